@@ -1,0 +1,258 @@
+//! A DevTools dispatcher over Chromium's pipe. chromiumoxide gives the typed commands; its own transport would
+//! need a debug port that any local process could use.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::time::Duration;
+
+use chromiumoxide::Command;
+use futures::StreamExt;
+use regex::{Captures, Regex};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use tokio::io::AsyncWriteExt;
+use tokio::net::unix::pipe;
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
+use tokio_util::sync::CancellationToken;
+
+use crate::error::{Error, Kind};
+
+/// A backstop. Callers put their own, shorter deadlines around whole operations.
+const LONGEST_CALL: Duration = Duration::from_secs(120);
+const LARGEST_MESSAGE: usize = 256 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CdpError {
+    #[error("the browser is gone")]
+    Closed,
+    #[error("the page did not answer in time")]
+    Timeout,
+    #[error("the page or frame went away")]
+    Detached,
+    #[error("{0}")]
+    Refused(String),
+}
+
+impl From<CdpError> for Error {
+    fn from(error: CdpError) -> Self {
+        let code = match error {
+            CdpError::Closed => "browser_crashed",
+            CdpError::Timeout => "timeout",
+            CdpError::Detached => "page_changed",
+            CdpError::Refused(_) => "browser_error",
+        };
+        Error::new(Kind::Conflict, code, error.to_string())
+    }
+}
+
+#[derive(Deserialize)]
+struct Refusal {
+    message: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Incoming<'a> {
+    id: Option<u64>,
+    pub session_id: Option<&'a str>,
+    pub method: Option<&'a str>,
+    #[serde(borrow)]
+    pub params: Option<&'a RawValue>,
+    #[serde(borrow)]
+    result: Option<&'a RawValue>,
+    error: Option<Refusal>,
+}
+
+type Reply = Result<Box<RawValue>, CdpError>;
+type Listener = Box<dyn Fn(&Incoming<'_>) + Send + Sync>;
+/// Sees each message first, with its text, and returns true to keep it from everyone else.
+type Tap = Box<dyn FnMut(&Incoming<'_>, &str) -> bool + Send>;
+
+struct Shared {
+    next_id: AtomicU64,
+    outgoing: mpsc::UnboundedSender<Vec<u8>>,
+    pending: Mutex<HashMap<u64, (Option<String>, oneshot::Sender<Reply>)>>,
+    listener: OnceLock<Listener>,
+    taps: Mutex<HashMap<u64, Tap>>,
+    closed: CancellationToken,
+}
+
+#[derive(Clone)]
+pub struct Cdp(Arc<Shared>);
+
+/// Runs its closure when dropped, also when the future that holds it is cancelled.
+struct OnDrop<F: FnMut()>(F);
+
+impl<F: FnMut()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        self.0();
+    }
+}
+
+impl Cdp {
+    pub fn connect(mut to_browser: pipe::Sender, from_browser: pipe::Receiver) -> Self {
+        let (outgoing, mut queue) = mpsc::unbounded_channel::<Vec<u8>>();
+        let cdp = Self(Arc::new(Shared {
+            next_id: AtomicU64::new(1),
+            outgoing,
+            pending: Mutex::default(),
+            listener: OnceLock::new(),
+            taps: Mutex::default(),
+            closed: CancellationToken::new(),
+        }));
+        let write = async move {
+            while let Some(message) = queue.recv().await
+                && to_browser.write_all(&message).await.is_ok()
+            {}
+        };
+        let reader = cdp.clone();
+        let read = async move {
+            let codec = AnyDelimiterCodec::new_with_max_length(vec![0], vec![0], LARGEST_MESSAGE);
+            let mut messages = FramedRead::new(from_browser, codec);
+            while let Some(Ok(message)) = messages.next().await {
+                reader.dispatch(&repair_json(&String::from_utf8_lossy(&message)));
+            }
+        };
+        let closed = cdp.0.closed.clone();
+        tokio::spawn(async move {
+            let _close_on_exit = closed.clone().drop_guard();
+            tokio::select! { () = read => {}, () = write => {}, () = closed.cancelled() => {} }
+        });
+        cdp
+    }
+
+    fn dispatch(&self, text: &str) {
+        let Ok(message) = serde_json::from_str::<Incoming>(text) else { return };
+        if self.0.taps.lock().unwrap().values_mut().any(|tap| tap(&message, text)) {
+            return;
+        }
+        let Some(id) = message.id else { return self.0.listener.get().map_or((), |listener| listener(&message)) };
+        if let Some((_, waiter)) = self.0.pending.lock().unwrap().remove(&id) {
+            let refusal = message.error.map(|error| error.message).unwrap_or_default();
+            let _ = waiter.send(message.result.map(ToOwned::to_owned).ok_or_else(|| classify(refusal)));
+        }
+    }
+
+    /// Events reach the listener in order, and before any reply that follows them.
+    pub fn listen(&self, listener: impl Fn(&Incoming<'_>) + Send + Sync + 'static) {
+        let _ = self.0.listener.set(Box::new(listener));
+    }
+
+    /// Installs a tap until the returned guard is dropped.
+    pub fn tap(&self, tap: impl FnMut(&Incoming<'_>, &str) -> bool + Send + 'static) -> Box<dyn Send + Sync> {
+        let (id, cdp) = (self.0.next_id.fetch_add(1, Ordering::Relaxed), self.clone());
+        self.0.taps.lock().unwrap().insert(id, Box::new(tap));
+        Box::new(OnDrop(move || drop(cdp.0.taps.lock().unwrap().remove(&id))))
+    }
+
+    pub fn write(&self, message: &impl Serialize) {
+        if let Ok(mut bytes) = serde_json::to_vec(message) {
+            bytes.push(0);
+            let _ = self.0.outgoing.send(bytes);
+        }
+    }
+
+    fn write_command(&self, id: u64, session: Option<&str>, command: &impl Command) {
+        let mut message = serde_json::json!({"id": id, "method": command.identifier(), "params": command});
+        if let Some(session) = session {
+            message["sessionId"] = session.into();
+        }
+        self.write(&message);
+    }
+
+    /// Sends a command whose answer does not matter.
+    pub fn post(&self, session: Option<&str>, command: impl Command) {
+        self.write_command(self.0.next_id.fetch_add(1, Ordering::Relaxed), session, &command);
+    }
+
+    /// Like `send`, but reads the answer as a type of ours, which a newer Chromium is less likely to break.
+    pub async fn send_as<T: serde::de::DeserializeOwned>(
+        &self,
+        session: Option<&str>,
+        command: impl Command,
+    ) -> Result<T, CdpError> {
+        let id = self.0.next_id.fetch_add(1, Ordering::Relaxed);
+        let (waiter, reply) = oneshot::channel();
+        self.0.pending.lock().unwrap().insert(id, (session.map(str::to_owned), waiter));
+        let _forget = OnDrop(|| drop(self.0.pending.lock().unwrap().remove(&id)));
+        self.write_command(id, session, &command);
+        let raw = tokio::select! {
+            biased;
+            reply = reply => reply.map_err(|_| CdpError::Detached)??,
+            () = self.closed() => return Err(CdpError::Closed),
+            () = tokio::time::sleep(LONGEST_CALL) => return Err(CdpError::Timeout),
+        };
+        serde_json::from_str(raw.get()).map_err(|cause| CdpError::Refused(format!("unreadable answer: {cause}")))
+    }
+
+    pub async fn send<C: Command>(&self, session: Option<&str>, command: C) -> Result<C::Response, CdpError> {
+        self.send_as(session, command).await
+    }
+
+    /// Fails the calls that wait on a target that is gone; Chromium never answers them.
+    pub fn abandon(&self, session: &str) {
+        self.0.pending.lock().unwrap().retain(|_, (waiting_on, _)| waiting_on.as_deref() != Some(session));
+    }
+
+    pub fn close(&self) {
+        self.0.closed.cancel();
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.0.closed.is_cancelled()
+    }
+
+    pub async fn closed(&self) {
+        self.0.closed.cancelled().await;
+    }
+}
+
+fn classify(refusal: String) -> CdpError {
+    const GONE: [&str; 8] = [
+        "Cannot find context",
+        "Could not find object",
+        "context was destroyed",
+        "navigated or closed",
+        "No frame for given id",
+        "Session with given id not found",
+        "Not attached to an active page",
+        "Promise was collected",
+    ];
+    if GONE.iter().any(|words| refusal.contains(words)) { CdpError::Detached } else { CdpError::Refused(refusal) }
+}
+
+/// Replaces the escapes for half a surrogate pair, which Rust refuses, and for NUL, which Postgres refuses.
+pub fn repair_json(text: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(ud[89a-f][0-9a-f]{2}|u0000))").unwrap()
+    });
+    if !["\\ud", "\\uD", "\\u0000"].iter().any(|start| text.contains(start)) {
+        return text.into();
+    }
+    ESCAPE.replace_all(text, |found: &Captures| found.get(1).map_or(&found[0], |_| "\\ufffd").to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng, rngs::StdRng};
+
+    #[test]
+    fn any_utf16_is_read_as_its_lossy_conversion() {
+        let mut random = StdRng::seed_from_u64(2);
+        let alphabet = [0, 0xd83d, 0xde00, 0x5c, 0x75, 0x64, 0x38, 0x30];
+        for _ in 0..5000 {
+            let units: Vec<u16> = (0..8).map(|_| alphabet[random.random_range(0..alphabet.len())]).collect();
+            let escape = |unit: &u16| match unit {
+                0x5c => r"\\".to_owned(),
+                0x20..0x7f => char::from(*unit as u8).to_string(),
+                _ => format!(r"\u{unit:04x}"),
+            };
+            let json = format!("\"{}\"", units.iter().map(escape).collect::<String>());
+            let read: String = serde_json::from_str(&super::repair_json(&json)).unwrap();
+            assert_eq!(read, String::from_utf16_lossy(&units).replace('\0', "\u{fffd}"));
+        }
+    }
+}

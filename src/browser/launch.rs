@@ -1,0 +1,230 @@
+//! One Chromium process with its own folder and its own proxy, all gone when it is dropped.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
+use command_fds::{CommandFdExt, FdMapping};
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::{Pid, User, geteuid};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::net::unix::pipe;
+use tokio::process::{Child, ChildStderr};
+use tokio_util::task::TaskTracker;
+
+use super::Cdp;
+use crate::egress::{Policy, Proxy};
+use crate::host;
+
+pub const HOW_TO_INSTALL: &str = "install it (Debian: apt-get install chromium-headless-shell chromium-sandbox), \
+    or set ERRAND_CHROMIUM to a Chromium or Chrome program";
+
+const PROGRAMS: [&str; 7] = [
+    "chromium-headless-shell",
+    "chrome-headless-shell",
+    "chromium",
+    "google-chrome-stable",
+    "google-chrome",
+    "chromium-browser",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+];
+
+const FLAGS: [&str; 27] = [
+    "--headless",
+    "--remote-debugging-pipe",
+    "--site-per-process",
+    // Nothing may go around the proxy: not loopback, QUIC, WebRTC (each build reads only one flag) or DNS prefetch.
+    "--proxy-bypass-list=<-loopback>",
+    "--disable-quic",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-breakpad",
+    "--disable-extensions",
+    "--disable-default-apps",
+    "--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+    "--no-first-run",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--mute-audio",
+    "--disable-gpu",
+    "--disable-dev-shm-usage",
+    "--hide-scrollbars",
+    "--disable-smooth-scrolling",
+    // A page restored from this cache would come back with refs that were declared stale.
+    "--disable-back-forward-cache",
+    "--disable-background-timer-throttling",
+    "--disable-renderer-backgrounding",
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sandbox {
+    On,
+    Off,
+}
+
+pub struct Launcher {
+    pub program: PathBuf,
+    pub sandbox: Sandbox,
+    user: Option<User>,
+    extra_flags: Vec<String>,
+    scratch: PathBuf,
+    policy: Arc<Policy>,
+    cleanups: TaskTracker,
+}
+
+/// Debian's command is a shell script that would stay alive beside every browser, so its binary is run directly.
+fn find_program(configured: Option<&Path>) -> anyhow::Result<PathBuf> {
+    if let Some(path) = configured {
+        return which::which(path)
+            .with_context(|| format!("ERRAND_CHROMIUM is {}, which is no program", path.display()));
+    }
+    let direct = ["/usr/lib/chromium/chromium-headless-shell"];
+    let found = direct.iter().chain(&PROGRAMS).find_map(|name| which::which(name).ok());
+    found.with_context(|| format!("Chromium was not found: {HOW_TO_INSTALL}"))
+}
+
+impl Launcher {
+    /// Finds Chromium and starts it once, to learn how it can run here.
+    /// Under root it runs as `nobody` with its sandbox on, and as root only if that cannot work.
+    pub async fn probe(
+        program: Option<&Path>,
+        sandbox: Sandbox,
+        extra_flags: Vec<String>,
+        scratch: &Path,
+        policy: Arc<Policy>,
+    ) -> anyhow::Result<(Self, Browser)> {
+        let (program, user) = (find_program(program)?, host::unprivileged_user(&["nobody"]));
+        let mut launcher =
+            Self { program, sandbox, user, extra_flags, scratch: scratch.into(), policy, cleanups: TaskTracker::new() };
+        let browser = match launcher.launch().await {
+            Ok(browser) => browser,
+            Err(cause) if geteuid().is_root() => {
+                tracing::warn!("Chromium cannot run unprivileged here, so it runs as root with no sandbox: {cause:#}");
+                (launcher.user, launcher.sandbox) = (None, Sandbox::Off);
+                launcher.launch().await?
+            }
+            Err(cause) if format!("{cause:#}").to_lowercase().contains("sandbox") => bail!(
+                "{cause:#}\nChromium's sandbox needs user namespaces or its setuid helper (Debian: chromium-sandbox). \
+                 To go without it, set ERRAND_NO_SANDBOX=true"
+            ),
+            Err(cause) => return Err(cause),
+        };
+        Ok((launcher, browser))
+    }
+
+    pub async fn launch(&self) -> anyhow::Result<Browser> {
+        let folder = tempfile::Builder::new().prefix("browser-").tempdir_in(&self.scratch)?;
+        host::private_folder(folder.path(), self.user.as_ref())?;
+        let proxy = Proxy::start(self.policy.clone()).await?;
+        let ((browser_reads, we_write), (we_read, browser_writes)) = (std::io::pipe()?, std::io::pipe()?);
+        let mut command = host::confined(&self.program, self.user.as_ref(), Signal::SIGKILL);
+        command.env("HOME", folder.path()).env("TMPDIR", folder.path()).env("LANG", "C.UTF-8");
+        command.args(FLAGS).arg(format!("--proxy-server=socks5://{}", proxy.address()));
+        command.arg(format!("--user-data-dir={}", folder.path().join("profile").display()));
+        command
+            .args((self.sandbox == Sandbox::Off).then_some("--no-sandbox"))
+            .args(&self.extra_flags)
+            .arg("about:blank");
+        command.fd_mappings(vec![
+            FdMapping { parent_fd: browser_reads.into(), child_fd: 3 },
+            FdMapping { parent_fd: browser_writes.into(), child_fd: 4 },
+        ])?;
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let mut child = command.spawn().with_context(|| format!("cannot run {}", self.program.display()))?;
+        drop(command);
+        let last_words = tokio::spawn(last_lines(child.stderr.take().context("no standard error")?));
+        let cdp =
+            Cdp::connect(pipe::Sender::from_owned_fd(we_write.into())?, pipe::Receiver::from_owned_fd(we_read.into())?);
+        let mut browser =
+            Browser { cdp, proxy, version: String::new(), folder: folder.path().into(), user: self.user.clone() };
+        self.cleanups.spawn(clean_up_after(browser.cdp.clone(), child, folder));
+        match tokio::time::timeout(Duration::from_secs(45), browser.cdp.send(None, GetVersionParams {})).await {
+            Ok(Ok(version)) => browser.version = version.product,
+            _ => {
+                drop(browser);
+                bail!("{} did not start: {}", self.program.display(), last_words.await?);
+            }
+        }
+        Ok(browser)
+    }
+
+    /// Waits until every browser that was dropped has left nothing behind.
+    pub async fn cleaned_up(&self) {
+        self.cleanups.close();
+        self.cleanups.wait().await;
+    }
+}
+
+async fn last_lines(stderr: ChildStderr) -> String {
+    let (mut lines, mut kept) = (BufReader::new(stderr).split(b'\n'), VecDeque::new());
+    while let Ok(Some(line)) = lines.next_segment().await {
+        kept.push_back(crate::text::clip(&String::from_utf8_lossy(&line), 400));
+        if kept.len() > 4 {
+            kept.remove(2);
+        }
+    }
+    Vec::from(kept).join("\n")
+}
+
+async fn clean_up_after(cdp: Cdp, mut child: Child, folder: TempDir) {
+    cdp.closed().await;
+    // The group is killed before its leader is reaped, while its id cannot have been reused.
+    if let Some(pid) = child.id() {
+        let _ = killpg(Pid::from_raw(pid as i32), Signal::SIGKILL);
+    }
+    let _ = child.wait().await;
+    // Helpers that are still dying can write one more file.
+    for _ in 0..50 {
+        if tokio::fs::remove_dir_all(folder.path()).await.is_ok() || !folder.path().exists() {
+            break;
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}
+
+pub struct Browser {
+    pub cdp: Cdp,
+    pub proxy: Proxy,
+    pub version: String,
+    folder: PathBuf,
+    user: Option<User>,
+}
+
+impl Browser {
+    /// A folder that the browser can use and that ends with it.
+    pub fn subfolder(&self, name: &str) -> std::io::Result<PathBuf> {
+        let path = self.folder.join(name);
+        std::fs::create_dir(&path)?;
+        if let Some(user) = &self.user {
+            std::os::unix::fs::lchown(&path, Some(user.uid.as_raw()), Some(user.gid.as_raw()))?;
+        }
+        Ok(path)
+    }
+
+    /// Puts a file where the browser can read it, in a new folder so that its name can be anything.
+    pub async fn give_file(&self, name: &str, bytes: &[u8]) -> std::io::Result<PathBuf> {
+        let path = self.subfolder(&crate::ids::random_token())?.join(name);
+        let mut file = tokio::fs::File::create_new(&path).await?;
+        tokio::io::copy(&mut &*bytes, &mut file).await?;
+        if let Some(user) = &self.user {
+            std::os::unix::fs::fchown(&file, Some(user.uid.as_raw()), Some(user.gid.as_raw()))?;
+        }
+        Ok(path)
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        self.cdp.close();
+    }
+}

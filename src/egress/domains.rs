@@ -1,0 +1,118 @@
+//! Hosts and URLs as people write them, parsed as a browser parses them.
+
+use url::{Host, Url};
+
+use crate::error::{Error, Result};
+
+/// An http or https URL. With no scheme, a name gets https, and `localhost` or an address gets http.
+pub fn web_url(text: &str) -> Result<Url> {
+    let text = text.trim();
+    let has_scheme = text.split_once(':').is_some_and(|(scheme, rest)| {
+        let port = rest.split(['/', '?', '#']).next().unwrap_or_default();
+        scheme.chars().all(|c| c.is_ascii_alphabetic() || c == '-') && port.parse::<u16>().is_err()
+    });
+    let refuse = |why: &dyn std::fmt::Display| Error::invalid(format!("{text:?} is not an http or https URL: {why}"));
+    if text.starts_with('/') && !text.starts_with("//") {
+        return Err(refuse(&"it has no host"));
+    }
+    let mut url =
+        Url::parse(&if has_scheme { text.into() } else { format!("https://{text}") }).map_err(|e| refuse(&e))?;
+    if !matches!(url.scheme(), "http" | "https") {
+        return Err(refuse(&format!("its scheme is {}", url.scheme())));
+    }
+    if !has_scheme && url.domain().is_none_or(|name| name == "localhost") && !text.contains(":443") {
+        let _ = url.set_scheme("http");
+    }
+    Ok(url)
+}
+
+/// A host in one spelling: lower case, punycode, no trailing dot, and any way of writing an address as that address.
+pub fn parse_host(text: &str) -> Option<Host> {
+    text.parse().map(Host::Ipv6).ok().or_else(|| Host::parse(text.trim_end_matches('.')).ok())
+}
+
+/// A caller's `allowed_domains`: each entry stands for itself and its subdomains.
+#[derive(Debug, Clone)]
+pub struct Domains(Vec<(Host, Option<u16>)>);
+
+impl Domains {
+    pub fn parse(entries: &[String]) -> Result<Self> {
+        if entries.is_empty() {
+            return Err(Error::invalid(
+                "`allowed_domains` is empty, which would allow nothing; name a domain or leave it out",
+            ));
+        }
+        let parse = |entry: &String| {
+            let url = web_url(&entry.trim().replacen("*.", "", 1).trim_start_matches('.')).ok();
+            let url = url.filter(|url| url.path() == "/" && url.username().is_empty() && !url.as_str().contains('*'));
+            url.and_then(|url| Some((parse_host(url.host_str()?)?, url.port()))).ok_or_else(|| {
+                Error::invalid(format!("{entry:?} in `allowed_domains` is not a domain such as example.com"))
+            })
+        };
+        entries.iter().map(parse).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn allow(&self, host: &Host, port: u16) -> bool {
+        self.0.iter().any(|(allowed, only_port)| {
+            let below = match (host, allowed) {
+                (Host::Domain(name), Host::Domain(parent)) => {
+                    name.strip_suffix(parent).is_some_and(|rest| rest.ends_with('.'))
+                }
+                _ => false,
+            };
+            (host == allowed || below) && only_port.is_none_or(|only| only == port)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn urls_as_people_type_them() {
+        for (typed, url) in [
+            (" example.com/a ", "https://example.com/a"),
+            ("example.com:8443", "https://example.com:8443/"),
+            ("localhost:3000/x", "http://localhost:3000/x"),
+            ("127.0.0.1:81", "http://127.0.0.1:81/"),
+            ("HTTP://Example.com", "http://example.com/"),
+            ("example.com/?next=http://a", "https://example.com/?next=http://a"),
+        ] {
+            assert_eq!(web_url(typed).unwrap().as_str(), url);
+        }
+        for refused in [
+            "file:///etc/passwd",
+            "javascript:alert(1)",
+            "data:text/html,x",
+            "chrome://gpu",
+            "view-source:http://a",
+            "blob:http://a/1",
+            "",
+            "/path",
+            "two words",
+        ] {
+            assert!(web_url(refused).is_err(), "{refused}");
+        }
+    }
+
+    #[test]
+    fn every_spelling_of_an_address_is_that_address() {
+        for spelling in ["2130706433", "0x7f.1", "0177.0.0.1", "127.1", "127.0.0.1."] {
+            assert_eq!(parse_host(spelling), Some(Host::Ipv4([127, 0, 0, 1].into())), "{spelling}");
+        }
+    }
+
+    #[test]
+    fn domains_match_on_label_boundaries() {
+        let domains = Domains::parse(&["https://Shop.example/".into(), "*.bücher.example".into()]).unwrap();
+        let allows = |url: &str| domains.allow(&parse_host(web_url(url).unwrap().host_str().unwrap()).unwrap(), 443);
+        assert!(allows("shop.example") && allows("a.shop.example.") && allows("www.xn--bcher-kva.example"));
+        assert!(
+            !allows("evilshop.example")
+                && !allows("shop.example.evil.test")
+                && !allows("https://shop.example@evil.test")
+        );
+        assert!(Domains::parse(&[]).is_err() && Domains::parse(&["*".into()]).is_err());
+    }
+}

@@ -1,0 +1,12 @@
+//! Where browsers and webhooks may connect, and the proxy that holds browsers to it.
+
+mod address;
+mod domains;
+mod policy;
+mod proxy;
+mod upstream;
+
+pub use domains::{Domains, web_url};
+pub use policy::{Allowance, Policy};
+pub use proxy::{Proxy, Rules};
+pub use upstream::{ProxySettings, Upstream};

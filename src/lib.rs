@@ -1,0 +1,10 @@
+pub mod browser;
+pub mod egress;
+pub mod error;
+pub mod host;
+pub mod ids;
+pub mod numbers;
+pub mod page;
+pub mod redact;
+pub mod store;
+pub mod text;

@@ -1,0 +1,117 @@
+//! The numbers that a text can be read to hold, in any of the usual notations.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+#[derive(Debug, PartialEq)]
+pub struct Reading {
+    pub value: f64,
+    /// How many digits it was written with.
+    pub digits: usize,
+}
+
+/// Reads `written` with `decimal` as its decimal mark, if its other marks then group digits properly.
+fn read_with(written: &str, decimal: char) -> Option<f64> {
+    let (whole, fraction) = written.split_once(decimal).unwrap_or((written, "0"));
+    let groups: Vec<&str> = whole.split(|c: char| !c.is_ascii_digit()).collect();
+    let grouped = match &groups[..] {
+        [_] => true,
+        // Groups of two before the last are the Indian way.
+        [first, middle @ .., last] => {
+            (1..=3).contains(&first.len())
+                && !first.starts_with('0')
+                && last.len() == 3
+                && middle.iter().all(|group| (2..=3).contains(&group.len()))
+        }
+        [] => false,
+    };
+    (grouped && fraction.bytes().all(|byte| byte.is_ascii_digit()))
+        .then(|| format!("{}.{fraction}", groups.concat()).parse().ok())?
+}
+
+/// Every reading of every number in the text. "1,249" gives both 1249 and 1.249, and never 249.
+pub fn readings(text: &str) -> Vec<Reading> {
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+        let digits =
+            r"[0-9]{1,3}(?:[ \u{a0}\u{202f}\u{2009}][0-9]{3})+\b(?:[.,][0-9]+)?|[0-9]+(?:[.,'’][0-9]+)*|\B\.[0-9]+";
+        Regex::new(&format!(r"(?<minus>\B[-−]\p{{Sc}}?)?(?<open>\(\p{{Sc}}?)?(?<digits>{digits})(?<close>\))?"))
+            .unwrap()
+    });
+    let mut found = Vec::new();
+    for number in NUMBER.captures_iter(text) {
+        let written = &number["digits"];
+        let mut values: Vec<(f64, &str)> =
+            ['.', ','].iter().filter_map(|mark| Some((read_with(written, *mark)?, written))).collect();
+        // Plain spaces may also separate two numbers, and marks that fit no notation do: "1,2,3", "31.12.2026".
+        let separators: &[char] = if values.is_empty() { &[' ', '.', ',', '\'', '’'] } else { &[' '] };
+        if written.contains(separators) {
+            let parts = written.split(separators);
+            values.extend(
+                parts.flat_map(|part| {
+                    ['.', ','].into_iter().filter_map(move |mark| Some((read_with(part, mark)?, part)))
+                }),
+            );
+        }
+        values.dedup();
+        let accounting = number.name("open").is_some() && number.name("close").is_some();
+        for (value, written) in values {
+            let digits = written.bytes().filter(u8::is_ascii_digit).count();
+            found.push(Reading { value: if number.name("minus").is_some() { -value } else { value }, digits });
+            found.extend(accounting.then_some(Reading { value: -value, digits }));
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng, rngs::StdRng};
+
+    fn holds(text: &str, value: f64) -> bool {
+        super::readings(text).iter().any(|reading| reading.value == value)
+    }
+
+    #[test]
+    fn notations() {
+        for (text, value) in [
+            ("£1,249.50", 1249.5),
+            ("1.249,50 €", 1249.5),
+            ("1 249,50", 1249.5),
+            ("CHF 1'249.50", 1249.5),
+            ("₹1,24,950", 124_950.0),
+            ("-$5", -5.0),
+            ("($5.00)", -5.0),
+            ("3-5 days", 5.0),
+            ("sizes 1,2,3", 2.0),
+            ("$.99", 0.99),
+        ] {
+            assert!(holds(text, value), "{value} in {text}");
+        }
+        for (text, value) in [
+            ("£1,249.50", 249.0),
+            ("£1,249.50", 1249.0),
+            ("1.249,50 €", 50.0),
+            ("4417", 441.0),
+            ("-5", 5.0),
+            ("3-5", -5.0),
+            ("0.125", 125.0),
+        ] {
+            assert!(!holds(text, value), "{value} in {text}");
+        }
+    }
+
+    #[test]
+    fn any_amount_is_found_in_any_notation_and_its_neighbour_is_not() {
+        let mut random = StdRng::seed_from_u64(6);
+        for _ in 0..3000 {
+            let cents: u64 = random.random_range(1..10_000_000_000);
+            let whole = (cents / 100).to_string().into_bytes();
+            let groups: Vec<&str> = whole.rchunks(3).rev().map(|group| str::from_utf8(group).unwrap()).collect();
+            for (group, decimal) in [(",", "."), (".", ","), ("\u{a0}", ","), ("", ".")] {
+                let text = format!("Total: {}{decimal}{:02} €.", groups.join(group), cents % 100);
+                assert!(holds(&text, cents as f64 / 100.0) && !holds(&text, (cents + 1) as f64 / 100.0), "{text}");
+            }
+        }
+    }
+}

@@ -1,0 +1,174 @@
+// Finding a point where the pointer really reaches an element, and making sure of it again as the button goes down.
+
+/** @typedef {{x: number, y: number}} Point */
+
+/** Whether a press on `hit` operates `element`. @param {Element | null} hit @param {Element} element */
+function reaches(hit, element) {
+  if (!hit) return false;
+  const path = [hit, ...ancestorsOf(hit)];
+  const end = path.findIndex((node) => node === element || (node instanceof HTMLLabelElement && node.control === element));
+  if (end < 0) return isSlottedInto(hit, element);
+  // A press on a button inside a row is a press on the button.
+  return element instanceof HTMLLabelElement || !path.slice(0, end).some((inner) => inner.matches("a[href], button, input, select, [role=button]") && !isOnlyContent(inner, element));
+}
+
+/** Text that is slotted into a component is hit-tested as its host. @param {Element} host @param {Element} element */
+const isSlottedInto = (host, element) =>
+  shadowOf(host) === element.getRootNode() && [...element.querySelectorAll("slot")].some((slot) => slot.assignedNodes().some((node) => node instanceof Text));
+
+/** @param {Element} inner @param {Element} outer */
+const isOnlyContent = (inner, outer) => visibleText(inner, 200) === visibleText(outer, 200) || roleOf(outer) === "combobox";
+
+/** Points of the element that are in the viewport, the middle first. @param {Element} surface @returns {Point[]} */
+function pointsOn(surface) {
+  return boxesOf(surface).slice(0, 4).flatMap((rect) => {
+    const [left, top] = [Math.max(rect.left, 0), Math.max(rect.top, 0)];
+    const [width, height] = [Math.min(rect.right, innerWidth) - left, Math.min(rect.bottom, innerHeight) - top];
+    if (width < 1 || height < 1) return [];
+    const spots = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.05, 0.1], [0.95, 0.9]];
+    return spots.map(([across, down]) => ({ x: left + width * across, y: top + height * down }));
+  });
+}
+
+/** @param {Element} element @param {Element} surface */
+function reachablePoint(element, surface) {
+  const points = pointsOn(surface);
+  // An item that holds its own sub-items is pressed on its first words.
+  const words = surface.querySelector("ul, [role=group], [role=menu]") && [...descendants(surface, isDrawn)].find((node) => node instanceof Text && node.data.trim());
+  if (words) {
+    const rect = textRect(words);
+    points.unshift({ x: rect.x + rect.width / 2, y: rect.y + rect.height / 2 });
+  }
+  return points.find(({ x, y }) => reaches(elementAt(x, y), element));
+}
+
+/** @param {Element} hit @param {Element} element */
+function covered(hit, element) {
+  // The widest part of what is on top is the banner or dialog, which says more than one of its corners.
+  const layer = [hit, ...ancestorsOf(hit)].filter((outer) => !isWithin(element, outer)).at(-1) ?? hit;
+  const message = `${inWords(element)} is covered by ${inWords(layer === document.documentElement ? (modalDialog() ?? layer) : layer)}; deal with that first`;
+  return new Refusal("covered", message, true);
+}
+
+/** @param {DOMRect | undefined} one @param {DOMRect} other */
+const sameRect = (one, other) => one?.x === other.x && one.y === other.y && one.width === other.width && one.height === other.height;
+
+/** The element, once it is visible and, if `enabled`, not disabled. @param {string} ref @param {boolean} enabled */
+function operable(ref, enabled) {
+  const element = elementOf(ref);
+  const surface = surfaceOf(element);
+  if (!surface) throw new Refusal("not_visible", `${inWords(element)} is not visible`, true);
+  if (enabled && isDisabled(element)) throw new Refusal("disabled", `${inWords(element)} is disabled`, true);
+  return { element, surface };
+}
+
+/** @param {{ref: string, enabled: boolean, attempt: number}} options @returns {Promise<Point & {scrolled: boolean}>} */
+async function aim({ ref, enabled, attempt }) {
+  const { element, surface } = operable(ref, enabled);
+  // The frame around this document may be what is out of sight, so later attempts always scroll.
+  let scrolled = window !== top && attempt > 0;
+  const places = /** @type {const} */ (["center", "end", "start"]);
+  if (scrolled) surface.scrollIntoView({ block: places[(attempt - 1) % 3], inline: "nearest", behavior: "instant" });
+  for (const block of places) {
+    if (reachablePoint(element, surface)) break;
+    surface.scrollIntoView({ block, inline: "center", behavior: "instant" });
+    scrolled = true;
+  }
+  const entry = /** @type {Entry} */ (entries.get(ref));
+  const rect = element.getBoundingClientRect();
+  if (scrolled || !sameRect(entry.rect, rect)) {
+    await nextFrame();
+    await nextFrame();
+    entry.rect = undefined;
+    operable(ref, enabled);
+    if (!sameRect(rect, element.getBoundingClientRect())) throw new Refusal("not_stable", `${inWords(element)} keeps moving`, true);
+    entry.rect = rect;
+  }
+  const labels = element instanceof HTMLInputElement ? [...(element.labels ?? [])].filter(isVisible) : [];
+  const point = [surface, ...labels].map((place) => reachablePoint(element, place)).find(Boolean);
+  if (point) return { ...point, scrolled };
+  const [middle] = pointsOn(surface);
+  const hit = middle && elementAt(middle.x, middle.y);
+  if (!hit) throw new Refusal("not_visible", `${inWords(element)} cannot be scrolled into view`, true);
+  if (isWithin(element, hit) && !modalDialog()) throw new Refusal("covered", `${inWords(element)} does not take the pointer`, true);
+  throw covered(hit, element);
+}
+
+/** Maps a point of a frame into this document, where the frame must be what is there. @param {Point & {handle: number}} options */
+function throughFrame({ handle, x, y }) {
+  const frame = handles[handle]?.deref();
+  if (!frame?.isConnected) throw new Refusal("stale_ref", "the element's frame is no longer on the page");
+  const origin = frameOrigin(frame);
+  const point = { x: origin.x + x * origin.scale, y: origin.y + y * origin.scale };
+  const hit = elementAt(point.x, point.y);
+  if (!hit) throw new Refusal("not_visible", "the element's frame cannot be scrolled into view", true);
+  if (hit !== frame) throw covered(hit, frame);
+  return point;
+}
+
+/** What became of the input that was guarded. @type {{arrived: boolean, refusal?: Refusal}} */
+let verdict = { arrived: false };
+let guardExpiry = 0;
+
+/** Lets input through only if `check` passes for its first event. @param {(event: Event) => void} check */
+function guardWith(check) {
+  const mine = /** @type {typeof verdict} */ (verdict = { arrived: false });
+  bridge.listen();
+  bridge.guard = (event) => {
+    if (!mine.arrived) {
+      mine.arrived = true;
+      try {
+        check(event);
+      } catch (error) {
+        mine.refusal = error instanceof Refusal ? error : new Refusal("script_error", String(error));
+      }
+    }
+    if (!mine.refusal) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  // If the service is interrupted before it lifts the guard, the page must not stay deaf.
+  clearTimeout(guardExpiry);
+  guardExpiry = setTimeout(() => (bridge.guard = null), 10_000);
+}
+
+/** With no ref, the press is meant for a frame inside this document, and none may land here. @param {{ref?: string}} options */
+function guardPointer({ ref }) {
+  guardWith((event) => {
+    if (!ref) throw new Refusal("not_stable", "the element's frame moved", true);
+    const { element } = operable(ref, true);
+    const hit = event instanceof MouseEvent ? elementAt(event.clientX, event.clientY) : null;
+    // The event knows what it hit; only a closed shadow root hides the last part of the way.
+    const target = /** @type {Element} */ (event.composedPath()[0]);
+    if (!reaches(shadowOf(target) ? hit : target, element)) throw covered(target, element);
+  });
+}
+
+/** @param {{ref: string}} options */
+function guardKeys({ ref }) {
+  guardWith(() => {
+    const [element, focused] = [elementOf(ref), focusedElement()];
+    if (!focused || !(isWithin(focused, element) || isWithin(element, focused))) {
+      throw new Refusal("not_focusable", `${inWords(element)} lost the focus before anything was typed`);
+    }
+  });
+}
+
+/** Lifts the guard, and says whether the input arrived. Input that was held back is reported. */
+function liftGuard() {
+  bridge.guard = null;
+  const { arrived, refusal } = verdict;
+  verdict = { arrived: false };
+  if (refusal) throw refusal;
+  return arrived;
+}
+
+/** Where a press or Enter on the element would send a form by POST, if anywhere. @param {{ref?: string, enter: boolean}} options */
+function postTarget({ ref, enter }) {
+  const element = ref ? elementOf(ref) : focusedElement();
+  const button = element?.closest("button, input");
+  if (!(button instanceof HTMLButtonElement || button instanceof HTMLInputElement) || !button.form) return null;
+  if (!/^(submit|image)$/.test(button.type) && !(enter && button instanceof HTMLInputElement)) return null;
+  const setting = (/** @type {string} */ name) => button.getAttribute(`form${name}`) ?? button.form?.getAttribute(name) ?? "";
+  return setting("method").toLowerCase() === "post" ? (URL.parse(setting("action"), document.baseURI)?.href ?? null) : null;
+}

@@ -1,0 +1,142 @@
+// The flat tree: the DOM as it is drawn, through shadow roots and slots.
+// The files of this folder are joined into one function, so they share their top-level names.
+
+/** A reason not to act, with a stable code. */
+class Refusal extends Error {
+  /** @param {string} code @param {string} message @param {boolean} [mayPass] Whether waiting could help. */
+  constructor(code, message, mayPass = false) {
+    super(message);
+    this.code = code;
+    this.mayPass = mayPass;
+  }
+}
+
+/** @param {string} words @returns {Set<string>} */
+const setOf = (words) => new Set(words.split(" "));
+
+/** @param {string | null | undefined} text */
+const squeeze = (text) => (text ?? "").replace(/[\u200b\u00ad\ufeff]/g, "").replace(/\s+/g, " ").trim();
+
+/** @param {string} text @param {number} limit */
+const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1).trimEnd()}…` : text);
+
+/** @param {Element} element */
+const shadowOf = (element) => element.shadowRoot ?? bridge.roots.get(element);
+
+/** @param {Node} node @returns {ArrayLike<Node> & Iterable<Node>} */
+function childrenOf(node) {
+  if (node instanceof HTMLSlotElement) {
+    const assigned = node.assignedNodes();
+    if (assigned.length) return assigned;
+  }
+  if (node instanceof HTMLDetailsElement && !node.open) {
+    return [...node.children].filter((child) => child.localName === "summary").slice(0, 1);
+  }
+  return ((node instanceof Element && shadowOf(node)) || node).childNodes;
+}
+
+/** @param {Node} node @returns {Element | null} */
+function parentOf(node) {
+  const parent = node.parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return null;
+  const slots = shadowOf(parent)?.querySelectorAll("slot");
+  return (slots && [...slots].find((slot) => slot.assignedNodes().includes(node))) ?? parent;
+}
+
+/** @param {Node} node @returns {Element[]} Nearest first. */
+function ancestorsOf(node) {
+  const found = [];
+  for (let parent = parentOf(node); parent; parent = parentOf(parent)) found.push(parent);
+  return found;
+}
+
+/** @param {Node} node @param {Node} container */
+const isWithin = (node, container) => node === container || ancestorsOf(node).some((parent) => parent === container);
+
+/**
+ * The nodes below `root` in reading order.
+ * @param {Node} root @param {(element: Element) => boolean} [enter] @returns {Generator<Node>}
+ */
+function* descendants(root, enter = () => true) {
+  const stack = [childrenOf(root)[Symbol.iterator]()];
+  while (stack.length) {
+    const { done, value: node } = stack[stack.length - 1].next();
+    if (done) stack.pop();
+    else if (!(node instanceof Element)) yield node;
+    else if (enter(node)) {
+      yield node;
+      stack.push(childrenOf(node)[Symbol.iterator]());
+    }
+  }
+}
+
+/** @param {string} selector @param {Element | Document} [root] @returns {Element[]} Also those in shadow roots. */
+function queryDeep(selector, root = document) {
+  const found = [];
+  /** @type {ParentNode[]} */
+  const scopes = [root];
+  for (const scope of scopes) {
+    for (const match of scope.querySelectorAll(selector)) found.push(match);
+    const walker = document.createTreeWalker(scope, NodeFilter.SHOW_ELEMENT);
+    for (let /** @type {Node | null} */ node = scope; node; node = walker.nextNode()) {
+      const shadow = node instanceof Element && shadowOf(node);
+      if (shadow) scopes.push(shadow);
+    }
+  }
+  return found;
+}
+
+/** @param {Element} element @param {string} attribute @returns {Element[]} The elements that it names by id. */
+function referencedBy(element, attribute) {
+  const root = /** @type {Document} */ (element.getRootNode());
+  return squeeze(element.getAttribute(attribute)).split(" ").flatMap((id) => (id && root.getElementById(id)) || []);
+}
+
+/** @param {number} x @param {number} y @returns {Element | null} */
+function elementAt(x, y) {
+  let element = document.elementFromPoint(x, y);
+  for (let inner; element && (inner = shadowOf(element)?.elementFromPoint(x, y)) && inner !== element; ) element = inner;
+  return element;
+}
+
+/** @returns {Element | null} */
+function focusedElement() {
+  let element = document.activeElement;
+  for (let inner; element && (inner = shadowOf(element)?.activeElement); ) element = inner;
+  return element;
+}
+
+/** @param {DOMRect} rect */
+const boxOf = (rect) => [rect.x, rect.y, rect.width, rect.height].map(Math.round);
+
+/** @param {Node} text */
+function textRect(text) {
+  const range = document.createRange();
+  range.selectNodeContents(text);
+  return range.getBoundingClientRect();
+}
+
+/** Resolves at the next frame, or soon anyway: frames that are out of sight are not drawn. @returns {Promise<void>} */
+const nextFrame = () =>
+  new Promise((resolve) => {
+    requestAnimationFrame(() => resolve());
+    setTimeout(resolve, 40);
+  });
+
+/** Lets the tasks that the page has queued run. @returns {Promise<void>} */
+const nextTask = () => new Promise((resolve) => setTimeout(resolve));
+
+/**
+ * Caches `compute` for one call into the engine, during which the page cannot change.
+ * @template T @param {(element: Element) => T} compute @returns {(element: Element) => T}
+ */
+function memoized(compute) {
+  /** @type {Map<Element, T>} */
+  const cache = new Map();
+  return (element) => {
+    if (!cache.size) queueMicrotask(() => cache.clear());
+    if (!cache.has(element)) cache.set(element, compute(element));
+    return /** @type {T} */ (cache.get(element));
+  };
+}

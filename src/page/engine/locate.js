@@ -1,0 +1,64 @@
+// Selectors. Whatever they match is given a ref, and is then acted on like any other ref.
+
+/** Exact matches if there are any, else those that contain the text. @param {Element[]} elements @param {(element: Element) => string} textOf @param {string} wanted */
+function bestMatches(elements, textOf, wanted) {
+  const quoted = /^(["'])(.*)\1$/s.exec(wanted.trim());
+  const text = squeeze(quoted?.[2] ?? wanted);
+  const lower = text.toLowerCase();
+  const containing = elements.map((element) => ({ element, found: squeeze(textOf(element)) })).filter(({ found }) => found.toLowerCase().includes(lower));
+  const tiers = [containing.filter(({ found }) => found === text), containing.filter(({ found }) => found.toLowerCase() === lower), quoted ? [] : containing];
+  return (tiers.find((tier) => tier.length) ?? []).map(({ element }) => element);
+}
+
+/** @param {string} wanted */
+function withText(wanted) {
+  const bare = squeeze(wanted).replace(/^(["'])(.*)\1$/s, "$2").toLowerCase().replace(/\s/g, "");
+  const textOf = (/** @type {Element} */ element) => (element instanceof HTMLInputElement ? element.value : visibleText(element, wanted.length + 2000));
+  const candidates = queryDeep("body *, :host *").filter((element) => {
+    const raw = element instanceof HTMLInputElement ? (roleOf(element) === "button" ? element.value : "") : element.textContent;
+    return raw && raw.length < 20_000 && raw.toLowerCase().replace(/\s/g, "").includes(bare) && isVisible(element);
+  });
+  const matches = bestMatches(candidates, textOf, wanted);
+  const parents = new Set(matches.flatMap(ancestorsOf));
+  // The words on a button stand for the button.
+  const owner = (/** @type {Element} */ element) => [element, ...ancestorsOf(element)].find((outer) => NAMED_BY_CONTENT.has(roleOf(outer)) && OPERABLE_ROLES.has(roleOf(outer))) ?? element;
+  return [...new Set(matches.filter((element) => !parents.has(element)).map(owner))];
+}
+
+/** @param {string} path */
+function atXPath(path) {
+  const result = document.evaluate(path, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+  const nodes = Array.from({ length: result.snapshotLength }, (_, index) => result.snapshotItem(index));
+  return nodes.flatMap((node) => (node instanceof Element ? node : (node?.parentElement ?? [])));
+}
+
+/** @param {string} selector @returns {Element[]} */
+function matching(selector) {
+  const [, form = "", rest = ""] = /^\s*([a-z]+)\s*=(.*)$/is.exec(selector) ?? [];
+  const kind = form.toLowerCase();
+  const shown = (/** @type {Element[]} */ elements) => elements.filter((element) => surfaceOf(element) || element.matches("[type=file]"));
+  if (kind === "css") return queryDeep(rest);
+  if (kind === "xpath") return atXPath(rest);
+  if (kind === "text") return withText(rest);
+  if (kind === "placeholder") return bestMatches(shown(queryDeep("[placeholder]")), (field) => field.getAttribute("placeholder") ?? "", rest);
+  if (kind === "label") return bestMatches(shown(queryDeep("input, select, textarea, [aria-label], [aria-labelledby]")), (field) => nameOf(field, roleOf(field)), rest);
+  if (OPERABLE_ROLES.has(kind) || OTHER_ROLES.has(kind)) {
+    const role = kind === "img" ? "image" : kind;
+    return bestMatches(shown(queryDeep("*").filter((element) => roleOf(element) === role)), (element) => nameOf(element, role), rest);
+  }
+  if (kind) throw new Refusal("invalid_selector", `"${form}" is not a role, nor one of css, xpath, text, label and placeholder`);
+  return /^\s*\(*\/\//.test(selector) ? atXPath(selector) : queryDeep(selector);
+}
+
+/** @param {{selector: string}} options */
+function locate({ selector }) {
+  let found;
+  try {
+    found = matching(selector);
+  } catch (error) {
+    throw error instanceof DOMException ? new Refusal("invalid_selector", `${JSON.stringify(selector)} is not a valid selector`) : error;
+  }
+  const visible = found.filter(surfaceOf);
+  const listed = visible.length ? visible : found;
+  return { visible: visible.length, hidden: found.length - visible.length, elements: listed.slice(0, 8).map((element) => describe(element)) };
+}

@@ -1,0 +1,139 @@
+// What a person could see.
+
+const NEVER_DRAWN = setOf("script style template noscript head title meta link datalist desc defs metadata");
+
+/** @param {Element} element @param {CSSStyleDeclaration} style @param {DOMRect} rect */
+function isAboutToFadeIn(element, style, rect) {
+  // Content that appears as it is scrolled to is part of the page.
+  const awaitsScroll = rect.top >= innerHeight && parseFloat(style.transitionDuration) > 0;
+  return awaitsScroll || element.getAnimations().some((animation) => animation.playState === "running");
+}
+
+/**
+ * Whether nothing inside the element can be seen, for a reason other than `display`.
+ * @param {Element} element @param {CSSStyleDeclaration} style @param {DOMRect} rect
+ */
+function hidesContent(element, style, rect) {
+  if (Number(style.opacity) < 0.05) return !isAboutToFadeIn(element, style, rect);
+  if (style.display === "contents" || element === document.body || element === document.documentElement) return false;
+  if (rect.width <= 1 || rect.height <= 1) {
+    if ((rect.width <= 1 && style.overflowX !== "visible") || (rect.height <= 1 && style.overflowY !== "visible")) {
+      return !element.querySelector("dialog[open], [role=dialog], [aria-modal=true]");
+    }
+    if (/^matrix\((0,|[^,]+, [^,]+, [^,]+, 0,)/.test(style.transform) || style.scale === "0") return true;
+  }
+  if (style.position !== "static") {
+    if (/^rect\((0|1)px, (0|1)px, (0|1)px/.test(style.clip) || /^inset\((50|100)%|^circle\(0/.test(style.clipPath)) return true;
+    if (style.position === "fixed" && rect.width && (rect.left >= innerWidth || rect.top >= innerHeight)) return true;
+  }
+  return (rect.right < 0 || rect.bottom < 0) && isBeyondReach(element, rect);
+}
+
+/** Whether the element lies above or left of where any scrolling could go. @param {Element} element @param {DOMRect} rect */
+function isBeyondReach(element, rect) {
+  let [right, bottom] = [rect.right, rect.bottom];
+  const style = getComputedStyle(element);
+  if (style.position === "static" && !/^-/.test(style.marginLeft)) return false;
+  for (const parent of ancestorsOf(element)) {
+    right += parent.scrollLeft;
+    bottom += parent.scrollTop;
+  }
+  return (right < 0 && style.direction === "ltr") || (bottom < 0 && rect.bottom + scrollY < -innerHeight * 2 && !isInScroller(element));
+}
+
+/** @param {Element} element */
+const isInScroller = (element) => ancestorsOf(element).some((parent) => parent.scrollTop !== 0 && parent !== document.scrollingElement);
+
+/** The colour that is surely behind the element's text, if one is. @type {(element: Element) => string | null} */
+const backdropOf = memoized((element) => {
+  const style = getComputedStyle(element);
+  if (style.backgroundImage !== "none") return null;
+  if (style.backgroundColor !== "rgba(0, 0, 0, 0)") return style.backgroundColor;
+  // Anything that is laid out over something else may be over a picture.
+  if (style.position !== "static" || style.display.includes("grid") || style.marginTop.startsWith("-")) return null;
+  const parent = parentOf(element);
+  return parent ? backdropOf(parent) : style.colorScheme.includes("dark") ? null : "rgb(255, 255, 255)";
+});
+
+/** Whether the element's own text is drawn legibly. @param {Element} element @param {CSSStyleDeclaration} style */
+function showsText(element, style) {
+  if (style.visibility !== "visible" || parseFloat(style.fontSize) < 3 || parseFloat(style.textIndent) < -900) return false;
+  if (element instanceof SVGElement) return true;
+  const color = style.webkitTextFillColor;
+  if (!/^rgba\(.*, 0(\.0[0-4]\d*)?\)$/.test(color) && color !== backdropOf(element)) return true;
+  const painted = (/** @type {Element} */ inner) => getComputedStyle(inner).backgroundClip === "text";
+  return style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0 || [element, ...ancestorsOf(element)].some(painted);
+}
+
+/** Whether a walk should go into the element. @param {Element} element */
+function isDrawn(element) {
+  if (NEVER_DRAWN.has(element.localName)) return false;
+  const style = getComputedStyle(element);
+  if (style.display === "none" || style.contentVisibility === "hidden") return false;
+  return element instanceof HTMLOptionElement || !hidesContent(element, style, element.getBoundingClientRect());
+}
+
+/** @type {(element: Element) => boolean} */
+const isDrawnWithAncestors = memoized((element) => {
+  const parent = parentOf(element);
+  return isDrawn(element) && (!parent || isDrawnWithAncestors(parent));
+});
+
+/** The boxes that the element is drawn in; those of its contents if it has none. @param {Element} element @returns {DOMRect[]} */
+function boxesOf(element) {
+  const own = [...element.getClientRects()].filter((rect) => rect.width >= 1 && rect.height >= 1);
+  if (own.length) return own;
+  return [...childrenOf(element)].slice(0, 20).flatMap((child) => {
+    return child instanceof Element ? boxesOf(child) : [textRect(child)].filter((rect) => rect.width >= 1);
+  });
+}
+
+/** @param {Element} element */
+function isVisible(element) {
+  const style = getComputedStyle(element);
+  const rendered = style.display === "contents" ? style.visibility === "visible" : element.checkVisibility({ visibilityProperty: true });
+  return rendered && isDrawnWithAncestors(element) && boxesOf(element).length > 0;
+}
+
+/**
+ * What a person would press to operate the element: itself, or the styled label that stands in for it.
+ * @param {Element} element @returns {Element | null}
+ */
+function surfaceOf(element) {
+  if (isVisible(element)) return element;
+  if (!(element instanceof HTMLInputElement || element instanceof HTMLSelectElement)) return null;
+  if (["checkbox", "radio", "file"].includes(element.type)) {
+    const label = [...(element.labels ?? [])].find(isVisible);
+    if (label) return label;
+  }
+  // A transparent native control laid over a drawn one still takes the clicks.
+  const [parent, rect] = [parentOf(element), element.getBoundingClientRect()];
+  const laidOver = rect.width > 1 && rect.height > 1 && rect.right > 0 && getComputedStyle(element).pointerEvents !== "none";
+  const styled = !isTextField(element) || element === focusedElement() || element.getAttribute("role") === "combobox";
+  return laidOver && styled && element.checkVisibility({ visibilityProperty: true }) && parent && isVisible(parent) ? element : null;
+}
+
+/** The visible text of an element, up to about `limit` characters. @param {Element} element @param {number} limit */
+function visibleText(element, limit) {
+  let text = "";
+  for (const node of descendants(element, isDrawn)) {
+    if (node instanceof Element) {
+      if (node.localName === "br" || !getComputedStyle(node).display.startsWith("inline")) text += " ";
+    } else if (node instanceof Text) {
+      const parent = parentOf(node) ?? element;
+      const afterBlock = node.previousSibling instanceof Element && !getComputedStyle(node.previousSibling).display.startsWith("inline");
+      const shown = parent.localName !== "textarea" && showsText(parent, getComputedStyle(parent));
+      if (shown) text += (afterBlock ? " " : "") + node.data.slice(0, limit * 4).replace(/\s+/g, " ");
+      if (text.length > limit * 2) break;
+    }
+  }
+  return squeeze(text);
+}
+
+/** The dialog that keeps a person from the rest of the page, if there is one. @returns {Element | null} */
+function modalDialog() {
+  const centre = elementAt(innerWidth / 2, innerHeight / 2);
+  const declared = "dialog:modal, [aria-modal=true]";
+  const atCentre = centre && [centre, ...ancestorsOf(centre)].find((element) => element.matches(`${declared}, [role=dialog], [role=alertdialog]`));
+  return atCentre ?? [...document.querySelectorAll(declared)].findLast(isVisible) ?? null;
+}

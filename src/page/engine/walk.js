@@ -1,0 +1,309 @@
+// One pass over the part of the page that lies in a band around the viewport, giving lines in reading order.
+
+/**
+ * @typedef {{element: Element, role: string, name: string, shown: string, plain: string}} Control
+ * @typedef {{node: Node, offset: number}} Mark Where a walk can resume.
+ * @typedef {object} Line
+ * @property {(string | Control)[]} parts
+ * @property {string} plain Its visible text alone.
+ * @property {number} size About how many characters it will take.
+ * @property {number} distance Pixels from the viewport; negative above it.
+ * @property {Mark} mark
+ * @property {Element} [frame] The frame whose content goes here.
+ * @property {boolean} [gap] Whether it stands for content that was left out.
+ */
+
+const LINE_SIZE = 400;
+const SHOWN_NAME = 120;
+const STRIDE = 32;
+const DEEPEST = 400;
+const BEHIND_MODAL = 1e7;
+const CONTROLS = "a[href], button, input, select, textarea, summary, iframe, [role], [onclick], [contenteditable]";
+
+/** Whether there is something to operate inside; a large element is assumed to hold some. @param {Element} element */
+function holdsControls(element) {
+  let count = 0;
+  for (const node of descendants(element)) {
+    if (++count > 150) return true;
+    if (!(node instanceof Element)) continue;
+    if (hasHandler(node) || node.localName === "iframe" || (node.matches(CONTROLS) && OPERABLE_ROLES.has(roleOf(node)))) return true;
+    if (node.parentElement && getComputedStyle(node).cursor === "pointer" && getComputedStyle(node.parentElement).cursor !== "pointer") return true;
+  }
+  return false;
+}
+
+/** The like items of a list that has one handler for them all. @param {Element} container @returns {Element[]} */
+function delegatedItems(container) {
+  if (getComputedStyle(container).cursor === "pointer" || container.matches("tr, li, [role=row]")) return [];
+  const parent = container instanceof HTMLTableElement ? container.tBodies[0] : container;
+  const [first, second] = parent?.children ?? [];
+  const alike = second && first.localName === second.localName && first.classList[0] === second.classList[0];
+  return alike && (first.classList.length || first.matches("li, tr")) && parent.childElementCount <= 500 ? [...parent.children] : [];
+}
+
+class Walk {
+  /** @param {{top: number, bottom: number, limit: number, pinned: Set<Node>, from?: Mark}} options */
+  constructor({ top, bottom, limit, pinned, from }) {
+    this.band = { top, bottom };
+    this.pinned = pinned;
+    /** Characters left before the walk stops. */
+    this.room = limit;
+    this.from = from;
+    this.path = new Set(from ? [from.node, ...ancestorsOf(from.node)] : []);
+    /** @type {Line[]} */
+    this.lines = [];
+    /** @type {Line | null} */
+    this.line = null;
+    this.prefix = "";
+    /** Inside a row or a heading, blocks do not start new lines. */
+    this.joined = 0;
+    this.muted = 0;
+    this.penalty = 0;
+    this.stopped = false;
+    /** @type {Set<Element>} */
+    this.delegated = new Set();
+    /** @type {Element[]} */
+    this.emptyBoxes = [];
+    /** @type {Element | null} */
+    this.except = null;
+  }
+
+  /** @param {DOMRect} rect */
+  distanceOf(rect) {
+    return rect.bottom < 0 ? rect.bottom - this.penalty : Math.max(0, rect.top - innerHeight) + this.penalty;
+  }
+
+  /** @param {Mark} mark @param {DOMRect} rect @returns {Line} */
+  open(mark, rect) {
+    const distance = this.distanceOf(rect);
+    if (!this.line) {
+      this.line = { parts: this.prefix ? [this.prefix] : [], plain: "", size: this.prefix.length + 1, distance, mark };
+      this.prefix = "";
+    } else if (Math.abs(distance) < Math.abs(this.line.distance)) this.line.distance = distance;
+    return this.line;
+  }
+
+  /** @param {string | Control} part @param {string} plain @param {Mark} mark @param {DOMRect} rect */
+  add(part, plain, mark, rect) {
+    if (this.line && this.line.size > LINE_SIZE * (this.joined ? 3 : 1) && /[\s|]$/.test(this.line.plain || " ")) this.endLine();
+    if (this.line && this.line.size > LINE_SIZE * 4) this.endLine();
+    const line = this.open(mark, rect);
+    line.parts.push(part);
+    line.plain += plain;
+    line.size += typeof part === "string" ? part.length : part.role.length + part.shown.length + 14;
+  }
+
+  space() {
+    if (!this.line) return;
+    this.line.parts.push(" ");
+    this.line.plain += " ";
+  }
+
+  endLine() {
+    if (!this.line) return;
+    this.lines.push(this.line);
+    if (this.line.distance >= 0 || this.band.top === -Infinity) this.room -= this.line.size;
+    this.line = null;
+  }
+
+  endBlock() {
+    if (this.joined) this.space();
+    else this.endLine();
+  }
+
+  /** @param {Mark} mark @param {number} distance */
+  leaveOut(mark, distance) {
+    this.endLine();
+    if (!this.lines.at(-1)?.gap) this.lines.push({ parts: [], plain: "", size: 0, distance, mark, gap: true });
+  }
+
+  /** @param {Node} node @param {number} [offset] */
+  outOfRoom(node, offset = 0) {
+    if (this.room < 0 && !this.stopped && !this.line) {
+      this.leaveOut({ node, offset }, 1);
+      this.stopped = true;
+    }
+    return this.stopped;
+  }
+
+  /** Which side of the band an element lies on: -1, 1, or 0 if it may reach into it. @param {Element} element @param {DOMRect} rect */
+  side(element, rect) {
+    if (rect.top > this.band.bottom) return 1;
+    return rect.height > 0 && rect.bottom < this.band.top && rect.top + element.scrollHeight < this.band.top ? -1 : 0;
+  }
+
+  /** @param {Text} node @param {CSSStyleDeclaration} style @param {DOMRect} around The box of its parent. */
+  text(node, style, around) {
+    const data = node.data;
+    let offset = this.from?.node === node ? this.from.offset : 0;
+    if (offset === 0 && !/\S/.test(data)) return style.whiteSpace.startsWith("pre") && data.includes("\n") ? this.endBlock() : this.space();
+    const keepsBreaks = style.whiteSpaceCollapse !== "collapse";
+    const range = document.createRange();
+    while (offset < data.length && !this.outOfRoom(node, offset)) {
+      let piece = data.slice(offset, offset + LINE_SIZE);
+      const lineEnd = keepsBreaks ? piece.indexOf("\n") + 1 : 0;
+      if (lineEnd) piece = piece.slice(0, lineEnd);
+      else if (offset + LINE_SIZE < data.length) piece = piece.match(/^[^]{100,}\s/)?.[0] ?? piece.replace(/[\ud800-\udbff]$/, "");
+      // A short parent's box is close enough, and much cheaper than the text's own.
+      let rect = around;
+      if (!around.height || around.height > innerHeight) {
+        range.setStart(node, offset);
+        range.setEnd(node, offset + piece.length);
+        rect = range.getBoundingClientRect();
+      }
+      const mark = { node, offset };
+      offset += piece.length;
+      if (rect.top > this.band.bottom) return this.leaveOut(mark, 1);
+      if (rect.height && rect.bottom < this.band.top) this.leaveOut(mark, -1);
+      else if (piece.trim()) this.add(this.muted ? "" : piece, piece, mark, rect);
+      if (lineEnd || offset < data.length) this.endBlock();
+    }
+  }
+
+  /** @param {Element} parent @param {CSSStyleDeclaration} style @param {DOMRect} rect @param {number} depth */
+  children(parent, style, rect, depth) {
+    const nodes = childrenOf(parent);
+    const count = nodes.length;
+    let index = this.path.has(parent) ? Math.max(0, Array.prototype.findIndex.call(nodes, (node) => this.path.has(node))) : 0;
+    /** @type {boolean | undefined} */
+    let legible;
+    const pinnedHere = count > STRIDE * 4 && this.band.bottom < Infinity && [...this.pinned].filter((node) => node.parentNode === parent);
+    const pins = pinnedHere && pinnedHere.map((node) => Array.prototype.indexOf.call(nodes, node));
+    for (; index < count && !this.outOfRoom(nodes[index]); index++) {
+      const run = pins && index % STRIDE === 0 ? this.runOutside(nodes, index, pins) : 0;
+      const node = nodes[index];
+      if (run) index += run - 1;
+      else if (node instanceof Element) this.element(node, depth + 1);
+      else if (node instanceof Text && (legible ??= showsText(parent, style))) this.text(node, style, rect);
+    }
+  }
+
+  /**
+   * How many siblings from `start` can be skipped, judging by the two ends of ever longer runs.
+   * @param {ArrayLike<Node>} nodes @param {number} start @param {number[]} pins
+   */
+  runOutside(nodes, start, pins) {
+    const sideOf = (/** @type {Node} */ node) => {
+      const element = node instanceof Element ? node : /** @type {Text} */ (node).previousElementSibling;
+      return element ? this.side(element, element.getBoundingClientRect()) : 0;
+    };
+    const side = sideOf(nodes[start]);
+    const end = Math.min(nodes.length, ...pins.filter((pin) => pin >= start));
+    let length = 0;
+    for (let tried = STRIDE; side && start + tried <= end && sideOf(nodes[start + tried - 1]) === side; tried *= 2) length = tried;
+    if (length) this.leaveOut({ node: nodes[start], offset: 0 }, side);
+    return length;
+  }
+
+  /** @param {Element} element @param {number} depth */
+  element(element, depth) {
+    if (element === this.except || NEVER_DRAWN.has(element.localName)) return;
+    const [rect, mark] = [element.getBoundingClientRect(), { node: element, offset: 0 }];
+    const side = this.pinned.has(element) ? 0 : this.side(element, rect);
+    if (side || depth > DEEPEST) return this.leaveOut(mark, side);
+    const style = getComputedStyle(element);
+    const { display } = style;
+    if (display === "none" || style.contentVisibility === "hidden" || hidesContent(element, style, rect)) {
+      return this.hiddenControls(element, display);
+    }
+    if (element.localName === "br") return this.endBlock();
+    const role = roleOf(element);
+    const block = !/^(inline|contents|ruby|table-cell)/.test(display);
+    const resumed = this.path.has(element) && this.from?.node !== element;
+    if (block) this.endBlock();
+    if (element.matches("iframe, frame")) return this.frame(element, style, rect);
+    const isRow = role === "row" && !element.querySelector("table, iframe") && rect.height < innerHeight;
+    const isCell = /^(cell|gridcell|columnheader|rowheader)$/.test(role) && this.joined > 0;
+    if (!this.joined && !resumed) {
+      if (role === "heading") this.prefix = `${"#".repeat(Math.min(levelOf(element), 6))} `;
+      else if (isRow) this.prefix = "| ";
+      else if (/^(alert|dialog|alertdialog)$/.test(role)) this.prefix = `${role}: `;
+    }
+    const joins = Number(isRow || role === "heading");
+    this.joined += joins;
+    if (resumed || style.visibility !== "visible" || this.control(element, role, style, rect)) {
+      const mutes = Number(element instanceof HTMLLabelElement && this.isNameOfControl(element));
+      if (!element.firstChild && !shadowOf(element) && rect.height > 0) this.emptyBoxes.push(element);
+      else if (element.localName.includes("-") && !shadowOf(element)) this.emptyBoxes.push(element);
+      this.muted += mutes;
+      this.children(element, style, rect, depth);
+      this.muted -= mutes;
+    }
+    if (isCell && !this.stopped) this.add(" | ", " ", mark, rect);
+    this.joined -= joins;
+    if (joins || /^(alert|dialog|alertdialog)$/.test(role)) this.prefix = "";
+    if (block || isRow) this.endBlock();
+    else if (display !== "inline" && display !== "contents") this.space();
+  }
+
+  /** @param {HTMLLabelElement} label */
+  isNameOfControl(label) {
+    const { control } = label;
+    const named = control && !control.ariaLabel && !control.hasAttribute("aria-labelledby") && surfaceOf(control);
+    return Boolean(named) && (label.textContent ?? "").length - (label.querySelector("select")?.textContent?.length ?? 0) < SHOWN_NAME;
+  }
+
+  /** Lists inputs that are hidden behind something drawn in their place. @param {Element} element @param {string} display */
+  hiddenControls(element, display) {
+    const small = element.childElementCount <= 3 && display !== "none";
+    for (const input of element.matches("input, select") ? [element] : small ? element.querySelectorAll(":scope > input") : []) {
+      const surface = surfaceOf(input);
+      const parent = parentOf(input);
+      // A hidden file input is opened by some button, and can be given files directly.
+      const drawn = surface ?? (input.matches("[type=file]") && parent);
+      if (drawn && roleOf(input)) this.list(input, roleOf(input), drawn.getBoundingClientRect(), false);
+    }
+  }
+
+  /** @param {Element} element @param {CSSStyleDeclaration} style @param {DOMRect} rect */
+  frame(element, style, rect) {
+    if (style.visibility !== "visible" || rect.width < 4 || rect.height < 4) return;
+    this.endLine();
+    this.open({ node: element, offset: 0 }, rect).frame = element;
+    this.endLine();
+  }
+
+  /**
+   * Lists the element if it can be operated, and says whether its children are still to be walked.
+   * @param {Element} element @param {string} role @param {CSSStyleDeclaration} style @param {DOMRect} rect
+   */
+  control(element, role, style, rect) {
+    if (OPERABLE_ROLES.has(role)) {
+      if ((rect.width < 1 || rect.height < 1) && !surfaceOf(element)) return true;
+      if (element.matches("input, textarea, canvas") || isEditor(element)) return this.list(element, role, rect, false);
+      if (element instanceof HTMLSelectElement) return this.list(element, role, rect, role === "listbox");
+      return this.list(element, role, rect, role === "listbox" || (element.firstElementChild !== null && holdsControls(element)));
+    }
+    if (style.overflow !== "visible" && scrolls(element, style)) this.list(element, "scrollable", rect, true);
+    else if (this.delegated.has(element) || looksClickable(element, style)) {
+      const items = hasHandler(element) ? delegatedItems(element) : [];
+      for (const item of items) if (!holdsControls(item)) this.delegated.add(item);
+      const nested = holdsControls(element);
+      // A wrapper around much of the page listens on behalf of what is in it.
+      const wrapper = nested && (rect.width * rect.height > (innerWidth * innerHeight) / 3 || style.cursor === "auto" && element.querySelectorAll(CONTROLS).length > 3);
+      if (!items.length && !wrapper && boxesOf(element).length) return this.list(element, role || "clickable", rect, nested || role === "row");
+    }
+    if (role === "image" && rect.width > 1) {
+      const name = clip(nameOf(element, role), SHOWN_NAME);
+      if (name) this.add(` image ${JSON.stringify(name)} `, ` ${name} `, { node: element, offset: 0 }, rect);
+    } else if (role === "progressbar") {
+      const value = element.ariaValueNow ?? element.getAttribute("value");
+      this.add(` progressbar ${clip(value ?? "", 10)} `, " ", { node: element, offset: 0 }, rect);
+    }
+    return !element.matches("video, audio, object, progress");
+  }
+
+  /** @param {Element} element @param {string} role @param {DOMRect} rect @param {boolean} open Whether its contents are walked too. */
+  list(element, role, rect, open) {
+    const name = nameOf(element, role);
+    const hasContent = !element.matches("input, textarea, select, canvas") && !isEditor(element);
+    const text = hasContent && !open ? (element instanceof HTMLOptionElement ? name : visibleText(element, LONGEST_NAME)) : "";
+    // Whatever the name does not say is written after it.
+    const letters = (/** @type {string} */ words) => words.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
+    const walked = open || name.length > SHOWN_NAME || (role !== "combobox" && !letters(name).includes(letters(text)));
+    const shown = clip(name, walked && hasContent && name.length > SHOWN_NAME ? 60 : SHOWN_NAME);
+    const plain = walked && hasContent ? "" : text || (hasContent || role === "button" ? ` ${name} ` : " ");
+    this.add({ element, role, name, shown, plain }, plain, { node: element, offset: 0 }, rect);
+    return walked && (hasContent || role === "listbox");
+  }
+}

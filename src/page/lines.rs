@@ -1,0 +1,134 @@
+//! Writing the engine's lines as the text that a model reads.
+
+use std::fmt::Write;
+
+use serde::Deserialize;
+
+use super::frames::{FrameElement, Placement};
+use super::observation::Element;
+use crate::redact::Redactor;
+use crate::text::{clip, one_line};
+
+const SHOWN_OPTIONS: usize = 25;
+const SHOWN_URL: usize = 100;
+const SHOWN_VALUE: usize = 300;
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Part {
+    Text(String),
+    Control(Box<Element>),
+}
+
+/// A line as the engine gives it.
+#[derive(Deserialize)]
+pub struct RawLine {
+    #[serde(default)]
+    parts: Vec<Part>,
+    #[serde(default)]
+    plain: String,
+    pub distance: i64,
+    pub mark: usize,
+    #[serde(default)]
+    pub gap: bool,
+    pub frame: Option<FrameElement>,
+    /// A ref for a line that has no element of its own.
+    pub place: Option<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Line {
+    pub text: String,
+    pub plain: String,
+    pub elements: Vec<Element>,
+    /// Pixels from the viewport; negative above it.
+    pub distance: i64,
+    pub marks: Vec<(u64, usize)>,
+    /// Whether it stands for content that the engine did not read.
+    pub gap: bool,
+}
+
+/// Page text cannot pass itself off as one of our elements.
+pub fn inert(text: &str) -> String {
+    text.replace("[ref=", "(ref=")
+}
+
+pub fn quoted(text: &str) -> String {
+    serde_json::Value::from(inert(text)).to_string()
+}
+
+impl Element {
+    /// `role "name" [ref=e12]`.
+    pub fn label(&self) -> String {
+        format!("{} {} [ref={}]", self.role, quoted(&self.name), self.r#ref)
+    }
+
+    fn written(&self, page_url: &str) -> String {
+        let mut text = self.label();
+        let quoted_fields = [("hint", &self.hint), ("value", &self.value), ("placeholder", &self.placeholder)];
+        for (key, value) in quoted_fields.iter().filter_map(|(key, value)| Some((key, value.as_ref()?))) {
+            let _ = write!(text, " {key}={}", quoted(&clip(value, SHOWN_VALUE)));
+        }
+        let url = self.url.as_ref().map(|url| clip(shortened(url, page_url), SHOWN_URL));
+        for (key, value) in [("type", &self.r#type), ("range", &self.range), ("scroll", &self.scroll), ("url", &url)] {
+            if let Some(value) = value {
+                let _ = write!(text, " {key}={}", inert(value));
+            }
+        }
+        if let Some(options) = &self.options {
+            let mut shown: Vec<String> = options.iter().take(SHOWN_OPTIONS).map(|option| quoted(option)).collect();
+            shown.extend((options.len() > SHOWN_OPTIONS).then(|| format!("+{} more", options.len() - SHOWN_OPTIONS)));
+            let _ = write!(text, " options=[{}]", shown.join(","));
+        }
+        if !self.states.is_empty() {
+            let _ = write!(text, " ({})", self.states.join(", "));
+        }
+        text
+    }
+
+    pub(super) fn redacted(mut self, redactor: &Redactor, placement: Placement) -> Self {
+        self.r#box = placement.apply(self.r#box.map(f64::from)).map(|number| number.round() as i32);
+        let optional = [&mut self.hint, &mut self.value, &mut self.url, &mut self.placeholder].into_iter().flatten();
+        for text in optional.chain([&mut self.name]).chain(self.options.iter_mut().flatten()) {
+            if let std::borrow::Cow::Owned(clean) = redactor.text(text) {
+                *text = clean;
+            }
+        }
+        self
+    }
+}
+
+/// A link into the same document as its fragment, and one into the same site as its path.
+fn shortened<'a>(url: &'a str, page_url: &str) -> &'a str {
+    let document = page_url.split('#').next().unwrap_or_default();
+    let origin = document.match_indices('/').nth(2).map_or(document, |(end, _)| &document[..end]);
+    let fragment = url.strip_prefix(document).filter(|rest| rest.starts_with('#'));
+    fragment.or_else(|| url.strip_prefix(origin).filter(|rest| rest.starts_with('/'))).unwrap_or(url)
+}
+
+impl RawLine {
+    pub fn written(self, page_url: &str, placement: Placement, redactor: &Redactor) -> Line {
+        let (mut text, mut words, mut elements) = (String::new(), String::new(), Vec::new());
+        let flush = |text: &mut String, words: &mut String| {
+            let spaced = one_line(&std::mem::take(words));
+            if !spaced.is_empty() {
+                let _ = write!(text, "{} ", inert(&redactor.text(&spaced)));
+            }
+        };
+        for part in self.parts {
+            match part {
+                Part::Text(more) => words += &more,
+                Part::Control(element) => {
+                    flush(&mut text, &mut words);
+                    let element = element.redacted(redactor, placement);
+                    let _ = write!(text, "{} ", element.written(page_url));
+                    elements.push(element);
+                }
+            }
+        }
+        flush(&mut text, &mut words);
+        text.pop();
+        let plain = redactor.text(&one_line(&self.plain)).into_owned();
+        Line { text, plain, elements, distance: self.distance, marks: Vec::new(), gap: self.gap }
+    }
+}

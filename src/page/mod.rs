@@ -1,0 +1,130 @@
+//! Seeing and operating the pages of one browser. CDP types stay inside this folder and `browser`.
+
+mod act;
+mod action;
+mod budget;
+mod capture;
+mod choose;
+mod cookies;
+mod downloads;
+mod events;
+mod fill;
+mod frames;
+mod keyboard;
+mod lines;
+mod navigate;
+mod observation;
+mod observe;
+mod outcome;
+mod paint;
+mod pointer;
+mod read;
+mod relay;
+mod relay_rules;
+mod scroll;
+mod settings;
+mod settle;
+mod state;
+mod storage;
+mod target;
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::target::{
+    FilterEntry, SetAutoAttachParams, SetDiscoverTargetsParams, TargetFilter,
+};
+
+pub use act::Secrets;
+pub use action::{Action, Text};
+pub use cookies::Cookie;
+pub use downloads::{LARGEST_FILE, safe_file_name};
+pub use observation::{Element, Observation, ObserveOptions};
+pub use outcome::{ActionResult, Effects, Outcome};
+pub use paint::draw_refs;
+pub use read::Document;
+pub use settings::{PageSettings, Viewport};
+pub use storage::StorageState;
+
+use self::events::Tracker;
+use self::frames::Refs;
+use crate::browser::{Browser, Cdp};
+use crate::egress::Proxy;
+use crate::error::{Error, Result};
+use crate::redact::Redactor;
+
+/// One browser with its tabs. Callers take turns; see `sessions`.
+pub struct Page {
+    browser: Browser,
+    tracker: Arc<Tracker>,
+    refs: Mutex<Refs>,
+    /// A digest of the last observation, to tell whether an action changed anything.
+    last_seen: Mutex<u64>,
+    pub redactor: Arc<Redactor>,
+}
+
+fn attach_to(kind: &str) -> SetAutoAttachParams {
+    let filter = TargetFilter::new(vec![FilterEntry { exclude: None, r#type: Some(kind.into()) }]);
+    SetAutoAttachParams { flatten: Some(true), filter: Some(filter), ..SetAutoAttachParams::new(true, true) }
+}
+
+/// Gives `work` a deadline. The error says what never happened.
+async fn within<T>(limit: Duration, what: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let late = || Error::conflict("timeout", format!("{what} within {} s", limit.as_secs_f32()));
+    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| Err(late()))
+}
+
+impl Page {
+    /// Takes over a fresh browser, and returns once its blank tab answers.
+    pub async fn open(browser: Browser) -> Result<Self> {
+        let redactor = Arc::new(Redactor::default());
+        let tracker = Tracker::start(browser.cdp.clone(), browser.subfolder("downloads")?, redactor.clone());
+        let page = Self { browser, tracker, refs: Mutex::default(), last_seen: Mutex::default(), redactor };
+        page.cdp().post(None, SetDiscoverTargetsParams::new(true));
+        page.cdp().post(None, page.tracker.download_behavior());
+        within(Duration::from_secs(45), "the browser did not open a tab", async {
+            page.cdp().send(None, attach_to("page")).await?;
+            page.tracker.until(|state| state.active_tab().map(drop)).await?;
+            page.call::<()>(&page.main_frame()?, "stopWatching", ()).await
+        })
+        .await?;
+        page.tracker.state().take_effects();
+        Ok(page)
+    }
+
+    fn cdp(&self) -> &Cdp {
+        &self.browser.cdp
+    }
+
+    pub fn proxy(&self) -> &Proxy {
+        &self.browser.proxy
+    }
+
+    pub fn browser_version(&self) -> &str {
+        &self.browser.version
+    }
+
+    pub fn is_alive(&self) -> bool {
+        !self.cdp().is_closed()
+    }
+
+    /// Resolves when the browser has ended, for any reason.
+    pub async fn ended(&self) {
+        self.cdp().closed().await;
+    }
+
+    /// Resolves when the browser or its active tab has died.
+    pub async fn crashed(&self) {
+        let _ = self.tracker.until(|state| state.active_tab().filter(|tab| tab.crashed).map(drop)).await;
+    }
+
+    pub fn close(&self) {
+        self.cdp().close();
+    }
+
+    /// The active tab's URL.
+    pub fn url(&self) -> String {
+        let url = self.tracker.state().active_tab().map(|tab| tab.url.clone()).unwrap_or_default();
+        self.redactor.text(&url).into_owned()
+    }
+}

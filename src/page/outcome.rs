@@ -1,0 +1,77 @@
+//! What an action really did.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::observation::{Dialog, Element, Observation};
+use crate::error::Failure;
+use crate::store::files::File;
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Outcome {
+    /// True only if the action happened.
+    pub ok: bool,
+    pub error: Option<Failure>,
+    /// The element that the action was aimed at.
+    pub target: Option<Element>,
+    pub effects: Effects,
+    /// What `evaluate`, `read`, `find` and `scroll` found, and what `fill` and `select` read back.
+    pub value: Option<Value>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct ActionResult {
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// The page, once what the action started had settled.
+    pub observation: Observation,
+}
+
+/// What happened since the last action's result, so that late effects are reported too.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+pub struct Effects {
+    pub changed: bool,
+    pub navigation: Option<Navigation>,
+    /// A new tab becomes the active one.
+    pub new_tabs: Vec<String>,
+    pub closed_tabs: Vec<String>,
+    pub dialogs: Vec<Dialog>,
+    pub downloads: Vec<File>,
+    pub failed_requests: Vec<FailedRequest>,
+    /// Requests that the action started and that had not ended when it stopped waiting.
+    pub pending_requests: Vec<String>,
+    pub console: Vec<ConsoleMessage>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Navigation {
+    pub url: String,
+    /// Absent when the page changed its address without loading a document.
+    pub status: Option<u16>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct FailedRequest {
+    pub method: String,
+    pub url: String,
+    /// What it was for, such as `document`, `fetch` or `image`.
+    pub kind: String,
+    pub status: Option<u16>,
+    /// Why there was no answer.
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct ConsoleMessage {
+    pub level: String,
+    pub text: String,
+}
+
+/// Appends to a list that keeps only its latest entries, so that a noisy page cannot make it grow.
+pub fn push_bounded<T>(list: &mut Vec<T>, item: T) {
+    if list.len() >= 50 {
+        list.remove(0);
+    }
+    list.push(item);
+}

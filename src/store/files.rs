@@ -1,0 +1,61 @@
+//! A session's uploads and downloads. They outlive the session.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Store, Window};
+use crate::error::{Error, Result};
+use crate::ids::{FileId, SessionId};
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, ToSchema, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+pub enum FileSource {
+    Upload,
+    Download,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
+pub struct File {
+    pub id: FileId,
+    pub name: String,
+    /// In bytes.
+    pub size: i64,
+    pub source: FileSource,
+    pub created_at: DateTime<Utc>,
+}
+
+impl Store {
+    pub async fn add_file(
+        &self,
+        session: &SessionId,
+        id: &FileId,
+        name: &str,
+        source: FileSource,
+        bytes: &[u8],
+    ) -> Result<File> {
+        let sql =
+            "INSERT INTO files (id, session_id, name, source, size, bytes) VALUES ($1, $2, $3, $4, length($5), $5)
+                   ON CONFLICT (id) DO UPDATE SET name = excluded.name RETURNING id, name, size, source, created_at";
+        Ok(sqlx::query_as(sql).bind(id).bind(session).bind(name).bind(source).bind(bytes).fetch_one(&self.pool).await?)
+    }
+
+    pub async fn files(&self, session: &SessionId, window: &Window) -> Result<Vec<File>> {
+        let sql = "SELECT id, name, size, source, created_at FROM files WHERE session_id = $1 AND id < $2
+                   ORDER BY id DESC LIMIT $3";
+        Ok(sqlx::query_as(sql)
+            .bind(session)
+            .bind(window.upper_bound())
+            .bind(window.limit)
+            .fetch_all(&self.pool)
+            .await?)
+    }
+
+    /// The file's name and bytes.
+    pub async fn file(&self, session: &SessionId, id: &FileId) -> Result<(String, Vec<u8>)> {
+        let query = sqlx::query_as("SELECT name, bytes FROM files WHERE session_id = $1 AND id = $2");
+        let found = query.bind(session).bind(id).fetch_optional(&self.pool).await?;
+        found.ok_or_else(|| Error::not_found(format!("file {id} in this session")))
+    }
+}

@@ -1,0 +1,91 @@
+//! Personas and the sealed messages in their inboxes.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Store, Window, violates};
+use crate::error::{Error, Result};
+use crate::ids::{MessageId, PersonaId, ProjectId, VaultId};
+
+#[derive(Clone, Serialize, ToSchema, sqlx::FromRow)]
+pub struct Persona {
+    pub id: PersonaId,
+    pub first_name: String,
+    pub last_name: String,
+    pub email: Option<String>,
+    pub phone: Option<String>,
+    /// Where the passwords that it makes are kept.
+    pub vault_id: VaultId,
+    pub created_at: DateTime<Utc>,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct MessageRow {
+    pub id: MessageId,
+    pub sealed: Vec<u8>,
+    pub received_at: DateTime<Utc>,
+}
+
+impl Store {
+    /// Adds the persona together with its vault.
+    pub async fn add_persona(&self, project: &ProjectId, persona: &Persona) -> Result<()> {
+        let sql = "WITH vault AS (INSERT INTO vaults (id, project_id, name) VALUES ($3, $2, $4 || ' ' || $5))
+                   INSERT INTO personas VALUES ($1, $2, $3, $4, $5, $6, $7, $8)";
+        let query = sqlx::query(sql).bind(&persona.id).bind(project).bind(&persona.vault_id).bind(&persona.first_name);
+        let query = query.bind(&persona.last_name).bind(&persona.email).bind(&persona.phone).bind(persona.created_at);
+        match query.execute(&self.pool).await {
+            Err(error) if violates(&error, "personas_project_id_") => {
+                Err(Error::conflict("address_taken", "another persona has this email address or phone number"))
+            }
+            outcome => Ok(outcome.map(drop)?),
+        }
+    }
+
+    pub async fn persona(&self, project: &ProjectId, id: &PersonaId) -> Result<Persona> {
+        let query = sqlx::query_as("SELECT * FROM personas WHERE id = $1 AND project_id = $2").bind(id).bind(project);
+        query.fetch_optional(&self.pool).await?.ok_or_else(|| Error::not_found(format!("persona {id}")))
+    }
+
+    pub async fn persona_at(&self, project: &ProjectId, address: &str) -> Result<Persona> {
+        let query = sqlx::query_as("SELECT * FROM personas WHERE project_id = $1 AND $2 IN (email, phone)");
+        let found = query.bind(project).bind(address).fetch_optional(&self.pool).await?;
+        found.ok_or_else(|| Error::not_found(format!("persona with the address {address:?}")))
+    }
+
+    pub async fn personas(&self, project: &ProjectId, window: &Window) -> Result<Vec<Persona>> {
+        let query =
+            sqlx::query_as("SELECT * FROM personas WHERE project_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3");
+        Ok(query.bind(project).bind(window.upper_bound()).bind(window.limit).fetch_all(&self.pool).await?)
+    }
+
+    pub async fn add_message(&self, persona: &PersonaId, origin: &str, message: &MessageRow) -> Result<()> {
+        let query = sqlx::query("INSERT INTO persona_messages VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING");
+        let query = query.bind(&message.id).bind(persona).bind(origin).bind(&message.sealed).bind(message.received_at);
+        query.execute(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn message_origins(&self, persona: &PersonaId) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar("SELECT origin FROM persona_messages WHERE persona_id = $1");
+        Ok(query.bind(persona).fetch_all(&self.pool).await?)
+    }
+
+    pub async fn messages(&self, persona: &PersonaId, window: &Window) -> Result<Vec<MessageRow>> {
+        let sql = "SELECT * FROM persona_messages WHERE persona_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3";
+        Ok(sqlx::query_as(sql)
+            .bind(persona)
+            .bind(window.upper_bound())
+            .bind(window.limit)
+            .fetch_all(&self.pool)
+            .await?)
+    }
+
+    /// The oldest message since `since` that no run has been given yet.
+    pub async fn take_message(&self, persona: &PersonaId, since: DateTime<Utc>) -> Result<Option<MessageRow>> {
+        let sql = "UPDATE persona_messages SET taken = true WHERE id = (
+                     SELECT id FROM persona_messages WHERE persona_id = $1 AND received_at >= $2 AND NOT taken
+                     ORDER BY received_at, id LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING *";
+        Ok(sqlx::query_as(sql).bind(persona).bind(since).fetch_optional(&self.pool).await?)
+    }
+}

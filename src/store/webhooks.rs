@@ -1,0 +1,89 @@
+//! The webhook outbox. A delivery is written in the transaction of the event that it announces.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::Store;
+use super::runs::LockedRun;
+use crate::error::Result;
+use crate::ids::{DeliveryId, RunId};
+
+#[derive(Clone, Copy, Serialize, ToSchema, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+pub enum DeliveryStatus {
+    Pending,
+    Delivered,
+    Failed,
+}
+
+#[derive(Serialize, ToSchema, sqlx::FromRow)]
+pub struct Delivery {
+    /// The `webhook-id` header.
+    pub id: DeliveryId,
+    /// The id of the event that it carries.
+    pub event: i32,
+    pub status: DeliveryStatus,
+    pub attempts: i32,
+    pub last_error: Option<String>,
+    pub created_at: DateTime<Utc>,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct DueDelivery {
+    pub id: DeliveryId,
+    pub attempts: i32,
+    pub created_at: DateTime<Utc>,
+    pub webhook_url: String,
+    pub webhook_key: Vec<u8>,
+    pub name: String,
+    pub data: Value,
+}
+
+impl LockedRun {
+    /// Queues the last event for the run's webhook, if it has one.
+    pub async fn announce_last_event(&mut self) -> Result<()> {
+        if self.row.webhook_url.is_some() {
+            let sql = "WITH added AS (INSERT INTO webhook_deliveries (id, run_id, event) VALUES ($1, $2, $3))
+                       SELECT pg_notify('errand', 'webhooks')";
+            let query = sqlx::query(sql).bind(DeliveryId::generate()).bind(&self.row.id).bind(self.row.last_event);
+            query.execute(&mut *self.transaction).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Takes a due delivery for a minute. If the sender dies, it comes due again.
+    pub async fn take_delivery(&self) -> Result<Option<DueDelivery>> {
+        let sql = "UPDATE webhook_deliveries d SET attempts = attempts + 1, next_attempt_at = now() + interval '60s'
+                   FROM runs r, projects p, run_events e
+                   WHERE d.id = (SELECT id FROM webhook_deliveries WHERE status = 'pending' AND next_attempt_at <= now()
+                                 ORDER BY next_attempt_at LIMIT 1 FOR UPDATE SKIP LOCKED)
+                     AND r.id = d.run_id AND p.id = r.project_id AND e.run_id = d.run_id AND e.number = d.event
+                   RETURNING d.id, d.attempts, d.created_at, r.webhook_url, p.webhook_key, e.name, e.data";
+        Ok(sqlx::query_as(sql).fetch_optional(&self.pool).await?)
+    }
+
+    pub async fn settle_delivery(
+        &self,
+        id: &DeliveryId,
+        status: DeliveryStatus,
+        error: Option<&str>,
+        retry_in: Duration,
+    ) -> Result<()> {
+        let sql = "UPDATE webhook_deliveries SET status = $2, last_error = $3,
+                   next_attempt_at = now() + make_interval(secs => $4) WHERE id = $1";
+        sqlx::query(sql).bind(id).bind(status).bind(error).bind(retry_in.as_secs_f64()).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn deliveries(&self, run: &RunId) -> Result<Vec<Delivery>> {
+        let query = sqlx::query_as("SELECT * FROM webhook_deliveries WHERE run_id = $1 ORDER BY event");
+        Ok(query.bind(run).fetch_all(&self.pool).await?)
+    }
+}
