@@ -1,15 +1,13 @@
 //! A DevTools dispatcher over Chromium's pipe. chromiumoxide gives the typed commands; its own transport would
 //! need a debug port that any local process could use.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use chromiumoxide::Command;
 use futures::StreamExt;
-use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio::io::AsyncWriteExt;
@@ -19,6 +17,7 @@ use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Kind};
+use crate::text::repair_json;
 
 /// A backstop. Callers put their own, shorter deadlines around whole operations.
 const LONGEST_CALL: Duration = Duration::from_secs(120);
@@ -222,37 +221,4 @@ fn classify(refusal: String) -> CdpError {
         "Promise was collected",
     ];
     if GONE.iter().any(|words| refusal.contains(words)) { CdpError::Detached } else { CdpError::Refused(refusal) }
-}
-
-/// Replaces the escapes for half a surrogate pair, which Rust refuses, and for NUL, which Postgres refuses.
-pub fn repair_json(text: &str) -> Cow<'_, str> {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(ud[89a-f][0-9a-f]{2}|u0000))").unwrap()
-    });
-    if !["\\ud", "\\uD", "\\u0000"].iter().any(|start| text.contains(start)) {
-        return text.into();
-    }
-    ESCAPE.replace_all(text, |found: &Captures| found.get(1).map_or(&found[0], |_| "\\ufffd").to_owned())
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::{RngExt, SeedableRng, rngs::StdRng};
-
-    #[test]
-    fn any_utf16_is_read_as_its_lossy_conversion() {
-        let mut random = StdRng::seed_from_u64(2);
-        let alphabet = [0, 0xd83d, 0xde00, 0x5c, 0x75, 0x64, 0x38, 0x30];
-        for _ in 0..5000 {
-            let units: Vec<u16> = (0..8).map(|_| alphabet[random.random_range(0..alphabet.len())]).collect();
-            let escape = |unit: &u16| match unit {
-                0x5c => r"\\".to_owned(),
-                0x20..0x7f => char::from(*unit as u8).to_string(),
-                _ => format!(r"\u{unit:04x}"),
-            };
-            let json = format!("\"{}\"", units.iter().map(escape).collect::<String>());
-            let read: String = serde_json::from_str(&super::repair_json(&json)).unwrap();
-            assert_eq!(read, String::from_utf16_lossy(&units).replace('\0', "\u{fffd}"));
-        }
-    }
 }

@@ -4,6 +4,6 @@ mod cdp;
 mod launch;
 mod pool;
 
-pub use cdp::{Cdp, CdpError, Incoming, repair_json};
+pub use cdp::{Cdp, CdpError, Incoming};
 pub use launch::{Browser, HOW_TO_INSTALL, Launcher, Sandbox};
 pub use pool::Pool;

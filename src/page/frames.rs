@@ -17,7 +17,8 @@ use serde_json::{Value, json};
 use super::events::text;
 use super::settings::{BRIDGE, WORLD};
 use super::{Page, within};
-use crate::browser::{CdpError, repair_json};
+use crate::browser::CdpError;
+use crate::text::repair_json;
 use crate::error::{Error, Kind, Result};
 
 macro_rules! engine {

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 
 use super::events::text;
 use super::{Cookie, Page, within};
-use crate::browser::repair_json;
+use crate::text::repair_json;
 use crate::egress::web_url;
 use crate::error::{Error, Result};
 

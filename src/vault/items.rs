@@ -1,0 +1,148 @@
+//! Putting credentials, cards and named secrets into a vault.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use totp_rs::Totp;
+use utoipa::ToSchema;
+
+use super::Vaults;
+use super::site::site_of;
+use crate::error::{Error, Result, check_range};
+use crate::ids::{ItemId, VaultId};
+use crate::store::vaults::{ItemKind, VaultItem};
+
+/// An item's values, by the field name that follows `vault.` in a placeholder.
+pub type Fields = BTreeMap<String, String>;
+
+const LONGEST_VALUE: usize = 4096;
+const BUILT_IN: [&str; 5] = ["username", "email", "password", "new_password", "totp"];
+
+/// One login for a site. Sent again for the same site, it changes the fields given and keeps the others.
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewCredential {
+    /// Its values are typed only into this host and its subdomains.
+    pub url: String,
+    /// Other sites that take the same login, such as a separate sign-in host.
+    pub sites: Option<Vec<String>>,
+    pub username: Option<String>,
+    pub email: Option<String>,
+    pub password: Option<String>,
+    /// The base32 key, or an `otpauth://` URL.
+    pub totp_secret: Option<String>,
+}
+
+/// A vault has one card.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewCard {
+    pub number: String,
+    /// `MM/YY` or `MM/YYYY`.
+    pub expiry: String,
+    pub cvc: String,
+    pub name: Option<String>,
+    /// The sites of the frames that may receive it. By default those of the vault's credentials.
+    pub sites: Option<Vec<String>>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewSecret {
+    /// Letters, digits and underscores. It is typed as `{{vault.NAME}}`.
+    pub name: String,
+    pub value: String,
+    /// The sites that may receive it.
+    pub sites: Vec<String>,
+}
+
+pub fn totp(secret: &str) -> Result<Totp> {
+    let made = if secret.trim().starts_with("otpauth://") {
+        Totp::from_url_unchecked(secret.trim()).ok()
+    } else {
+        let key = totp_rs::Secret::try_from_base32(secret.replace([' ', '-', '='], "").trim().to_uppercase()).ok();
+        key.filter(|_| secret.len() >= 8).map(|key| totp_rs::Builder::new().with_secret(key).build_noncompliant())
+    };
+    made.filter(|totp| totp.step() > 0 && (6..=8).contains(&totp.digits()))
+        .ok_or_else(|| Error::invalid("`totp_secret` is neither a base32 key nor an otpauth:// URL"))
+}
+
+fn sites_of<'a>(written: impl IntoIterator<Item = &'a String>) -> Result<Vec<String>> {
+    written.into_iter().map(|site| site_of(site)).collect()
+}
+
+fn expiry_parts(expiry: &str) -> Option<(u8, u16)> {
+    let (month, year) = expiry.split_once(['/', '-'])?;
+    let (month, year) = if month.trim().len() == 4 { (year, month) } else { (month, year) };
+    let month = month.trim().parse().ok().filter(|month| (1..=12).contains(month))?;
+    Some((month, year.trim().parse::<u16>().ok().filter(|year| matches!(year, 0..=99 | 2000..=2099))? % 100))
+}
+
+impl Vaults {
+    pub fn fields(&self, item: &VaultItem) -> Result<Fields> {
+        self.open(item.id.as_str(), &item.sealed)
+    }
+
+    async fn put(&self, vault: &VaultId, kind: ItemKind, name: &str, sites: Vec<String>, values: Fields) -> Result<VaultItem> {
+        for (field, value) in &values {
+            check_range(&format!("the length of {field}"), Some(value.len()), 1..=LONGEST_VALUE)?;
+        }
+        let id = ItemId::generate();
+        let (sealed, fields) = (self.seal(id.as_str(), &values)?, values.into_keys().collect());
+        let item = VaultItem { id, kind, name: name.into(), sites, fields, sealed, created_at: chrono::Utc::now() };
+        self.store.put_item(vault, &item).await.map(|()| item)
+    }
+
+    /// The vault's credential that was saved for this URL's site.
+    pub async fn credential(&self, vault: &VaultId, url: &str) -> Result<Option<VaultItem>> {
+        let (site, items) = (site_of(url)?, self.store.items(vault).await?);
+        Ok(items.into_iter().find(|item| item.kind == ItemKind::Credential && item.name == site))
+    }
+
+    pub async fn put_credential(&self, vault: &VaultId, new: NewCredential) -> Result<VaultItem> {
+        new.totp_secret.as_deref().map(totp).transpose()?;
+        let earlier = self.credential(vault, &new.url).await?;
+        let mut values = earlier.as_ref().map(|item| self.fields(item)).transpose()?.unwrap_or_default();
+        let given = [("username", new.username), ("email", new.email), ("password", new.password), ("totp", new.totp_secret)];
+        values.extend(given.into_iter().filter_map(|(field, value)| Some((field.to_owned(), value?))));
+        if values.is_empty() {
+            return Err(Error::invalid("a credential needs a `username`, a `password` or a `totp_secret`"));
+        }
+        let sites = match earlier.filter(|_| new.sites.is_none()) {
+            Some(earlier) => earlier.sites,
+            None => sites_of([&new.url].into_iter().chain(new.sites.iter().flatten()))?,
+        };
+        self.put(vault, ItemKind::Credential, &site_of(&new.url)?, sites, values).await
+    }
+
+    pub async fn put_card(&self, vault: &VaultId, new: NewCard) -> Result<VaultItem> {
+        let number = new.number.replace(|character: char| character.is_whitespace() || character == '-', "");
+        let digits = |text: &str, least, most| (least..=most).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit());
+        if !digits(&number, 12, 19) || !digits(new.cvc.trim(), 3, 4) {
+            return Err(Error::invalid("a card's `number` has 12 to 19 digits, and its `cvc` 3 or 4"));
+        }
+        let (month, year) = expiry_parts(&new.expiry).ok_or_else(|| Error::invalid("`expiry` must be MM/YY or MM/YYYY"))?;
+        let values = [
+            ("card_number", number),
+            ("card_cvc", new.cvc.trim().into()),
+            ("card_expiry", format!("{month:02}/{year:02}")),
+            ("card_month", format!("{month:02}")),
+            ("card_year", format!("20{year:02}")),
+        ];
+        let values = values.into_iter().chain(new.name.map(|name| ("card_name", name)));
+        let values = values.map(|(field, value)| (field.to_owned(), value)).collect();
+        self.put(vault, ItemKind::Card, "card", sites_of(new.sites.iter().flatten())?, values).await
+    }
+
+    pub async fn put_secret(&self, vault: &VaultId, new: NewSecret) -> Result<VaultItem> {
+        let name = new.name.trim();
+        if !(1..=64).contains(&name.len()) || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            return Err(Error::invalid("`name` must be 1 to 64 letters, digits or underscores"));
+        }
+        if BUILT_IN.contains(&name) || name.starts_with("card_") {
+            return Err(Error::invalid(format!("the name {name} belongs to credentials or cards")));
+        }
+        check_range("the number of sites", Some(new.sites.len()), 1..=100)?;
+        self.put(vault, ItemKind::Secret, name, sites_of(&new.sites)?, [(name.to_owned(), new.value)].into()).await
+    }
+}

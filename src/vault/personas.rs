@@ -1,0 +1,147 @@
+//! Personas: an identity with its own vault, and an inbox for the codes and links that sites send it.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Vaults;
+use crate::error::{Error, Result, check_range};
+use crate::ids::{MessageId, PersonaId, ProjectId, VaultId, random_token};
+use crate::store::Window;
+use crate::store::personas::{MessageRow, Persona};
+
+const POLL: Duration = Duration::from_secs(1);
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewPersona {
+    pub first_name: String,
+    pub last_name: String,
+    /// An address whose mail a provider forwards to `/v1/messages`. By default one of the operator's mailbox.
+    pub email: Option<String>,
+    /// A number whose texts a provider forwards to `/v1/messages`.
+    pub phone: Option<String>,
+}
+
+/// A mail or text from a forwarding provider, as JSON or as a form. Other fields are ignored.
+#[derive(Deserialize, ToSchema)]
+pub struct InboundMessage {
+    /// A persona's email address or phone number.
+    #[serde(alias = "To")]
+    pub to: String,
+    #[serde(alias = "From")]
+    pub from: Option<String>,
+    #[serde(alias = "Subject")]
+    pub subject: Option<String>,
+    #[serde(alias = "Body", alias = "TextBody")]
+    pub text: Option<String>,
+    #[serde(alias = "HtmlBody")]
+    pub html: Option<String>,
+    /// The provider's id. A message that is delivered twice is kept once.
+    #[serde(alias = "MessageSid", alias = "MessageID")]
+    pub id: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Message {
+    pub id: MessageId,
+    /// `email` or `sms`.
+    pub channel: String,
+    pub from: String,
+    pub subject: String,
+    /// Plain text, or Markdown if the message was HTML.
+    pub text: String,
+    pub received_at: DateTime<Utc>,
+}
+
+/// An email address in lower case without its display name, or a phone number as its digits after a plus.
+fn address(written: &str) -> Result<String> {
+    let bare = written.rsplit('<').next().unwrap_or_default().trim().trim_end_matches('>').to_lowercase();
+    let digits = bare.replace([' ', '-', '(', ')', '.', '+'], "");
+    match bare.split_once('@') {
+        Some((user, host)) if !user.is_empty() && !host.is_empty() && !bare.contains(char::is_whitespace) && bare.len() < 255 => Ok(bare),
+        None if (5..=15).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit()) => {
+            Ok(format!("+{digits}"))
+        }
+        _ => Err(Error::invalid(format!("{written:?} is neither an email address nor a phone number"))),
+    }
+}
+
+impl Vaults {
+    pub async fn add_persona(&self, project: &ProjectId, new: NewPersona) -> Result<Persona> {
+        self.cipher()?;
+        check_range("the length of first_name", Some(new.first_name.trim().len()), 1..=200)?;
+        check_range("the length of last_name", Some(new.last_name.trim().len()), 1..=200)?;
+        let id = PersonaId::generate();
+        let own = new.email.as_deref().map(address).transpose()?;
+        let persona = Persona {
+            email: own.or_else(|| Some(self.mailbox.as_ref()?.address_of(&id))),
+            phone: new.phone.as_deref().map(address).transpose()?,
+            id,
+            first_name: new.first_name.trim().into(),
+            last_name: new.last_name.trim().into(),
+            vault_id: VaultId::generate(),
+            created_at: Utc::now(),
+        };
+        self.store.add_persona(project, &persona).await.map(|()| persona)
+    }
+
+    pub async fn receive(&self, project: &ProjectId, inbound: InboundMessage) -> Result<Message> {
+        let persona = self.store.persona_at(project, &address(&inbound.to)?).await?;
+        self.keep(&persona.id, inbound, Utc::now()).await
+    }
+
+    async fn keep(&self, persona: &PersonaId, inbound: InboundMessage, received_at: DateTime<Utc>) -> Result<Message> {
+        let text = match inbound.html.filter(|html| !html.trim().is_empty()) {
+            Some(html) => {
+                let convert = move || htmd::HtmlToMarkdown::builder().skip_tags(vec!["head", "style", "script", "img"]).build().convert(&html);
+                tokio::task::spawn_blocking(convert).await??
+            }
+            None => inbound.text.unwrap_or_default(),
+        };
+        let message = Message {
+            id: MessageId::generate(),
+            channel: if inbound.to.contains('@') { "email" } else { "sms" }.into(),
+            from: inbound.from.unwrap_or_default().replace('\0', ""),
+            subject: inbound.subject.unwrap_or_default().replace('\0', ""),
+            text: text.trim().replace('\0', ""),
+            received_at,
+        };
+        let row = MessageRow { id: message.id.clone(), sealed: self.seal(message.id.as_str(), &message)?, received_at };
+        self.store.add_message(persona, &inbound.id.unwrap_or_else(random_token), &row).await.map(|()| message)
+    }
+
+    /// Only the address that was made for this persona is looked up, so that no caller can name another's mail.
+    async fn fetch_mail(&self, persona: &Persona) -> Result<()> {
+        let Some(mailbox) = self.mailbox.as_ref().filter(|mailbox| persona.email == Some(mailbox.address_of(&persona.id))) else {
+            return Ok(());
+        };
+        let known = self.store.message_origins(&persona.id).await?;
+        for (inbound, received_at) in mailbox.fetch(&mailbox.address_of(&persona.id), &known).await? {
+            self.keep(&persona.id, inbound, received_at).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn inbox(&self, persona: &Persona, window: &Window) -> Result<Vec<Message>> {
+        self.fetch_mail(persona).await?;
+        self.store.messages(&persona.id, window).await?.iter().map(|row| self.open(row.id.as_str(), &row.sealed)).collect()
+    }
+
+    /// Waits for a message that came after `since` and that no run has been given yet.
+    pub async fn next_message(&self, persona: &Persona, since: DateTime<Utc>, patience: Duration) -> Result<Message> {
+        let deadline = tokio::time::Instant::now() + patience;
+        loop {
+            self.fetch_mail(persona).await?;
+            if let Some(row) = self.store.take_message(&persona.id, since).await? {
+                return self.open(row.id.as_str(), &row.sealed);
+            }
+            if tokio::time::Instant::now() > deadline {
+                return Err(Error::conflict("no_message", format!("no message came within {} s", patience.as_secs())));
+            }
+            tokio::time::sleep(POLL).await;
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The site that a secret belongs to: a host with its subdomains, and the port if one was named.
+
+use url::Url;
+
+use crate::egress::web_url;
+use crate::error::{Error, Result};
+
+/// The site of a URL as it is stored, such as `https://example.com`.
+pub fn site_of(written: &str) -> Result<String> {
+    let mut url = web_url(&written.replacen("*.", "", 1))?;
+    let is_shared = |name: &str| psl::suffix(name.as_bytes()).is_some_and(|suffix| suffix.is_known() && suffix == name);
+    if let Some(name) = url.domain().map(|name| name.trim_end_matches('.').to_owned()) {
+        if is_shared(&name) {
+            return Err(Error::invalid(format!("{name} is shared by many owners' sites; name the whole host")));
+        }
+        let _ = url.set_host(Some(name.strip_prefix("www.").filter(|rest| !is_shared(rest)).unwrap_or(&name)));
+    }
+    Ok(url.origin().ascii_serialization())
+}
+
+/// Whether a frame of `origin` belongs to `site`. What was saved for https is never typed over http.
+pub fn covers(site: &str, origin: &str) -> bool {
+    let (Ok(site), Ok(origin)) = (Url::parse(site), Url::parse(origin)) else { return false };
+    let below = site.domain().zip(origin.domain()).is_some_and(|(parent, name)| {
+        // A host can have strangers below it, as amazonaws.com has.
+        name.ends_with(&format!(".{parent}")) && psl::domain_str(name) == psl::domain_str(parent)
+    });
+    (origin.scheme() == "https" || origin.scheme() == site.scheme())
+        && (site.host() == origin.host() || below)
+        && site.port().is_none_or(|port| origin.port_or_known_default() == Some(port))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_site_covers_itself_and_its_own_subdomains() {
+        for (saved, origin, covered) in [
+            ("www.Example.com/login", "https://example.com", true),
+            ("example.com", "https://id.example.com", true),
+            ("http://example.com", "https://example.com", true),
+            ("127.0.0.1", "http://127.0.0.1:9000", true),
+            ("example.com", "http://example.com", false),
+            ("example.com", "https://example.com.evil.test", false),
+            ("example.com", "https://notexample.com", false),
+            ("acme.example.com", "https://evil.example.com", false),
+            ("amazonaws.com", "https://evil.s3.amazonaws.com", false),
+            ("127.0.0.1:9000", "http://127.0.0.1:9001", false),
+            ("example.com", "null", false),
+        ] {
+            assert_eq!(covers(&site_of(saved).unwrap(), origin), covered, "{saved} at {origin}");
+        }
+        assert!(site_of("github.io").is_err() && site_of("co.uk").is_err() && site_of("localhost:3000").is_ok());
+    }
+}
