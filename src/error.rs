@@ -51,6 +51,19 @@ impl Error {
         Self::new(Kind::Upstream, code, message)
     }
 
+    /// An action's failure as the failure of whatever depended on it.
+    pub fn from_failure(failure: Failure) -> Self {
+        let (kind, code) = match &*failure.code {
+            "blocked_address" => (Kind::Forbidden, "blocked_address"),
+            "certificate_error" => (Kind::Upstream, "certificate_error"),
+            "navigation_failed" => (Kind::Upstream, "navigation_failed"),
+            "proxy_failed" => (Kind::Upstream, "proxy_failed"),
+            "rejected" => (Kind::Conflict, "rejected"),
+            _ => (Kind::Upstream, "action_failed"),
+        };
+        Self::new(kind, code, failure.message)
+    }
+
     /// The cause goes to the operator's log, not to the caller.
     pub fn internal(cause: impl std::fmt::Display) -> Self {
         tracing::error!("internal error: {cause:#}");

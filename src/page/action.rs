@@ -8,6 +8,7 @@ use super::keyboard::Chord;
 use crate::egress::web_url;
 use crate::error::{Error, Result, check_range};
 use crate::ids::FileId;
+use crate::json::drop_nulls;
 
 /// An element is named by `ref`, from an observation, or by `selector`: CSS, `xpath=…`, `text=…`, `label=…`,
 /// `placeholder=…`, or `ROLE=NAME` such as `button=Search`.
@@ -204,17 +205,10 @@ impl Place {
     }
 }
 
-fn without_nulls(value: &mut Value) {
-    if let Value::Object(fields) = value {
-        fields.retain(|_, field| !field.is_null());
-        fields.values_mut().for_each(without_nulls);
-    }
-}
-
 impl Action {
     /// Reads and checks an action. The error is about this action alone, and names the field.
     pub fn parse(mut value: Value) -> Result<Self> {
-        without_nulls(&mut value);
+        drop_nulls(&mut value);
         let complaint = |value: &Value| Self::deserialize(value).err().map(|error| error.to_string());
         let action = Self::deserialize(&value).map_err(|error| {
             // serde loses the path inside a tagged enum. The culprit is the field without which the error changes.
@@ -234,7 +228,7 @@ impl Action {
     /// The action as JSON, without the fields that were not given.
     pub fn to_json(&self) -> Value {
         let mut value = serde_json::to_value(self).unwrap_or_default();
-        without_nulls(&mut value);
+        drop_nulls(&mut value);
         value
     }
 
@@ -261,6 +255,15 @@ impl Action {
     /// Whether the action only looks, so that doing it twice, or without approval, harms nothing.
     pub fn only_looks(&self) -> bool {
         matches!(self, Self::Wait { .. } | Self::Find { .. } | Self::Read {})
+    }
+
+    /// Whether the action puts in text that it does not name, which could be a secret copied from another site.
+    pub fn pastes(&self) -> bool {
+        match self {
+            Self::Press { key, .. } => Chord::parse(key).is_ok_and(|chord| chord.pastes()),
+            Self::Click { button, .. } => *button == Some(Button::Middle),
+            _ => false,
+        }
     }
 
     fn check(&self) -> Result<()> {

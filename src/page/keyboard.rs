@@ -106,6 +106,10 @@ impl Chord {
         Ok(Self(keys))
     }
 
+    pub fn pastes(&self) -> bool {
+        self.0.len() > 1 && self.0.last().is_some_and(|key| matches!(&*key.key, "v" | "V" | "Insert"))
+    }
+
     pub fn is_enter(&self) -> bool {
         self.0.last().is_some_and(|key| key.key == "Enter")
     }

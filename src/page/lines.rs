@@ -63,6 +63,11 @@ impl Element {
         format!("{} {} [ref={}]", self.role, quoted(&self.name), self.r#ref)
     }
 
+    /// The value as the snapshot has it.
+    pub fn written_value(&self) -> String {
+        format!(" value={}", quoted(&clip(self.value.as_deref().unwrap_or_default(), SHOWN_VALUE)))
+    }
+
     fn written(&self, page_url: &str) -> String {
         let mut text = self.label();
         let quoted_fields = [("hint", &self.hint), ("value", &self.value), ("placeholder", &self.placeholder)];

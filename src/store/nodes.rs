@@ -1,5 +1,6 @@
 //! The nodes that share this database. A node's heartbeat is the lease on all its runs and sessions.
 
+use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
 use super::Store;
@@ -14,6 +15,28 @@ pub struct Node {
     /// Where the other nodes reach this one.
     pub url: String,
     pub settings_key_hash: Option<Vec<u8>>,
+}
+
+/// This process's place among the nodes. It takes a new id if it ever loses its lease.
+#[derive(Clone)]
+pub struct ThisNode(Arc<RwLock<Node>>);
+
+impl ThisNode {
+    pub fn new(url: String, settings_key_hash: Option<Vec<u8>>) -> Self {
+        Self(Arc::new(RwLock::new(Node { id: NodeId::generate(), url, settings_key_hash })))
+    }
+
+    pub fn get(&self) -> Node {
+        self.0.read().unwrap().clone()
+    }
+
+    pub fn id(&self) -> NodeId {
+        self.get().id
+    }
+
+    pub fn take_new_id(&self) {
+        self.0.write().unwrap().id = NodeId::generate();
+    }
 }
 
 impl Store {

@@ -7,7 +7,7 @@ use super::{Store, Window};
 use crate::error::{Error, Result};
 use crate::ids::{NodeId, ProjectId, SessionId};
 
-#[derive(sqlx::FromRow)]
+#[derive(Clone, sqlx::FromRow)]
 pub struct SessionRow {
     pub id: SessionId,
     pub node_id: NodeId,
@@ -26,12 +26,11 @@ impl Store {
         node: &NodeId,
         settings: &Value,
         browser: &str,
-    ) -> Result<()> {
+    ) -> Result<SessionRow> {
         let sql = "INSERT INTO sessions (id, project_id, node_id, settings, browser) VALUES ($1, $2, $3, $4::json, $5)
-                   ON CONFLICT DO NOTHING";
-        let query = sqlx::query(sql).bind(id).bind(project).bind(node).bind(settings.to_string()).bind(browser);
-        query.execute(&self.pool).await?;
-        Ok(())
+                   RETURNING *";
+        let query = sqlx::query_as(sql).bind(id).bind(project).bind(node).bind(settings.to_string()).bind(browser);
+        Ok(query.fetch_one(&self.pool).await?)
     }
 
     pub async fn session(&self, project: &ProjectId, id: &SessionId) -> Result<SessionRow> {

@@ -1,0 +1,245 @@
+//! Carrying out one decision: approvals first, each intent stored before its action, and no action after a surprise.
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::reply::{Command, Decision};
+use super::{ActionRecord, ActionStatus, Agent, Approval, Source, Stage, Turn, Waiting, millis};
+use crate::error::{Error, Result};
+use crate::ids::FileId;
+use crate::page::Action;
+use crate::text::clip;
+
+/// How much of a long result a model gets at a time.
+const PART: usize = 24_000;
+const WAIT_FOR_MESSAGE: Duration = Duration::from_secs(60);
+
+/// The actions of one decision that are still to come.
+struct Batch {
+    rest: std::collections::VecDeque<Value>,
+    flagged: bool,
+    approved: bool,
+    /// Whether the page has been touched since it was last observed.
+    unobserved: bool,
+}
+
+impl Action {
+    /// Whether the action's own result says all that it did, so that a claim may follow without a new look.
+    fn confirms_itself(&self) -> bool {
+        let set = matches!(self, Self::Fill { submit: None | Some(false), .. } | Self::Select { .. } | Self::Check { .. });
+        set || self.only_looks() || matches!(self, Self::Scroll { .. } | Self::Hover { .. })
+    }
+}
+
+impl Agent<'_> {
+    /// Returns how the run ends, if the decision was to end it.
+    pub(super) async fn perform(&mut self, decision: Decision, turn: &mut Turn) -> Result<Option<Result<()>>> {
+        let started = Instant::now();
+        let mut batch = Batch { rest: decision.actions.into(), flagged: decision.consequential == Some(true), approved: false, unobserved: false };
+        let (mut ending, mut blind) = (None, false);
+        while let Some(mut written) = batch.rest.pop_front() {
+            self.seen.fill_in_links(&mut written);
+            let span = turn.span.child(clip(written["type"].as_str().unwrap_or("action"), 30), "TOOL", "action");
+            span.set("tool.name", clip(written["type"].as_str().unwrap_or("action"), 30));
+            span.json("input", &written);
+            let command = Command::parse(written.clone(), &self.observation.url);
+            let stops = matches!(command, Ok(Command::Done(_) | Command::Ask { .. } | Command::Look {}));
+            let record = match command {
+                Err(error) => ActionRecord::of(written, Err(Error { code: "invalid_action", ..error })),
+                Ok(Command::Page(action)) => {
+                    blind |= !action.confirms_itself();
+                    self.act(&action, &mut batch, turn).await?
+                }
+                Ok(Command::Done(done)) => {
+                    let unseen = std::mem::take(&mut batch.unobserved);
+                    if unseen {
+                        self.look_again(turn).await?;
+                    }
+                    ending = self.judge(done, blind, &turn.step).await?;
+                    let too_soon = || Err(Error::conflict("too_soon", "done was not taken: first see what the actions before it did"));
+                    let taken = ending.clone().unwrap_or_else(too_soon).or_else(|error| if matches!(error.code, "gave_up" | "not_found") { Ok(()) } else { Err(error) });
+                    ActionRecord::of(written, taken.map(|()| None))
+                }
+                Ok(Command::Ask { question }) => {
+                    self.record(turn, Stage::Decided).await?;
+                    let answer = self.wait_for_person(Waiting::Question { question }).await?.message;
+                    ActionRecord::of(written, Ok(answer.map(Into::into)))
+                }
+                Ok(Command::Collect { rows, into }) => {
+                    let added = self.rows.collect(self.task.output.as_ref(), into.as_deref(), rows, &self.observation.url);
+                    ActionRecord::of(written, added.map(Some))
+                }
+                Ok(Command::Read { part, file_id }) => ActionRecord::of(written, self.read(part.unwrap_or(1), file_id).await.map(Some)),
+                Ok(Command::Inbox {}) => ActionRecord::of(written, self.next_message().await.map(Some)),
+                Ok(Command::Look {}) => ActionRecord::of(written, self.ask_for_picture()),
+            };
+            span.json("output", &record.outcome);
+            span.settle(record.outcome.error.as_ref().map(|error| &*error.message));
+            let effects = &record.outcome.effects;
+            let surprised = effects.navigation.is_some() || !effects.new_tabs.is_empty() || !effects.closed_tabs.is_empty();
+            let stops = stops || surprised || !record.outcome.ok;
+            turn.step.actions.push(record);
+            if stops {
+                break;
+            }
+        }
+        turn.step.actions.extend(batch.rest.into_iter().map(|action| ActionRecord::untried(action, ActionStatus::Skipped)));
+        turn.step.timings.act_ms = millis(started);
+        if !matches!(ending, Some(Ok(()))) {
+            self.look_again(turn).await?;
+        }
+        Ok(ending)
+    }
+
+    /// Observes, and credits a change that nothing has explained to the last action that could have made it.
+    async fn look_again(&mut self, turn: &mut Turn) -> Result<()> {
+        let changed = self.observe(&turn.span).await?;
+        let actions = &mut turn.step.actions;
+        if changed && actions.iter().all(|record| !record.outcome.effects.changed) {
+            let acted = actions.iter_mut().rfind(|record| record.outcome.ok && Action::parse(record.action.clone()).is_ok_and(|action| !action.only_looks()));
+            acted.into_iter().for_each(|record| record.outcome.effects.changed = true);
+        }
+        Ok(())
+    }
+
+    fn forbids(&self, action: &Action, source: Source) -> Option<Error> {
+        let refuse = |message: &str| Some(Error::conflict("not_allowed", message));
+        let guards_secrets = !self.page.redactor.is_empty() || !self.keyring.is_empty();
+        match action {
+            _ if source != Source::Model => None,
+            Action::Evaluate { .. } if !self.task.allow_evaluate => refuse("this run does not allow evaluate"),
+            Action::Evaluate { .. } if guards_secrets => refuse("evaluate could read a secret, and is off in a session with a vault"),
+            _ if guards_secrets && action.pastes() => refuse("pasting could carry a secret to another site; use fill"),
+            _ => None,
+        }
+    }
+
+    /// Waits for a person, and returns why the action must not go ahead, if it must not.
+    async fn seek_approval(&mut self, cause: String, action: &Action, batch: &mut Batch, turn: &mut Turn) -> Result<Option<Error>> {
+        let actions: Vec<Value> = std::iter::once(action.to_json()).chain(batch.rest.iter().cloned()).collect();
+        let named = self.observation.elements.iter().filter(|element| actions.iter().any(|action| action["ref"] == element.r#ref));
+        let (targets, reason) = (named.cloned().collect(), turn.step.reason.clone());
+        // A stale ref protects an element. An action with none is protected by comparing the whole page.
+        let unnamed = action.place().r#ref.is_none() && !matches!(action, Action::Goto { .. } | Action::NewTab { .. });
+        if unnamed {
+            self.page.observe_change(None).await?;
+        }
+        self.record(turn, Stage::Decided).await?;
+        let waiting = Waiting::Approval { step: turn.step.number, cause, reason, actions, targets };
+        batch.approved = self.wait_for_person(waiting).await?.approve == Some(true);
+        Ok(if !batch.approved {
+            Some(Error::conflict("rejected", "a person rejected this, so it was not done"))
+        } else if unnamed && self.page.observe_change(None).await?.1 {
+            Some(Error::conflict("stale_ref", "the page changed while this waited for approval, so it was not done"))
+        } else {
+            None
+        })
+    }
+
+    async fn act(&mut self, action: &Action, batch: &mut Batch, turn: &mut Turn) -> Result<ActionRecord> {
+        let refused = |error| Ok(ActionRecord::of(action.to_json(), Err(error)));
+        if let Some(error) = self.forbids(action, turn.step.source) {
+            return refused(error);
+        }
+        let guarded = self.task.approval != Approval::None && !action.only_looks();
+        let mut cause = match self.task.approval {
+            _ if !guarded || batch.approved => None,
+            Approval::EveryStep => Some("every step needs approval".to_owned()),
+            _ if batch.flagged => Some("the model flagged this as sending, buying or deleting".to_owned()),
+            _ => self.page.foresee(action).await.1.map(|url| format!("this sends a form to {url}")),
+        };
+        loop {
+            if let Some(cause) = cause.take()
+                && let Some(error) = self.seek_approval(cause, action, batch, turn).await?
+            {
+                return refused(error);
+            }
+            self.page.hold_posts(self.task.approval != Approval::None && !batch.approved).await?;
+            if !action.only_looks() {
+                turn.step.actions.push(ActionRecord::untried(action.to_json(), ActionStatus::Unknown));
+                self.record(turn, Stage::Acting).await?;
+                turn.step.actions.pop();
+                if self.journal.pause_requested() && turn.step.source == Source::Model {
+                    return refused(Error::conflict("paused", "a person paused the run before this was done"));
+                }
+            }
+            batch.unobserved = true;
+            let mut outcome = self.page.act(action, self.keyring).await?;
+            match &outcome.error {
+                Some(error) if error.code == "approval_required" && guarded && !batch.approved => cause = Some(error.message.clone()),
+                _ => {
+                    // The step's screenshot shows the element where the observation found it.
+                    let shown = |target: &crate::page::Element| self.observation.elements.iter().find(|element| element.r#ref == target.r#ref);
+                    outcome.target.iter_mut().for_each(|target| target.r#box = shown(target).map_or(target.r#box, |element| element.r#box));
+                    let record = ActionRecord::settled(action.to_json(), outcome);
+                    self.learn_from(action, &record);
+                    return Ok(record);
+                }
+            }
+        }
+    }
+
+    fn learn_from(&mut self, action: &Action, record: &ActionRecord) {
+        let (effects, value) = (&record.outcome.effects, record.outcome.value.as_ref().unwrap_or(&Value::Null));
+        let lines = |list: &Value, key: Option<&str>| {
+            let texts = list.as_array().into_iter().flatten().filter_map(|item| key.map_or(item, |key| &item[key]).as_str());
+            texts.collect::<Vec<_>>().join("\n")
+        };
+        let mut shown: Vec<String> = effects.dialogs.iter().map(|dialog| dialog.message.clone()).collect();
+        shown.extend(effects.downloads.iter().map(|file| file.name.clone()));
+        match action {
+            Action::Fill { value, .. } => self.seen.typed(&value.0),
+            Action::Find { .. } if record.outcome.ok => {
+                shown.push(lines(&value["matches"], Some("text")));
+                let place = |found: &Value| format!("{}: {}", found["ref"].as_str().unwrap_or_default(), found["line"].as_str().unwrap_or_default());
+                let places: Vec<String> = value["matches"].as_array().into_iter().flatten().map(place).collect();
+                self.findings.push(format!("{} matches; scroll with a ref goes to one\n{}", value["total"], places.join("\n")));
+            }
+            Action::Scroll { .. } if value.get("rows").is_some() => {
+                shown.push(lines(&value["rows"], None));
+                self.findings.push(clip(&crate::page::inert(&lines(&value["rows"], None)), PART * 4));
+            }
+            Action::Evaluate { .. } => self.findings.push(clip(&value.to_string(), PART)),
+            _ => {}
+        }
+        if !shown.is_empty() {
+            self.seen.read(self.steps, &self.observation.url, &shown.join("\n"));
+        }
+        self.files.extend(effects.downloads.iter().cloned());
+        let failed = effects.failed_requests.iter().filter(|request| request.method != "GET" && request.kind != "ping");
+        failed.for_each(|request| crate::page::push_bounded(&mut self.conclusion.failed_requests, request.clone()));
+    }
+
+    async fn read(&mut self, part: usize, file: Option<FileId>) -> Result<Value> {
+        let document = match file {
+            Some(file) => self.page.read_file(&file).await?,
+            None => self.page.read(false).await?,
+        };
+        let parts = super::extract::pieces(&document.markdown, PART);
+        let text = parts.get(part.saturating_sub(1)).ok_or_else(|| Error::invalid(format!("there are only {} parts", parts.len())))?;
+        self.seen.read(self.steps, &self.observation.url, text);
+        self.findings.push(format!("Part {} of {}\n{}", part.max(1), parts.len(), crate::page::inert(text)));
+        Ok(text.as_str().into())
+    }
+
+    async fn next_message(&mut self) -> Result<Value> {
+        let persona = self.keyring.persona.as_ref().ok_or_else(|| Error::conflict("not_allowed", "this run has no persona"))?;
+        // Mail servers keep whole seconds, by their own clock.
+        let since = self.started_at - Duration::from_secs(60);
+        let message = self.keyring.vaults.next_message(persona, since, WAIT_FOR_MESSAGE).await?;
+        let text = format!("From: {}\nSubject: {}\n\n{}", message.from, message.subject, message.text);
+        let text = clip(&self.page.redactor.text(&text), PART);
+        self.seen.read(self.steps, &format!("inbox:{}", message.id), &text);
+        self.findings.push(crate::page::inert(&text));
+        Ok(json!({"message_id": message.id}))
+    }
+
+    fn ask_for_picture(&mut self) -> Result<Option<Value>> {
+        if self.task.vision == Some(false) || !self.task.model.as_ref().is_ok_and(|model| model.may_see()) {
+            return Err(Error::conflict("not_allowed", "this run has no screenshots; work from the text"));
+        }
+        self.wants_picture = true;
+        Ok(None)
+    }
+}

@@ -1,0 +1,65 @@
+//! Rows that the model hands over page by page, so that it need not repeat them at the end.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde_json::{Value, json};
+
+use super::OutputSchema;
+use crate::error::{Error, Result};
+
+const MOST_ROWS: usize = 100_000;
+
+#[derive(Default)]
+struct List {
+    rows: Vec<Value>,
+    /// Each row with the page that it came from. Equal rows on different pages are different rows.
+    sources: HashSet<(String, Value)>,
+}
+
+/// By the JSON pointer of the list in the output.
+#[derive(Default)]
+pub struct Rows(BTreeMap<String, List>);
+
+impl Rows {
+    pub fn count(&self) -> usize {
+        self.0.values().map(|list| list.rows.len()).sum()
+    }
+
+    /// Adds the rows that were not already collected from `url`, and says what became of them.
+    pub fn collect(&mut self, schema: Option<&OutputSchema>, into: Option<&str>, rows: Vec<Value>, url: &str) -> Result<Value> {
+        let refuse = |message: String| Error::conflict("invalid_output", message);
+        let lists = schema.map(OutputSchema::lists).unwrap_or_default();
+        let named = |pointer: &str| into.map_or(lists.len() == 1, |into| into.trim_start_matches('/') == pointer.trim_start_matches('/'));
+        let (pointer, item) = lists.iter().find(|(pointer, _)| named(pointer)).ok_or_else(|| {
+            let known: Vec<&String> = lists.iter().map(|(pointer, _)| pointer).collect();
+            refuse(format!("`into` must name one of the output's lists, which are {known:?}"))
+        })?;
+        let checked = OutputSchema::compile(&json!({"type": "array", "items": item}))?.accept(rows.into());
+        let rows: Vec<Value> = serde_json::from_value(checked.map_err(|why| refuse(format!("no row was kept; {why}")))?)?;
+        if self.count() + rows.len() > MOST_ROWS {
+            return Err(refuse(format!("a run collects at most {MOST_ROWS} rows")));
+        }
+        let (list, given) = (self.0.entry(pointer.clone()).or_default(), rows.len());
+        let fresh: Vec<Value> = rows.into_iter().filter(|row| !list.sources.contains(&(url.into(), row.clone()))).collect();
+        list.sources.extend(fresh.iter().map(|row| (url.into(), row.clone())));
+        let added = fresh.len();
+        list.rows.extend(fresh);
+        Ok(json!({"added": added, "already_had": given - added, "total": list.rows.len()}))
+    }
+
+    /// The output with the collected rows in front of any others that it holds.
+    pub fn merged_into(&self, mut output: Value) -> Value {
+        for (pointer, list) in &self.0 {
+            let place = pointer.split('/').skip(1).fold(&mut output, |parent, step| {
+                if !parent.is_object() {
+                    *parent = json!({});
+                }
+                &mut parent[step.replace("~1", "/").replace("~0", "~")]
+            });
+            let known: HashSet<&Value> = list.rows.iter().collect();
+            let others = place.as_array().into_iter().flatten().filter(|row| !known.contains(row));
+            *place = list.rows.iter().chain(others).cloned().collect();
+        }
+        output
+    }
+}

@@ -1,0 +1,45 @@
+//! Reading callers' JSON, with errors that name the field.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+
+fn holds_nul(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.contains('\0'),
+        Value::Array(items) => items.iter().any(holds_nul),
+        Value::Object(fields) => fields.iter().any(|(key, field)| key.contains('\0') || holds_nul(field)),
+        _ => false,
+    }
+}
+
+/// A byte-order mark, which some editors add, is skipped. NUL is refused, because Postgres cannot store it.
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    let value = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+    let value: Value = value.map_err(|cause| Error::invalid(format!("this is not JSON: {cause}")))?;
+    if holds_nul(&value) {
+        return Err(Error::invalid("text may not hold the NUL character"));
+    }
+    convert(value)
+}
+
+pub fn convert<T: DeserializeOwned>(value: Value) -> Result<T> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let (path, cause) = (error.path().to_string(), crate::text::clip(&error.inner().to_string(), 600));
+        Error::invalid(if path == "." { cause } else { format!("`{path}`: {cause}") })
+    })
+}
+
+/// Removes the null fields of objects, at any depth outside lists.
+pub fn drop_nulls(value: &mut Value) {
+    if let Value::Object(fields) = value {
+        fields.retain(|_, field| !field.is_null());
+        fields.values_mut().for_each(drop_nulls);
+    }
+}
+
+/// A key as one step of a JSON pointer.
+pub fn pointer_step(key: &str) -> String {
+    format!("/{}", key.replace('~', "~0").replace('/', "~1"))
+}

@@ -1,0 +1,113 @@
+//! One open session, and when it ends.
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use tokio::sync::OwnedMutexGuard;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use super::SessionSettings;
+use crate::ids::{ProjectId, SessionId};
+use crate::page::Page;
+use crate::store::sessions::SessionRow;
+use crate::vault::Keyring;
+
+pub struct LiveSession {
+    pub id: SessionId,
+    pub project: ProjectId,
+    /// As it was stored when it opened.
+    pub row: SessionRow,
+    pub settings: SessionSettings,
+    pub page: Page,
+    pub keyring: Keyring,
+    driver: Arc<tokio::sync::Mutex<()>>,
+    /// Held by whatever keeps the session from being idle while it lasts.
+    users: Arc<()>,
+    last_used: Mutex<Instant>,
+    reason: OnceLock<&'static str>,
+    closing: CancellationToken,
+    ended: CancellationToken,
+}
+
+/// Keeps a session from being idle.
+pub struct InUse {
+    session: Arc<LiveSession>,
+    _count: Arc<()>,
+}
+
+impl Drop for InUse {
+    fn drop(&mut self) {
+        self.session.touch();
+    }
+}
+
+impl LiveSession {
+    pub(super) fn new(row: SessionRow, project: ProjectId, settings: SessionSettings, page: Page, keyring: Keyring) -> Self {
+        let (driver, users, reason, closing, ended) = Default::default();
+        let (id, last_used) = (row.id.clone(), Mutex::new(Instant::now()));
+        Self { id, project, row, settings, page, keyring, driver, users, last_used, reason, closing, ended }
+    }
+
+    pub fn touch(&self) {
+        *self.last_used.lock().unwrap() = Instant::now();
+    }
+
+    pub fn in_use(self: &Arc<Self>) -> InUse {
+        InUse { session: self.clone(), _count: self.users.clone() }
+    }
+
+    /// Waits until nobody else is acting on the page.
+    pub async fn take_turn(&self) -> OwnedMutexGuard<()> {
+        self.driver.clone().lock_owned().await
+    }
+
+    /// Starts closing. The first reason given stays.
+    pub fn end(&self, reason: &'static str) {
+        let _ = self.reason.set(reason);
+        self.closing.cancel();
+    }
+
+    pub async fn close(&self, reason: &'static str) {
+        self.end(reason);
+        self.ended().await;
+    }
+
+    pub async fn ended(&self) {
+        self.ended.cancelled().await;
+    }
+
+    /// Resolves with the reason as soon as the session starts to close.
+    pub async fn closing(&self) -> &'static str {
+        self.closing.cancelled().await;
+        self.reason.get().copied().unwrap_or("closed")
+    }
+
+    pub(super) fn mark_ended(&self) {
+        self.ended.cancel();
+    }
+
+    async fn idle(&self) {
+        let limit = Duration::from_secs(self.settings.idle_timeout_seconds.into());
+        loop {
+            let deadline = *self.last_used.lock().unwrap() + limit;
+            if deadline > Instant::now() {
+                tokio::time::sleep_until(deadline).await;
+            } else if Arc::strong_count(&self.users) > 1 {
+                self.touch();
+            } else {
+                return;
+            }
+        }
+    }
+
+    pub(super) async fn time_to_end(&self) -> &'static str {
+        self.end(tokio::select! {
+            reason = self.closing() => reason,
+            () = self.page.ended() => "browser_crashed",
+            () = self.idle() => "idle_timeout",
+            () = tokio::time::sleep(Duration::from_secs(self.settings.max_duration_seconds.into())) => "max_duration",
+        });
+        self.closing().await
+    }
+}

@@ -1,0 +1,121 @@
+//! What a caller may ask of a new session, and the part of it that is kept.
+
+use std::collections::BTreeMap;
+
+use reqwest::header::{HeaderName, HeaderValue};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::egress::{Domains, ProxySettings};
+use crate::error::{Error, Result, check_range};
+use crate::ids::{ProfileId, VaultId};
+use crate::page::{PageSettings, Viewport};
+
+pub const LONGEST_SESSION_SECONDS: u32 = 86_400;
+
+/// A saved login to start from. With `persist`, it is saved again when the session closes.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(untagged, deny_unknown_fields, expecting = "expected a profile's id, or {id, persist}")]
+pub enum ProfileChoice {
+    Id(ProfileId),
+    Detailed { id: ProfileId, persist: Option<bool> },
+}
+
+impl ProfileChoice {
+    pub fn id(&self) -> &ProfileId {
+        let (Self::Id(id) | Self::Detailed { id, .. }) = self;
+        id
+    }
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SessionOptions {
+    /// Default 1280 by 720.
+    pub viewport: Option<Viewport>,
+    /// Default 300. A run or a live view keeps a session from being idle.
+    #[schema(minimum = 1, maximum = 86_400)]
+    pub idle_timeout_seconds: Option<u32>,
+    /// Default 3,600.
+    #[schema(minimum = 1, maximum = 86_400)]
+    pub max_duration_seconds: Option<u32>,
+    /// The browser connects only to these domains and their subdomains.
+    pub allowed_domains: Option<Vec<String>>,
+    pub profile: Option<ProfileChoice>,
+    pub proxy: Option<ProxySettings>,
+    pub vault_id: Option<VaultId>,
+    /// Such as `de-DE`.
+    pub locale: Option<String>,
+    /// Such as `Europe/Berlin`.
+    #[serde(alias = "time_zone")]
+    pub timezone: Option<String>,
+    pub user_agent: Option<String>,
+    /// Sent with every request, to every site.
+    pub headers: Option<BTreeMap<String, String>>,
+    /// Keeps the whole screencast for the replay.
+    pub record: Option<bool>,
+}
+
+/// A session's options with their defaults filled in. Headers and proxy credentials are never stored.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct SessionSettings {
+    pub viewport: Viewport,
+    pub idle_timeout_seconds: u32,
+    pub max_duration_seconds: u32,
+    pub allowed_domains: Option<Vec<String>>,
+    pub profile_id: Option<ProfileId>,
+    pub persist_profile: bool,
+    pub proxy: Option<String>,
+    pub vault_id: Option<VaultId>,
+    pub locale: Option<String>,
+    pub timezone: Option<String>,
+    pub user_agent: Option<String>,
+    pub record: bool,
+}
+
+impl SessionOptions {
+    pub(super) fn domains(&self) -> Result<Option<Domains>> {
+        self.allowed_domains.as_deref().map(Domains::parse).transpose()
+    }
+
+    pub(super) fn page_settings(&self) -> PageSettings {
+        PageSettings {
+            viewport: self.viewport.unwrap_or_default(),
+            locale: self.locale.as_ref().map(|locale| locale.trim().replace('_', "-")),
+            timezone: self.timezone.as_ref().map(|zone| zone.trim().to_owned()),
+            user_agent: self.user_agent.clone(),
+            headers: self.headers.clone().unwrap_or_default(),
+        }
+    }
+
+    /// Checks the options.
+    pub fn settings(&self) -> Result<SessionSettings> {
+        let PageSettings { viewport, locale, timezone, user_agent, headers } = self.page_settings();
+        check_range("viewport.width", Some(viewport.width), 200..=3840)?;
+        check_range("viewport.height", Some(viewport.height), 200..=2160)?;
+        check_range("idle_timeout_seconds", self.idle_timeout_seconds, 1..=LONGEST_SESSION_SECONDS)?;
+        check_range("max_duration_seconds", self.max_duration_seconds, 1..=LONGEST_SESSION_SECONDS)?;
+        self.domains()?;
+        let implied = [("user-agent", &user_agent), ("accept-language", &locale)];
+        let implied = implied.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
+        for (name, value) in headers.iter().map(|(name, value)| (&**name, value)).chain(implied) {
+            if HeaderName::try_from(name).is_err() || HeaderValue::try_from(value).is_err() {
+                return Err(Error::invalid(format!("the header {name:?} has a character that a header cannot hold")));
+            }
+        }
+        Ok(SessionSettings {
+            viewport,
+            idle_timeout_seconds: self.idle_timeout_seconds.unwrap_or(300),
+            max_duration_seconds: self.max_duration_seconds.unwrap_or(3600),
+            allowed_domains: self.allowed_domains.clone(),
+            profile_id: self.profile.as_ref().map(|profile| profile.id().clone()),
+            persist_profile: matches!(self.profile, Some(ProfileChoice::Detailed { persist: Some(true), .. })),
+            proxy: None,
+            vault_id: self.vault_id.clone(),
+            locale,
+            timezone,
+            user_agent,
+            record: self.record == Some(true),
+        })
+    }
+}

@@ -1,0 +1,45 @@
+//! Saved logins. Each session gets its own copy, and they are encrypted at rest.
+
+use super::{LiveSession, Sessions};
+use crate::error::{Error, Result};
+use crate::ids::{ProfileId, ProjectId};
+use crate::page::{Cookie, StorageState};
+use crate::store::profiles::Profile;
+
+/// Reads Playwright's storage state, a browser extension's list of cookies, or a `cookies.txt`.
+pub fn read_saved_login(text: &str) -> Result<StorageState> {
+    let text = text.trim_start_matches('\u{feff}').trim_start();
+    let only_cookies = |cookies| StorageState { cookies, origins: Vec::new() };
+    let state = match text.chars().next() {
+        Some('[') => only_cookies(crate::json::parse(text)?),
+        Some('{') => {
+            let fields: serde_json::Value = crate::json::parse(text)?;
+            if fields.get("cookies").or(fields.get("origins")).is_none() {
+                return Err(Error::invalid("a storage state has `cookies` or `origins`; this has neither"));
+            }
+            crate::json::convert(fields)?
+        }
+        Some(_) => only_cookies(Cookie::from_netscape(text)?),
+        None => return Err(Error::invalid("the body is empty; send a storage state or a list of cookies")),
+    };
+    state.normalized()
+}
+
+impl Sessions {
+    pub async fn saved_login(&self, project: &ProjectId, id: &ProfileId) -> Result<StorageState> {
+        self.vaults.open(id.as_str(), &self.store.sealed_profile(project, id).await?)
+    }
+
+    /// Replaces the contents of the profile `into`, or makes a new one called `name`.
+    pub async fn put_login(&self, project: &ProjectId, into: Option<&ProfileId>, name: &str, state: &StorageState) -> Result<Profile> {
+        let id = match into {
+            Some(id) => self.store.profile(project, id).await?.id,
+            None => ProfileId::generate(),
+        };
+        self.store.put_profile(project, &id, name, &self.vaults.seal(id.as_str(), state)?).await
+    }
+
+    pub async fn save_login(&self, session: &LiveSession, into: Option<&ProfileId>, name: &str) -> Result<Profile> {
+        self.put_login(&session.project, into, name, &session.page.save_storage().await?).await
+    }
+}
