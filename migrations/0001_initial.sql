@@ -5,6 +5,8 @@ CREATE TABLE projects (
     id text COLLATE "C" PRIMARY KEY,
     name text NOT NULL UNIQUE,
     webhook_key bytea NOT NULL,
+    -- Signs the links that open one session or run.
+    link_key bytea NOT NULL,
     -- When a run of this project was last claimed; the project that waited longest goes next.
     last_turn_at timestamptz NOT NULL DEFAULT 'epoch',
     created_at timestamptz NOT NULL DEFAULT now()
@@ -20,6 +22,14 @@ CREATE TABLE api_keys (
     from_settings boolean NOT NULL DEFAULT false,
     created_at timestamptz NOT NULL DEFAULT now(),
     revoked_at timestamptz
+);
+
+-- The viewer's sign-in links and cookies. Each stands for an API key, and ends with it.
+CREATE TABLE logins (
+    hash bytea PRIMARY KEY,
+    key_id text COLLATE "C" NOT NULL REFERENCES api_keys,
+    single_use boolean NOT NULL,
+    expires_at timestamptz NOT NULL
 );
 
 CREATE TABLE nodes (
@@ -63,6 +73,9 @@ CREATE TABLE runs (
     status text NOT NULL DEFAULT 'queued'
         CHECK (status IN ('queued', 'running', 'waiting', 'succeeded', 'failed', 'cancelled')),
     request json NOT NULL,
+    function json,
+    -- Makes a request that is repeated after a crash, or a schedule's tick on several nodes, give one run.
+    request_key bytea UNIQUE,
     traceparent text,
     webhook_url text,
     versions json,
@@ -91,6 +104,7 @@ CREATE INDEX runs_by_session ON runs (session_id, id);
 CREATE INDEX runs_queued ON runs (project_id, id) WHERE status = 'queued';
 CREATE INDEX runs_executing ON runs (project_id) WHERE status IN ('running', 'waiting');
 CREATE INDEX runs_by_finish ON runs (finished_at) WHERE finished_at IS NOT NULL;
+CREATE INDEX runs_keyed ON runs (created_at) WHERE request_key IS NOT NULL;
 CREATE UNIQUE INDEX one_run_per_session ON runs (session_id) WHERE finished_at IS NULL;
 
 CREATE TABLE screenshots (
@@ -106,6 +120,22 @@ CREATE TABLE run_steps (
     PRIMARY KEY (run_id, number)
 );
 CREATE INDEX steps_by_screenshot ON run_steps (screenshot);
+
+-- A session's screencast if it is recorded, and otherwise the page after each action made by hand.
+CREATE TABLE session_frames (
+    session_id text COLLATE "C" NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    taken_at timestamptz NOT NULL,
+    jpeg bytea NOT NULL,
+    PRIMARY KEY (session_id, taken_at)
+);
+
+-- Kept once built, so that every node serves the same bytes for a range.
+CREATE TABLE replays (
+    run_id text COLLATE "C" UNIQUE REFERENCES runs ON DELETE CASCADE,
+    session_id text COLLATE "C" UNIQUE REFERENCES sessions ON DELETE CASCADE,
+    mp4 bytea NOT NULL
+);
+ALTER TABLE replays ALTER mp4 SET STORAGE EXTERNAL;
 
 CREATE TABLE run_events (
     run_id text COLLATE "C" NOT NULL REFERENCES runs ON DELETE CASCADE,
@@ -132,6 +162,7 @@ CREATE TABLE idempotency_keys (
     project_id text COLLATE "C" NOT NULL REFERENCES projects,
     key_hash bytea NOT NULL,
     fingerprint bytea NOT NULL,
+    node_id text COLLATE "C" NOT NULL,
     response bytea,
     created_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (project_id, key_hash)

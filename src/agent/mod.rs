@@ -78,8 +78,8 @@ pub struct Agent<'a> {
     pub usage: Usage,
     pub conclusion: Conclusion,
     started_at: DateTime<Utc>,
-    /// The steps that have begun.
-    steps: u32,
+    /// The steps that have begun, in earlier attempts too.
+    pub steps: u32,
     observation: Observation,
     observe_ms: u64,
     seen: Seen,
@@ -129,8 +129,9 @@ impl<'a> Agent<'a> {
         };
         let (effects, planned) = tokio::try_join!(open, self.write_plan())?;
         if let Some((plan, usage)) = planned {
-            (self.plan, self.usage) = (plan, usage);
-            self.journal.planned(&self.plan, usage).await?;
+            self.plan = plan;
+            self.usage += usage;
+            self.journal.planned(&self.plan, self.usage).await?;
         }
         if let Some(effects) = effects {
             self.history.opened(&effects);
@@ -196,7 +197,7 @@ impl<'a> Agent<'a> {
 
     async fn wait_for_person(&mut self, waiting: Waiting) -> Result<Resumption> {
         let question = if let Waiting::Question { question } = &waiting { format!("(asked: {question}) ") } else { String::new() };
-        self.page.hold_posts(false).await?;
+        self.page.stop_holding_posts();
         let resumption = self.journal.wait(waiting).await?;
         self.messages.extend(resumption.message.iter().map(|message| format!("{question}{message}")));
         Ok(resumption)

@@ -39,11 +39,11 @@ struct Attempt {
 
 impl Action {
     /// Whether the action leaves the current document behind, and so works even if that is stuck.
-    fn leaves_page(&self) -> bool {
+    pub(super) fn leaves_page(&self) -> bool {
         matches!(self, Self::Goto { .. } | Self::Back {} | Self::Forward {} | Self::Reload {})
     }
 
-    fn is_about_tabs(&self) -> bool {
+    pub(super) fn is_about_tabs(&self) -> bool {
         matches!(self, Self::NewTab { .. } | Self::SwitchTab { .. } | Self::CloseTab { .. })
     }
 }
@@ -272,6 +272,10 @@ impl Page {
             Ok((element, url.map(|url| self.redactor.text(&url).into_owned())))
         };
         self.unless_interrupted(within(FIRST_ANSWER, "no answer", look)).await.unwrap_or_default()
+    }
+
+    pub fn stop_holding_posts(&self) {
+        self.tracker.state().holds_posts = false;
     }
 
     /// While on, no form is sent by POST, however the page goes about it; the action fails as `approval_required`.

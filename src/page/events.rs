@@ -212,6 +212,7 @@ impl Tracker {
                     state.active = tab.into();
                 }
             }
+            "screencastFrame" => self.frame_painted(state, session, params),
             "javascriptDialogClosed" => state.tab_mut(tab).into_iter().for_each(|tab| tab.dialog = None),
             "fileChooserOpened" => {
                 state.chooser = params["backendNodeId"]

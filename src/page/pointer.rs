@@ -36,7 +36,7 @@ impl Click {
         Self { button: button.unwrap_or_default(), count: count.unwrap_or(1), modifiers }
     }
 
-    fn event(self, kind: DispatchMouseEventType, point: Point, number: u8) -> DispatchMouseEventParams {
+    pub fn event(self, kind: DispatchMouseEventType, point: Point, number: u8) -> DispatchMouseEventParams {
         let (button, mask) = match self.button {
             Button::Left => (MouseButton::Left, 1),
             Button::Right => (MouseButton::Right, 2),

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use tokio::time::Instant;
 
 use super::downloads::{Download, FileStore};
+use super::live::Screencast;
 use super::observation::{self, Dialog};
 use super::outcome::{Effects, push_bounded};
 use super::settings::PageSettings;
@@ -90,6 +91,7 @@ pub struct State {
     pub chooser: Option<(String, i64, bool)>,
     /// What the page put into the drag that is under way.
     pub dragged: Option<serde_json::Value>,
+    pub screencast: Screencast,
     pub holds_posts: bool,
     pub held_post: Option<String>,
     /// The tab that reads and writes storage is not the caller's: `Some(None)` while it is being opened.

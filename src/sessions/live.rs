@@ -1,17 +1,20 @@
 //! One open session, and when it ends.
 
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use tokio::sync::OwnedMutexGuard;
+use tokio::sync::{OwnedMutexGuard, watch};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::SessionSettings;
 use crate::ids::{ProjectId, SessionId};
-use crate::page::Page;
+use crate::page::{Action, Outcome, Page};
 use crate::store::sessions::SessionRow;
 use crate::vault::Keyring;
+
+const LOGGED_ACTIONS: usize = 500;
 
 pub struct LiveSession {
     pub id: SessionId,
@@ -21,6 +24,10 @@ pub struct LiveSession {
     pub settings: SessionSettings,
     pub page: Page,
     pub keyring: Keyring,
+    /// The last actions made by hand, for an agent that takes over. Never stored, since they may hold a password.
+    log: Mutex<(usize, VecDeque<(Action, Outcome)>)>,
+    /// Whether the page may look different since its last stored frame.
+    pub(super) unrecorded: watch::Sender<bool>,
     driver: Arc<tokio::sync::Mutex<()>>,
     /// Held by whatever keeps the session from being idle while it lasts.
     users: Arc<()>,
@@ -44,9 +51,9 @@ impl Drop for InUse {
 
 impl LiveSession {
     pub(super) fn new(row: SessionRow, project: ProjectId, settings: SessionSettings, page: Page, keyring: Keyring) -> Self {
-        let (driver, users, reason, closing, ended) = Default::default();
+        let (log, unrecorded, driver, users, reason, closing, ended) = Default::default();
         let (id, last_used) = (row.id.clone(), Mutex::new(Instant::now()));
-        Self { id, project, row, settings, page, keyring, driver, users, last_used, reason, closing, ended }
+        Self { id, project, row, settings, page, keyring, log, unrecorded, driver, users, last_used, reason, closing, ended }
     }
 
     pub fn touch(&self) {
@@ -60,6 +67,23 @@ impl LiveSession {
     /// Waits until nobody else is acting on the page.
     pub async fn take_turn(&self) -> OwnedMutexGuard<()> {
         self.driver.clone().lock_owned().await
+    }
+
+    pub(super) fn log(&self, action: &Action, outcome: &Outcome) {
+        let (count, latest) = &mut *self.log.lock().unwrap();
+        *count += 1;
+        latest.push_back((action.clone(), Outcome { value: None, ..outcome.clone() }));
+        latest.drain(..latest.len().saturating_sub(LOGGED_ACTIONS));
+    }
+
+    pub fn actions_so_far(&self) -> usize {
+        self.log.lock().unwrap().0
+    }
+
+    /// The actions made by hand after the first `offset`, as far as they are remembered.
+    pub fn actions_since(&self, offset: usize) -> Vec<(Action, Outcome)> {
+        let (count, latest) = &*self.log.lock().unwrap();
+        latest.iter().skip(offset.saturating_sub(count - latest.len())).cloned().collect()
     }
 
     /// Starts closing. The first reason given stays.

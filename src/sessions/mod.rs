@@ -3,6 +3,7 @@
 mod live;
 mod options;
 mod profiles;
+mod recording;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -19,7 +20,7 @@ use crate::browser::{Browser, Launcher, Pool};
 use crate::egress::{Policy, Upstream};
 use crate::error::{Error, Kind, Result};
 use crate::ids::{ProjectId, SessionId};
-use crate::page::Page;
+use crate::page::{Action, ActionResult, Input, Page};
 use crate::store::nodes::ThisNode;
 use crate::store::{Store, patiently};
 use crate::vault::{Keyring, Vaults};
@@ -128,7 +129,7 @@ impl Sessions {
 
     /// The one owner of a session's end, whatever brings it about.
     async fn supervise(self: Arc<Self>, session: Arc<LiveSession>, slot: Slot) {
-        let mut reason = session.time_to_end().await;
+        let (mut reason, ()) = tokio::join!(session.time_to_end(), self.keep_frames(&session));
         if let Some(profile) = session.settings.profile_id.as_ref().filter(|_| session.settings.persist_profile)
             && session.page.is_alive()
             && let Err(error) = self.save_login(&session, Some(profile), "").await
@@ -180,6 +181,22 @@ impl Sessions {
                 Err(_) => refuse_during_run().await?,
             }
         }
+    }
+
+    /// Performs one action by hand.
+    pub async fn act(&self, session: &Arc<LiveSession>, action: &Action) -> Result<ActionResult> {
+        let (_in_use, _turn) = (session.in_use(), self.drive(session).await?);
+        let result = session.page.act_and_observe(action, &session.keyring).await?;
+        session.log(action, &result.outcome);
+        session.unrecorded.send_replace(true);
+        Ok(result)
+    }
+
+    /// Passes on what a person does in the live view.
+    pub async fn input(&self, session: &LiveSession, input: Input) -> Result<()> {
+        let _turn = self.drive(session).await?;
+        session.unrecorded.send_replace(true);
+        session.page.input(input, &session.keyring).await
     }
 
     /// Closes the session if it is open here, and returns once that is recorded.

@@ -35,6 +35,7 @@ pub struct RunRow {
     pub own_session: bool,
     pub status: RunStatus,
     pub request: Value,
+    pub function: Option<Value>,
     pub traceparent: Option<String>,
     pub webhook_url: Option<String>,
     pub versions: Option<Value>,
@@ -60,6 +61,8 @@ pub struct NewRun<'a> {
     /// The caller's session, and the node that holds it.
     pub session: Option<(SessionId, NodeId)>,
     pub request: Value,
+    pub function: Option<Value>,
+    pub request_key: Option<&'a [u8]>,
     pub traceparent: Option<String>,
     pub webhook_url: Option<String>,
 }
@@ -76,7 +79,7 @@ impl LockedRun {
                      UPDATE runs SET session_id = $2, status = $3, versions = $4::json, plan = $5::json, usage = $6::json,
                        steps = $7, waiting_for = $8::json, pause_requested = $9, resumed_with = $10::json,
                        result = $11::json, node_id = $12, attempt = $13, last_write = $14, acted = $15, last_event = $16,
-                       started_at = $17, finished_at = $18 WHERE id = $1)
+                       started_at = $17, finished_at = $18, function = $20::json WHERE id = $1)
                    SELECT pg_notify('errand', $1), CASE WHEN $19 THEN pg_notify('errand', 'queue') END";
         let (row, text) = (&self.row, |value: &Option<Value>| value.as_ref().map(Value::to_string));
         sqlx::query(sql)
@@ -99,6 +102,7 @@ impl LockedRun {
             .bind(row.started_at)
             .bind(row.finished_at)
             .bind(row.status == RunStatus::Queued || row.status.is_final())
+            .bind(text(&row.function))
             .execute(&mut *self.transaction)
             .await?;
         self.transaction.commit().await?;
@@ -110,19 +114,21 @@ impl Store {
     /// Inserts a queued run. It exists once the returned lock is committed.
     pub async fn add_run(&self, run: NewRun<'_>, max_queued: i64) -> Result<LockedRun> {
         let sql =
-            "INSERT INTO runs (id, project_id, session_id, node_id, own_session, request, traceparent, webhook_url)
-                   SELECT $1, $2, $3, $4, $3 IS NULL, $5::json, $6, $7
+            "INSERT INTO runs (id, project_id, session_id, node_id, own_session, request, traceparent, webhook_url, function, request_key)
+                   SELECT $1, $2, $3, $4, $3 IS NULL, $5::json, $6, $7, $9::json, $10
                    WHERE (SELECT count(*) FROM runs WHERE project_id = $2 AND status = 'queued') < $8 RETURNING *";
         let (session, node) = run.session.unzip();
         let mut transaction = self.pool.begin().await?;
         let query = sqlx::query_as(sql).bind(RunId::generate()).bind(run.project).bind(session).bind(node);
         let query = query.bind(run.request.to_string()).bind(run.traceparent).bind(run.webhook_url).bind(max_queued);
+        let query = query.bind(run.function.map(|call| call.to_string())).bind(run.request_key);
         match query.fetch_optional(&mut *transaction).await {
             Ok(Some(row)) => Ok(LockedRun { row, transaction }),
             Ok(None) => {
                 let message = format!("this project already has {max_queued} queued runs (ERRAND_MAX_QUEUED_RUNS)");
                 Err(Error::new(Kind::Busy, "queue_full", message))
             }
+            Err(error) if violates(&error, "runs_request_key") => Err(Error::conflict("request_in_flight", "this request is being handled")),
             Err(error) if violates(&error, "one_run_per_session") => {
                 Err(Error::conflict("session_busy", "this session already has a run; wait for it or cancel it"))
             }
@@ -133,6 +139,15 @@ impl Store {
     pub async fn run(&self, project: &ProjectId, id: &RunId) -> Result<RunRow> {
         let query = sqlx::query_as("SELECT * FROM runs WHERE id = $1 AND project_id = $2").bind(id).bind(project);
         query.fetch_optional(&self.pool).await?.ok_or_else(|| Error::not_found(format!("run {id}")))
+    }
+
+    pub async fn run_with_key(&self, request_key: &[u8]) -> Result<Option<RunRow>> {
+        Ok(sqlx::query_as("SELECT * FROM runs WHERE request_key = $1").bind(request_key).fetch_optional(&self.pool).await?)
+    }
+
+    pub async fn finished_among(&self, runs: &[RunId]) -> Result<Vec<RunId>> {
+        let query = sqlx::query_scalar("SELECT id FROM runs WHERE id = ANY($1) AND finished_at IS NOT NULL");
+        Ok(query.bind(runs).fetch_all(&self.pool).await?)
     }
 
     pub async fn lock_run(&self, project: &ProjectId, id: &RunId) -> Result<LockedRun> {

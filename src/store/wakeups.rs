@@ -11,6 +11,13 @@ use super::Store;
 /// The topic for "there may be a run to claim". A run's own topic is its id.
 pub const QUEUE: &str = "queue";
 pub const WEBHOOKS: &str = "webhooks";
+pub const CANCELLATIONS: &str = "cancellations";
+
+impl Store {
+    pub async fn wake(&self, topic: &str) {
+        let _ = sqlx::query("SELECT pg_notify('errand', $1)").bind(topic).execute(&self.pool).await;
+    }
+}
 
 #[derive(Clone)]
 pub struct Wakeups(broadcast::Sender<Arc<str>>);
@@ -25,6 +32,10 @@ impl Wakeups {
     /// Subscribe before reading the table, so that nothing falls between the two.
     pub fn subscribe(&self, topic: &str) -> Subscription {
         Subscription { topic: topic.to_owned(), receiver: self.0.subscribe() }
+    }
+
+    pub fn wake_here(&self, topic: &str) {
+        let _ = self.0.send(topic.into());
     }
 
     pub async fn listen(self, store: Store) {

@@ -1,0 +1,111 @@
+//! Reading one page as Markdown, and extracting from it: a job too small for the queue.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::Runs;
+use crate::agent::{OutputSchema, Span, extract};
+use crate::error::{Error, Result};
+use crate::ids::ProjectId;
+use crate::model::{Model, Usage};
+use crate::page::{Action, Document};
+use crate::sessions::{LiveSession, SessionOptions};
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ScrapeRequest {
+    /// The page or PDF to open first. Needed unless the call is made in a session.
+    pub url: Option<String>,
+    /// Leaves out the site's navigation, header, footer and sidebars.
+    pub only_main_content: Option<bool>,
+    /// What a model should extract into `output`.
+    pub instructions: Option<String>,
+    /// A bare JSON Schema that `output` must be valid against.
+    pub response_format: Option<Value>,
+    pub model: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Scraped {
+    pub url: String,
+    pub title: String,
+    /// The HTTP status, if this call opened the page.
+    pub status: Option<u16>,
+    pub markdown: String,
+    /// Parts that could not be read, and why.
+    pub missing: Vec<String>,
+    pub output: Option<Value>,
+    /// The JSON pointers of the values in `output` that the page does not show.
+    pub unverified: Vec<String>,
+    pub usage: Usage,
+}
+
+/// Closes a session whose caller may go away at any moment.
+struct OneShot(Arc<LiveSession>);
+
+impl Drop for OneShot {
+    fn drop(&mut self) {
+        self.0.end("closed");
+    }
+}
+
+impl Runs {
+    fn extractor(&self, request: &ScrapeRequest) -> Result<Option<(Model, Option<OutputSchema>)>> {
+        let schema = request.response_format.as_ref().map(OutputSchema::compile).transpose()?;
+        let wanted = schema.is_some() || request.instructions.is_some();
+        wanted.then(|| Ok((self.models.choose(request.model.as_deref())?, schema))).transpose()
+    }
+
+    async fn open_and_read(&self, session: &Arc<LiveSession>, request: &ScrapeRequest) -> Result<(Document, Option<u16>)> {
+        let (page, main) = (&session.page, request.only_main_content == Some(true));
+        let Some(url) = request.url.clone() else { return Ok((page.read(main).await?, None)) };
+        let _turn = self.sessions.drive(session).await?;
+        let outcome = page.act(&Action::Goto { url: url.clone() }, &session.keyring).await?;
+        if let Some(failure) = outcome.error {
+            return Err(Error::from_failure(failure));
+        }
+        match (outcome.effects.downloads.last(), outcome.effects.navigation) {
+            (_, Some(navigation)) => Ok((page.read(main).await?, navigation.status)),
+            (Some(file), None) => Ok((Document { url, ..page.read_file(&file.id).await? }, None)),
+            (None, None) => match outcome.effects.failed_requests.into_iter().find(|request| request.kind == "download") {
+                Some(failed) => Err(Error::upstream("download_failed", failed.error.unwrap_or_default())),
+                None if outcome.effects.pending_requests.is_empty() => Ok((page.read(main).await?, None)),
+                None => Err(Error::upstream("download_failed", format!("{url} did not arrive in time"))),
+            },
+        }
+    }
+
+    /// Scrapes in `session`, or in one that is opened for the purpose with `options`.
+    pub async fn scrape(
+        &self,
+        project: &ProjectId,
+        session: Result<Arc<LiveSession>, SessionOptions>,
+        request: &ScrapeRequest,
+        traceparent: Option<&str>,
+    ) -> Result<Scraped> {
+        let extractor = self.extractor(request)?;
+        request.url.as_deref().map(crate::egress::web_url).transpose()?;
+        let (session, one_shot) = match session {
+            Ok(session) => (session, None),
+            Err(_) if request.url.is_none() => return Err(Error::invalid("missing field `url`")),
+            Err(options) => self.sessions.open(project, options).await.map(|session| (session.clone(), Some(OneShot(session))))?,
+        };
+        let _in_use = session.in_use();
+        let (document, status) = self.open_and_read(&session, request).await?;
+        drop(one_shot);
+        let (mut usage, mut output, mut unverified) = Default::default();
+        if let Some((model, schema)) = extractor {
+            if let Some(status) = status.filter(|status| *status >= 400) {
+                return Err(Error::upstream("navigation_failed", format!("{} answered {status}, so nothing was extracted", document.url)));
+            }
+            let trace = Span::root("scrape", "CHAIN", traceparent, session.id.as_str());
+            let extraction = extract(&model, &document, request.instructions.as_deref(), schema.as_ref(), &trace, &mut usage).await?;
+            (output, unverified) = (Some(extraction.output), extraction.unverified);
+        }
+        let Document { url, title, markdown, missing } = document;
+        Ok(Scraped { url, title, status, markdown, missing, output, unverified, usage })
+    }
+}
