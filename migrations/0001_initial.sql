@@ -223,3 +223,28 @@ CREATE TABLE profiles (
     saved_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX profiles_by_project ON profiles (project_id, id);
+
+CREATE TABLE functions (
+    id text COLLATE "C" PRIMARY KEY,
+    project_id text COLLATE "C" NOT NULL REFERENCES projects,
+    name text NOT NULL,
+    heal boolean NOT NULL,
+    latest_version integer NOT NULL DEFAULT 1,
+    pinned_version integer,
+    schedule json,
+    next_tick_at timestamptz,
+    schedule_error text,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX functions_by_project ON functions (project_id, id);
+CREATE INDEX functions_due ON functions (next_tick_at) WHERE next_tick_at IS NOT NULL;
+
+CREATE TABLE function_versions (
+    function_id text COLLATE "C" NOT NULL REFERENCES functions ON DELETE CASCADE,
+    version integer NOT NULL,
+    program json NOT NULL,
+    origin text NOT NULL,
+    run_id text COLLATE "C",
+    created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (function_id, version)
+);

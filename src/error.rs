@@ -53,14 +53,12 @@ impl Error {
 
     /// An action's failure as the failure of whatever depended on it.
     pub fn from_failure(failure: Failure) -> Self {
-        let (kind, code) = match &*failure.code {
-            "blocked_address" => (Kind::Forbidden, "blocked_address"),
-            "certificate_error" => (Kind::Upstream, "certificate_error"),
-            "navigation_failed" => (Kind::Upstream, "navigation_failed"),
-            "proxy_failed" => (Kind::Upstream, "proxy_failed"),
-            "rejected" => (Kind::Conflict, "rejected"),
-            _ => (Kind::Upstream, "action_failed"),
-        };
+        const KEPT: [&str; 11] = [
+            "blocked_address", "certificate_error", "navigation_failed", "proxy_failed", "rejected", "target_not_found",
+            "ambiguous_target", "checkpoint_failed", "rule_failed", "invalid_output", "unverified_claim",
+        ];
+        let code = KEPT.into_iter().find(|code| *code == failure.code).unwrap_or("action_failed");
+        let kind = if code == "blocked_address" { Kind::Forbidden } else { Kind::Upstream };
         Self::new(kind, code, failure.message)
     }
 

@@ -46,6 +46,7 @@ macro_rules! ids {
 ids! {
     DeliveryId "msg",
     FileId "file",
+    FunctionId "fn",
     ItemId "item",
     KeyId "key",
     MessageId "mail",

@@ -43,3 +43,18 @@ pub fn drop_nulls(value: &mut Value) {
 pub fn pointer_step(key: &str) -> String {
     format!("/{}", key.replace('~', "~0").replace('/', "~1"))
 }
+
+/// The place that a JSON pointer names, with objects made along the way.
+pub fn place_at<'a>(root: &'a mut Value, pointer: &str) -> &'a mut Value {
+    pointer.split('/').skip(1).fold(root, |parent, step| {
+        if !parent.is_object() {
+            *parent = Value::Object(Default::default());
+        }
+        &mut parent[step.replace("~1", "/").replace("~0", "~")]
+    })
+}
+
+/// For a field whose null means something else than its absence.
+pub fn present<'de, T: serde::Deserialize<'de>, D: serde::Deserializer<'de>>(source: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(source).map(Some)
+}

@@ -45,7 +45,7 @@ impl Agent<'_> {
             span.json("input", &written);
             let command = Command::parse(written.clone(), &self.observation.url);
             let stops = matches!(command, Ok(Command::Done(_) | Command::Ask { .. } | Command::Look {}));
-            let record = match command {
+            let mut record = match command {
                 Err(error) => ActionRecord::of(written, Err(Error { code: "invalid_action", ..error })),
                 Ok(Command::Page(action)) => {
                     blind |= !action.confirms_itself();
@@ -74,6 +74,7 @@ impl Agent<'_> {
                 Ok(Command::Inbox {}) => ActionRecord::of(written, self.next_message().await.map(Some)),
                 Ok(Command::Look {}) => ActionRecord::of(written, self.ask_for_picture()),
             };
+            record.learned = self.learn_rules(&record, turn.step.source).await;
             span.json("output", &record.outcome);
             span.settle(record.outcome.error.as_ref().map(|error| &*error.message));
             let effects = &record.outcome.effects;
@@ -90,6 +91,16 @@ impl Agent<'_> {
             self.look_again(turn).await?;
         }
         Ok(ending)
+    }
+
+    /// The page is gone by the time that anyone asks for a function, so where its values are is learned now.
+    async fn learn_rules(&self, record: &ActionRecord, source: Source) -> Vec<Value> {
+        let (action, found) = (&record.action, record.outcome.value.as_ref().unwrap_or(&Value::Null));
+        match action["type"].as_str().filter(|_| record.outcome.ok && self.task.output.is_some()) {
+            Some("collect") => self.page.learn_rules(&action["rows"], found["into"].as_str().unwrap_or_default()).await,
+            Some("done") if source == Source::Model => self.page.learn_rules(&action["output"], "").await,
+            _ => Vec::new(),
+        }
     }
 
     /// Observes, and credits a change that nothing has explained to the last action that could have made it.
@@ -147,7 +158,7 @@ impl Agent<'_> {
             _ if !guarded || batch.approved => None,
             Approval::EveryStep => Some("every step needs approval".to_owned()),
             _ if batch.flagged => Some("the model flagged this as sending, buying or deleting".to_owned()),
-            _ => self.page.foresee(action).await.1.map(|url| format!("this sends a form to {url}")),
+            _ => self.page.foresee_post(action).await.map(|url| format!("this sends a form to {url}")),
         };
         loop {
             if let Some(cause) = cause.take()

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use super::Evidence;
 use crate::error::{Failure, Result};
 use crate::model::Usage;
-use crate::page::{Effects, Element, FailedRequest, Outcome};
+use crate::page::{Element, FailedRequest, Outcome};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -86,21 +86,24 @@ pub struct ActionRecord {
     pub status: ActionStatus,
     #[serde(flatten)]
     pub outcome: Outcome,
+    /// Where on the page the values of a `done` or `collect` were, in case the run becomes a function.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub learned: Vec<Value>,
 }
 
 impl ActionRecord {
     pub fn untried(action: Value, status: ActionStatus) -> Self {
-        Self { action, status, outcome: Outcome { ok: false, error: None, target: None, effects: Effects::default(), value: None } }
+        Self { action, status, outcome: Outcome::default(), learned: Vec::new() }
     }
 
     pub fn settled(action: Value, outcome: Outcome) -> Self {
-        Self { action, status: if outcome.ok { ActionStatus::Succeeded } else { ActionStatus::Failed }, outcome }
+        Self { action, status: if outcome.ok { ActionStatus::Succeeded } else { ActionStatus::Failed }, outcome, learned: Vec::new() }
     }
 
     /// The record of something that was done or refused without touching the page.
     pub fn of(action: Value, result: Result<Option<Value>>) -> Self {
-        let (error, effects) = (result.as_ref().err().cloned().map(Into::into), Effects::default());
-        Self::settled(action, Outcome { ok: error.is_none(), error, target: None, effects, value: result.ok().flatten() })
+        let error = result.as_ref().err().cloned().map(Into::into);
+        Self::settled(action, Outcome { ok: error.is_none(), error, value: result.ok().flatten(), ..Outcome::default() })
     }
 }
 

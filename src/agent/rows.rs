@@ -44,15 +44,13 @@ impl Rows {
         list.sources.extend(fresh.iter().map(|row| (url.into(), row.clone())));
         let added = fresh.len();
         list.rows.extend(fresh);
-        Ok(json!({"added": added, "already_had": given - added, "total": list.rows.len()}))
+        Ok(json!({"into": pointer, "added": added, "already_had": given - added, "total": list.rows.len()}))
     }
 
     /// The output with the collected rows in front of any others that it holds.
     pub fn merged_into(&self, mut output: Value) -> Value {
         for (pointer, list) in &self.0 {
-            let place = pointer.split('/').skip(1).fold(&mut output, |parent, step| {
-                if !parent.is_object() {
-                    *parent = json!({});
+            let place = crate::json::place_at(&mut output, pointer);
                 }
                 &mut parent[step.replace("~1", "/").replace("~0", "~")]
             });

@@ -5,14 +5,24 @@ use serde_json::Value;
 use super::reply::Decision;
 use super::{ActionRecord, Agent, Source};
 use crate::error::{Error, Failure, Result};
-use crate::page::Action;
+use crate::page::{Action, Document, Observation};
 
 impl Agent<'_> {
+    /// The page as the last step left it.
+    pub fn observation(&self) -> &Observation {
+        &self.observation
+    }
+
+    /// Counts text that code has just read from the page as seen by the coming step.
+    pub fn note_reading(&mut self, text: &str) {
+        self.seen.read(self.steps + 1, &self.observation.url, text);
+    }
+
     /// Performs one action as a step of its own.
-    pub async fn step_without_model(&mut self, source: Source, action: &Action) -> Result<ActionRecord> {
+    pub async fn step_without_model(&mut self, source: Source, action: Value) -> Result<ActionRecord> {
         let mut turn = self.next_turn(source, self.trace).await?;
         turn.jpeg = self.page.screenshot(false).await.ok();
-        self.perform(Decision { actions: vec![action.to_json()], ..Decision::default() }, &mut turn).await?;
+        self.perform(Decision { actions: vec![action], ..Decision::default() }, &mut turn).await?;
         self.complete(&mut turn).await?;
         turn.step.actions.pop().ok_or_else(|| Error::internal("a step lost its action"))
     }
@@ -35,12 +45,12 @@ impl Agent<'_> {
     /// Runs a caller's script, and calls the model only if it fails.
     pub async fn run_script(&mut self, script: &[Action]) -> Result<()> {
         for action in script {
-            if let Some(failure) = self.step_without_model(Source::Script, action).await?.outcome.error {
+            if let Some(failure) = self.step_without_model(Source::Script, action.to_json()).await?.outcome.error {
                 return self.take_over(failure).await;
             }
         }
         let finished = match &self.task.output {
-            Some(_) => self.extract_output(Source::Script).await,
+            Some(_) => self.extract_output(Source::Script, &self.page.read(false).await?).await,
             None => Ok(Value::Null),
         };
         match async { self.succeed(None, finished?, Vec::new()).await }.await {
@@ -49,17 +59,20 @@ impl Agent<'_> {
         }
     }
 
-    /// One model extraction from the whole page, as a step.
-    pub async fn extract_output(&mut self, source: Source) -> Result<Value> {
+    /// One model extraction, as a step.
+    pub async fn extract_output(&mut self, source: Source, document: &Document) -> Result<Value> {
         let (task, mut turn) = (self.task, self.next_turn(source, self.trace).await?);
         let model = task.model.as_ref().map_err(Clone::clone)?;
         turn.jpeg = self.page.screenshot(false).await.ok();
-        let document = self.page.read(false).await?;
         self.seen.read(self.steps, &document.url, &document.markdown);
-        let extracted = super::extract(model, &document, Some(&task.words), task.output.as_ref(), &turn.span, &mut turn.step.usage).await;
+        let extracted = super::extract(model, document, Some(&task.words), task.output.as_ref(), &turn.span, &mut turn.step.usage).await;
         self.usage += turn.step.usage;
         let output = extracted.map(|extraction| extraction.output);
-        turn.step.actions.push(ActionRecord::of(serde_json::json!({"type": "extract"}), output.clone().map(Some)));
+        let mut record = ActionRecord::of(serde_json::json!({"type": "extract"}), output.clone().map(Some));
+        if let Ok(output) = &output {
+            (record.action["output"], record.learned) = (output.clone(), self.page.learn_rules(output, "").await);
+        }
+        turn.step.actions.push(record);
         self.complete(&mut turn).await?;
         output
     }

@@ -6,14 +6,14 @@ use chromiumoxide::cdp::browser_protocol::{fetch, network};
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
 
-use super::action::{Action, Direction, Place};
+use super::action::{Action, Direction};
 use super::keyboard::Chord;
 use super::observation::Element;
 use super::outcome::{ActionResult, Outcome};
 use super::pointer::{Click, moved_to, top_of};
 use super::settle::Watch;
 use super::target::{PATIENCE, Target, persist};
-use super::{Page, within};
+use super::{Page, Setting, within};
 use crate::error::{Error, Result};
 
 /// Covers a navigation or a download that takes all its time, and the settling after it.
@@ -30,6 +30,8 @@ pub trait Secrets: Sync {
 #[derive(Default)]
 struct Attempt {
     element: Option<Element>,
+    setting: Option<Setting>,
+    destination: Option<Element>,
     watch: Option<Watch>,
     value: Option<Value>,
     changed: bool,
@@ -123,6 +125,8 @@ impl Page {
             ok: done.is_ok(),
             error: done.err().map(|error| self.redactor.error(error).into()),
             target: attempt.element,
+            setting: attempt.setting,
+            destination: attempt.destination,
             effects: self.redactor.scrub(effects)?,
             value: attempt.value,
         })
@@ -139,7 +143,10 @@ impl Page {
         } else {
             let begin = async {
                 let (target, element) = self.resolve(&action.place()).await?.unzip();
-                attempt.element = element;
+                (attempt.element, attempt.setting) = element.unzip();
+                if let Action::Drag { to, .. } = action {
+                    attempt.destination = self.resolve(to).await?.map(|(_, (element, _))| element);
+                }
                 let frame = target.as_ref().map_or(&tab, |target| &target.frame).clone();
                 attempt.watch = Some(self.watch(frame, target.as_ref().map(|target| &*target.r#ref)).await?);
                 Ok(target)
@@ -253,25 +260,23 @@ impl Page {
         self.lift_guard(&target.frame).await.map(drop)
     }
 
-    /// The element that an action is aimed at, and where the action would send a form by POST, if it would.
-    pub async fn foresee(&self, action: &Action) -> (Option<Element>, Option<String>) {
+    /// Where the action would send a form by POST, if it would.
+    pub async fn foresee_post(&self, action: &Action) -> Option<String> {
         let enter = match action {
             Action::Fill { submit, .. } => *submit == Some(true),
             Action::Press { key, .. } => Chord::parse(key).is_ok_and(|chord| chord.is_enter()),
             _ => false,
         };
         let look = async {
-            let (target, element) = self.resolve(&Place { x: None, y: None, ..action.place() }).await?.unzip();
-            if !enter && !(matches!(action, Action::Click { .. }) && target.is_some()) {
-                return Ok((element, None));
+            let target = self.resolve(&action.place()).await?.map(|(target, _)| target);
+            if !(enter || matches!(action, Action::Click { .. }) && target.is_some()) {
+                return Ok(None);
             }
             let frame = target.as_ref().map_or_else(|| self.main_frame(), |target| Ok(target.frame.clone()))?;
-            let url: Option<String> = self
-                .call(&frame, "postTarget", json!({"ref": target.map(|target| target.r#ref), "enter": enter}))
-                .await?;
-            Ok((element, url.map(|url| self.redactor.text(&url).into_owned())))
+            self.call(&frame, "postTarget", json!({"ref": target.map(|target| target.r#ref), "enter": enter})).await
         };
-        self.unless_interrupted(within(FIRST_ANSWER, "no answer", look)).await.unwrap_or_default()
+        let url: Option<String> = self.unless_interrupted(within(FIRST_ANSWER, "no answer", look)).await.ok()?;
+        url.map(|url| self.redactor.text(&url).into_owned())
     }
 
     pub fn stop_holding_posts(&self) {

@@ -26,7 +26,7 @@ macro_rules! engine {
 }
 const ENGINE: &str = engine!(
     "dom" "visibility" "roles" "names" "meaning" "refs" "walk" "snapshot" "locate" "aim" "fields" "choices" "scroll"
-    "settle" "read" "masks" "index"
+    "settle" "read" "masks" "rules" "learn" "index"
 );
 
 pub const DEEPEST_FRAME: usize = 4;
@@ -34,13 +34,13 @@ pub const MOST_FRAMES: usize = 20;
 pub const FRAME_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The calls that can make refs. A refusal may be followed by an observation, but makes none itself.
-const MAKES_REFS: [&str; 8] =
-    ["chosenControl", "snapshot", "findText", "locate", "describeRef", "inspectField", "findOption", "unwantedOptions"];
+const MAKES_REFS: [&str; 9] =
+    ["chosenControl", "snapshot", "findText", "locate", "describeTarget", "findDescribed", "inspectField", "findOption", "unwantedOptions"];
 const RESERVED_REFS: u64 = 200_000;
 const REMEMBERED_BLOCKS: usize = 5000;
 
 /// The codes that the engine refuses with. Ours are static, so that a page cannot invent one.
-const CODES: [&str; 17] = [
+const CODES: [&str; 18] = [
     "stale_ref",
     "stale_cursor",
     "covered",
@@ -58,6 +58,7 @@ const CODES: [&str; 17] = [
     "invalid_selector",
     "page_changed",
     "page_too_large",
+    "rule_failed",
 ];
 
 #[derive(Debug)]
@@ -128,14 +129,10 @@ struct Refusal {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Answer<'a> {
-    #[serde(borrow, default, deserialize_with = "present")]
+    #[serde(borrow, default, deserialize_with = "crate::json::present")]
     value: Option<&'a serde_json::value::RawValue>,
     refusal: Option<Refusal>,
     next_ref: u64,
-}
-
-fn present<'de, D: serde::Deserializer<'de>>(source: D) -> Result<Option<&'de serde_json::value::RawValue>, D::Error> {
-    Deserialize::deserialize(source).map(Some)
 }
 
 impl Error {

@@ -4,17 +4,24 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use super::Setting;
 use super::observation::{Dialog, Element, Observation};
 use crate::error::Failure;
 use crate::store::files::File;
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct Outcome {
     /// True only if the action happened.
     pub ok: bool,
     pub error: Option<Failure>,
     /// The element that the action was aimed at.
     pub target: Option<Element>,
+    /// Where that element stood.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub setting: Option<Setting>,
+    /// The element that a drag was aimed at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub destination: Option<Element>,
     pub effects: Effects,
     /// What `evaluate`, `read`, `find` and `scroll` found, and what `fill` and `select` read back.
     pub value: Option<Value>,

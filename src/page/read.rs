@@ -11,7 +11,7 @@ use super::{Page, within};
 use crate::error::{Error, Result};
 use crate::ids::FileId;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Document {
     pub url: String,
     pub title: String,

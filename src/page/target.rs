@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::Page;
+use super::{Page, Setting};
 use super::action::Place;
 use super::frames::{Frame, Placement};
 use super::observation::Element;
@@ -69,11 +69,12 @@ impl Page {
         })
     }
 
-    pub(super) async fn resolve(&self, place: &Place) -> Result<Option<(Target, Element)>> {
-        if let Some(selector) = &place.selector {
-            return persist(PATIENCE, |_| self.only_match(selector)).await.map(Some);
-        }
-        let Some(written) = &place.r#ref else { return Ok(None) };
+    pub(super) async fn resolve(&self, place: &Place) -> Result<Option<(Target, (Element, Setting))>> {
+        let written = match (&place.selector, &place.r#ref) {
+            (Some(selector), _) => &persist(PATIENCE, |_| self.only_match(selector)).await?.0.r#ref,
+            (None, Some(written)) => written,
+            (None, None) => return Ok(None),
+        };
         let reference = written.trim().trim_matches(['[', ']', '@']).trim_start_matches("ref=");
         let known = self.refs.lock().unwrap().frame_of(reference);
         let frame = known
@@ -90,8 +91,9 @@ impl Page {
             }
         }
         let target = Target { frame, r#ref: reference.into() };
-        let element: Element = self.ask(&target, "describeRef", json!({})).await?;
-        Ok(Some((target, element.redacted(&self.redactor, Placement::TOP))))
+        let (element, setting): (Element, Setting) = self.ask(&target, "describeTarget", json!({})).await?;
+        let setting = self.redactor.scrub(Setting { frame: self.frame_title(&target.frame).await?, ..setting })?;
+        Ok(Some((target, (element.redacted(&self.redactor, Placement::TOP), setting))))
     }
 
     /// The visible matches of a selector in all frames, or else the hidden ones; with how many are visible.

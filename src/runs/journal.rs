@@ -54,6 +54,7 @@ impl Entry<'_> {
                 }
                 let mut brief = Step { prompt: None, reply: None, ..step.clone() };
                 brief.observation.snapshot.clear();
+                brief.actions.iter_mut().for_each(|record| record.learned.clear());
                 run.add_event("step.completed", &brief).await
             }
             Self::Waiting(waiting) => {

@@ -1,11 +1,11 @@
 //! Runs: accepted into Postgres, executed by whichever node claims them, and steered by their callers.
 
+mod calls;
 mod execute;
 mod journal;
 mod replay;
 mod request;
 mod run;
-mod schedule;
 mod scrape;
 mod upkeep;
 mod webhooks;
@@ -21,7 +21,7 @@ use tokio_util::sync::CancellationToken;
 pub use replay::{HOW_TO_INSTALL_FFMPEG, ReplayMark};
 pub use request::RunRequest;
 pub use run::Run;
-pub use schedule::CallOptions;
+pub use calls::CallOptions;
 pub use scrape::{ScrapeRequest, Scraped};
 
 use crate::agent::{Resumption, Waiting};

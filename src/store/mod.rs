@@ -4,6 +4,7 @@ pub mod embedded;
 pub mod events;
 pub mod files;
 pub mod frames;
+pub mod functions;
 pub mod idempotency;
 pub mod keys;
 pub mod nodes;

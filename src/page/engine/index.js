@@ -3,6 +3,7 @@
 /** @type {Record<string, (options: any) => unknown>} */
 const calls = {
   snapshot, findText, visibleFrames, locate, readPage, showsWords, textBoxes,
+  describeTarget, findDescribed, learnRules, readByRules,
   aim, throughFrame, guardPointer, guardKeys, liftGuard, postTarget,
   inspectField, beginFill, focusBox, setValue, typeSecret, filledValue, takeFocus, sliderValue,
   beginSelect, selectNative, isListOpen, findOption, unwantedOptions, showsChoice, beginCheck, isChecked, fileInput,
@@ -13,7 +14,7 @@ const calls = {
   stillFilling: () => filling.place.some((parent) => parent.isConnected && isWithin(focusedElement() ?? document.body, parent)),
   bringIntoView: (/** @type {{ref: string}} */ { ref }) => operable(ref, false).surface.scrollIntoView({ block: "center", behavior: "instant" }),
   drawn: () => nextFrame().then(nextFrame),
-  describeRef: (/** @type {{ref: string}} */ { ref }) => describe(elementOf(ref)),
+  frameTitle: (/** @type {{handle: number}} */ { handle }) => describeFrame(handles[handle].deref() ?? document.body).name,
   extent: () => ({ x: scrollX, y: scrollY, width: innerWidth, height: Math.max(innerHeight, document.scrollingElement?.scrollHeight ?? 0) }),
 };
 

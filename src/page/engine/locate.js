@@ -62,3 +62,26 @@ function locate({ selector }) {
   const listed = visible.length ? visible : found;
   return { visible: visible.length, hidden: found.length - visible.length, elements: listed.slice(0, 8).map((element) => describe(element)) };
 }
+
+/** Where an element stands, in words that outlast its ref. @param {Meaning} meaning */
+const settingOf = ({ records, outline }) => ({ row: records.flat().slice(0, 30), section: Object.values(outline).at(-1) });
+
+/** @param {{ref: string}} options */
+function describeTarget({ ref }) {
+  const element = elementOf(ref);
+  const described = describe(element);
+  const { meaning } = /** @type {Entry} */ (entries.get(described.ref));
+  const isInRecord = flatRun(element) || ancestorsOf(element).slice(0, 14).some((outer) => outer.matches(RECORDS) || isRepeated(outer, element));
+  return [described, { ...settingOf(meaning), ...(isInRecord ? {} : { row: [] }) }];
+}
+
+/** The elements that fit a lasting description. @param {{role: string, name: string, hint?: string, row?: string, section?: string}} wanted */
+function findDescribed({ role, name, hint, row, section }) {
+  const { lines } = walkPage({ top: -Infinity, bottom: Infinity, limit: Infinity, pinned: new Set(), from: undefined }, null);
+  const controls = lines.flatMap((line) => line.parts).flatMap((part) => (typeof part === "string" || part.role !== role || part.name !== squeeze(name) ? [] : part));
+  const fitting = controls.filter(({ element }) => {
+    const setting = settingOf(meaningOf(element, role, name));
+    return (!hint || hintOf(element) === hint) && (!row || setting.row.includes(squeeze(row))) && (!section || setting.section === squeeze(section));
+  });
+  return fitting.slice(0, 8).map((control) => describe(control.element, control.role, control.name));
+}

@@ -1,0 +1,31 @@
+// What an exported script runs in the page, beside rules.js.
+
+/** The indexes of the candidates that are in this row and section. @exported @param {Element[]} candidates @param {{row?: string, section?: string, hint?: string}} wanted */
+function narrow(candidates, { row, section, hint }) {
+  const headings = shownIn(document, "h1, h2, h3, h4, h5, h6, legend, [role=heading]");
+  const fits = (/** @type {Element} */ element) => {
+    let record = element;
+    while (!record.matches("tr, li, article") && record.parentElement && !candidates.some((other) => other !== element && record.parentElement?.contains(other))) {
+      record = record.parentElement;
+    }
+    const texts = [record, ...record.querySelectorAll("*")].flatMap((inner) => [...inner.childNodes]).map((node) => oneLine(node.textContent ?? ""));
+    const above = headings.findLast((heading) => heading.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING);
+    const hinted = !hint || hint.replace(/ ?\S*…$/, "").split(" ").every((clue) => element.outerHTML.includes(clue));
+    return hinted && (!row || texts.includes(row)) && (!section || (above && shownText(above) === section));
+  };
+  const address = (/** @type {Element} */ element) => (element instanceof HTMLAnchorElement && /^[^#]/.test(element.getAttribute("href") ?? "") ? element.href : element);
+  const fitting = candidates.filter(fits);
+  return fitting.filter((element, index) => fitting.findIndex((other) => address(other) === address(element)) === index).map((element) => candidates.indexOf(element));
+}
+
+/** @exported @param {{path?: string, heading?: string, text?: string}} checkpoint */
+function holds({ path, heading, text }) {
+  const segments = (/** @type {string} */ whole) => whole.split("/").filter(Boolean);
+  const words = (/** @type {string} */ line) => ` ${line.toLowerCase().replace(/(?<!step )\d+([.,]\d+)*/g, " 0 ").match(/[\p{L}\p{N}]+/gu)?.join(" ")} `;
+  const [real, pattern] = [segments(location.pathname), segments(path ?? location.pathname)];
+  return (
+    real.length === pattern.length && pattern.every((segment, index) => segment === "*" || segment === real[index]) &&
+    (!heading || shownIn(document, "h1, h2, h3, h4, h5, h6, [role=heading]").some((found) => words(shownText(found)) === words(heading))) &&
+    (!text || words(shownText(document.body)).includes(words(text.replace(/^alert: /, ""))))
+  );
+}

@@ -1,0 +1,167 @@
+"""A function exported from Errand. Run it with its inputs as JSON: python script.py '{"name": "value"}'
+
+It needs Playwright. CHROMIUM names a browser other than Playwright's own, and VAULT_PASSWORD and the like stand in
+for {{vault.password}}. Where the function needs a model to extract, the output is the text of its pages.
+"""
+
+import json
+import os
+import re
+import sys
+from typing import Any
+from urllib.parse import quote
+
+from playwright.sync_api import Locator, Page, sync_playwright
+
+PARAMETERS: dict[str, str] = {}  # filled in on export
+Fields = dict[str, Any]
+
+
+def steps(flow: "Flow") -> None:
+    pass  # the steps go here
+
+
+class Flow:
+    def __init__(self, page: Page, inputs: dict[str, str]) -> None:
+        if inputs.keys() != PARAMETERS.keys():
+            raise ValueError(f"the inputs are {sorted(PARAMETERS)}")
+        self.page, self.inputs = page, inputs
+        self.result: Fields = {"output": None}
+        page.context.on("page", lambda opened: setattr(self, "page", opened))
+
+    def fill(self, value: Any, key: str = "") -> Any:
+        if isinstance(value, dict):
+            return {name: self.fill(field, name) for name, field in value.items()}
+        if isinstance(value, list):
+            return [self.fill(item, key) for item in value]
+        if not isinstance(value, str) or key in ("expression", "selector", "items"):
+            return value
+
+        def given(found: re.Match[str]) -> str:
+            if found[1]:
+                return os.environ[f"VAULT_{found[2].upper()}"] if key == "value" else found[0]
+            text = self.inputs.get(found[2], found[0])
+            return quote(text, safe="") if key == "url" and found[0] != value else text
+
+        return re.sub(r"\{\{(vault\.)?(\w+)\}\}", given, value)
+
+    def matches(self, target: Fields) -> list[Locator]:
+        target, found = self.fill(target), []
+        role, name = target["role"], target["name"]
+        for frame in self.page.frames[1:] if "frame" in target else [self.page.main_frame]:
+            if role in ("date", "time", "color"):
+                every = frame.get_by_label(name, exact=True)
+            elif not name:
+                every = frame.locator("*") if role in ("clickable", "scrollable") else frame.get_by_role(role)
+            elif role == "clickable":
+                every = frame.get_by_text(name, exact=True)
+            else:
+                every = frame.get_by_role(role, name=name, exact=True)
+            found += [every.nth(index) for index in every.evaluate_all(in_page("narrow"), target)]
+        return found
+
+    def only(self, target: Fields) -> Locator:
+        for _ in range(50):
+            if found := self.matches(target):
+                break
+            self.page.wait_for_timeout(100)
+        if len(found) != 1:
+            raise LookupError(f"{len(found)} elements fit {self.fill(target)}")
+        return found[0]
+
+    def answer(self, dialog: Fields) -> None:
+        text = self.fill(dialog.get("text"))
+        self.page.once("dialog", lambda shown: shown.accept(text) if dialog["accept"] else shown.dismiss())
+
+    def act(self, action: Fields, target: Fields | None = None, to: Fields | None = None) -> None:
+        action, page = self.fill(action), self.page
+        element = self.only(target) if target else page.locator(action.get("selector", "body"))
+        match action["type"]:
+            case "goto" | "new_tab":
+                (page if action["type"] == "goto" else page.context.new_page()).goto(action["url"])
+            case "back" | "forward" | "reload":
+                {"back": page.go_back, "forward": page.go_forward, "reload": page.reload}[action["type"]]()
+            case "switch_tab":
+                self.page = page.context.pages[int(action["tab"].lstrip("t")) - 1]
+            case "close_tab":
+                self.page = page.opener() or page.context.pages[0]
+                page.close()
+            case "click":
+                element.click(
+                    button=action.get("button"), click_count=action.get("count"), modifiers=action.get("modifiers")
+                )
+            case "hover":
+                element.hover()
+            case "drag" if to:
+                element.drag_to(self.only(to))
+            case "fill":
+                element.fill(action["value"])
+                if action.get("submit"):
+                    element.press("Enter")
+            case "select" if element.evaluate("element => element.localName") == "select":
+                element.select_option(action["value"])
+            case "select":
+                element.click()
+                for label in action["value"] if isinstance(action["value"], list) else [action["value"]]:
+                    page.get_by_role("option", name=label, exact=True).click()
+            case "check":
+                element.set_checked(action.get("checked", True))
+            case "press":
+                (element if target else page.keyboard).press(action["key"])
+            case "scroll":
+                if target:
+                    element.hover()
+                right, down = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}[
+                    action.get("direction", "down")
+                ]
+                page.mouse.wheel(right * action.get("amount", 600), down * action.get("amount", 600))
+            case "wait" if action.keys() == {"type", "ms"}:
+                page.wait_for_timeout(action["ms"])
+            case "wait":
+                text = action["gone"] if isinstance(action.get("gone"), str) else action.get("text")
+                awaited = page.get_by_text(text) if text else element
+                awaited.first.wait_for(state="hidden" if action.get("gone") else "visible")
+            case "evaluate":
+                page.evaluate(action["expression"])
+            case other:
+                raise ValueError(f"this {other} cannot be exported")
+        self.page.wait_for_load_state()
+
+    def check(self, checkpoint: Fields) -> None:
+        self.page.wait_for_function(in_page("holds"), arg=self.fill(checkpoint), timeout=10_000)
+
+    def read(self, rules: list[Fields], next_page: Fields | None = None) -> None:
+        while True:
+            self.page.wait_for_load_state("networkidle")
+            text = self.page.inner_text("body")
+            values = self.page.evaluate(in_page("applyRules"), self.fill(rules))["values"] if rules else [[text]]
+            for rule, value in zip(rules or [{"at": ""}], values):
+                *parents, key = [part.replace("~1", "/").replace("~0", "~") for part in f"output{rule['at']}".split("/")]
+                place = self.result
+                for parent in parents:
+                    place[parent] = place.get(parent) or {}
+                    place = place[parent]
+                place[key] = (place.get(key) or []) + value if isinstance(value, list) else value
+            more = [found for found in self.matches(next_page) if found.is_enabled()] if next_page else []
+            if not more:
+                return
+            more[0].click()
+            self.page.wait_for_function("before => document.body.innerText !== before", arg=text)
+
+
+def in_page(name: str) -> str:
+    return f"(...given) => {{\n{IN_PAGE}\nreturn {name}(...given);\n}}"
+
+
+def run(inputs: dict[str, str]) -> Any:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM"))
+        flow = Flow(browser.new_context().new_page(), inputs)
+        steps(flow)
+        return flow.result["output"]
+
+
+IN_PAGE = ""  # filled in on export
+
+if __name__ == "__main__":
+    print(json.dumps(run(json.loads(sys.argv[1]) if len(sys.argv) > 1 else {})))

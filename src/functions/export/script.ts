@@ -1,0 +1,148 @@
+// A function exported from Errand. Run it with its inputs as JSON: npx tsx script.mts '{"name": "value"}'
+//
+// It needs playwright-core. CHROMIUM names a browser other than Playwright's own, and VAULT_PASSWORD and the like stand
+// in for {{vault.password}}. Where the function needs a model to extract, the output is the text of its pages.
+
+import { chromium, type Locator, type Page } from "playwright-core";
+
+const PARAMETERS: Record<string, string> = {}; // filled in on export
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- steps are plain JSON
+type Fields = Record<string, any>;
+
+async function steps(flow: Flow): Promise<void> {
+  void flow; // the steps go here
+}
+
+class Flow {
+  page: Page;
+  inputs: Record<string, string>;
+  result: Fields = { output: null };
+
+  constructor(page: Page, inputs: Record<string, string>) {
+    const names = (fields: object) => Object.keys(fields).sort().join(", ");
+    if (names(inputs) !== names(PARAMETERS)) throw new Error(`the inputs are [${names(PARAMETERS)}]`);
+    [this.page, this.inputs] = [page, inputs];
+    page.context().on("page", (opened) => (this.page = opened));
+  }
+
+  fill<T>(template: T): T {
+    return JSON.parse(JSON.stringify(template), (key, value) => {
+      if (typeof value !== "string" || ["expression", "selector", "items"].includes(key)) return value;
+      return value.replace(/\{\{(vault\.)?(\w+)\}\}/g, (whole, vault, name) => {
+        if (vault && key !== "value") return whole;
+        const text = vault ? process.env[`VAULT_${name.toUpperCase()}`] : (this.inputs[name] ?? whole);
+        if (text === undefined) throw new Error(`set VAULT_${name.toUpperCase()}`);
+        return key === "url" && whole !== value ? encodeURIComponent(text) : text;
+      });
+    });
+  }
+
+  async matches(template: Fields): Promise<Locator[]> {
+    const target = this.fill(template);
+    const { role, name } = target;
+    const found: Locator[] = [];
+    for (const frame of "frame" in target ? this.page.frames().slice(1) : [this.page.mainFrame()]) {
+      let every = frame.getByRole(role, name ? { name, exact: true } : {});
+      if (["date", "time", "color"].includes(role)) every = frame.getByLabel(name, { exact: true });
+      if (["clickable", "scrollable"].includes(role)) every = name ? frame.getByText(name, { exact: true }) : frame.locator("*");
+      const indexes: number[] = await every.evaluateAll(inPage("narrow"), target);
+      found.push(...indexes.map((index) => every.nth(index)));
+    }
+    return found;
+  }
+
+  async only(target: Fields): Promise<Locator> {
+    let found = await this.matches(target);
+    for (let tries = 0; !found.length && tries < 50; tries++) {
+      await this.page.waitForTimeout(100);
+      found = await this.matches(target);
+    }
+    if (found.length !== 1) throw new Error(`${found.length} elements fit ${JSON.stringify(this.fill(target))}`);
+    return found[0];
+  }
+
+  async answer(dialog: Fields): Promise<void> {
+    this.page.once("dialog", (shown) => (dialog.accept ? shown.accept(this.fill(dialog).text) : shown.dismiss()));
+  }
+
+  async act(template: Fields, target?: Fields, to?: Fields): Promise<void> {
+    const [action, page] = [this.fill(template), this.page];
+    const element = target ? await this.only(target) : page.locator(action.selector ?? "body");
+    const actions: Record<string, () => Promise<unknown>> = {
+      goto: () => page.goto(action.url),
+      new_tab: async () => (await page.context().newPage()).goto(action.url),
+      back: () => page.goBack(),
+      forward: () => page.goForward(),
+      reload: () => page.reload(),
+      switch_tab: async () => (this.page = page.context().pages()[Number(action.tab.replace("t", "")) - 1]),
+      close_tab: async () => {
+        this.page = (await page.opener()) ?? page.context().pages()[0];
+        await page.close();
+      },
+      click: () => element.click({ button: action.button, clickCount: action.count, modifiers: action.modifiers }),
+      hover: () => element.hover(),
+      drag: async () => element.dragTo(await this.only(to ?? {})),
+      fill: async () => {
+        await element.fill(action.value);
+        if (action.submit) await element.press("Enter");
+      },
+      select: async () => {
+        if ((await element.evaluate((found) => found.localName)) === "select") return element.selectOption(action.value);
+        await element.click();
+        for (const name of [action.value].flat()) await page.getByRole("option", { name, exact: true }).click();
+      },
+      check: () => element.setChecked(action.checked ?? true),
+      press: () => (target ? element : page.keyboard).press(action.key),
+      scroll: async () => {
+        if (target) await element.hover();
+        const amount = (action.amount ?? 600) * (["up", "left"].includes(action.direction) ? -1 : 1);
+        await (["left", "right"].includes(action.direction) ? page.mouse.wheel(amount, 0) : page.mouse.wheel(0, amount));
+      },
+      wait: () => {
+        const text = typeof action.gone === "string" ? action.gone : action.text;
+        if (!text && !action.selector) return page.waitForTimeout(action.ms);
+        return (text ? page.getByText(text) : element).first().waitFor({ state: action.gone ? "hidden" : "visible" });
+      },
+      evaluate: () => page.evaluate(action.expression),
+    };
+    await actions[action.type]();
+    await this.page.waitForLoadState();
+  }
+
+  async check(checkpoint: Fields): Promise<void> {
+    await this.page.waitForFunction(inPage("holds"), this.fill(checkpoint), { timeout: 10_000 });
+  }
+
+  async read(rules: Fields[], nextPage?: Fields): Promise<void> {
+    for (;;) {
+      await this.page.waitForLoadState("networkidle");
+      const text = await this.page.innerText("body");
+      const { values } = rules.length ? await this.page.evaluate(inPage<Fields>("applyRules"), this.fill(rules)) : { values: [[text]] };
+      for (const [index, value] of values.entries()) {
+        const path = `output${rules[index]?.at ?? ""}`.split("/").map((part) => part.replaceAll("~1", "/").replaceAll("~0", "~"));
+        const key = path.pop() ?? "";
+        const place = path.reduce((parent, name) => (parent[name] ??= {}), this.result);
+        place[key] = Array.isArray(value) ? [...(place[key] ?? []), ...value] : value;
+      }
+      const [more] = nextPage ? await this.matches(nextPage) : [];
+      if (!more || !(await more.isEnabled())) return;
+      await more.click();
+      await this.page.waitForFunction((before) => document.body.innerText !== before, text);
+    }
+  }
+}
+
+function inPage<T>(name: string): (...given: unknown[]) => T {
+  return new Function("...given", `${IN_PAGE}\nreturn ${name}(...given);`) as (...given: unknown[]) => T;
+}
+
+const IN_PAGE = ""; // filled in on export
+
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
+try {
+  const flow = new Flow(await (await browser.newContext()).newPage(), JSON.parse(process.argv[2] ?? "{}"));
+  await steps(flow);
+  console.log(JSON.stringify(flow.result.output));
+} finally {
+  await browser.close();
+}

@@ -1,0 +1,256 @@
+//! Functions: a run recorded once, replayed with new inputs and no model, and repaired when the site changes.
+
+mod checkpoint;
+mod convert;
+mod export;
+mod parameters;
+mod program;
+mod reads;
+mod replay;
+mod schedule;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+pub use export::Language;
+pub use program::{Extraction, Inputs, Program};
+pub use schedule::Schedule;
+
+use self::convert::cannot;
+use self::parameters::Parameters;
+use self::replay::{Replay, Stop};
+use crate::agent::{Agent, Conclusion, Step};
+use crate::error::{Error, Result, check_range};
+use crate::ids::{FunctionId, ProjectId, RunId};
+use crate::store::functions::{FunctionRow, VersionRow};
+use crate::store::runs::{RunRow, RunStatus};
+use crate::store::{Store, patiently};
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Function {
+    pub id: FunctionId,
+    pub name: String,
+    /// The version that runs use, and that `program` is.
+    pub version: i32,
+    pub latest_version: i32,
+    /// While true, new versions are kept but not used.
+    pub pinned: bool,
+    /// Whether the agent takes over when a step fails.
+    pub heal: bool,
+    pub program: Program,
+    pub schedule: Option<Schedule>,
+    pub next_run_at: Option<DateTime<Utc>>,
+    /// Why the last scheduled run could not be started.
+    pub schedule_error: Option<String>,
+    pub created_at: DateTime<Utc>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Version {
+    pub version: i32,
+    /// `recorded`, `healed`, `edited` or `restored`.
+    pub origin: String,
+    pub run_id: Option<RunId>,
+    pub program: Program,
+    pub created_at: DateTime<Utc>,
+}
+
+/// What makes a run a replay.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct FunctionCall {
+    pub id: FunctionId,
+    pub version: i32,
+    #[schema(value_type = std::collections::BTreeMap<String, String>)]
+    pub inputs: Inputs,
+    pub heal: bool,
+    /// The version that this run's repair became.
+    pub healed_version: Option<i32>,
+    /// Why a repair that worked did not become a version.
+    pub not_kept: Option<String>,
+}
+
+/// Only the fields that are given change.
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FunctionChange {
+    pub name: Option<String>,
+    pub heal: Option<bool>,
+    /// Becomes a new version.
+    pub program: Option<Program>,
+    /// An old version, to be copied as the newest.
+    pub restore: Option<i32>,
+    /// The version for runs to use, or null for the newest.
+    #[serde(default, deserialize_with = "crate::json::present")]
+    pub pin: Option<Option<i32>>,
+    /// Null removes it.
+    #[serde(default, deserialize_with = "crate::json::present")]
+    pub schedule: Option<Option<Schedule>>,
+}
+
+impl TryFrom<FunctionRow> for Function {
+    type Error = Error;
+
+    fn try_from(row: FunctionRow) -> Result<Self> {
+        Ok(Self {
+            id: row.id,
+            name: row.name,
+            version: row.pinned_version.unwrap_or(row.latest_version),
+            latest_version: row.latest_version,
+            pinned: row.pinned_version.is_some(),
+            heal: row.heal,
+            program: serde_json::from_value(row.program)?,
+            schedule: row.schedule.map(serde_json::from_value).transpose()?,
+            next_run_at: row.next_tick_at,
+            schedule_error: row.schedule_error,
+            created_at: row.created_at,
+        })
+    }
+}
+
+impl TryFrom<VersionRow> for Version {
+    type Error = Error;
+
+    fn try_from(VersionRow { version, origin, run_id, program, created_at }: VersionRow) -> Result<Self> {
+        Ok(Self { version, origin, run_id, program: serde_json::from_value(program)?, created_at })
+    }
+}
+
+pub struct Functions {
+    store: Store,
+}
+
+fn check_name(name: &str) -> Result<&str> {
+    check_range("the length of name", Some(name.trim().len()), 1..=200).map(|()| name.trim())
+}
+
+impl Functions {
+    pub fn new(store: Store) -> Self {
+        Self { store }
+    }
+
+    pub async fn get(&self, project: &ProjectId, id: &FunctionId) -> Result<Function> {
+        self.store.function(project, id).await?.try_into()
+    }
+
+    pub async fn program(&self, id: &FunctionId, version: i32) -> Result<Program> {
+        Ok(serde_json::from_value(patiently(|| self.store.program(id, version)).await?)?)
+    }
+
+    /// The program of a run that succeeded.
+    pub async fn program_of_run(&self, project: &ProjectId, run: &RunId, parameters: Inputs) -> Result<Program> {
+        let row = self.store.run(project, run).await?;
+        let conclusion = row.result.clone().filter(|_| row.status == RunStatus::Succeeded).ok_or_else(|| cannot("it has not succeeded"))?;
+        self.record(&row, &serde_json::from_value(conclusion)?, parameters).await
+    }
+
+    async fn record(&self, run: &RunRow, conclusion: &Conclusion, parameters: Inputs) -> Result<Program> {
+        let steps = patiently(|| self.store.steps(&run.id, 0, i64::MAX)).await?;
+        let steps: Vec<Step> = steps.into_iter().map(serde_json::from_value).collect::<Result<_, _>>()?;
+        let request = &run.request;
+        let first_page = steps.first().map(|step| &*step.observation.url).filter(|url| url.starts_with("http"));
+        let first_goto = || steps.iter().flat_map(|step| &step.actions).find_map(|record| record.action["url"].as_str());
+        let url = request["url"].as_str().or(first_page).or_else(first_goto).ok_or_else(|| cannot("it opened no page"))?;
+        let mut url = if parameters.values().any(|value| value == url) { url.into() } else { crate::egress::web_url(url)?.to_string() };
+        let response_format = request.get("response_format").cloned();
+        let (program_steps, extraction) = reads::steps_of(&steps, conclusion, &parameters, &mut url, response_format.is_some())?;
+
+        let (words, mut expect) = (Parameters::new(&parameters, &[])?, request["expect"].clone());
+        for (_, condition) in expect.as_object_mut().into_iter().flatten().filter(|(key, _)| key.ends_with("text") || *key == "url_contains") {
+            *condition = condition.as_str().map(|text| words.anywhere(text)).into();
+        }
+        let task = words.anywhere(request["task"].as_str().unwrap_or_default());
+        // An input that changed nothing would give the recorded run's result for every call.
+        let doings = program_steps.iter().map(|step| serde_json::json!([step.action, step.target, step.to, step.read.iter().flatten().map(|rule| &rule["value"]).collect::<Vec<_>>()]));
+        let used = format!("{url}{}{}", Value::from_iter(doings), if extraction == Extraction::Model { &task } else { "" });
+        if let Some((name, value)) = parameters.iter().find(|(name, _)| !used.contains(&format!("{{{{{name}}}}}"))) {
+            return Err(Error::invalid(format!("the run did not type, choose or open {value:?}, so the parameter {name:?} would change nothing")));
+        }
+        let session = match &run.session_id {
+            Some(id) => self.store.session(&run.project_id, id).await.map(|session| session.settings).unwrap_or_default(),
+            None => Value::Null,
+        };
+        let persona = match request["persona_id"].as_str().and_then(|id| id.parse().ok()) {
+            Some(id) => Some(self.store.persona(&run.project_id, &id).await?.vault_id.to_string().into()),
+            None => None,
+        };
+        let setting = |key: &str| request.get(key).unwrap_or(&session[key]).clone();
+        let program = Program {
+            task,
+            url,
+            steps: program_steps,
+            extraction,
+            response_format,
+            expect: serde_json::from_value(expect)?,
+            approval: serde_json::from_value(setting("approval"))?,
+            vault_id: serde_json::from_value(Some(setting("vault_id")).filter(|id| !id.is_null()).or(persona).unwrap_or_default())?,
+            profile_id: serde_json::from_value(setting("profile_id"))?,
+            viewport: serde_json::from_value(setting("viewport"))?,
+            allowed_domains: serde_json::from_value(setting("allowed_domains"))?,
+            parameters,
+        };
+        program.check().map(|()| program)
+    }
+
+    pub async fn create(&self, project: &ProjectId, run: &RunId, name: &str, parameters: Inputs, heal: bool) -> Result<Function> {
+        let (name, program, id) = (check_name(name)?, self.program_of_run(project, run, parameters).await?, FunctionId::generate());
+        self.store.add_function(project, &id, name, heal, &serde_json::to_value(program)?, run).await?;
+        self.get(project, &id).await
+    }
+
+    pub async fn change(&self, project: &ProjectId, id: &FunctionId, change: FunctionChange) -> Result<Function> {
+        let mut row = self.store.function(project, id).await?;
+        let new_version = match (change.program, change.restore) {
+            (Some(_), Some(_)) => return Err(Error::invalid("give `program` or `restore`, not both")),
+            (Some(program), None) => program.check().map(|()| Some((program, "edited")))?,
+            (None, Some(version)) => Some((self.program(id, version).await?, "restored")),
+            (None, None) => None,
+        };
+        row.name = check_name(change.name.as_ref().unwrap_or(&row.name))?.into();
+        row.heal = change.heal.unwrap_or(row.heal);
+        row.pinned_version = change.pin.unwrap_or(row.pinned_version);
+        let in_use = match (row.pinned_version, &new_version) {
+            (None, Some((program, _))) => program.clone(),
+            (pinned, _) => self.program(id, pinned.unwrap_or(row.latest_version)).await?,
+        };
+        if let Some(schedule) = change.schedule {
+            row.next_tick_at = schedule.as_ref().map(|schedule| schedule.tick_after(Utc::now())).transpose()?;
+            schedule.as_ref().map(|schedule| in_use.with(&schedule.inputs)).transpose()?;
+            (row.schedule, row.schedule_error) = (schedule.map(serde_json::to_value).transpose()?, None);
+        }
+        if let Some((program, origin)) = new_version {
+            self.store.add_version(id, None, &serde_json::to_value(program)?, origin, None).await?;
+        }
+        self.store.update_function(&row).await?;
+        self.get(project, id).await
+    }
+
+    /// Replays a call. If the agent has to finish it, what was done becomes the next version.
+    pub async fn replay(&self, run: &RunRow, call: &mut FunctionCall, agent: &mut Agent<'_>) -> Result<()> {
+        let program = self.program(&call.id, call.version).await?;
+        match Replay::default().run(&program.with(&call.inputs)?, agent).await {
+            Ok(()) => return Ok(()),
+            Err(Stop::Fatal(error)) => return Err(error),
+            Err(Stop::Astray(failure)) if !call.heal => return Err(Error::from_failure(failure)),
+            Err(Stop::Astray(failure)) => agent.take_over(failure).await?,
+        }
+        match self.keep_repair(run, call, program, &agent.conclusion).await {
+            Ok(version) => call.healed_version = Some(version),
+            Err(error) => call.not_kept = Some(error.message),
+        }
+        Ok(())
+    }
+
+    async fn keep_repair(&self, run: &RunRow, call: &FunctionCall, old: Program, conclusion: &Conclusion) -> Result<i32> {
+        let Program { steps, extraction, parameters, .. } = self.record(run, conclusion, call.inputs.clone()).await?;
+        let is_empty = |value: &Value| value.as_array().is_some_and(Vec::is_empty);
+        let found_nothing = conclusion.output.as_ref().is_some_and(|output| is_empty(output) || output.as_object().is_some_and(|fields| fields.values().any(is_empty)));
+        if old.extraction == Extraction::Rules && found_nothing {
+            return Err(cannot("an empty list shows nothing to learn from"));
+        }
+        let program = serde_json::to_value(Program { steps, extraction, parameters, ..old })?;
+        let added = self.store.add_version(&call.id, Some(call.version), &program, "healed", Some(&run.id)).await?;
+        added.ok_or_else(|| Error::conflict("superseded", "the function already has a newer version"))
+    }
+}

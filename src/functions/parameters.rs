@@ -1,0 +1,96 @@
+//! Putting parameters in the place of the values that a recorded run happened to use.
+
+use std::collections::BTreeSet;
+
+use regex::Regex;
+use url::Url;
+
+use super::program::Inputs;
+use crate::agent::canonical;
+use crate::error::{Error, Result};
+
+pub struct Parameters<'a> {
+    values: &'a Inputs,
+    /// Those that the run typed or chose somewhere.
+    typed: BTreeSet<&'a str>,
+    /// Those that it has given to the site so far. Before that, the same word on a page is a coincidence.
+    given: BTreeSet<&'a str>,
+}
+
+fn whole_word(value: &str) -> String {
+    format!(r"\b{{start-half}}{}\b{{end-half}}", regex::escape(value.trim()))
+}
+
+impl<'a> Parameters<'a> {
+    pub fn new(values: &'a Inputs, typed_texts: &[&str]) -> Result<Self> {
+        for (name, value) in values {
+            if value.trim().is_empty() {
+                return Err(Error::invalid(format!("the parameter {name:?} needs the value that it had in the run")));
+            }
+            if let Some((other, _)) = values.iter().find(|(other, same)| *other != name && same.trim() == value.trim()) {
+                return Err(Error::invalid(format!("{name:?} and {other:?} have the same value, so their places cannot be told apart")));
+            }
+        }
+        let mut parameters = Self { values, typed: BTreeSet::new(), given: BTreeSet::new() };
+        typed_texts.iter().for_each(|text| drop(parameters.give(text)));
+        parameters.typed = std::mem::take(&mut parameters.given);
+        Ok(parameters)
+    }
+
+    fn replace(&self, text: &str, applies: impl Fn(&str) -> bool) -> String {
+        let mut usable: Vec<(&String, &String)> = self.values.iter().filter(|(name, _)| applies(name)).collect();
+        usable.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
+        // Placeholders come first, so that no word inside one is taken for a value.
+        let choices = [r"\{\{[\w. ]+\}\}".to_owned()].into_iter().chain(usable.iter().map(|(_, value)| whole_word(value)));
+        let Ok(pattern) = Regex::new(&choices.collect::<Vec<_>>().join("|")) else { return text.into() };
+        let name_of = |found: &regex::Captures| {
+            usable.iter().find(|(_, value)| value.trim() == &found[0]).map_or(found[0].to_owned(), |(name, _)| format!("{{{{{name}}}}}"))
+        };
+        pattern.replace_all(text, name_of).into_owned()
+    }
+
+    /// For the caller's own words, such as the task.
+    pub fn anywhere(&self, text: &str) -> String {
+        self.replace(text, |_| true)
+    }
+
+    fn note_given(&mut self, template: String) -> String {
+        self.given.extend(self.values.keys().map(String::as_str).filter(|name| template.contains(&format!("{{{{{name}}}}}"))));
+        template
+    }
+
+    /// For text that is typed or chosen.
+    pub fn give(&mut self, text: &str) -> String {
+        self.note_given(self.anywhere(text))
+    }
+
+    /// For text that a page showed.
+    pub fn on_page(&self, text: &str) -> String {
+        self.replace(text, |name| self.given.contains(name) || !self.typed.contains(name))
+    }
+
+    /// Whether the text holds a parameter's value in any spelling, and so will differ for other inputs.
+    pub fn colours(&self, text: &str) -> bool {
+        self.values.values().any(|value| canonical(text).contains(canonical(value).trim()))
+    }
+
+    /// Only a whole URL, query value or path segment is replaced; the last only for a value that is not typed.
+    pub fn in_url(&mut self, written: &str) -> String {
+        let named = |text: &str, in_path: bool| {
+            let usable = self.values.iter().filter(|(name, _)| !in_path || !self.typed.contains(name.as_str()));
+            usable.into_iter().find(|(_, value)| value.trim() == text).map(|(name, _)| format!("{{{{{name}}}}}"))
+        };
+        let Some(url) = Url::parse(written).ok().filter(|_| named(written, false).is_none()) else {
+            return self.note_given(named(written, false).unwrap_or_else(|| written.into()));
+        };
+        let decoded = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let pair = |pair: &str| {
+            let replaced = pair.split_once('=').and_then(|(key, value)| Some(format!("{key}={}", named(&decoded(&value.replace('+', " ")), false)?)));
+            replaced.unwrap_or_else(|| pair.into())
+        };
+        let query = url.query().map(|query| format!("?{}", query.split('&').map(pair).collect::<Vec<_>>().join("&"))).unwrap_or_default();
+        let segment = |segment: &str| named(&decoded(segment), true).filter(|name| !query.contains(name)).unwrap_or_else(|| segment.into());
+        let path = url.path().split('/').map(segment).collect::<Vec<_>>().join("/");
+        self.note_given(format!("{}{path}{query}{}", &url[..url::Position::BeforePath], &url[url::Position::AfterQuery..]))
+    }
+}

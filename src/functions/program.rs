@@ -1,0 +1,156 @@
+//! A function's program: readable JSON that a person can edit, with `{{name}}` where an input goes.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use regex::{Captures, Regex};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::checkpoint::Checkpoint;
+use crate::agent::{Approval, Expect, OutputSchema};
+use crate::error::{Error, Result, check_range};
+use crate::ids::{ProfileId, VaultId};
+use crate::page::{Action, Description, Viewport};
+
+pub type Inputs = BTreeMap<String, String>;
+
+pub static PARAMETER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{([A-Za-z_][A-Za-z0-9_]*)\}\}").unwrap());
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Extraction {
+    /// The function has no output.
+    None,
+    /// Learned rules read it, with no model.
+    Rules,
+    /// Each run makes one model extraction from the pages that it read.
+    Model,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Program {
+    /// What the agent is told if it has to take over.
+    pub task: String,
+    pub url: String,
+    /// Each input's name, with the value that it had in the recorded run.
+    #[schema(value_type = BTreeMap<String, String>)]
+    pub parameters: Inputs,
+    pub steps: Vec<ProgramStep>,
+    pub extraction: Extraction,
+    pub response_format: Option<Value>,
+    pub expect: Option<Expect>,
+    pub approval: Option<Approval>,
+    pub vault_id: Option<VaultId>,
+    pub profile_id: Option<ProfileId>,
+    pub viewport: Option<Viewport>,
+    pub allowed_domains: Option<Vec<String>>,
+}
+
+/// Either an `action`, or a `read` of the page.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProgramStep {
+    /// Without a `ref`: its element is `target`, and a drag's destination is `to`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<BTreeMap<String, Value>>)]
+    pub action: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<Description>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<Description>,
+    /// What the action must lead to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<Checkpoint>,
+    /// Rules for parts of the output. With none, the page is kept for the model's extraction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Vec<BTreeMap<String, Value>>>)]
+    pub read: Option<Vec<Value>>,
+    /// Clicked after each read, for as long as it is there and enabled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_page: Option<Description>,
+}
+
+/// One pass, so that an input is never itself read as a template.
+pub fn fill_text(template: &str, inputs: &Inputs) -> String {
+    PARAMETER.replace_all(template, |found: &Captures| inputs.get(&found[1]).map_or(&found[0], |value| value).to_owned()).into_owned()
+}
+
+fn fill_url(template: &str, inputs: &Inputs) -> String {
+    if PARAMETER.find(template).is_some_and(|found| found.len() == template.len()) {
+        return fill_text(template, inputs);
+    }
+    let encoded = inputs.iter().map(|(name, value)| (name.clone(), utf8_percent_encode(value, NON_ALPHANUMERIC).to_string()));
+    fill_text(template, &encoded.collect())
+}
+
+/// Inputs never go into code.
+fn fill(value: &mut Value, key: &str, inputs: &Inputs) {
+    match value {
+        _ if matches!(key, "expression" | "selector" | "items" | "response_format" | "parameters" | "url_matches") => {}
+        Value::String(text) => *text = if key == "url" { fill_url(text, inputs) } else { fill_text(text, inputs) },
+        Value::Array(items) => items.iter_mut().for_each(|item| fill(item, key, inputs)),
+        Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| fill(field, key, inputs)),
+        _ => {}
+    }
+}
+
+impl ProgramStep {
+    /// The action, aimed at the elements with these refs.
+    pub fn aimed(&self, target: Option<&str>, to: Option<&str>) -> Result<Action> {
+        let mut action = self.action.clone().filter(Value::is_object).ok_or_else(|| Error::invalid("`action` must be an object"))?;
+        if action.get("ref").is_some() {
+            return Err(Error::invalid("a ref lasts only as long as its session; describe the element in `target`"));
+        }
+        action["ref"] = target.into();
+        action["to"] = to.map(|to| serde_json::json!({"ref": to})).or(action.get("to").cloned()).into();
+        Action::parse(action)
+    }
+}
+
+impl Program {
+    /// The program with its inputs in place. Each must be given, and no other.
+    pub fn with(&self, inputs: &Inputs) -> Result<Self> {
+        let known = || self.parameters.keys().cloned().collect::<Vec<_>>().join(", ");
+        if let Some(extra) = inputs.keys().find(|name| !self.parameters.contains_key(*name)) {
+            return Err(Error::invalid(format!("this function has no input {extra:?}; its inputs are [{}]", known())));
+        }
+        for name in self.parameters.keys() {
+            let value = inputs.get(name).ok_or_else(|| Error::invalid(format!("the input {name:?} is missing")))?;
+            check_range(&format!("the length of inputs.{name}"), Some(value.len()), 0..=10_000)?;
+            if value.contains("{{") && value.contains("vault.") {
+                return Err(Error::invalid(format!("the input {name:?} holds a vault placeholder, which only the program may")));
+            }
+        }
+        let mut program = serde_json::to_value(self)?;
+        fill(&mut program, "", inputs);
+        Ok(serde_json::from_value(program)?)
+    }
+
+    pub fn check(&self) -> Result<()> {
+        check_range("the number of steps", Some(self.steps.len()), 0..=1000)?;
+        if let Some(name) = self.parameters.keys().find(|name| PARAMETER.replace(&format!("{{{{{name}}}}}"), "") != "") {
+            return Err(Error::invalid(format!("the parameter {name:?} must be named with letters, digits and underscores")));
+        }
+        let filled = self.with(&self.parameters)?;
+        crate::egress::web_url(&filled.url)?;
+        self.response_format.as_ref().map(OutputSchema::compile).transpose()?;
+        let reads = self.steps.iter().any(|step| step.read.is_some());
+        if (self.extraction != Extraction::None) != (reads && self.response_format.is_some()) {
+            return Err(Error::invalid("`extraction` is `none` unless the program has a `response_format` and a `read` step"));
+        }
+        for (index, step) in filled.steps.iter().enumerate() {
+            let is_rule = |rule: &Value| rule["at"].as_str().is_some_and(|at| at.is_empty() || at.starts_with('/'));
+            let checked = match (&step.action, &step.read) {
+                (Some(_), None) => step.aimed(step.target.as_ref().map(|_| "e1"), step.to.as_ref().map(|_| "e1")).map(drop),
+                (None, Some(rules)) if rules.iter().all(is_rule) => Ok(()),
+                _ => Err(Error::invalid("a step has either an `action`, or a `read` whose rules each have a pointer `at`")),
+            };
+            checked.map_err(|error| Error::invalid(format!("`steps[{index}]`: {error}")))?;
+        }
+        Ok(())
+    }
+}

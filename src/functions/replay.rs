@@ -1,0 +1,151 @@
+//! Running a program. Nothing is guessed: an unclear target, a missed checkpoint or a rule that fails stops it.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::checkpoint::Checkpoint;
+use super::program::{Extraction, Program, ProgramStep};
+use crate::agent::{Agent, Source};
+use crate::error::{Error, Failure, Result};
+use crate::page::{Action, Document, ObserveOptions};
+
+const MOST_PAGES: usize = 500;
+/// A replay has no model's pause in which a slow page catches up.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// Why a replay stopped.
+pub enum Stop {
+    /// The page is not as the program expects. An agent may be able to go on.
+    Astray(Failure),
+    Fatal(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Fatal(error)
+    }
+}
+
+fn astray(error: Error) -> Stop {
+    if error.code == "browser_crashed" { Stop::Fatal(error) } else { Stop::Astray(error.into()) }
+}
+
+#[derive(Default)]
+pub struct Replay {
+    output: Value,
+    evidence: Vec<String>,
+    /// The pages for a model's extraction.
+    document: Document,
+}
+
+impl Replay {
+    pub async fn run(mut self, program: &Program, agent: &mut Agent<'_>) -> Result<(), Stop> {
+        for step in &program.steps {
+            match &step.read {
+                Some(rules) => self.read(step, rules, agent).await?,
+                None => self.act(step, agent).await?,
+            }
+        }
+        if program.extraction == Extraction::Model {
+            self.output = agent.extract_output(Source::Function, &self.document).await.map_err(|error| match error.code {
+                "invalid_output" => astray(error),
+                _ => error.into(),
+            })?;
+        }
+        let done = json!({"type": "done", "success": true, "output": self.output, "evidence": self.evidence});
+        agent.step_without_model(Source::Function, done).await?.outcome.error.map_or(Ok(()), |failure| Err(Stop::Astray(failure)))
+    }
+
+    async fn perform(action: &Action, agent: &mut Agent<'_>) -> Result<(), Stop> {
+        let outcome = agent.step_without_model(Source::Function, action.to_json()).await?.outcome;
+        if let Some(failure) = outcome.error {
+            return Err(Stop::Astray(failure));
+        }
+        // A site's own call that failed, as against a tracker's or a picture's.
+        let site = |url: &str| url::Url::parse(url).ok().and_then(|url| url.host_str().map(|host| psl::domain_str(host).unwrap_or(host).to_owned()));
+        let mut failed = outcome.effects.failed_requests.iter().filter(|request| matches!(&*request.kind, "document" | "fetch" | "xhr"));
+        match failed.find(|request| site(&request.url) == site(&agent.page.url()) && (request.method != "GET" || request.status.is_none_or(|status| status >= 429))) {
+            Some(request) => Err(astray(Error::conflict("checkpoint_failed", format!("the request {} {} failed", request.method, request.url)))),
+            None => Ok(()),
+        }
+    }
+
+    async fn act(&mut self, step: &ProgramStep, agent: &mut Agent<'_>) -> Result<(), Stop> {
+        let mut refs = [None, None];
+        for (found, wanted) in refs.iter_mut().zip([&step.target, &step.to]) {
+            if let Some(wanted) = wanted {
+                *found = Some(agent.page.only_described(wanted).await.map_err(astray)?.r#ref);
+            }
+        }
+        Self::perform(&step.aimed(refs[0].as_deref(), refs[1].as_deref())?, agent).await?;
+        match &step.checkpoint {
+            Some(checkpoint) => self.reach(checkpoint, agent).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn reach(&mut self, checkpoint: &Checkpoint, agent: &mut Agent<'_>) -> Result<(), Stop> {
+        let (mut page, deadline) = (agent.observation().clone(), Instant::now() + PATIENCE);
+        loop {
+            match checkpoint.check(&page.url, &page.snapshot) {
+                Ok(line) => {
+                    line.iter().for_each(|line| agent.note_reading(line));
+                    self.evidence.extend(line);
+                    return Ok(());
+                }
+                Err(amiss) if Instant::now() > deadline => return Err(astray(Error::conflict("checkpoint_failed", amiss))),
+                Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+            }
+            page = agent.page.observe(&ObserveOptions { max_chars: Some(100_000), ..ObserveOptions::default() }).await?;
+        }
+    }
+
+    async fn read(&mut self, step: &ProgramStep, rules: &[Value], agent: &mut Agent<'_>) -> Result<(), Stop> {
+        let mut last_read = None;
+        for _ in 0..MOST_PAGES {
+            let read = if rules.is_empty() { self.keep_page(agent).await? } else { self.apply(rules, step.next_page.is_some(), agent).await? };
+            let Some(wanted) = &step.next_page else { return Ok(()) };
+            if last_read.replace(read.clone()) == Some(read) {
+                return Err(astray(Error::conflict("checkpoint_failed", format!("{wanted} led to the same rows"))));
+            }
+            let mut found = agent.page.all_described(wanted).await.map_err(astray)?;
+            found.retain(|element| !element.states.iter().any(|state| state == "disabled"));
+            let Some(next) = found.first() else {
+                // A pager that was only reworded must not pass for the end of the list.
+                let mut as_last_page = rules.to_vec();
+                as_last_page.iter_mut().filter(|rule| rule["list"].is_object()).for_each(|rule| rule["list"]["paged"] = false.into());
+                return agent.page.read_by_rules(&as_last_page).await.map(drop).map_err(astray);
+            };
+            Self::perform(&Action::parse(json!({"type": "click", "ref": next.r#ref}))?, agent).await?;
+        }
+        Err(Error::conflict("max_steps", format!("the list goes on past {MOST_PAGES} pages")).into())
+    }
+
+    async fn keep_page(&mut self, agent: &mut Agent<'_>) -> Result<Value, Stop> {
+        let page = agent.page.read(false).await.map_err(astray)?;
+        self.document = Document { markdown: format!("{}{}\n\n", self.document.markdown, page.markdown), ..page.clone() };
+        Ok(page.markdown.into())
+    }
+
+    /// Rows of one page among several go to the agent, which then has them if it must take over.
+    async fn apply(&mut self, rules: &[Value], is_paged: bool, agent: &mut Agent<'_>) -> Result<Value, Stop> {
+        let readout = agent.page.read_by_rules(rules).await.map_err(astray)?;
+        agent.note_reading(&readout.shown.join("\n"));
+        let quotable = readout.shown.iter().filter(|text| text.contains(char::is_alphanumeric) && !text.starts_with("http"));
+        self.evidence.extend(quotable.take(3_usize.saturating_sub(self.evidence.len())).cloned());
+        for (rule, value) in rules.iter().zip(&readout.values) {
+            let at = rule["at"].as_str().unwrap_or_default();
+            if is_paged && value.is_array() {
+                let collect = json!({"type": "collect", "into": at, "rows": value});
+                if let Some(failure) = agent.step_without_model(Source::Function, collect).await?.outcome.error {
+                    return Err(Stop::Astray(failure));
+                }
+            } else {
+                *crate::json::place_at(&mut self.output, at) = value.clone();
+            }
+        }
+        Ok(readout.values.into())
+    }
+}
