@@ -60,6 +60,7 @@ CREATE TABLE files (
     name text NOT NULL,
     source text NOT NULL,
     size bigint NOT NULL,
+    sha256 text NOT NULL,
     bytes bytea NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now()
 );
@@ -101,6 +102,7 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_project ON runs (project_id, id);
 CREATE INDEX runs_by_status ON runs (project_id, status, id);
 CREATE INDEX runs_by_session ON runs (session_id, id);
+CREATE INDEX runs_by_function ON runs ((function->>'id'), id) WHERE function IS NOT NULL;
 CREATE INDEX runs_queued ON runs (project_id, id) WHERE status = 'queued';
 CREATE INDEX runs_executing ON runs (project_id) WHERE status IN ('running', 'waiting');
 CREATE INDEX runs_by_finish ON runs (finished_at) WHERE finished_at IS NOT NULL;
@@ -192,7 +194,7 @@ CREATE TABLE vault_items (
 CREATE TABLE personas (
     id text COLLATE "C" PRIMARY KEY,
     project_id text COLLATE "C" NOT NULL REFERENCES projects,
-    vault_id text COLLATE "C" NOT NULL REFERENCES vaults ON DELETE CASCADE,
+    vault_id text COLLATE "C" NOT NULL CONSTRAINT vault_of_persona REFERENCES vaults,
     first_name text NOT NULL,
     last_name text NOT NULL,
     email text,

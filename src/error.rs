@@ -12,6 +12,7 @@ pub enum Kind {
     Unauthorized,
     Forbidden,
     NotFound,
+    WrongMethod,
     Conflict,
     TooLarge,
     Busy,

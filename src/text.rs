@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::error::{Result, check_range};
+
 /// At most `limit` characters, with an ellipsis where the rest was cut.
 pub fn clip(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {
@@ -16,6 +18,11 @@ pub fn clip(text: &str, limit: usize) -> String {
 /// The text with each run of white space as one space.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A name that a caller gives to something.
+pub fn name(text: &str) -> Result<&str> {
+    check_range("the length of name", Some(text.trim().chars().count()), 1..=200).map(|()| text.trim())
 }
 
 /// An error followed by its causes, since libraries often keep the useful part in the last one.

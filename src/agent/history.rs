@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use super::{ActionRecord, ActionStatus, Step};
-use crate::page::{Effects, inert};
+use crate::page::{Action, Effects, Outcome, inert};
 use crate::text::{clip, one_line};
 
 /// For all steps but the last, which is always given whole.
@@ -61,6 +61,17 @@ pub fn action_in_words(record: &ActionRecord) -> String {
         _ => {}
     }
     format!("{words} → {}", results.join(", "))
+}
+
+impl ActionRecord {
+    /// An action that was made by hand, for a model to read. What went into a password field is left out.
+    pub fn in_words(action: &Action, outcome: Outcome) -> String {
+        let mut action = action.to_json();
+        if outcome.target.as_ref().is_none_or(|target| target.r#type.as_deref() == Some("password")) && action["type"] == "fill" {
+            action["value"] = Value::Null;
+        }
+        action_in_words(&Self::settled(action, outcome))
+    }
 }
 
 #[derive(Default)]

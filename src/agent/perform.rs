@@ -225,7 +225,7 @@ impl Agent<'_> {
     async fn read(&mut self, part: usize, file: Option<FileId>) -> Result<Value> {
         let document = match file {
             Some(file) => self.page.read_file(&file).await?,
-            None => self.page.read(false).await?,
+            None => self.page.read(&Default::default()).await?,
         };
         let parts = super::extract::pieces(&document.markdown, PART);
         let text = parts.get(part.saturating_sub(1)).ok_or_else(|| Error::invalid(format!("there are only {} parts", parts.len())))?;

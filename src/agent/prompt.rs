@@ -21,7 +21,7 @@ fn section(prompt: &mut String, title: &str, body: &str) {
 impl Agent<'_> {
     pub(super) async fn task_text(&self) -> Result<String> {
         let mut prompt = String::new();
-        section(&mut prompt, "Earlier tasks in this browser", &self.task.earlier.join("\n"));
+        section(&mut prompt, "Earlier in this browser", &self.task.earlier.join("\n"));
         section(&mut prompt, &format!("Task (today is {})", self.started_at.format("%Y-%m-%d")), &self.task.words);
         if let Some(schema) = &self.task.output {
             section(&mut prompt, "done needs output in this schema", &schema.original.to_string());

@@ -51,9 +51,6 @@ impl Rows {
     pub fn merged_into(&self, mut output: Value) -> Value {
         for (pointer, list) in &self.0 {
             let place = crate::json::place_at(&mut output, pointer);
-                }
-                &mut parent[step.replace("~1", "/").replace("~0", "~")]
-            });
             let known: HashSet<&Value> = list.rows.iter().collect();
             let others = place.as_array().into_iter().flatten().filter(|row| !known.contains(row));
             *place = list.rows.iter().chain(others).cloned().collect();

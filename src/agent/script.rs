@@ -50,7 +50,7 @@ impl Agent<'_> {
             }
         }
         let finished = match &self.task.output {
-            Some(_) => self.extract_output(Source::Script, &self.page.read(false).await?).await,
+            Some(_) => self.extract_output(Source::Script, &self.page.read(&Default::default()).await?).await,
             None => Ok(Value::Null),
         };
         match async { self.succeed(None, finished?, Vec::new()).await }.await {

@@ -22,7 +22,7 @@ use self::convert::cannot;
 use self::parameters::Parameters;
 use self::replay::{Replay, Stop};
 use crate::agent::{Agent, Conclusion, Step};
-use crate::error::{Error, Result, check_range};
+use crate::error::{Error, Result};
 use crate::ids::{FunctionId, ProjectId, RunId};
 use crate::store::functions::{FunctionRow, VersionRow};
 use crate::store::runs::{RunRow, RunStatus};
@@ -121,10 +121,6 @@ pub struct Functions {
     store: Store,
 }
 
-fn check_name(name: &str) -> Result<&str> {
-    check_range("the length of name", Some(name.trim().len()), 1..=200).map(|()| name.trim())
-}
-
 impl Functions {
     pub fn new(store: Store) -> Self {
         Self { store }
@@ -194,7 +190,7 @@ impl Functions {
     }
 
     pub async fn create(&self, project: &ProjectId, run: &RunId, name: &str, parameters: Inputs, heal: bool) -> Result<Function> {
-        let (name, program, id) = (check_name(name)?, self.program_of_run(project, run, parameters).await?, FunctionId::generate());
+        let (name, program, id) = (crate::text::name(name)?, self.program_of_run(project, run, parameters).await?, FunctionId::generate());
         self.store.add_function(project, &id, name, heal, &serde_json::to_value(program)?, run).await?;
         self.get(project, &id).await
     }
@@ -207,7 +203,7 @@ impl Functions {
             (None, Some(version)) => Some((self.program(id, version).await?, "restored")),
             (None, None) => None,
         };
-        row.name = check_name(change.name.as_ref().unwrap_or(&row.name))?.into();
+        row.name = crate::text::name(change.name.as_ref().unwrap_or(&row.name))?.into();
         row.heal = change.heal.unwrap_or(row.heal);
         row.pinned_version = change.pin.unwrap_or(row.pinned_version);
         let in_use = match (row.pinned_version, &new_version) {

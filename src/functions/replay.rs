@@ -124,7 +124,7 @@ impl Replay {
     }
 
     async fn keep_page(&mut self, agent: &mut Agent<'_>) -> Result<Value, Stop> {
-        let page = agent.page.read(false).await.map_err(astray)?;
+        let page = agent.page.read(&Default::default()).await.map_err(astray)?;
         self.document = Document { markdown: format!("{}{}\n\n", self.document.markdown, page.markdown), ..page.clone() };
         Ok(page.markdown.into())
     }

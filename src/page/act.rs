@@ -244,7 +244,7 @@ impl Page {
                 self.wait(text.as_deref(), gone.as_ref(), selector.as_deref(), *ms).await?
             }
             Action::Find { text } => attempt.value = Some(self.find(text).await?),
-            Action::Read {} => attempt.value = Some(self.read(false).await?.markdown.into()),
+            Action::Read {} => attempt.value = Some(self.read(&Default::default()).await?.markdown.into()),
             Action::Evaluate { expression } => attempt.value = self.evaluate(tab, expression).await?,
             Action::NewTab { .. } | Action::SwitchTab { .. } | Action::CloseTab { .. } | Action::Dialog { .. } => {}
         }

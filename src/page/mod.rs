@@ -47,7 +47,7 @@ pub use lines::inert;
 pub use live::{Input, LiveState};
 pub use outcome::{ActionResult, Effects, FailedRequest, Outcome, push_bounded};
 pub use paint::draw_refs;
-pub use read::Document;
+pub use read::{Document, ReadOptions};
 pub use settings::{PageSettings, Viewport};
 pub use storage::StorageState;
 

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 
 use super::frames::{FRAME_TIMEOUT, Frame, FrameElement};
 use super::{Page, within};
@@ -18,6 +17,15 @@ pub struct Document {
     pub markdown: String,
     /// Parts that could not be read, and why.
     pub missing: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ReadOptions {
+    pub main: bool,
+    pub selector: Option<String>,
+    pub leave_out: Option<String>,
+    pub plain_links: bool,
 }
 
 #[derive(Deserialize)]
@@ -48,13 +56,13 @@ fn to_markdown(html: &str) -> std::io::Result<String> {
 }
 
 impl Page {
-    pub async fn read(&self, only_main_content: bool) -> Result<Document> {
+    pub async fn read(&self, options: &ReadOptions) -> Result<Document> {
         if let Some(error) = self.load_failure(None) {
             return Err(self.redactor.error(error));
         }
         let (mut document, mut html) = (Document::default(), String::new());
         let reading =
-            async { self.read_html(&self.main_frame()?, only_main_content, &mut 0, &mut html, &mut document).await };
+            async { self.read_html(&self.main_frame()?, options, &mut 0, &mut html, &mut document).await };
         self.unless_interrupted(within(Duration::from_secs(30), "the page did not answer", reading)).await?;
         let markdown = tokio::task::spawn_blocking(move || to_markdown(&html)).await??;
         let [url, title, markdown] =
@@ -65,12 +73,12 @@ impl Page {
     async fn read_html(
         &self,
         frame: &Arc<Frame>,
-        main: bool,
+        options: &ReadOptions,
         entered: &mut usize,
         html: &mut String,
         document: &mut Document,
     ) -> Result<()> {
-        let reading = self.call::<Rendered>(frame, "readPage", json!({"main": main}));
+        let reading = self.call::<Rendered>(frame, "readPage", options);
         let rendered =
             if frame.depth == 0 { reading.await? } else { within(FRAME_TIMEOUT, "it did not answer", reading).await? };
         if frame.depth == 0 {
@@ -81,7 +89,9 @@ impl Page {
                 Piece::Html(more) => *html += &more,
                 Piece::Frame(element) => {
                     let inner = match self.enter(frame, element.handle, entered).await {
-                        Ok(inner) => Box::pin(self.read_html(&inner, main, entered, html, document)).await,
+                        Ok(inner) => {
+ let whole_frame = ReadOptions { selector: None, ..options.clone() };
+ Box::pin(self.read_html(&inner, &whole_frame, entered, html, document)).await },
                         Err(error) => Err(error),
                     };
                     document

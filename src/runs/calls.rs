@@ -10,7 +10,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{Origin, RunRequest, Runs};
-use crate::error::Result;
+use crate::error::{Error, Result, check_range};
 use crate::functions::{Extraction, Function, FunctionCall, Inputs};
 use crate::ids::{ProjectId, SessionId, VaultId};
 use crate::page::Text;
@@ -40,7 +40,7 @@ pub struct CallOptions {
 
 impl Runs {
     /// The run that a call would be.
-    pub async fn prepare_call(&self, function: &Function, options: CallOptions) -> Result<(RunRequest, FunctionCall)> {
+    async fn prepare_call(&self, function: &Function, options: CallOptions) -> Result<(RunRequest, FunctionCall)> {
         let inputs: Inputs = options.inputs.into_iter().map(|(name, text)| (name, text.0)).collect();
         let program = match options.version {
             Some(version) => self.functions.program(&function.id, version).await?.with(&inputs)?,
@@ -74,6 +74,20 @@ impl Runs {
     pub async fn call(&self, project: &ProjectId, function: &Function, options: CallOptions, origin: Origin) -> Result<RunRow> {
         let (request, call) = self.prepare_call(function, options).await?;
         self.submit(project, &request, Some(call), origin).await
+    }
+
+    pub async fn call_many(&self, project: &ProjectId, function: &Function, calls: Vec<CallOptions>, origin: Origin) -> Result<Vec<RunRow>> {
+        check_range("the number of calls", Some(calls.len()), 1..=1000)?;
+        let mut admitted = Vec::new();
+        for (index, options) in calls.into_iter().enumerate() {
+            let request_key = origin.request_key.as_ref().map(|key| [key, &index.to_be_bytes()[..]].concat());
+            let admit = async {
+                let (request, call) = self.prepare_call(function, options).await?;
+                self.admit(project, &request, Some(call), Origin { request_key, ..origin.clone() }).await
+            };
+            admitted.push(admit.await.map_err(|error| Error { message: format!("`calls[{index}]`: {error}"), ..error })?);
+        }
+        self.enqueue(admitted).await
     }
 
     pub(super) async fn follow_schedules(self: Arc<Self>) {

@@ -6,13 +6,13 @@ use std::time::Duration;
 use super::journal::{Entry, RunJournal};
 use super::run::{Versions, stored};
 use super::{Execution, Run, RunRequest, Runs};
-use crate::agent::{Agent, Conclusion, Span, Task};
+use crate::agent::{ActionRecord, Agent, Conclusion, Span, Task};
 use crate::egress::Domains;
 use crate::error::{Error, Result};
 use crate::functions::FunctionCall;
 use crate::model::Usage;
 use crate::sessions::{LiveSession, Slot, closed};
-use crate::store::runs::RunRow;
+use crate::store::runs::{RunFilter, RunRow};
 use crate::store::{Window, patiently};
 use crate::text::clip;
 
@@ -82,7 +82,10 @@ impl Runs {
         }
         let (latest, before) = (Window { before: None, limit: 20 }, Window { before: Some(row.id.to_string()), limit: 3 });
         task.files = patiently(|| self.store.files(&session.id, &latest)).await?.into_iter().rev().collect();
-        for earlier in patiently(|| self.store.runs(&row.project_id, None, Some(&session.id), &before)).await?.iter().rev() {
+        let by_hand = request.session_offset.map(|offset| session.actions_since(offset)).unwrap_or_default();
+        task.earlier.extend(by_hand.into_iter().map(|(action, outcome)| format!("By hand: {}", ActionRecord::in_words(&action, outcome))));
+        let filter = RunFilter { session: Some(session.id.clone()), ..RunFilter::default() };
+        for earlier in patiently(|| self.store.runs(&row.project_id, &filter, &before)).await?.iter().rev() {
             let Run { task: words, conclusion: Conclusion { answer, output, error, .. }, .. } = earlier.try_into()?;
             let ending = serde_json::json!({"error": error.map(|error| error.code), "answer": answer, "output": output});
             task.earlier.push(format!("{:?} ended with {}", clip(&words, 500), clip(&ending.to_string(), 2000)));

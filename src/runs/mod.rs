@@ -24,7 +24,7 @@ pub use run::Run;
 pub use calls::CallOptions;
 pub use scrape::{ScrapeRequest, Scraped};
 
-use crate::agent::{Resumption, Waiting};
+use crate::agent::{Resumption, Step, Waiting};
 use crate::egress::{Policy, web_url};
 use crate::error::{Error, Result};
 use crate::functions::{FunctionCall, Functions};
@@ -106,12 +106,8 @@ impl Runs {
         Ok(())
     }
 
-    pub async fn submit(&self, project: &ProjectId, request: &RunRequest, call: Option<FunctionCall>, origin: Origin) -> Result<RunRow> {
-        if let Some(key) = &origin.request_key
-            && let Some(earlier) = self.store.run_with_key(key).await?
-        {
-            return Ok(earlier);
-        }
+    /// Checks a request, and makes the row for it.
+    async fn admit<'a>(&self, project: &'a ProjectId, request: &RunRequest, call: Option<FunctionCall>, origin: Origin) -> Result<NewRun<'a>> {
         self.check(project, request, call.is_some()).await?;
         let session = match &request.session_id {
             Some(id) => match self.store.session(project, id).await? {
@@ -122,18 +118,40 @@ impl Runs {
         };
         let mut body = serde_json::to_value(request)?;
         body.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, field| !field.is_null()));
-        let new = NewRun {
+        Ok(NewRun {
             project,
             session,
             request: body,
             function: call.map(serde_json::to_value).transpose()?,
-            request_key: origin.request_key.as_deref(),
+            request_key: origin.request_key,
             traceparent: origin.traceparent,
             webhook_url: request.webhook_url.clone(),
-        };
-        let mut run = self.store.add_run(new, self.limits.queued_per_project).await?;
-        run.change_to(RunStatus::Queued, "run.queued").await?;
-        run.commit().await
+        })
+    }
+
+    /// Queues all of the runs or none. Those that an earlier try has queued are returned as they are.
+    async fn enqueue(&self, new: Vec<NewRun<'_>>) -> Result<Vec<RunRow>> {
+        let mut rows = self.store.runs_with_keys(new.iter().filter_map(|run| run.request_key.clone()).collect()).await?;
+        if !rows.is_empty() {
+            return Ok(rows);
+        }
+        let mut batch = self.store.begin_batch().await?;
+        for new in new {
+            let mut run = batch.add_run(new, self.limits.queued_per_project).await?;
+            run.change_to(RunStatus::Queued, "run.queued").await?;
+            let row;
+            (row, batch) = run.save().await?;
+            rows.push(row);
+        }
+        batch.commit().await.map(|()| rows)
+    }
+
+    pub async fn submit(&self, project: &ProjectId, request: &RunRequest, call: Option<FunctionCall>, origin: Origin) -> Result<RunRow> {
+        Ok(self.enqueue(vec![self.admit(project, request, call, origin).await?]).await?.remove(0))
+    }
+
+    pub async fn steps(&self, run: &RunId, after: i32, limit: i64) -> Result<Vec<Step>> {
+        Ok(self.store.steps(run, after, limit).await?.into_iter().map(serde_json::from_value).collect::<Result<_, _>>()?)
     }
 
     /// The run once it has ended or needs a person, or as it is when `patience` runs out.

@@ -30,6 +30,8 @@ pub struct RunRequest {
     pub url: Option<String>,
     /// The session to work in. Without it, the run has its own.
     pub session_id: Option<SessionId>,
+    /// Tells the model what was done by hand in that session, after this many actions.
+    pub session_offset: Option<usize>,
     /// A bare JSON Schema that `output` must be valid against.
     pub response_format: Option<Value>,
     /// Default 25.

@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::Runs;
+use super::{Origin, Runs};
 use crate::agent::{OutputSchema, Span, extract};
 use crate::error::{Error, Result};
-use crate::ids::ProjectId;
+use crate::ids::{ProjectId, SessionId};
 use crate::model::{Model, Usage};
-use crate::page::{Action, Document};
+use crate::page::{Action, Document, ReadOptions};
 use crate::sessions::{LiveSession, SessionOptions};
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -21,6 +21,12 @@ pub struct ScrapeRequest {
     pub url: Option<String>,
     /// Leaves out the site's navigation, header, footer and sidebars.
     pub only_main_content: Option<bool>,
+    /// Reads only what this selector matches.
+    pub selector: Option<String>,
+    /// A CSS selector for what to leave out, such as `img, .comments`.
+    pub leave_out: Option<String>,
+    /// False gives links as their text alone.
+    pub links: Option<bool>,
     /// What a model should extract into `output`.
     pub instructions: Option<String>,
     /// A bare JSON Schema that `output` must be valid against.
@@ -43,6 +49,8 @@ pub struct Scraped {
     pub usage: Usage,
 }
 
+type Extractor = (Model, Option<OutputSchema>);
+
 /// Closes a session whose caller may go away at any moment.
 struct OneShot(Arc<LiveSession>);
 
@@ -53,14 +61,21 @@ impl Drop for OneShot {
 }
 
 impl Runs {
-    fn extractor(&self, request: &ScrapeRequest) -> Result<Option<(Model, Option<OutputSchema>)>> {
+    fn extractor(&self, request: &ScrapeRequest) -> Result<Option<Extractor>> {
+        request.url.as_deref().map(crate::egress::web_url).transpose()?;
         let schema = request.response_format.as_ref().map(OutputSchema::compile).transpose()?;
         let wanted = schema.is_some() || request.instructions.is_some();
         wanted.then(|| Ok((self.models.choose(request.model.as_deref())?, schema))).transpose()
     }
 
     async fn open_and_read(&self, session: &Arc<LiveSession>, request: &ScrapeRequest) -> Result<(Document, Option<u16>)> {
-        let (page, main) = (&session.page, request.only_main_content == Some(true));
+        let (page, _in_use) = (&session.page, session.in_use());
+        let main = &ReadOptions {
+            main: request.only_main_content == Some(true),
+            selector: request.selector.clone(),
+            leave_out: request.leave_out.clone(),
+            plain_links: request.links == Some(false),
+        };
         let Some(url) = request.url.clone() else { return Ok((page.read(main).await?, None)) };
         let _turn = self.sessions.drive(session).await?;
         let outcome = page.act(&Action::Goto { url: url.clone() }, &session.keyring).await?;
@@ -78,34 +93,33 @@ impl Runs {
         }
     }
 
-    /// Scrapes in `session`, or in one that is opened for the purpose with `options`.
-    pub async fn scrape(
-        &self,
-        project: &ProjectId,
-        session: Result<Arc<LiveSession>, SessionOptions>,
-        request: &ScrapeRequest,
-        traceparent: Option<&str>,
-    ) -> Result<Scraped> {
+    pub async fn scrape_in(&self, session: &Arc<LiveSession>, request: &ScrapeRequest, origin: &Origin) -> Result<Scraped> {
         let extractor = self.extractor(request)?;
-        request.url.as_deref().map(crate::egress::web_url).transpose()?;
-        let (session, one_shot) = match session {
-            Ok(session) => (session, None),
-            Err(_) if request.url.is_none() => return Err(Error::invalid("missing field `url`")),
-            Err(options) => self.sessions.open(project, options).await.map(|session| (session.clone(), Some(OneShot(session))))?,
-        };
-        let _in_use = session.in_use();
-        let (document, status) = self.open_and_read(&session, request).await?;
-        drop(one_shot);
-        let (mut usage, mut output, mut unverified) = Default::default();
-        if let Some((model, schema)) = extractor {
-            if let Some(status) = status.filter(|status| *status >= 400) {
-                return Err(Error::upstream("navigation_failed", format!("{} answered {status}, so nothing was extracted", document.url)));
-            }
-            let trace = Span::root("scrape", "CHAIN", traceparent, session.id.as_str());
-            let extraction = extract(&model, &document, request.instructions.as_deref(), schema.as_ref(), &trace, &mut usage).await?;
-            (output, unverified) = (Some(extraction.output), extraction.unverified);
-        }
-        let Document { url, title, markdown, missing } = document;
-        Ok(Scraped { url, title, status, markdown, missing, output, unverified, usage })
+        let page = self.open_and_read(session, request).await?;
+        finish(page, extractor, request, origin, &session.id).await
     }
+
+    /// Scrapes in a session that is opened for the purpose, and closed before the model is asked.
+    pub async fn scrape_once(&self, project: &ProjectId, options: SessionOptions, request: &ScrapeRequest, origin: &Origin) -> Result<Scraped> {
+        let extractor = self.extractor(request)?;
+        request.url.as_ref().ok_or_else(|| Error::invalid("missing field `url`"))?;
+        let session = OneShot(self.sessions.open(project, options).await?);
+        let (page, id) = (self.open_and_read(&session.0, request).await?, session.0.id.clone());
+        drop(session);
+        finish(page, extractor, request, origin, &id).await
+    }
+}
+
+async fn finish((document, status): (Document, Option<u16>), extractor: Option<Extractor>, request: &ScrapeRequest, origin: &Origin, session: &SessionId) -> Result<Scraped> {
+    let (mut usage, mut output, mut unverified) = Default::default();
+    if let Some((model, schema)) = extractor {
+        if let Some(status) = status.filter(|status| *status >= 400) {
+            return Err(Error::upstream("navigation_failed", format!("{} answered {status}, so nothing was extracted", document.url)));
+        }
+        let trace = Span::root("scrape", "CHAIN", origin.traceparent.as_deref(), session.as_str());
+        let extraction = extract(&model, &document, request.instructions.as_deref(), schema.as_ref(), &trace, &mut usage).await?;
+        (output, unverified) = (Some(extraction.output), extraction.unverified);
+    }
+    let Document { url, title, markdown, missing } = document;
+    Ok(Scraped { url, title, status, markdown, missing, output, unverified, usage })
 }

@@ -1,6 +1,6 @@
 //! One open session, and when it ends.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
@@ -24,6 +24,8 @@ pub struct LiveSession {
     pub settings: SessionSettings,
     pub page: Page,
     pub keyring: Keyring,
+    /// Other names for refs, for clients that number elements their own way.
+    pub aliases: Mutex<HashMap<String, String>>,
     /// The last actions made by hand, for an agent that takes over. Never stored, since they may hold a password.
     log: Mutex<(usize, VecDeque<(Action, Outcome)>)>,
     /// Whether the page may look different since its last stored frame.
@@ -51,9 +53,9 @@ impl Drop for InUse {
 
 impl LiveSession {
     pub(super) fn new(row: SessionRow, project: ProjectId, settings: SessionSettings, page: Page, keyring: Keyring) -> Self {
-        let (log, unrecorded, driver, users, reason, closing, ended) = Default::default();
+        let (aliases, log, unrecorded, driver, users, reason, closing, ended) = Default::default();
         let (id, last_used) = (row.id.clone(), Mutex::new(Instant::now()));
-        Self { id, project, row, settings, page, keyring, log, unrecorded, driver, users, last_used, reason, closing, ended }
+        Self { id, project, row, settings, page, keyring, aliases, log, unrecorded, driver, users, last_used, reason, closing, ended }
     }
 
     pub fn touch(&self) {

@@ -30,11 +30,17 @@ impl Sessions {
         self.vaults.open(id.as_str(), &self.store.sealed_profile(project, id).await?)
     }
 
+    /// A site can keep a password in its storage, and an export is no way round the vault.
+    pub async fn exported_login(&self, project: &ProjectId, id: &ProfileId) -> Result<StorageState> {
+        let state = self.saved_login(project, id).await?;
+        self.vaults.without_secrets(project, state).await
+    }
+
     /// Replaces the contents of the profile `into`, or makes a new one called `name`.
     pub async fn put_login(&self, project: &ProjectId, into: Option<&ProfileId>, name: &str, state: &StorageState) -> Result<Profile> {
         let id = match into {
             Some(id) => self.store.profile(project, id).await?.id,
-            None => ProfileId::generate(),
+            None => crate::text::name(name).map(|_| ProfileId::generate())?,
         };
         self.store.put_profile(project, &id, name, &self.vaults.seal(id.as_str(), state)?).await
     }

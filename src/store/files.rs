@@ -22,6 +22,7 @@ pub struct File {
     pub name: String,
     /// In bytes.
     pub size: i64,
+    pub sha256: String,
     pub source: FileSource,
     pub created_at: DateTime<Utc>,
 }
@@ -36,13 +37,14 @@ impl Store {
         bytes: &[u8],
     ) -> Result<File> {
         let sql =
-            "INSERT INTO files (id, session_id, name, source, size, bytes) VALUES ($1, $2, $3, $4, length($5), $5)
-                   ON CONFLICT (id) DO UPDATE SET name = excluded.name RETURNING id, name, size, source, created_at";
+            "INSERT INTO files (id, session_id, name, source, size, sha256, bytes)
+                   VALUES ($1, $2, $3, $4, length($5), encode(sha256($5), 'hex'), $5)
+                   ON CONFLICT (id) DO UPDATE SET name = excluded.name RETURNING id, name, size, sha256, source, created_at";
         Ok(sqlx::query_as(sql).bind(id).bind(session).bind(name).bind(source).bind(bytes).fetch_one(&self.pool).await?)
     }
 
     pub async fn files(&self, session: &SessionId, window: &Window) -> Result<Vec<File>> {
-        let sql = "SELECT id, name, size, source, created_at FROM files WHERE session_id = $1 AND id < $2
+        let sql = "SELECT id, name, size, sha256, source, created_at FROM files WHERE session_id = $1 AND id < $2
                    ORDER BY id DESC LIMIT $3";
         Ok(sqlx::query_as(sql)
             .bind(session)
@@ -50,6 +52,11 @@ impl Store {
             .bind(window.limit)
             .fetch_all(&self.pool)
             .await?)
+    }
+
+    pub async fn delete_file(&self, session: &SessionId, id: &FileId) -> Result<()> {
+        let query = sqlx::query("DELETE FROM files WHERE session_id = $1 AND id = $2 RETURNING id").bind(session).bind(id);
+        query.fetch_optional(&self.pool).await?.map(drop).ok_or_else(|| Error::not_found(format!("file {id} in this session")))
     }
 
     /// The file's name and bytes.

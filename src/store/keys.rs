@@ -94,9 +94,9 @@ impl Store {
     }
 
     /// Ends a login, and returns its key if it was still good.
-    pub async fn end_login(&self, token: &str) -> Result<Option<KeyId>> {
-        let query = sqlx::query_scalar("DELETE FROM logins WHERE hash = $1 AND expires_at > now() RETURNING key_id");
-        Ok(query.bind(hash_key(token)).fetch_optional(&self.pool).await?)
+    pub async fn end_login(&self, token: &str, single_use: bool) -> Result<Option<KeyId>> {
+        let query = sqlx::query_scalar("DELETE FROM logins WHERE hash = $1 AND single_use = $2 AND expires_at > now() RETURNING key_id");
+        Ok(query.bind(hash_key(token)).bind(single_use).fetch_optional(&self.pool).await?)
     }
 
     /// Of one project, or of all.

@@ -47,6 +47,13 @@ impl Store {
         query.fetch_optional(&self.pool).await?.ok_or_else(|| Error::not_found(format!("persona {id}")))
     }
 
+    pub async fn delete_persona(&self, persona: &Persona) -> Result<()> {
+        let sql = "WITH gone AS (DELETE FROM personas WHERE id = $1 RETURNING vault_id)
+                   DELETE FROM vaults WHERE id IN (SELECT vault_id FROM gone)";
+        sqlx::query(sql).bind(&persona.id).execute(&self.pool).await?;
+        Ok(())
+    }
+
     pub async fn persona_at(&self, project: &ProjectId, address: &str) -> Result<Persona> {
         let query = sqlx::query_as("SELECT * FROM personas WHERE project_id = $1 AND $2 IN (email, phone)");
         let found = query.bind(project).bind(address).fetch_optional(&self.pool).await?;

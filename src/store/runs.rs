@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use super::{Store, Transaction, Window, violates};
 use crate::error::{Error, Kind, Result};
-use crate::ids::{NodeId, ProjectId, RunId, SessionId};
+use crate::ids::{FunctionId, NodeId, ProjectId, RunId, SessionId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "snake_case")]
@@ -56,13 +56,20 @@ pub struct RunRow {
     pub finished_at: Option<DateTime<Utc>>,
 }
 
+#[derive(Default)]
+pub struct RunFilter {
+    pub status: Option<RunStatus>,
+    pub session: Option<SessionId>,
+    pub function: Option<FunctionId>,
+}
+
 pub struct NewRun<'a> {
     pub project: &'a ProjectId,
     /// The caller's session, and the node that holds it.
     pub session: Option<(SessionId, NodeId)>,
     pub request: Value,
     pub function: Option<Value>,
-    pub request_key: Option<&'a [u8]>,
+    pub request_key: Option<Vec<u8>>,
     pub traceparent: Option<String>,
     pub webhook_url: Option<String>,
 }
@@ -74,7 +81,14 @@ pub struct LockedRun {
 }
 
 impl LockedRun {
-    pub async fn commit(mut self) -> Result<RunRow> {
+    pub async fn commit(self) -> Result<RunRow> {
+        let (row, Batch(transaction)) = self.save().await?;
+        transaction.commit().await?;
+        Ok(row)
+    }
+
+    /// Writes the row, and leaves the transaction open for more runs.
+    pub async fn save(mut self) -> Result<(RunRow, Batch)> {
         let sql = "WITH saved AS (
                      UPDATE runs SET session_id = $2, status = $3, versions = $4::json, plan = $5::json, usage = $6::json,
                        steps = $7, waiting_for = $8::json, pause_requested = $9, resumed_with = $10::json,
@@ -105,27 +119,32 @@ impl LockedRun {
             .bind(text(&row.function))
             .execute(&mut *self.transaction)
             .await?;
-        self.transaction.commit().await?;
-        Ok(self.row)
+        Ok((self.row, Batch(self.transaction)))
     }
 }
 
-impl Store {
-    /// Inserts a queued run. It exists once the returned lock is committed.
-    pub async fn add_run(&self, run: NewRun<'_>, max_queued: i64) -> Result<LockedRun> {
+/// New runs, which exist once it is committed.
+pub struct Batch(Transaction);
+
+impl Batch {
+    pub async fn commit(self) -> Result<()> {
+        Ok(self.0.commit().await?)
+    }
+
+    pub async fn add_run(self, run: NewRun<'_>, max_queued: i64) -> Result<LockedRun> {
         let sql =
             "INSERT INTO runs (id, project_id, session_id, node_id, own_session, request, traceparent, webhook_url, function, request_key)
                    SELECT $1, $2, $3, $4, $3 IS NULL, $5::json, $6, $7, $9::json, $10
                    WHERE (SELECT count(*) FROM runs WHERE project_id = $2 AND status = 'queued') < $8 RETURNING *";
         let (session, node) = run.session.unzip();
-        let mut transaction = self.pool.begin().await?;
+        let mut transaction = self.0;
         let query = sqlx::query_as(sql).bind(RunId::generate()).bind(run.project).bind(session).bind(node);
         let query = query.bind(run.request.to_string()).bind(run.traceparent).bind(run.webhook_url).bind(max_queued);
         let query = query.bind(run.function.map(|call| call.to_string())).bind(run.request_key);
         match query.fetch_optional(&mut *transaction).await {
             Ok(Some(row)) => Ok(LockedRun { row, transaction }),
             Ok(None) => {
-                let message = format!("this project already has {max_queued} queued runs (ERRAND_MAX_QUEUED_RUNS)");
+                let message = format!("a project may have {max_queued} queued runs (ERRAND_MAX_QUEUED_RUNS)");
                 Err(Error::new(Kind::Busy, "queue_full", message))
             }
             Err(error) if violates(&error, "runs_request_key") => Err(Error::conflict("request_in_flight", "this request is being handled")),
@@ -135,14 +154,20 @@ impl Store {
             Err(error) => Err(error.into()),
         }
     }
+}
+
+impl Store {
+    pub async fn begin_batch(&self) -> Result<Batch> {
+        Ok(Batch(self.pool.begin().await?))
+    }
 
     pub async fn run(&self, project: &ProjectId, id: &RunId) -> Result<RunRow> {
         let query = sqlx::query_as("SELECT * FROM runs WHERE id = $1 AND project_id = $2").bind(id).bind(project);
         query.fetch_optional(&self.pool).await?.ok_or_else(|| Error::not_found(format!("run {id}")))
     }
 
-    pub async fn run_with_key(&self, request_key: &[u8]) -> Result<Option<RunRow>> {
-        Ok(sqlx::query_as("SELECT * FROM runs WHERE request_key = $1").bind(request_key).fetch_optional(&self.pool).await?)
+    pub async fn runs_with_keys(&self, keys: Vec<Vec<u8>>) -> Result<Vec<RunRow>> {
+        Ok(sqlx::query_as("SELECT * FROM runs WHERE request_key = ANY($1) ORDER BY id").bind(keys).fetch_all(&self.pool).await?)
     }
 
     pub async fn finished_among(&self, runs: &[RunId]) -> Result<Vec<RunId>> {
@@ -157,19 +182,16 @@ impl Store {
         Ok(LockedRun { row: row.ok_or_else(|| Error::not_found(format!("run {id}")))?, transaction })
     }
 
-    pub async fn runs(
-        &self,
-        project: &ProjectId,
-        status: Option<RunStatus>,
-        session: Option<&SessionId>,
-        window: &Window,
-    ) -> Result<Vec<RunRow>> {
+    pub async fn runs(&self, project: &ProjectId, filter: &RunFilter, window: &Window) -> Result<Vec<RunRow>> {
         let mut query = sqlx::QueryBuilder::new("SELECT * FROM runs WHERE project_id = ");
         query.push_bind(project).push(" AND id < ").push_bind(window.upper_bound());
-        if let Some(status) = status {
+        if let Some(status) = filter.status {
             query.push(" AND status = ").push_bind(status);
         }
-        if let Some(session) = session {
+        if let Some(function) = &filter.function {
+            query.push(" AND function IS NOT NULL AND function->>'id' = ").push_bind(function);
+        }
+        if let Some(session) = &filter.session {
             query.push(" AND session_id = ").push_bind(session);
         }
         query.push(" ORDER BY id DESC LIMIT ").push_bind(window.limit);

@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Store, Window};
+use super::{Store, Window, violates};
 use crate::error::{Error, Result};
 use crate::ids::{ItemId, ProjectId, VaultId};
 
@@ -50,15 +50,22 @@ impl Store {
         query.fetch_optional(&self.pool).await?.ok_or_else(|| Error::not_found(format!("vault {id}")))
     }
 
+    pub async fn rename_vault(&self, id: &VaultId, name: &str) -> Result<()> {
+        sqlx::query("UPDATE vaults SET name = $2 WHERE id = $1").bind(id).bind(name).execute(&self.pool).await?;
+        Ok(())
+    }
+
     pub async fn vaults(&self, project: &ProjectId, window: &Window) -> Result<Vec<Vault>> {
         let query = sqlx::query_as("SELECT * FROM vaults WHERE project_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3");
         Ok(query.bind(project).bind(window.upper_bound()).bind(window.limit).fetch_all(&self.pool).await?)
     }
 
-    /// Takes the vault's items with it, and its persona if it has one.
+    /// Takes the vault's items with it.
     pub async fn delete_vault(&self, id: &VaultId) -> Result<()> {
-        sqlx::query("DELETE FROM vaults WHERE id = $1").bind(id).execute(&self.pool).await?;
-        Ok(())
+        match sqlx::query("DELETE FROM vaults WHERE id = $1").bind(id).execute(&self.pool).await {
+            Err(error) if violates(&error, "vault_of_persona") => Err(Error::conflict("vault_in_use", "this vault belongs to a persona; delete the persona")),
+            outcome => Ok(outcome.map(drop)?),
+        }
     }
 
     /// Adds the item, in place of any of the same kind and name.

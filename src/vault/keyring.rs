@@ -6,14 +6,16 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use rand::distr::{Alphanumeric, SampleString};
 use regex::Regex;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::items::{NewCredential, totp};
 use super::{Vaults, site};
 use crate::error::{Error, Result};
-use crate::ids::VaultId;
+use crate::ids::{ProjectId, VaultId};
 use crate::page::Secrets;
 use crate::redact::{DISTINCTIVE_LENGTH, Redactor};
-use crate::store::patiently;
+use crate::store::{Window, patiently};
 use crate::store::personas::Persona;
 use crate::store::vaults::{ItemKind, VaultItem};
 
@@ -147,5 +149,22 @@ impl Keyring {
 impl Secrets for Keyring {
     fn reveal<'a>(&'a self, text: &'a str, origin: &'a str) -> BoxFuture<'a, Result<Option<String>>> {
         self.fill_in(text, origin).boxed()
+    }
+}
+
+impl Vaults {
+    /// `subject` without any password, card number or named secret of the project.
+    pub async fn without_secrets<T: Serialize + DeserializeOwned>(&self, project: &ProjectId, subject: T) -> Result<T> {
+        let redactor = Redactor::default();
+        for vault in self.store.vaults(project, &Window { before: None, limit: i64::MAX }).await? {
+            for item in self.store.items(&vault.id).await? {
+                for (field, value) in self.fields(&item)? {
+                    if !matches!(&*field, "username" | "email" | "card_name") && value.chars().count() >= DISTINCTIVE_LENGTH {
+                        redactor.add(&value, &placeholder(&field))?;
+                    }
+                }
+            }
+        }
+        redactor.scrub(subject)
     }
 }

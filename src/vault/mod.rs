@@ -17,7 +17,9 @@ pub use mailbox::Mailbox;
 pub use personas::{InboundMessage, Message, NewPersona};
 
 use crate::error::{Error, Kind, Result};
+use crate::ids::ProjectId;
 use crate::store::Store;
+use crate::store::vaults::Vault;
 
 #[derive(Clone)]
 pub struct Vaults {
@@ -35,6 +37,11 @@ impl Vaults {
         let message = "vaults, personas and profiles need the service to be started with ERRAND_SECRET_KEY; \
                        `openssl rand -base64 32` makes one";
         self.cipher.as_ref().ok_or_else(|| Error::new(Kind::Invalid, "no_secret_key", message))
+    }
+
+    pub async fn add_vault(&self, project: &ProjectId, name: &str) -> Result<Vault> {
+        self.cipher()?;
+        self.store.add_vault(project, crate::text::name(name)?).await
     }
 
     /// Encrypts a value for the row `id`.

@@ -32,12 +32,35 @@ function atXPath(path) {
   return nodes.flatMap((node) => (node instanceof Element ? node : (node?.parentElement ?? [])));
 }
 
-/** @param {string} selector @returns {Element[]} */
+/** The parts of `a >> b` each look inside what the last one found, and `nth=0` picks among the visible. @param {string} selector */
 function matching(selector) {
+  const parts = selector.match(/(?:"(?:[^"\\]|\\.)*"|(?! >> )[^])+/g)?.map((part) => part.replace(/^>> /, "").trim()) ?? [];
+  try {
+    return parts.reduce((found, part, index) => {
+      const nth = /^nth=(-?\d+)$/.exec(part)?.[1];
+      if (nth) return [found.filter(surfaceOf).at(Number(nth)) ?? []].flat();
+      const outer = new Set(found);
+      return matchingPart(part).filter((element) => !index || ancestorsOf(element).some((parent) => outer.has(parent)) || (outer.has(element) && part.startsWith("text=")));
+    }, /** @type {Element[]} */ ([]));
+  } catch (error) {
+    throw error instanceof DOMException ? new Refusal("invalid_selector", `${JSON.stringify(selector)} is not a valid selector`) : error;
+  }
+}
+
+/** CSS, with `:has-text("…")` at its end or before a descendant. @param {string} css @returns {Element[]} */
+function matchingCss(css) {
+  const [, head, , words, tail] = /^(.*?):has-text\((["'])(.*?)\2\)(.*)$/s.exec(css) ?? [];
+  if (head === undefined) return queryDeep(css);
+  const holders = queryDeep(/(^|\s)$/.test(head) ? `${head}*` : head).filter((element) => squeeze(element.textContent).toLowerCase().includes(squeeze(words).toLowerCase()));
+  return [...new Set(holders.flatMap((holder) => (/^[\s>]/.test(tail) ? [...holder.querySelectorAll(`:scope${tail}`)] : holder.matches(`*${tail}`) ? holder : [])))];
+}
+
+/** @param {string} selector @returns {Element[]} */
+function matchingPart(selector) {
   const [, form = "", rest = ""] = /^\s*([a-z]+)\s*=(.*)$/is.exec(selector) ?? [];
   const kind = form.toLowerCase();
   const shown = (/** @type {Element[]} */ elements) => elements.filter((element) => surfaceOf(element) || element.matches("[type=file]"));
-  if (kind === "css") return queryDeep(rest);
+  if (kind === "css") return matchingCss(rest);
   if (kind === "xpath") return atXPath(rest);
   if (kind === "text") return withText(rest);
   if (kind === "placeholder") return bestMatches(shown(queryDeep("[placeholder]")), (field) => field.getAttribute("placeholder") ?? "", rest);
@@ -47,17 +70,12 @@ function matching(selector) {
     return bestMatches(shown(queryDeep("*").filter((element) => roleOf(element) === role)), (element) => nameOf(element, role), rest);
   }
   if (kind) throw new Refusal("invalid_selector", `"${form}" is not a role, nor one of css, xpath, text, label and placeholder`);
-  return /^\s*\(*\/\//.test(selector) ? atXPath(selector) : queryDeep(selector);
+  return /^\s*\(*\/\//.test(selector) ? atXPath(selector) : matchingCss(selector);
 }
 
 /** @param {{selector: string}} options */
 function locate({ selector }) {
-  let found;
-  try {
-    found = matching(selector);
-  } catch (error) {
-    throw error instanceof DOMException ? new Refusal("invalid_selector", `${JSON.stringify(selector)} is not a valid selector`) : error;
-  }
+  const found = matching(selector);
   const visible = found.filter(surfaceOf);
   const listed = visible.length ? visible : found;
   return { visible: visible.length, hidden: found.length - visible.length, elements: listed.slice(0, 8).map((element) => describe(element)) };

@@ -32,15 +32,18 @@ function tagFor(element, style) {
 
 const isLayoutTable = memoized((table) => table.matches("[role=presentation], [role=none]") || table.querySelector("table, h1, h2") !== null);
 
-/** @param {{main: boolean}} options */
-function readPage({ main }) {
+/** @param {{main: boolean, selector: string | null, leaveOut: string | null, plainLinks: boolean}} options */
+function readPage({ main, selector, leaveOut, plainLinks }) {
+  const matches = selector ? matching(selector).filter(isVisible) : [document.documentElement].filter(Boolean);
+  if (selector && !matches.length) throw new Refusal("invalid_selector", `nothing visible matches ${JSON.stringify(selector)}`);
+  const [roots, unwanted] = [new Set(matches), new Set(leaveOut ? matching(leaveOut) : [])];
   /** Pieces of HTML, and the frames between them. @type {(string | ReturnType<typeof describeFrame>)[]} */
   const pieces = [];
   let [html, size] = ["", 0];
   /** @param {Element} element @param {number} depth */
   const write = (element, depth) => {
     const style = getComputedStyle(element);
-    if (!isDrawn(element) || (main && isBoilerplate(element))) return;
+    if (!isDrawn(element) || unwanted.has(element) || (main && isBoilerplate(element))) return;
     if (size + html.length > LONGEST_HTML) throw new Refusal("page_too_large", "the page has more than 24 MB of text");
     if (depth > 200) return void (html += escapeHtml(visibleText(element, LONGEST_HTML)));
     if (element.matches("iframe, frame")) {
@@ -54,7 +57,7 @@ function readPage({ main }) {
       const label = roleOf(element) === "button" ? element.getAttribute("value") : rawValue(element);
       if (label && !isConcealed(element) && !bridge.edited.has(element) && isVisible(element)) html += ` ${escapeHtml(label)} `;
     } else if (!element.matches("video, audio, canvas, object")) {
-      const url = element.localName === "a" && linkTarget(element);
+      const url = element.localName === "a" && !plainLinks && linkTarget(element);
       const tag = url ? "a" : tagFor(element, style);
       const spans = ["colspan", "rowspan", "start"].map((name) => (Number(element.getAttribute(name)) > 1 ? ` ${name}="${Math.min(Number(element.getAttribute(name)), 1000)}"` : ""));
       html += tag.trim() ? `<${tag}${url ? ` href="${escapeHtml(url)}"` : spans.join("")}>` : tag;
@@ -67,7 +70,10 @@ function readPage({ main }) {
       html += tag.trim() && tag !== "br" && tag !== "hr" ? `</${tag}>` : tag === " " ? tag : "";
     }
   };
-  if (document.documentElement) write(document.documentElement, 0);
+  for (const root of matches.filter((match) => !ancestorsOf(match).some((outer) => roots.has(outer)))) {
+    write(root, 0);
+    html += "<div></div>";
+  }
   return { url: location.href, title: squeeze(document.title), pieces: [...pieces, html] };
 }
 

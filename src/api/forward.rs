@@ -1,0 +1,71 @@
+//! Passing a request to the node that holds its session, or that has room for one. That node checks the
+//! caller's own credentials, so nodes need no trust in each other.
+
+use axum::body::Body;
+use axum::extract::{OriginalUri, Request, State};
+use axum::http::request::Parts;
+use axum::http::{Method, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use hyper::upgrade::OnUpgrade;
+
+use super::extract::unreadable_body;
+use super::{App, LARGEST_JSON};
+use crate::error::{Error, Kind, Result};
+use crate::ids::SessionId;
+
+const FORWARDED: &str = "x-errand-forwarded";
+const NEEDS_ROOM: [&str; 4] = ["/v1/sessions", "/v1/scrape", "/notte/sessions/start", "/notte/scrape"];
+
+pub async fn to_right_node(State(app): State<App>, OriginalUri(uri): OriginalUri, request: Request, next: Next) -> Result<Response> {
+    if request.headers().contains_key(FORWARDED) {
+        return Ok(next.run(request).await);
+    }
+    let session = uri.path().split('/').find_map(|segment| segment.parse::<SessionId>().ok());
+    if let Some(session) = session.filter(|session| !app.sessions.holds(session))
+        && let Some(node) = app.store.other_holder(&session, &app.node.id()).await?
+    {
+        let (mut parts, body) = request.into_parts();
+        let body = (parts.method != Method::GET).then(|| reqwest::Body::wrap_stream(body.into_data_stream()));
+        let response = send(&app, format!("{node}{uri}"), &mut parts, body).await;
+        return Ok(response.unwrap_or_else(|cause| unreachable(&cause).into_response()));
+    }
+    if request.method() != Method::POST || !NEEDS_ROOM.contains(&uri.path()) || app.sessions.free_slots() > 0 {
+        return Ok(next.run(request).await);
+    }
+    let (mut parts, body) = request.into_parts();
+    let too_large = |_| unreadable_body(StatusCode::PAYLOAD_TOO_LARGE, String::new());
+    let body = axum::body::to_bytes(body, LARGEST_JSON).await.map_err(too_large)?;
+    for node in app.store.nodes_with_room(&app.node.id()).await? {
+        match send(&app, format!("{node}{uri}"), &mut parts, Some(body.clone().into())).await {
+            Ok(response) if !matches!(response.status().as_u16(), 429 | 503) => return Ok(response),
+            _ => {}
+        }
+    }
+    Ok(next.run(Request::from_parts(parts, body.into())).await)
+}
+
+/// Only a request that never left may be said to be safe to repeat.
+fn unreachable(cause: &reqwest::Error) -> Error {
+    if cause.is_connect() {
+        return Error::new(Kind::Unavailable, "node_unreachable", "the node that holds this session cannot be reached");
+    }
+    Error::upstream("outcome_unknown", "the node that holds this session stopped answering; the call may have had its effect")
+}
+
+async fn send(app: &App, url: String, parts: &mut Parts, body: Option<reqwest::Body>) -> reqwest::Result<Response> {
+    let mut request = app.http.request(parts.method.clone(), url).headers(parts.headers.clone()).header(FORWARDED, "1").build()?;
+    request.headers_mut().remove(header::EXPECT);
+    *request.body_mut() = body;
+    let answer = app.http.execute(request).await?;
+    let (status, headers) = (answer.status(), answer.headers().clone());
+    let Some(caller) = parts.extensions.remove::<OnUpgrade>().filter(|_| status == StatusCode::SWITCHING_PROTOCOLS) else {
+        return Ok((status, headers, Body::from_stream(answer.bytes_stream())).into_response());
+    };
+    tokio::spawn(async move {
+        if let (Ok(caller), Ok(mut holder)) = tokio::join!(caller, answer.upgrade()) {
+            let _ = tokio::io::copy_bidirectional(&mut hyper_util::rt::TokioIo::new(caller), &mut holder).await;
+        }
+    });
+    Ok((status, headers).into_response())
+}

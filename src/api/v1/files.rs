@@ -1,0 +1,85 @@
+//! A session's uploads and downloads.
+
+use axum::Json;
+use axum::extract::multipart::{MultipartError, MultipartRejection};
+use axum::extract::{DefaultBodyLimit, Multipart, State};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::{Binary, Created, created};
+use crate::api::auth::Caller;
+use crate::api::extract::{List, Paging, Path, Query, unreadable_body};
+use crate::api::{App, LARGEST_UPLOAD};
+use crate::error::{Error, Result};
+use crate::ids::{FileId, SessionId};
+use crate::page::{LARGEST_FILE, safe_file_name};
+use crate::store::files::{File, FileSource};
+
+pub fn routes() -> OpenApiRouter<App> {
+    let routes = OpenApiRouter::new().routes(routes!(upload_file, list_files)).routes(routes!(download_file, delete_file));
+    routes.layer(DefaultBodyLimit::max(LARGEST_UPLOAD))
+}
+
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it only describes a body")]
+struct Upload {
+    /// At most 100 MiB.
+    #[schema(inline)]
+    file: Binary,
+}
+
+pub async fn store_upload(app: &App, session: &SessionId, form: Result<Multipart, MultipartRejection>) -> Result<File> {
+    let mut form = form.map_err(|refusal| Error::invalid(refusal.body_text()))?;
+    let broken = |error: MultipartError| unreadable_body(error.status(), error.body_text());
+    while let Some(field) = form.next_field().await.map_err(broken)? {
+        if field.name() == Some("file") {
+            let (name, bytes) = (safe_file_name(field.file_name().unwrap_or_default()), field.bytes().await.map_err(broken)?);
+            if bytes.len() > LARGEST_FILE {
+                return Err(unreadable_body(StatusCode::PAYLOAD_TOO_LARGE, String::new()));
+            }
+            return app.store.add_file(session, &FileId::generate(), &name, FileSource::Upload, &bytes).await;
+        }
+    }
+    Err(Error::invalid("the form has no field `file`"))
+}
+
+/// A file from a stranger's site is never shown as a page of ours.
+fn attachment((name, bytes): (String, Vec<u8>)) -> Response {
+    let disposition = format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(&name, NON_ALPHANUMERIC));
+    ([(header::CONTENT_TYPE, "application/octet-stream".to_owned()), (header::CONTENT_DISPOSITION, disposition)], bytes).into_response()
+}
+
+/// Add a file, for the `upload` action
+#[utoipa::path(post, path = "/sessions/{id}/files", tag = "files", params(("id" = SessionId, Path)),
+    request_body(content = Upload, content_type = "multipart/form-data"), responses((status = 201, body = File)))]
+async fn upload_file(State(app): State<App>, caller: Caller, Path(id): Path<SessionId>, form: Result<Multipart, MultipartRejection>) -> Result<Created<File>> {
+    app.sessions.live(&caller.project, &id).await?;
+    store_upload(&app, &id, form).await.map(created)
+}
+
+/// List a session's files, newest first
+#[utoipa::path(get, path = "/sessions/{id}/files", tag = "files", params(("id" = SessionId, Path), Paging), responses((status = 200, body = List<File>)))]
+async fn list_files(State(app): State<App>, caller: Caller, Path(id): Path<SessionId>, Query(paging): Query<Paging>) -> Result<Json<List<File>>> {
+    app.store.session(&caller.project, &id).await?;
+    Ok(paging.page(app.store.files(&id, &paging.window()?).await?, |file| file.id.clone()))
+}
+
+/// Get a file's bytes
+#[utoipa::path(get, path = "/sessions/{id}/files/{file_id}", tag = "files", params(("id" = SessionId, Path), ("file_id" = FileId, Path)),
+    responses((status = 200, body = Binary, content_type = "application/octet-stream")))]
+pub async fn download_file(State(app): State<App>, caller: Caller, Path((id, file)): Path<(SessionId, FileId)>) -> Result<Response> {
+    app.store.session(&caller.project, &id).await?;
+    app.store.file(&id, &file).await.map(attachment)
+}
+
+/// Delete a file
+#[utoipa::path(delete, path = "/sessions/{id}/files/{file_id}", tag = "files", params(("id" = SessionId, Path), ("file_id" = FileId, Path)),
+    responses((status = 204)))]
+pub async fn delete_file(State(app): State<App>, caller: Caller, Path((id, file)): Path<(SessionId, FileId)>) -> Result<StatusCode> {
+    app.store.session(&caller.project, &id).await?;
+    app.store.delete_file(&id, &file).await.map(|()| StatusCode::NO_CONTENT)
+}

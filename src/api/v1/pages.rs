@@ -1,0 +1,112 @@
+//! Seeing and operating a session's page.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::header;
+use axum::response::IntoResponse;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::Binary;
+use crate::api::App;
+use crate::api::auth::{Caller, Held};
+use crate::api::extract::{Body, Query, Text};
+use crate::error::Result;
+use crate::ids::SessionId;
+use crate::page::{Action, ActionResult, Cookie, Observation, ObserveOptions};
+use crate::runs::{Origin, ScrapeRequest, Scraped};
+use crate::sessions::{SessionOptions, read_saved_login};
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(observe))
+        .routes(routes!(act))
+        .routes(routes!(scrape_session))
+        .routes(routes!(scrape))
+        .routes(routes!(screenshot))
+        .routes(routes!(pdf))
+        .routes(routes!(get_cookies, put_cookies))
+}
+
+/// Observe the page
+#[utoipa::path(post, path = "/sessions/{id}/observe", tag = "pages", params(("id" = SessionId, Path)), request_body = ObserveOptions,
+    responses((status = 200, body = Observation)))]
+async fn observe(Held(session): Held, Body(options): Body<ObserveOptions>) -> Result<Json<Observation>> {
+    let _in_use = session.in_use();
+    session.page.observe(&options).await.map(Json)
+}
+
+/// Perform an action
+///
+/// An action that did not happen is a 200 with `ok: false`. While a run drives the session, it is a 409.
+#[utoipa::path(post, path = "/sessions/{id}/actions", tag = "pages", params(("id" = SessionId, Path)), request_body = Action,
+    responses((status = 200, body = ActionResult)))]
+async fn act(State(app): State<App>, Held(session): Held, Body(action): Body<Value>) -> Result<Json<ActionResult>> {
+    app.sessions.act(&session, &Action::parse(action)?).await.map(Json)
+}
+
+/// Read the page as Markdown, and extract from it
+#[utoipa::path(post, path = "/sessions/{id}/scrape", tag = "pages", params(("id" = SessionId, Path)), request_body = ScrapeRequest,
+    responses((status = 200, body = Scraped)))]
+async fn scrape_session(State(app): State<App>, Held(session): Held, origin: Origin, Body(request): Body<ScrapeRequest>) -> Result<Json<Scraped>> {
+    app.runs.scrape_in(&session, &request, &origin).await.map(Json)
+}
+
+/// Read a URL as Markdown, and extract from it
+#[utoipa::path(post, path = "/scrape", tag = "pages", request_body = ScrapeRequest, responses((status = 200, body = Scraped)))]
+async fn scrape(State(app): State<App>, caller: Caller, origin: Origin, Body(request): Body<ScrapeRequest>) -> Result<Json<Scraped>> {
+    app.runs.scrape_once(&caller.project, SessionOptions::default(), &request, &origin).await.map(Json)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Extent {
+    /// The page from its top, up to 16,000 pixels, instead of the viewport.
+    full_page: Option<bool>,
+}
+
+/// Take a screenshot
+#[utoipa::path(get, path = "/sessions/{id}/screenshot", tag = "pages", params(("id" = SessionId, Path), Extent),
+    responses((status = 200, body = Binary, content_type = "image/jpeg")))]
+async fn screenshot(Held(session): Held, Query(extent): Query<Extent>) -> Result<impl IntoResponse> {
+    Ok(([(header::CONTENT_TYPE, "image/jpeg")], session.page.screenshot(extent.full_page == Some(true)).await?))
+}
+
+/// Print the page
+#[utoipa::path(get, path = "/sessions/{id}/pdf", tag = "pages", params(("id" = SessionId, Path)),
+    responses((status = 200, body = Binary, content_type = "application/pdf")))]
+async fn pdf(Held(session): Held) -> Result<impl IntoResponse> {
+    Ok(([(header::CONTENT_TYPE, "application/pdf")], session.page.pdf().await?))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Cookies {
+    cookies: Vec<Cookie>,
+}
+
+/// Get the cookies
+#[utoipa::path(get, path = "/sessions/{id}/cookies", tag = "pages", params(("id" = SessionId, Path)), responses((status = 200, body = Cookies)))]
+async fn get_cookies(Held(session): Held) -> Result<Json<Cookies>> {
+    Ok(Json(Cookies { cookies: session.page.cookies().await? }))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Replacing {
+    /// Removes all other cookies.
+    replace: Option<bool>,
+}
+
+/// Set cookies
+///
+/// The body may also be a bare list, as browser extensions export, or a `cookies.txt`.
+#[utoipa::path(put, path = "/sessions/{id}/cookies", tag = "pages", params(("id" = SessionId, Path), Replacing), request_body = Cookies,
+    responses((status = 200, body = Cookies)))]
+async fn put_cookies(State(app): State<App>, Held(session): Held, Query(mode): Query<Replacing>, Text(body): Text) -> Result<Json<Cookies>> {
+    let (cookies, _turn) = (read_saved_login(&body)?.cookies, app.sessions.drive(&session).await?);
+    session.page.set_cookies(cookies, mode.replace == Some(true)).await?;
+    get_cookies(Held(session)).await
+}

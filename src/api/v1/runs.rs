@@ -1,0 +1,187 @@
+//! Starting, following and steering runs.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use futures::StreamExt;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::{Binary, Created, created};
+use crate::agent::{Resumption, Step};
+use crate::api::App;
+use crate::api::auth::{Caller, Guest, header_text};
+use crate::api::extract::{Body, List, Paging, Path, Query};
+use crate::api::links::Rights;
+use crate::error::{Error, Result, check_range};
+use crate::ids::{FunctionId, RunId, SessionId};
+use crate::runs::{Origin, Run, RunRequest};
+use crate::store::runs::{RunFilter, RunRow, RunStatus};
+use crate::store::webhooks::Delivery;
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(start_run, list_runs))
+        .routes(routes!(get_run, delete_run))
+        .routes(routes!(run_events))
+        .routes(routes!(list_steps))
+        .routes(routes!(step_screenshot))
+        .routes(routes!(cancel_run))
+        .routes(routes!(pause_run))
+        .routes(routes!(resume_run))
+        .routes(routes!(list_deliveries))
+}
+
+/// A link shows a run, but not where its webhook goes.
+fn hide_from(guest: &Guest, request: &mut serde_json::Value) {
+    if let Some(request) = request.as_object_mut().filter(|_| guest.scope.is_some()) {
+        request.remove("webhook_url");
+    }
+}
+
+pub fn shown_to(guest: &Guest, row: &RunRow) -> Result<Run> {
+    let [viewer_url, embed_url] = [Rights::Control, Rights::View].map(|rights| guest.viewer_url("runs", row.id.as_str(), rights));
+    let mut run = Run { viewer_url, embed_url, ..row.try_into()? };
+    hide_from(guest, &mut run.request);
+    Ok(run)
+}
+
+/// Start a run
+#[utoipa::path(post, path = "/runs", tag = "runs", request_body = RunRequest, responses((status = 201, body = Run)))]
+async fn start_run(State(app): State<App>, caller: Caller, origin: Origin, Body(request): Body<RunRequest>) -> Result<Created<Run>> {
+    shown_to(&caller, &app.runs.submit(&caller.project, &request, None, origin).await?).map(created)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Filter {
+    status: Option<RunStatus>,
+    session_id: Option<SessionId>,
+    function_id: Option<FunctionId>,
+}
+
+/// List runs, newest first
+#[utoipa::path(get, path = "/runs", tag = "runs", params(Filter, Paging), responses((status = 200, body = List<Run>)))]
+async fn list_runs(State(app): State<App>, guest: Guest, Query(filter): Query<Filter>, Query(paging): Query<Paging>) -> Result<Json<List<Run>>> {
+    guest.may(Rights::View)?;
+    let session = match &guest.scope {
+        Some(scope) => Some(scope.resource.parse().map_err(|_| Error::not_found("list of runs behind this link"))?),
+        None => filter.session_id,
+    };
+    let filter = RunFilter { status: filter.status, session, function: filter.function_id };
+    let rows = app.store.runs(&guest.project, &filter, &paging.window()?).await?;
+    Ok(paging.page(rows.iter().map(|row| shown_to(&guest, row)).collect::<Result<_>>()?, |run| run.id.clone()))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Patience {
+    /// Holds the answer for up to this many seconds, until the run ends or needs a person.
+    #[param(minimum = 0, maximum = 3600)]
+    wait: Option<f64>,
+}
+
+/// Get a run
+#[utoipa::path(get, path = "/runs/{id}", tag = "runs", params(("id" = RunId, Path), Patience), responses((status = 200, body = Run)))]
+async fn get_run(State(app): State<App>, guest: Guest, Path(id): Path<RunId>, Query(patience): Query<Patience>) -> Result<Json<Run>> {
+    check_range("wait", patience.wait, 0.0..=3600.0)?;
+    let mut run = guest.run(&id, Rights::View).await?;
+    if let Some(seconds) = patience.wait {
+        run = app.runs.wait(&guest.project, &id, Duration::from_secs_f64(seconds)).await?;
+    }
+    shown_to(&guest, &run).map(Json)
+}
+
+/// Delete a finished run
+///
+/// Its steps, events, screenshots and replay go with it, and its own session with that session's files.
+#[utoipa::path(delete, path = "/runs/{id}", tag = "runs", params(("id" = RunId, Path)), responses((status = 204)))]
+async fn delete_run(State(app): State<App>, caller: Caller, Path(id): Path<RunId>) -> Result<StatusCode> {
+    app.runs.delete(&caller.project, &id).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Resuming {
+    /// The last event already read. The `Last-Event-ID` header comes first.
+    #[param(minimum = 0)]
+    after: Option<i32>,
+}
+
+/// Follow a run's events
+///
+/// Ids are 1, 2, 3… `run.queued`, `run.started`, `run.waiting`, `run.resumed` and, last, `run.finished` carry the
+/// Run; `step.completed` a Step; `plan.updated` `{plan}`. After the last event the answer is 204.
+#[utoipa::path(get, path = "/runs/{id}/events", tag = "runs", params(("id" = RunId, Path), Resuming),
+    responses((status = 200, body = String, content_type = "text/event-stream"), (status = 204)))]
+async fn run_events(State(app): State<App>, guest: Guest, Path(id): Path<RunId>, Query(query): Query<Resuming>, headers: HeaderMap) -> Result<Response> {
+    let run = guest.run(&id, Rights::View).await?;
+    let last_read = header_text(&headers, "last-event-id").map(str::trim).filter(|id| !id.is_empty()).map(str::parse).transpose();
+    let after = last_read.map_err(|_| Error::invalid("Last-Event-ID is not the id of an event"))?.or(query.after).unwrap_or(0);
+    if run.status.is_final() && after >= run.last_event {
+        return Ok(StatusCode::NO_CONTENT.into_response());
+    }
+    let events = app.runs.clone().events(guest.project.clone(), id, after).map(move |mut row| {
+        if guest.scope.is_some() && row.name.starts_with("run.") {
+            let mut run: serde_json::Value = serde_json::from_str(&row.data).unwrap_or_default();
+            hide_from(&guest, &mut run["request"]);
+            row.data = run.to_string();
+        }
+        Ok::<_, Infallible>(Event::default().id(row.number.to_string()).event(row.name).data(row.data))
+    });
+    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())
+}
+
+/// List a run's steps, in order
+#[utoipa::path(get, path = "/runs/{id}/steps", tag = "runs", params(("id" = RunId, Path), Paging), responses((status = 200, body = List<Step>)))]
+async fn list_steps(State(app): State<App>, guest: Guest, Path(id): Path<RunId>, Query(paging): Query<Paging>) -> Result<Json<List<Step>>> {
+    guest.run(&id, Rights::View).await?;
+    let steps = app.runs.steps(&id, paging.number()?.unwrap_or(0), paging.window()?.limit).await?;
+    Ok(paging.page(steps, |step| step.number))
+}
+
+/// Get the page as a step found it
+#[utoipa::path(get, path = "/runs/{id}/steps/{number}/screenshot", tag = "runs", params(("id" = RunId, Path), ("number" = i32, Path)),
+    responses((status = 200, body = Binary, content_type = "image/jpeg")))]
+async fn step_screenshot(State(app): State<App>, guest: Guest, Path((id, number)): Path<(RunId, i32)>) -> Result<impl IntoResponse> {
+    guest.run(&id, Rights::View).await?;
+    Ok(([(header::CONTENT_TYPE, "image/jpeg"), (header::CACHE_CONTROL, "private, max-age=600")], app.store.screenshot(&id, number).await?))
+}
+
+/// Cancel a run
+#[utoipa::path(post, path = "/runs/{id}/cancel", tag = "runs", params(("id" = RunId, Path)), responses((status = 200, body = Run)))]
+async fn cancel_run(State(app): State<App>, guest: Guest, Path(id): Path<RunId>) -> Result<Json<Run>> {
+    guest.run(&id, Rights::Control).await?;
+    shown_to(&guest, &app.runs.cancel(&guest.project, &id).await?).map(Json)
+}
+
+/// Pause a run
+///
+/// It starts no further action, and becomes `waiting`. A person may then drive its session.
+#[utoipa::path(post, path = "/runs/{id}/pause", tag = "runs", params(("id" = RunId, Path)), responses((status = 200, body = Run)))]
+async fn pause_run(State(app): State<App>, guest: Guest, Path(id): Path<RunId>) -> Result<Json<Run>> {
+    guest.run(&id, Rights::Control).await?;
+    shown_to(&guest, &app.runs.pause(&guest.project, &id).await?).map(Json)
+}
+
+/// Resume a run: approve, reject or answer
+#[utoipa::path(post, path = "/runs/{id}/resume", tag = "runs", params(("id" = RunId, Path)), request_body = Resumption,
+    responses((status = 200, body = Run)))]
+async fn resume_run(State(app): State<App>, guest: Guest, Path(id): Path<RunId>, Body(answer): Body<Resumption>) -> Result<Json<Run>> {
+    guest.run(&id, Rights::Control).await?;
+    shown_to(&guest, &app.runs.resume(&guest.project, &id, answer).await?).map(Json)
+}
+
+/// List a run's webhook deliveries
+#[utoipa::path(get, path = "/runs/{id}/deliveries", tag = "runs", params(("id" = RunId, Path)), responses((status = 200, body = List<Delivery>)))]
+async fn list_deliveries(State(app): State<App>, caller: Caller, Path(id): Path<RunId>) -> Result<Json<List<Delivery>>> {
+    caller.run(&id, Rights::View).await?;
+    Ok(Json(List::whole(app.store.deliveries(&id).await?)))
+}
