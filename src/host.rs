@@ -39,6 +39,12 @@ pub fn confined(program: &Path, user: Option<&User>, on_our_death: Signal) -> Co
     command
 }
 
+/// Each session needs several descriptors, and the usual soft limit is 1,024.
+pub fn allow_more_descriptors() {
+    use nix::sys::resource::{Resource, getrlimit, setrlimit};
+    let _ = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(soft, hard)| setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(65_536)), hard));
+}
+
 /// Root gets a system folder, because an unprivileged Postgres cannot enter root's home.
 pub fn default_data_dir() -> PathBuf {
     let platform = directories::ProjectDirs::from("", "", "errand").filter(|_| !geteuid().is_root());

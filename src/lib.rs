@@ -1,7 +1,9 @@
 //! Errand: a self-hosted cloud-browser API. `docs/architecture.md` maps these modules.
 
 pub mod agent;
+pub mod api;
 pub mod browser;
+pub mod cli;
 pub mod egress;
 pub mod error;
 pub mod functions;
@@ -18,3 +20,4 @@ pub mod sessions;
 pub mod store;
 pub mod text;
 pub mod vault;
+pub mod viewer;

@@ -36,7 +36,7 @@ fn effects_in_words(effects: &Effects) -> Vec<String> {
 }
 
 /// Elements are named as they were seen. Their refs are left out, since those may be stale by now.
-pub fn action_in_words(record: &ActionRecord) -> String {
+fn action_in_words(record: &ActionRecord) -> String {
     let (outcome, kind) = (&record.outcome, record.action["type"].as_str().unwrap_or("action"));
     let mut words = clip(&one_line(kind), 30);
     if let Some(target) = &outcome.target {
@@ -61,6 +61,16 @@ pub fn action_in_words(record: &ActionRecord) -> String {
         _ => {}
     }
     format!("{words} → {}", results.join(", "))
+}
+
+impl Step {
+    pub fn in_words(&self) -> String {
+        let what = match &self.error {
+            Some(error) => format!("nothing was done: {}", error.message),
+            None => self.actions.iter().map(action_in_words).collect::<Vec<_>>().join("; "),
+        };
+        format!("{}. {what}", self.number)
+    }
 }
 
 impl ActionRecord {
@@ -90,11 +100,7 @@ impl History {
     }
 
     pub fn add(&mut self, step: &Step) {
-        let what = match &step.error {
-            Some(error) => format!("nothing was done: {}", error.message),
-            None => step.actions.iter().map(action_in_words).collect::<Vec<_>>().join("; "),
-        };
-        self.lines.push(format!("{}. {what}", step.number));
+        self.lines.push(step.in_words());
     }
 
     pub fn whole(&self) -> String {

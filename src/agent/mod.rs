@@ -189,7 +189,7 @@ impl<'a> Agent<'a> {
     async fn complete(&mut self, turn: &mut Turn) -> Result<()> {
         let step = &turn.step;
         turn.span.text("input", &step.observation.url);
-        turn.span.text("output", &step.actions.iter().map(history::action_in_words).collect::<Vec<_>>().join("\n"));
+        turn.span.text("output", &step.in_words());
         turn.span.settle(step.error.as_ref().map(|error| &*error.message));
         self.history.add(step);
         self.record(turn, Stage::Completed).await

@@ -22,12 +22,13 @@ struct TextBox {
     r#box: [f64; 4],
 }
 
-#[derive(Deserialize)]
-struct Extent {
-    x: f64,
-    y: f64,
-    width: f64,
-    height: f64,
+/// How far the page is scrolled, and how large it is.
+#[derive(Default, Deserialize)]
+pub struct Extent {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
 }
 
 fn decoded(answer: &Value) -> Result<Vec<u8>> {
@@ -49,6 +50,11 @@ impl Page {
         Ok(boxes)
     }
 
+    pub async fn extent(&self) -> Result<Extent> {
+        let ask = async { self.call(&self.main_frame()?, "extent", ()).await };
+        self.unless_interrupted(within(Duration::from_secs(5), "the page did not answer", ask)).await
+    }
+
     /// A JPEG of the viewport, or of the page from its top.
     pub async fn screenshot(&self, full_page: bool) -> Result<Vec<u8>> {
         let capture = async {
@@ -56,7 +62,7 @@ impl Page {
             let mut request = CaptureScreenshotParams::builder().format(CaptureScreenshotFormat::Jpeg).quality(70);
             let mut shift = [0.0, 0.0];
             if full_page {
-                let Extent { x, y, width, height } = self.call(&tab, "extent", ()).await?;
+                let Extent { x, y, width, height } = self.extent().await?;
                 let clip = page::Viewport { x: 0.0, y: 0.0, width, height: height.min(TALLEST), scale: 1.0 };
                 (request, shift) = (request.clip(clip).capture_beyond_viewport(true), [x, y]);
             }

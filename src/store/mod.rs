@@ -67,6 +67,11 @@ impl Store {
     }
 }
 
+/// Whether the service has never used this database.
+pub async fn is_empty(connection: &mut sqlx::PgConnection) -> Result<bool> {
+    Ok(sqlx::query_scalar("SELECT to_regclass('_sqlx_migrations') IS NULL").fetch_one(connection).await?)
+}
+
 /// Repeats `call` while the database is away, for long enough to outlast a restart.
 pub async fn patiently<T, F: Future<Output = Result<T>>>(mut call: impl FnMut() -> F) -> Result<T> {
     let deadline = tokio::time::Instant::now() + Duration::from_secs(300);

@@ -25,6 +25,7 @@ pub struct MessageRow {
     pub id: MessageId,
     pub sealed: Vec<u8>,
     pub received_at: DateTime<Utc>,
+    pub taken: bool,
 }
 
 impl Store {
@@ -86,6 +87,11 @@ impl Store {
             .bind(window.limit)
             .fetch_all(&self.pool)
             .await?)
+    }
+
+    pub async fn mark_read(&self, messages: Vec<MessageId>) -> Result<()> {
+        sqlx::query("UPDATE persona_messages SET taken = true WHERE id = ANY($1)").bind(messages).execute(&self.pool).await?;
+        Ok(())
     }
 
     /// The oldest message since `since` that no run has been given yet.

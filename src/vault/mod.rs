@@ -33,6 +33,10 @@ impl Vaults {
         Self { store, cipher, mailbox }
     }
 
+    pub fn has_mailbox(&self) -> bool {
+        self.mailbox.is_some()
+    }
+
     fn cipher(&self) -> Result<&Cipher> {
         let message = "vaults, personas and profiles need the service to be started with ERRAND_SECRET_KEY; \
                        `openssl rand -base64 32` makes one";

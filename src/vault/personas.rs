@@ -54,6 +54,8 @@ pub struct Message {
     /// Plain text, or Markdown if the message was HTML.
     pub text: String,
     pub received_at: DateTime<Utc>,
+    /// Whether a run has been given it.
+    pub read: bool,
 }
 
 /// An email address in lower case without its display name, or a phone number as its digits after a plus.
@@ -108,8 +110,9 @@ impl Vaults {
             subject: inbound.subject.unwrap_or_default().replace('\0', ""),
             text: text.trim().replace('\0', ""),
             received_at,
+            read: false,
         };
-        let row = MessageRow { id: message.id.clone(), sealed: self.seal(message.id.as_str(), &message)?, received_at };
+        let row = MessageRow { id: message.id.clone(), sealed: self.seal(message.id.as_str(), &message)?, received_at, taken: false };
         self.store.add_message(persona, &inbound.id.unwrap_or_else(random_token), &row).await.map(|()| message)
     }
 
@@ -127,7 +130,7 @@ impl Vaults {
 
     pub async fn inbox(&self, persona: &Persona, window: &Window) -> Result<Vec<Message>> {
         self.fetch_mail(persona).await?;
-        self.store.messages(&persona.id, window).await?.iter().map(|row| self.open(row.id.as_str(), &row.sealed)).collect()
+        self.store.messages(&persona.id, window).await?.iter().map(|row| Ok(Message { read: row.taken, ..self.open(row.id.as_str(), &row.sealed)? })).collect()
     }
 
     /// Waits for a message that came after `since` and that no run has been given yet.

@@ -1,0 +1,99 @@
+//! Profiles and personas.
+
+use axum::Json;
+use axum::extract::State;
+use rand::seq::IndexedRandom;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Answer, Pages, cloud_only, flag, success};
+use crate::api::App;
+use crate::api::auth::Caller;
+use crate::api::extract::{Body, Path, Query};
+use crate::error::{Error, Result};
+use crate::ids::ProfileId;
+use crate::store::Window;
+use crate::store::personas::Persona;
+use crate::store::profiles::Profile;
+use crate::vault::NewPersona;
+
+fn shape_profile(profile: Profile) -> Result<Value> {
+    Ok(json!({"profile_id": profile.id, "name": profile.name, "created_at": profile.created_at, "updated_at": profile.saved_at}))
+}
+
+pub async fn create_profile(State(app): State<App>, caller: Caller, Body(new): Body<Value>) -> Answer {
+    let name = new["name"].as_str().unwrap_or("unnamed");
+    shape_profile(app.sessions.put_login(&caller.project, None, name, &Default::default()).await?).map(Json)
+}
+
+pub async fn list_profiles(State(app): State<App>, caller: Caller, Query(pages): Query<Pages>) -> Answer {
+    pages.answer(app.store.profiles(&caller.project, &pages.window()?).await?, shape_profile)
+}
+
+pub async fn profile(State(app): State<App>, caller: Caller, Path(id): Path<ProfileId>) -> Answer {
+    shape_profile(app.store.profile(&caller.project, &id).await?).map(Json)
+}
+
+pub async fn delete_profile(State(app): State<App>, caller: Caller, Path(id): Path<ProfileId>) -> Answer {
+    app.store.delete_profile(&caller.project, &id).await.map(|()| success())
+}
+
+fn shape_persona(persona: Persona) -> Result<Value> {
+    let email = persona.email.unwrap_or_default();
+    Ok(json!({
+        "persona_id": persona.id, "status": "active", "first_name": persona.first_name, "last_name": persona.last_name, "email": email,
+        "internal_email": email, "vault_id": persona.vault_id, "phone_number": persona.phone, "created_at": persona.created_at,
+    }))
+}
+
+/// Notte's callers name no persona, so each gets an everyday name.
+pub async fn create_persona(State(app): State<App>, caller: Caller, Body(new): Body<Value>) -> Answer {
+    if new["create_phone_number"] == true {
+        return Err(cloud_only("renting a phone number"));
+    }
+    if !app.vaults.has_mailbox() {
+        return Err(Error::invalid("a persona needs an address; start the service with ERRAND_IMAP_URL and its mailbox"));
+    }
+    let names = [["Alex", "Robin", "Sam", "Jamie", "Casey"], ["Morgan", "Taylor", "Reed", "Ellis", "Hayes"]];
+    let [first_name, last_name] = names.map(|names| names.choose(&mut rand::rng()).copied().unwrap_or_default().to_owned());
+    shape_persona(app.vaults.add_persona(&caller.project, NewPersona { first_name, last_name, email: None, phone: None }).await?).map(Json)
+}
+
+pub async fn list_personas(State(app): State<App>, caller: Caller, Query(pages): Query<Pages>) -> Answer {
+    pages.answer(app.store.personas(&caller.project, &pages.window()?).await?, shape_persona)
+}
+
+pub async fn persona(persona: Persona) -> Answer {
+    shape_persona(persona).map(Json)
+}
+
+pub async fn delete_persona(State(app): State<App>, persona: Persona) -> Answer {
+    app.store.delete_persona(&persona).await.map(|()| success())
+}
+
+#[derive(Deserialize)]
+pub struct Reading {
+    limit: Option<usize>,
+    #[serde(default, deserialize_with = "flag")]
+    only_unread: Option<bool>,
+}
+
+async fn messages(app: &App, persona: &Persona, reading: &Reading, channel: &str) -> Answer {
+    let mut messages = app.vaults.inbox(persona, &Window { before: None, limit: 500 }).await?;
+    messages.retain(|message| message.channel == channel && !(message.read && reading.only_unread == Some(true)));
+    messages.truncate(reading.limit.unwrap_or(10));
+    app.store.mark_read(messages.iter().map(|message| message.id.clone()).collect()).await?;
+    let shape = |message: crate::vault::Message| match channel {
+        "sms" => json!({"sms_id": message.id, "body": message.text, "sender": message.from, "created_at": message.received_at}),
+        _ => json!({"email_id": message.id, "subject": message.subject, "sender_email": message.from, "text_content": message.text, "created_at": message.received_at}),
+    };
+    Ok(Json(messages.into_iter().map(shape).collect()))
+}
+
+pub async fn emails(State(app): State<App>, persona: Persona, Query(reading): Query<Reading>) -> Answer {
+    messages(&app, &persona, &reading, "email").await
+}
+
+pub async fn texts(State(app): State<App>, persona: Persona, Query(reading): Query<Reading>) -> Answer {
+    messages(&app, &persona, &reading, "sms").await
+}

@@ -1,0 +1,126 @@
+//! Notte's wire format. This folder only reshapes data, and no Notte shape leaves it.
+
+mod actions;
+mod agents;
+mod files;
+mod identities;
+mod pages;
+mod selectors;
+mod sessions;
+mod steps;
+mod vaults;
+
+use axum::extract::DefaultBodyLimit;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodRouter, delete, get, post};
+use axum::{Json, Router};
+use serde::{Deserialize, Deserializer};
+use serde_json::{Value, json};
+
+use super::{App, LARGEST_UPLOAD, v1};
+use crate::error::{Error, Result, check_range};
+use crate::store::Window;
+
+type Answer = Result<Json<Value>>;
+
+pub fn routes() -> Router<App> {
+    let collections: [(&str, MethodRouter<App>); 5] = [
+        ("/sessions", get(sessions::list)),
+        ("/agents", get(agents::list)),
+        ("/vaults", get(vaults::list)),
+        ("/profiles", get(identities::list_profiles)),
+        ("/personas", get(identities::list_personas)),
+    ];
+    let with_and_without_slash = |router: Router<App>, (path, list): (&str, MethodRouter<App>)| router.route(&format!("{path}/"), list.clone()).route(path, list);
+    collections
+        .into_iter()
+        .fold(Router::new(), with_and_without_slash)
+        .route("/health", get(async || Json(json!({"status": "ok"}))))
+        .route("/sessions/start", post(sessions::start))
+        .route("/sessions/{id}", get(sessions::status))
+        .route("/sessions/{id}/stop", delete(sessions::stop))
+        .route("/sessions/{id}/debug", get(sessions::debug))
+        .route("/sessions/{id}/offset", get(sessions::offset))
+        .route("/sessions/{id}/cookies", get(sessions::cookies).post(sessions::set_cookies))
+        .route("/sessions/{id}/replay", get(sessions::replay))
+        .route("/sessions/{id}/workflow/code", get(steps::session_code))
+        .route("/sessions/{id}/page/observe", post(pages::observe))
+        .route("/sessions/{id}/page/execute", post(actions::execute))
+        .route("/sessions/{id}/page/scrape", post(pages::scrape))
+        .route("/scrape", post(pages::scrape_url))
+        .route("/sessions/{id}/files", get(files::list).post(files::upload).layer(DefaultBodyLimit::max(LARGEST_UPLOAD)))
+        .route("/sessions/{id}/files/{file}", get(v1::download_file).delete(v1::delete_file))
+        .route("/agents/start", post(agents::start))
+        .route("/agents/{id}", get(agents::status))
+        .route("/agents/{id}/stop", delete(agents::stop))
+        .route("/agents/{id}/debug/logs", get(agents::logs))
+        .route("/agents/{id}/workflow/code", get(steps::agent_code))
+        .route("/vaults/create", post(vaults::create))
+        .route("/vaults/{id}", get(vaults::contents).patch(vaults::rename).delete(vaults::delete))
+        .route("/vaults/{id}/credentials", get(vaults::credential).post(vaults::put_credential).delete(vaults::delete_credential))
+        .route("/vaults/{id}/card", get(vaults::card).post(vaults::put_card).delete(vaults::delete_card))
+        .route("/profiles/create", post(identities::create_profile))
+        .route("/profiles/{id}", get(identities::profile).delete(identities::delete_profile))
+        .route("/personas/create", post(identities::create_persona))
+        .route("/personas/{id}", get(identities::persona).delete(identities::delete_persona))
+        .route("/personas/{id}/emails", get(identities::emails))
+        .route("/personas/{id}/sms", get(identities::texts))
+        .fallback(unsupported)
+        .layer(axum::middleware::map_response(reshape_error))
+}
+
+async fn unsupported(uri: axum::http::Uri) -> Response {
+    let message = match uri.path().trim_start_matches('/').split('/').next() {
+        Some("functions" | "workflows") => "Errand does not run uploaded Python; POST /v1/functions turns an agent's run into a function",
+        _ => "Errand does not have this part of Notte's API",
+    };
+    (StatusCode::NOT_IMPLEMENTED, Error::invalid(message)).into_response()
+}
+
+async fn reshape_error(response: Response) -> Response {
+    let Some(error) = response.extensions().get::<Error>() else { return response };
+    let body = json!({"status": response.status().as_u16(), "message": error.message, "detail": error.message, "code": error.code});
+    let retry = response.headers().get(header::RETRY_AFTER).map(|after| [(header::RETRY_AFTER, after.clone())]);
+    (response.status(), retry, Json(body)).into_response()
+}
+
+fn cloud_only(what: &str) -> Error {
+    Error { code: "not_supported", ..Error::invalid(format!("{what} is a feature of Notte's cloud, which Errand does not have")) }
+}
+
+fn success() -> Json<Value> {
+    Json(json!({"status": "success", "success": true, "message": "done"}))
+}
+
+/// Python writes `True` in a query.
+fn flag<'de, D: Deserializer<'de>>(source: D) -> Result<Option<bool>, D::Error> {
+    Ok(Some(String::deserialize(source)?.eq_ignore_ascii_case("true")))
+}
+
+#[derive(Deserialize)]
+struct Pages {
+    page: Option<i64>,
+    page_size: Option<i64>,
+    #[serde(default, deserialize_with = "flag")]
+    only_active: Option<bool>,
+}
+
+impl Pages {
+    fn numbers(&self) -> (i64, i64) {
+        (self.page.unwrap_or(1), self.page_size.unwrap_or(10))
+    }
+
+    /// Everything up to one past the page, since our lists have cursors and no offsets.
+    fn window(&self) -> Result<Window> {
+        let (page, size) = self.numbers();
+        check_range("page", Some(page), 1..=1000).and(check_range("page_size", Some(size), 1..=100))?;
+        Ok(Window { before: None, limit: page * size + 1 })
+    }
+
+    fn answer<T>(&self, rows: Vec<T>, shape: impl Fn(T) -> Result<Value>) -> Answer {
+        let ((page, size), found) = (self.numbers(), rows.len() as i64);
+        let items: Vec<Value> = rows.into_iter().skip(((page - 1) * size) as usize).take(size as usize).map(shape).collect::<Result<_>>()?;
+        Ok(Json(json!({"items": items, "page": page, "page_size": size, "has_next": found > page * size, "has_previous": page > 1})))
+    }
+}

@@ -1,0 +1,108 @@
+//! Observing and scraping.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
+
+use axum::Json;
+use axum::extract::State;
+use chrono::Utc;
+use regex::Regex;
+use serde_json::{Value, json};
+
+use super::Answer;
+use crate::api::App;
+use crate::api::auth::{Caller, Held};
+use crate::api::extract::Body;
+use crate::error::Result;
+use crate::json::convert;
+use crate::page::{Element, Observation};
+use crate::runs::{Origin, ScrapeRequest, Scraped};
+use crate::sessions::LiveSession;
+
+/// An element's id letter, and the action that Notte lists it as.
+fn kind_of(element: &Element) -> Option<(char, Value)> {
+    let is_checked = element.states.iter().any(|state| state == "checked");
+    Some(match &*element.role {
+        "link" => ('L', json!({"type": "click"})),
+        "checkbox" | "radio" | "switch" => ('B', json!({"type": "check", "value": !is_checked})),
+        _ if element.r#type.as_deref() == Some("file") => ('I', json!({"type": "upload_file", "file_path": ""})),
+        "button" | "tab" | "menuitem" | "menuitemcheckbox" | "menuitemradio" => ('B', json!({"type": "click"})),
+        "combobox" | "listbox" => ('I', json!({"type": "select_dropdown_option", "value": ""})),
+        "textbox" | "searchbox" | "spinbutton" | "slider" | "date" | "time" | "color" => ('I', json!({"type": "fill", "value": ""})),
+        "option" => ('O', json!({"type": "click"})),
+        "scrollable" => return None,
+        _ => ('M', json!({"type": "click"})),
+    })
+}
+
+/// Observes, and gives the elements the ids that hold until the next observation.
+pub async fn number_elements(session: &LiveSession, screenshot: bool) -> Result<(Observation, Vec<Value>)> {
+    let observation = session.page.observe(&convert(json!({"max_chars": 100_000, "screenshot": screenshot}))?).await?;
+    let (mut counts, mut aliases, mut actions) = (HashMap::new(), HashMap::new(), Vec::new());
+    for (element, (letter, mut action)) in observation.elements.iter().filter_map(|element| Some((element, kind_of(element)?))) {
+        let id = format!("{letter}{}", counts.entry(letter).and_modify(|count| *count += 1).or_insert(1));
+        (action["id"], action["text_label"]) = (id.clone().into(), element.name.clone().into());
+        action["description"] = format!("{} {}", element.role, element.hint.as_ref().unwrap_or(&element.name)).into();
+        aliases.insert(id, element.r#ref.clone());
+        actions.push(action);
+    }
+    *session.aliases.lock().unwrap() = aliases;
+    Ok((observation, actions))
+}
+
+pub async fn observe(Held(session): Held, Body(options): Body<Value>) -> Answer {
+    let (started_at, (observation, mut actions)) = (Utc::now(), number_elements(&session, true).await?);
+    actions.truncate(options["max_nb_actions"].as_u64().unwrap_or(100) as usize);
+    let tabs = observation.tabs.iter().enumerate().map(|(index, tab)| json!({"tab_id": index, "title": tab.title, "url": tab.url}));
+    let (viewport, extent) = (session.page.viewport(), session.page.extent().await.unwrap_or_default());
+    let viewport = json!({
+        "scroll_x": extent.x as i64, "scroll_y": extent.y as i64, "total_width": extent.width as i64, "total_height": extent.height as i64,
+        "viewport_width": viewport.width, "viewport_height": viewport.height,
+    });
+    Ok(Json(json!({
+        "started_at": started_at, "ended_at": Utc::now(),
+        "metadata": {"title": observation.title, "url": observation.url, "tabs": tabs.collect::<Value>(), "viewport": viewport},
+        "screenshot": {"raw": observation.screenshot.unwrap_or_default()},
+        "space": {"description": observation.title, "interaction_actions": actions},
+    })))
+}
+
+fn request(app: &App, options: &Value, url: &Value) -> Result<ScrapeRequest> {
+    let tags = options["ignored_tags"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let wants_images = options["scrape_images"] == true || options["only_images"] == true;
+    let unwanted: Vec<&str> = tags.chain((!wants_images).then_some("img")).collect();
+    convert(json!({
+        "url": url, "only_main_content": options["only_main_content"], "links": options["scrape_links"],
+        "selector": super::selectors::translate(&options["selector"]), "leave_out": (!unwanted.is_empty()).then(|| unwanted.join(", ")),
+        "instructions": options["instructions"], "response_format": options["response_format"],
+        "model": super::agents::known_model(app, &options["model"]),
+    }))
+}
+
+fn shape(scraped: Result<Scraped>, options: &Value) -> Result<Value> {
+    static IMAGE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"!\[([^\]]*)\]\(<?([^\s>)]+)").unwrap());
+    let scraped = match scraped {
+        Err(error) if error.code == "invalid_output" => return Ok(json!({"markdown": "", "structured": {"success": false, "error": error.message}})),
+        other => other?,
+    };
+    let structured = scraped.output.map(|output| match output {
+        Value::Null => json!({"success": false, "error": "the page holds nothing that fits"}),
+        data => json!({"success": true, "data": data}),
+    });
+    let images = IMAGE.captures_iter(&scraped.markdown).map(|image| json!({"description": image[1], "url": image[2]}));
+    let images = (options["only_images"] == true).then(|| images.collect::<Value>());
+    Ok(json!({"markdown": scraped.markdown, "structured": structured, "images": images}))
+}
+
+pub async fn scrape_session(app: &App, session: &Arc<LiveSession>, options: &Value) -> Result<Value> {
+    shape(app.runs.scrape_in(session, &request(app, options, &Value::Null)?, &Origin::default()).await, options)
+}
+
+pub async fn scrape(State(app): State<App>, Held(session): Held, Body(options): Body<Value>) -> Answer {
+    scrape_session(&app, &session, &options).await.map(Json)
+}
+
+pub async fn scrape_url(State(app): State<App>, caller: Caller, origin: Origin, Body(options): Body<Value>) -> Answer {
+    let (session, request) = (super::sessions::options(&options)?, request(&app, &options, &options["url"])?);
+    shape(app.runs.scrape_once(&caller.project, session, &request, &origin).await, &options).map(Json)
+}

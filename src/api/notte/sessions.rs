@@ -1,0 +1,123 @@
+//! Sessions, their cookies and their replays.
+
+use axum::Json;
+use axum::extract::State;
+use serde_json::{Value, json};
+
+use super::{Answer, Pages, cloud_only, success};
+use crate::api::App;
+use crate::api::auth::{Caller, Held};
+use crate::api::extract::{Body, Path, Query, Text};
+use crate::api::links::Rights;
+use crate::api::v1::Session;
+use crate::error::{Error, Result};
+use crate::ids::SessionId;
+use crate::json::convert;
+use crate::sessions::{SessionOptions, read_saved_login};
+use crate::store::sessions::SessionRow;
+
+fn is_set(value: &Value) -> bool {
+    !(value.is_null() || *value == false || value.as_array().is_some_and(Vec::is_empty))
+}
+
+/// `proxies: true` and `solve_captchas: true` are what the SDK sends by default, so they ask for nothing.
+pub fn options(start: &Value) -> Result<SessionOptions> {
+    if let Some(name) = ["web_bot_auth", "advanced_stealth", "auth_ids"].into_iter().find(|name| is_set(&start[name])) {
+        return Err(cloud_only(name));
+    }
+    if let Some(name) = ["chrome_args", "cdp_url"].into_iter().find(|name| is_set(&start[name])) {
+        return Err(Error::invalid(format!("{name} would let a caller get round the network guard, and is refused")));
+    }
+    if start["browser_type"] == "firefox" {
+        return Err(Error::invalid("Errand runs Chromium only, not firefox"));
+    }
+    let proxy = match start["proxies"].as_array().map(Vec::as_slice) {
+        Some([own]) if own["type"] == "external" && !is_set(&own["bypass"]) => json!({"url": own["server"], "username": own["username"], "password": own["password"]}),
+        Some([_, ..]) => return Err(cloud_only("any proxy setting but one external proxy with no bypass")),
+        _ if start["proxies"].is_string() => return Err(cloud_only("a proxy by country")),
+        _ => Value::Null,
+    };
+    let seconds = |names: &[&str], default: u64| names.iter().find_map(|name| start[name].as_u64()).unwrap_or(default).saturating_mul(60);
+    let height = if start["aspect_ratio"] == "5:4" { 1024 } else { 720 };
+    let side = |name: &str, default: u64| start[name].as_u64().unwrap_or(default);
+    convert(json!({
+        "idle_timeout_seconds": seconds(&["idle_timeout_minutes", "timeout_minutes"], 3),
+        "max_duration_seconds": seconds(&["max_duration_minutes"], 15),
+        "viewport": {"width": side("viewport_width", 1280), "height": side("viewport_height", height)},
+        "user_agent": start["user_agent"],
+        "headers": start["extra_http_headers"],
+        "vault_id": start["vault_id"],
+        "profile": start["profile"].is_object().then(|| json!({"id": start["profile"]["id"], "persist": start["profile"]["persist"]})),
+        "proxy": proxy,
+    }))
+}
+
+fn shape(caller: &Caller, row: SessionRow) -> Result<Value> {
+    let session = Session::shown_to(caller, row)?;
+    let (status, reason) = match session.close_reason.as_deref() {
+        None => ("active", None),
+        Some("closed" | "run_finished") => ("closed", Some("manual")),
+        Some(limit @ ("idle_timeout" | "max_duration")) => ("timed_out", Some(limit)),
+        Some(_) => ("error", Some("error")),
+    };
+    let settings = &session.settings;
+    Ok(json!({
+        "session_id": session.id, "status": status, "close_reason": reason,
+        "error": session.close_reason.as_ref().filter(|_| status == "error"),
+        "created_at": session.created_at, "closed_at": session.closed_at,
+        "last_accessed_at": session.closed_at.unwrap_or_else(chrono::Utc::now),
+        "idle_timeout_minutes": settings.idle_timeout_seconds.div_ceil(60),
+        "max_duration_minutes": settings.max_duration_seconds.div_ceil(60),
+        "viewer_url": session.viewer_url, "cdp_url": session.cdp_url,
+        "proxies": settings.proxy.is_some(), "solve_captchas": false, "browser_type": "chromium",
+        "user_agent": settings.user_agent, "viewport_width": settings.viewport.width, "viewport_height": settings.viewport.height,
+    }))
+}
+
+pub async fn start(State(app): State<App>, caller: Caller, Body(start): Body<Value>) -> Answer {
+    shape(&caller, app.sessions.open(&caller.project, options(&start)?).await?.row.clone()).map(Json)
+}
+
+pub async fn status(State(app): State<App>, caller: Caller, Path(id): Path<SessionId>) -> Answer {
+    shape(&caller, app.store.session(&caller.project, &id).await?).map(Json)
+}
+
+/// The SDK raises on any status but `closed`, so the real cause is only in `close_reason`.
+pub async fn stop(State(app): State<App>, caller: Caller, Path(id): Path<SessionId>) -> Answer {
+    app.sessions.close(&caller.project, &id).await?;
+    let mut session = status(State(app), caller, Path(id)).await?;
+    session["status"] = "closed".into();
+    Ok(session)
+}
+
+pub async fn list(State(app): State<App>, caller: Caller, Query(pages): Query<Pages>) -> Answer {
+    let active = pages.only_active.unwrap_or(true).then_some(true);
+    pages.answer(app.store.sessions(&caller.project, active, &pages.window()?).await?, |row| shape(&caller, row))
+}
+
+pub async fn debug(State(app): State<App>, caller: Caller, Path(id): Path<SessionId>) -> Answer {
+    let session = Session::shown_to(&caller, app.store.session(&caller.project, &id).await?)?;
+    let token = caller.token(id.as_str(), Rights::View).unwrap_or_default();
+    let live = format!("{}/v1/sessions/{id}/live?token={token}", caller.base_url.replacen("http", "ws", 1));
+    let sockets = json!({"cdp": session.cdp_url.unwrap_or_default(), "recording": live, "logs": live});
+    Ok(Json(json!({"debug_url": session.viewer_url, "ws": sockets, "tabs": []})))
+}
+
+pub async fn offset(Held(session): Held) -> Json<Value> {
+    Json(json!({"offset": session.actions_so_far()}))
+}
+
+pub async fn cookies(Held(session): Held) -> Answer {
+    Ok(Json(json!({"cookies": session.page.cookies().await?})))
+}
+
+pub async fn set_cookies(State(app): State<App>, Held(session): Held, Text(body): Text) -> Answer {
+    let _turn = app.sessions.drive(&session).await?;
+    session.page.set_cookies(read_saved_login(&body)?.cookies, false).await.map(|()| success())
+}
+
+pub async fn replay(State(app): State<App>, caller: Caller, Path(id): Path<SessionId>) -> Answer {
+    app.runs.replay_of_session(&caller.project, &id).await?;
+    let token = caller.token(id.as_str(), Rights::View).unwrap_or_default();
+    Ok(Json(json!({"mp4_url": format!("{}/v1/sessions/{id}/replay.mp4?token={token}", caller.base_url)})))
+}

@@ -1,0 +1,103 @@
+//! The `errand` command.
+
+mod admin;
+mod backup;
+mod doctor;
+mod functions;
+mod run;
+mod serve;
+mod settings;
+mod telemetry;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use rmcp::ServiceExt;
+
+use self::settings::{Remote, Settings, Storage};
+
+/// A self-hosted cloud-browser API: Chromium sessions, and agents whose claims are checked in code.
+#[derive(Parser)]
+#[command(name = "errand", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the service
+    Serve(Box<Settings>),
+    /// Give the service a task. Exits with 0 if it succeeded, 1 if not, and 2 if it could not be started
+    Run(Box<run::Arguments>),
+    /// Make, list, call and export functions
+    Function {
+        #[command(flatten)]
+        remote: Remote,
+        #[command(subcommand)]
+        command: functions::Command,
+    },
+    /// Serve MCP on standard input and output, in front of a running service
+    Mcp(Remote),
+    /// Create, list and revoke API keys
+    Key {
+        #[command(flatten)]
+        storage: Storage,
+        #[command(subcommand)]
+        command: admin::KeyCommand,
+    },
+    /// Encrypt everything again with ERRAND_SECRET_KEY, so that ERRAND_OLD_SECRET_KEYS can be dropped
+    Reseal(Storage),
+    /// Write the whole database to a file. The service may be running
+    Backup(backup::Arguments),
+    /// Read a backup into a database that is still empty
+    Restore(backup::Arguments),
+    /// Say what is missing, and how to get it
+    Doctor(Box<Settings>),
+    /// Print the OpenAPI document
+    Openapi,
+}
+
+/// Standard output may be a pipe that its reader has closed, which is no reason to panic.
+fn print(text: impl std::fmt::Display) {
+    use std::io::Write;
+    let _ = writeln!(std::io::stdout(), "{text:#}");
+}
+
+async fn dispatch(command: Command) -> anyhow::Result<bool> {
+    match command {
+        Command::Run(arguments) => return run::run(*arguments).await,
+        Command::Function { remote, command } => return functions::run(&remote.client()?, command).await,
+        Command::Doctor(settings) => return doctor::examine(&settings).await,
+        Command::Serve(settings) => serve::serve(*settings).await?,
+        Command::Mcp(remote) => drop(crate::api::mcp::Tools(Some(remote.client()?)).serve(rmcp::transport::stdio()).await?.waiting().await?),
+        Command::Key { storage, command } => admin::manage_keys(&storage, command).await?,
+        Command::Reseal(storage) => admin::reseal(&storage).await?,
+        Command::Backup(arguments) => backup::back_up(&arguments).await?,
+        Command::Restore(arguments) => backup::restore(&arguments).await?,
+        Command::Openapi => print(crate::api::document()),
+    }
+    Ok(true)
+}
+
+pub fn main() -> ExitCode {
+    // Compose files and charts set a variable to nothing to mean that it is not set.
+    for (name, _) in std::env::vars_os().filter(|(_, value)| value.is_empty()) {
+        // SAFETY: no other thread exists yet.
+        unsafe { std::env::remove_var(name) };
+    }
+    let cli = Cli::parse();
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+        let outcome = runtime.block_on(dispatch(cli.command));
+        runtime.shutdown_background();
+        outcome
+    });
+    match outcome {
+        Ok(succeeded) => ExitCode::from(u8::from(!succeeded)),
+        Err(error) => {
+            eprintln!("errand: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! `errand run`: start a run, show its steps, and print its result.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context;
+use eventsource_stream::Eventsource;
+use futures::StreamExt;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::settings::Remote;
+use crate::agent::{Step, Waiting};
+use crate::api::Client;
+
+const MOST_RECONNECTS: u32 = 60;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// What to do, in words
+    task: String,
+    /// Where to start
+    #[arg(long)]
+    url: Option<String>,
+    /// A file with the JSON Schema of the output
+    #[arg(long)]
+    schema: Option<PathBuf>,
+    /// provider/name; by default the service's
+    #[arg(long)]
+    model: Option<String>,
+    #[arg(long)]
+    max_steps: Option<u32>,
+    #[arg(long)]
+    timeout_seconds: Option<u32>,
+    /// The id of a session to work in
+    #[arg(long)]
+    session: Option<String>,
+    /// The id of a vault
+    #[arg(long)]
+    vault: Option<String>,
+    /// The id of a profile
+    #[arg(long)]
+    profile: Option<String>,
+    /// Ask before acting
+    #[arg(long, value_parser = ["consequential", "every_step"])]
+    approval: Option<String>,
+    #[command(flatten)]
+    remote: Remote,
+}
+
+pub fn read_json(path: &std::path::Path) -> anyhow::Result<Value> {
+    let read = || anyhow::Ok(crate::json::parse(&std::fs::read_to_string(path)?)?);
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Pages and models write these lines, and must not steer the terminal.
+fn tell(text: &str) {
+    eprintln!("{}", text.replace(|character: char| character.is_control() && character != '\n', " "));
+}
+
+pub async fn run(arguments: Arguments) -> anyhow::Result<bool> {
+    let body = json!({
+        "task": arguments.task, "url": arguments.url, "model": arguments.model, "max_steps": arguments.max_steps,
+        "timeout_seconds": arguments.timeout_seconds, "session_id": arguments.session, "vault_id": arguments.vault,
+        "profile": arguments.profile, "approval": arguments.approval,
+        "response_format": arguments.schema.as_deref().map(read_json).transpose()?,
+    });
+    let client = arguments.remote.client()?;
+    follow(&client, &client.post("/runs", &body).await?).await
+}
+
+pub fn result_of(run: &Value) -> Value {
+    ["id", "status", "answer", "output", "verified", "evidence", "unverified", "error", "usage"].into_iter().map(|key| (key, run[key].clone())).collect()
+}
+
+/// Shows a run until it ends, and says whether it succeeded. Ctrl-C cancels it.
+pub async fn follow(client: &Client, run: &Value) -> anyhow::Result<bool> {
+    let path = format!("/runs/{}", run["id"].as_str().unwrap_or_default());
+    tell(&format!("Watch: {}", run["viewer_url"].as_str().unwrap_or_default()));
+    let ended = tokio::select! {
+        ended = show_events(client, &path) => ended?,
+        _ = tokio::signal::ctrl_c() => client.post(&format!("{path}/cancel"), &json!({})).await?,
+    };
+    super::print(result_of(&ended));
+    Ok(ended["status"] == "succeeded")
+}
+
+async fn show_events(client: &Client, path: &str) -> anyhow::Result<Value> {
+    let (mut last, mut failures) = (String::new(), 0);
+    loop {
+        match client.send(client.request(Method::GET, &format!("{path}/events")).header("last-event-id", &last)).await {
+            Err(error) if failures >= MOST_RECONNECTS => return Err(error),
+            Err(_) => failures += 1,
+            Ok(response) => {
+                let mut events = response.bytes_stream().eventsource();
+                while let Some(Ok(event)) = events.next().await {
+                    let data: Value = serde_json::from_str(&event.data)?;
+                    (last, failures) = (event.id, 0);
+                    match &*event.event {
+                        "run.finished" => return Ok(data),
+                        "run.waiting" => ask(client, path, serde_json::from_value(data["waiting_for"].clone())?),
+                        "plan.updated" => tell(&format!("Plan: {}", data["plan"])),
+                        "step.completed" => tell(&serde_json::from_value::<Step>(data)?.in_words()),
+                        _ => {}
+                    }
+                }
+            }
+        }
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    }
+}
+
+/// The answer may also come from the viewer, so events go on being read meanwhile.
+fn ask(client: &Client, path: &str, waiting: Waiting) {
+    tell(&match &waiting {
+        Waiting::Question { question } => format!("The agent asks: {question}"),
+        Waiting::Approval { cause, actions, targets, .. } => {
+            let targets: Vec<String> = targets.iter().map(|target| target.label()).collect();
+            format!("Approve? (y/n) {cause}\n  {}\n  {}", json!(actions), targets.join(", "))
+        }
+        Waiting::Paused {} => "Paused. Press Enter to resume.".into(),
+    });
+    if !std::io::stdin().is_terminal() {
+        return tell("Answer in the viewer.");
+    }
+    let (client, path) = (client.clone(), format!("{path}/resume"));
+    tokio::spawn(async move {
+        let line = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await.ok()??.ok()?;
+        let answer = match waiting {
+            Waiting::Approval { .. } => json!({"approve": matches!(&*line.trim().to_lowercase(), "y" | "yes")}),
+            _ => json!({"message": Some(line).filter(|line| !line.is_empty())}),
+        };
+        client.post(&path, &answer).await.inspect_err(|error| tell(&error.to_string())).ok()
+    });
+}
