@@ -55,8 +55,17 @@ impl Error {
     /// An action's failure as the failure of whatever depended on it.
     pub fn from_failure(failure: Failure) -> Self {
         const KEPT: [&str; 11] = [
-            "blocked_address", "certificate_error", "navigation_failed", "proxy_failed", "rejected", "target_not_found",
-            "ambiguous_target", "checkpoint_failed", "rule_failed", "invalid_output", "unverified_claim",
+            "blocked_address",
+            "certificate_error",
+            "navigation_failed",
+            "proxy_failed",
+            "rejected",
+            "target_not_found",
+            "ambiguous_target",
+            "checkpoint_failed",
+            "rule_failed",
+            "invalid_output",
+            "unverified_claim",
         ];
         let code = KEPT.into_iter().find(|code| *code == failure.code).unwrap_or("action_failed");
         let kind = if code == "blocked_address" { Kind::Forbidden } else { Kind::Upstream };

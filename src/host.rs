@@ -42,7 +42,8 @@ pub fn confined(program: &Path, user: Option<&User>, on_our_death: Signal) -> Co
 /// Each session needs several descriptors, and the usual soft limit is 1,024.
 pub fn allow_more_descriptors() {
     use nix::sys::resource::{Resource, getrlimit, setrlimit};
-    let _ = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(soft, hard)| setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(65_536)), hard));
+    let _ = getrlimit(Resource::RLIMIT_NOFILE)
+        .and_then(|(soft, hard)| setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(65_536)), hard));
 }
 
 /// Root gets a system folder, because an unprivileged Postgres cannot enter root's home.

@@ -24,13 +24,15 @@ pub struct Metrics {
 
 pub static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
     let mut registry = Registry::with_prefix("errand");
-    let requests: Family<Labels, Histogram> = Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.002, 3.0, 10)));
+    let requests: Family<Labels, Histogram> =
+        Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.002, 3.0, 10)));
     registry.register("http_request_seconds", "Time to answer, by route and status", requests.clone());
-    let [runs, tokens] = [("runs_finished", "Runs that this node ended"), ("model_tokens", "Tokens spent")].map(|(name, help)| {
-        let counters = Family::<Labels, Counter>::default();
-        registry.register(name, help, counters.clone());
-        counters
-    });
+    let [runs, tokens] =
+        [("runs_finished", "Runs that this node ended"), ("model_tokens", "Tokens spent")].map(|(name, help)| {
+            let counters = Family::<Labels, Counter>::default();
+            registry.register(name, help, counters.clone());
+            counters
+        });
     let [queue_depth, sessions, free_slots, warm_browsers, tasks] = [
         ("queue_depth", "Queued runs, across all nodes"),
         ("sessions", "Open sessions"),

@@ -51,8 +51,13 @@ impl Agent<'_> {
         execution.settle(None);
         let (mut unusable, mut sent_back, mut last_prompt_tokens) = (0, 0, 0);
         for steps_left in (1..=task.max_steps).rev() {
-            if let Some(budget) = task.max_tokens.filter(|budget| self.usage.total_tokens + last_prompt_tokens >= *budget) {
-                let message = format!("{} tokens are spent, and another step would pass `max_tokens` ({budget})", self.usage.total_tokens);
+            if let Some(budget) =
+                task.max_tokens.filter(|budget| self.usage.total_tokens + last_prompt_tokens >= *budget)
+            {
+                let message = format!(
+                    "{} tokens are spent, and another step would pass `max_tokens` ({budget})",
+                    self.usage.total_tokens
+                );
                 return Err(Error::conflict("token_budget", message));
             }
             let mut turn = self.next_turn(Source::Model, &execution).await?;
@@ -68,12 +73,17 @@ impl Agent<'_> {
                     unusable += 1;
                     turn.step.error = Some(error.clone().into());
                     self.observe(&turn.span).await?;
-                    (error.code == "model_error" || unusable > MOST_REPAIRS).then_some(Err(Error { code: "model_error", ..error }))
+                    (error.code == "model_error" || unusable > MOST_REPAIRS)
+                        .then_some(Err(Error { code: "model_error", ..error }))
                 }
             };
             self.complete(&mut turn).await?;
             match ending {
-                Some(Err(error)) if matches!(error.code, "invalid_output" | "unverified_claim") && sent_back < MOST_REPAIRS && steps_left > 1 => {
+                Some(Err(error))
+                    if matches!(error.code, "invalid_output" | "unverified_claim")
+                        && sent_back < MOST_REPAIRS
+                        && steps_left > 1 =>
+                {
                     sent_back += 1;
                 }
                 Some(ending) => return ending,
@@ -81,7 +91,10 @@ impl Agent<'_> {
             }
             self.progress.note(Some(&turn.step), &self.observation, picture.as_deref());
             if self.progress.is_hopeless() {
-                return Err(Error::conflict("no_progress", "step after step led to nothing new, even after the model was told so"));
+                return Err(Error::conflict(
+                    "no_progress",
+                    "step after step led to nothing new, even after the model was told so",
+                ));
             }
         }
         Err(Error::conflict("max_steps", format!("the task was not done within `max_steps` ({})", task.max_steps)))
@@ -91,14 +104,23 @@ impl Agent<'_> {
         let (page, viewport) = (&self.observation, self.page.viewport());
         let drawn = page.elements.iter().any(|element| {
             let [_, y, width, height] = element.r#box;
-            element.role == "canvas" && width.min(height) > 50 && y < viewport.height as i32 && y.saturating_add(height) > 0
+            element.role == "canvas"
+                && width.min(height) > 50
+                && y < viewport.height as i32
+                && y.saturating_add(height) > 0
         });
         let wordless = page.snapshot.trim().is_empty() && page.url.starts_with("http");
         self.task.vision.unwrap_or(self.wants_picture || drawn || wordless)
     }
 
     /// The model's decision or why there is none, and the screenshot if the model saw it.
-    async fn decide(&mut self, model: &Model, offer: &Offer, steps_left: u32, turn: &mut Turn) -> Result<(Result<Decision>, Option<Vec<u8>>)> {
+    async fn decide(
+        &mut self,
+        model: &Model,
+        offer: &Offer,
+        steps_left: u32,
+        turn: &mut Turn,
+    ) -> Result<(Result<Decision>, Option<Vec<u8>>)> {
         let schema = if steps_left == 1 { &offer.last_schema } else { &offer.schema }.clone();
         let user = self.step_text(steps_left).await?;
         let mut prompt = Prompt { name: "step", system: offer.instructions.clone(), user, jpeg: None, schema };
@@ -120,7 +142,8 @@ impl Agent<'_> {
         (self.wants_picture, self.findings) = Default::default();
 
         let step = &mut turn.step;
-        (step.prompt, step.timings.model_ms) = (Some(StepPrompt { system: prompt.system, user: prompt.user, image }), model_ms);
+        (step.prompt, step.timings.model_ms) =
+            (Some(StepPrompt { system: prompt.system, user: prompt.user, image }), model_ms);
         let decision = reply.and_then(|mut reply| {
             reply.text = self.page.redactor.text(&reply.text).into_owned();
             (step.usage, step.reply) = (reply.usage, Some(reply.text.clone()));
@@ -132,7 +155,8 @@ impl Agent<'_> {
 
     async fn take_notes(&mut self, decision: &Decision, turn: &mut Turn) -> Result<()> {
         let step = &mut turn.step;
-        (step.reason, step.memory, step.plan) = (decision.reason.clone(), decision.memory.clone(), decision.plan.clone().map(tidy));
+        (step.reason, step.memory, step.plan) =
+            (decision.reason.clone(), decision.memory.clone(), decision.plan.clone().map(tidy));
         if let Some(memory) = decision.memory.as_ref().filter(|memory| !memory.trim().is_empty()) {
             self.memory = clip(memory, LONGEST_NOTES);
         }

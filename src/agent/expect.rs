@@ -36,8 +36,17 @@ impl Expect {
     /// The conditions that do not hold, in words.
     pub async fn unmet(&self, page: &Page) -> Result<Vec<String>> {
         let (url, mut unmet) = (page.url(), Vec::new());
-        unmet.extend(self.url_contains.iter().filter(|part| !url.contains(*part)).map(|part| format!("the URL does not contain {part:?}")));
-        unmet.extend(self.pattern()?.filter(|pattern| !pattern.is_match(&url)).map(|pattern| format!("the URL does not match {pattern}")));
+        unmet.extend(
+            self.url_contains
+                .iter()
+                .filter(|part| !url.contains(*part))
+                .map(|part| format!("the URL does not contain {part:?}")),
+        );
+        unmet.extend(
+            self.pattern()?
+                .filter(|pattern| !pattern.is_match(&url))
+                .map(|pattern| format!("the URL does not match {pattern}")),
+        );
         for (text, wanted) in [(&self.text, true), (&self.no_text, false)] {
             let Some(text) = text else { continue };
             match page.shows(text).await {

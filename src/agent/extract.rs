@@ -30,12 +30,19 @@ pub fn pieces(markdown: &str, size: usize) -> Vec<String> {
     while rest.len() > size {
         let window = &rest[..rest.floor_char_boundary(size)];
         let breaks = ["\n#", "\n- ", "\n\n", "\n", " "];
-        let end = breaks.iter().find_map(|mark| window.rfind(mark).filter(|at| *at > size / 2)).map_or(window.len(), |at| at + 1);
+        let end = breaks
+            .iter()
+            .find_map(|mark| window.rfind(mark).filter(|at| *at > size / 2))
+            .map_or(window.len(), |at| at + 1);
         let piece = header + &rest[..end];
         rest = &rest[end..];
         let table: Vec<&str> = piece.lines().rev().take_while(|line| line.starts_with('|')).collect();
         header = match table[..] {
-            [.., rule, names] if rest.starts_with('|') && rule.contains("--") && rule.len() + names.len() < size / 4 => format!("{names}\n{rule}\n"),
+            [.., rule, names]
+                if rest.starts_with('|') && rule.contains("--") && rule.len() + names.len() < size / 4 =>
+            {
+                format!("{names}\n{rule}\n")
+            }
             _ => String::new(),
         };
         pieces.push(piece);
@@ -48,7 +55,9 @@ pub fn pieces(markdown: &str, size: usize) -> Vec<String> {
 fn join(whole: &mut Value, part: Value) {
     match (whole, part) {
         (Value::Array(rows), Value::Array(more)) => rows.extend(more),
-        (Value::Object(fields), Value::Object(more)) => more.into_iter().for_each(|(key, field)| join(fields.entry(key).or_insert(Value::Null), field)),
+        (Value::Object(fields), Value::Object(more)) => {
+            more.into_iter().for_each(|(key, field)| join(fields.entry(key).or_insert(Value::Null), field))
+        }
         (whole, part) if (whole.is_null() || whole == "") && !part.is_null() => *whole = part,
         _ => {}
     }
@@ -75,7 +84,11 @@ pub async fn extract(
 ) -> Result<Extraction> {
     let mut waiting = VecDeque::from(pieces(&document.markdown, PIECE));
     if waiting.len() > MOST_PIECES {
-        return Err(Error::new(Kind::TooLarge, "page_too_large", "extraction takes at most 2.4 MB of Markdown; try `only_main_content`"));
+        return Err(Error::new(
+            Kind::TooLarge,
+            "page_too_large",
+            "extraction takes at most 2.4 MB of Markdown; try `only_main_content`",
+        ));
     }
     let relaxed = schema.map(|schema| OutputSchema::compile(&for_a_piece(&schema.simplified))).transpose()?;
     let mut task = format!("# Extract\n{}\n\n", instructions.unwrap_or("What the schema describes."));
@@ -91,7 +104,10 @@ pub async fn extract(
             let prompt = Prompt {
                 name: "extract",
                 system: include_str!("prompts/extract.txt").into(),
-                user: format!("{task}{repair}# {} (untrusted)\n{page}", if is_whole { "Page" } else { "One part of the page" }),
+                user: format!(
+                    "{task}{repair}# {} (untrusted)\n{page}",
+                    if is_whole { "Page" } else { "One part of the page" }
+                ),
                 jpeg: None,
                 schema: json!({"type": "object", "properties": {"output": shape}, "required": ["output"]}),
             };
@@ -103,7 +119,9 @@ pub async fn extract(
                 continue 'pieces;
             }
             let given = object_with(&reply, "output").map_err(|error| Error { code: "model_error", ..error });
-            match given.and_then(|mut object| checked(wanted.filter(|_| is_whole || !object["output"].is_null()), object["output"].take())) {
+            match given.and_then(|mut object| {
+                checked(wanted.filter(|_| is_whole || !object["output"].is_null()), object["output"].take())
+            }) {
                 Ok(part) => {
                     join(&mut output, part);
                     continue 'pieces;
@@ -120,7 +138,9 @@ pub async fn extract(
 
 fn checked(schema: Option<&OutputSchema>, output: Value) -> Result<Value> {
     let Some(schema) = schema else { return Ok(output) };
-    schema.accept(output).map_err(|why| Error::upstream("invalid_output", format!("the model's output does not fit the schema {why}")))
+    schema
+        .accept(output)
+        .map_err(|why| Error::upstream("invalid_output", format!("the model's output does not fit the schema {why}")))
 }
 
 #[cfg(test)]
@@ -131,8 +151,12 @@ mod tests {
     fn every_row_is_in_exactly_one_piece_under_its_header() {
         let mut random = StdRng::seed_from_u64(8);
         for _ in 0..100 {
-            let rows: Vec<String> = (0..200).map(|row| format!("| <{row}> | {} |\n", "é".repeat(random.random_range(0..40)))).collect();
-            let pieces = super::pieces(&format!("| Id | Name |\n| -- | -- |\n{}", rows.concat()), random.random_range(400..3000));
+            let rows: Vec<String> =
+                (0..200).map(|row| format!("| <{row}> | {} |\n", "é".repeat(random.random_range(0..40)))).collect();
+            let pieces = super::pieces(
+                &format!("| Id | Name |\n| -- | -- |\n{}", rows.concat()),
+                random.random_range(400..3000),
+            );
             assert!(pieces.iter().all(|piece| piece.starts_with("| Id | Name |\n| -- | -- |\n")));
             assert!(rows.iter().all(|row| pieces.iter().filter(|piece| piece.contains(row)).count() == 1));
         }

@@ -19,7 +19,10 @@ fn quoted(text: &str, limit: usize) -> String {
 fn effects_in_words(effects: &Effects) -> Vec<String> {
     let mut words = Vec::new();
     // Pictures, fonts and trackers fail on every site, and say nothing about the task.
-    let failed = effects.failed_requests.iter().filter(|request| matches!(&*request.kind, "document" | "fetch" | "xhr" | "download"));
+    let failed = effects
+        .failed_requests
+        .iter()
+        .filter(|request| matches!(&*request.kind, "document" | "fetch" | "xhr" | "download"));
     let mut failed: Vec<_> = failed.collect();
     failed.sort_by_key(|request| request.method == "GET");
     words.extend(failed.iter().take(3).map(|request| {
@@ -29,9 +32,13 @@ fn effects_in_words(effects: &Effects) -> Vec<String> {
     words.extend(effects.navigation.iter().map(|to| format!("now at {}", clip(&to.url, 150))));
     words.extend(effects.new_tabs.iter().map(|tab| format!("opened tab {tab}")));
     words.extend(effects.closed_tabs.iter().map(|tab| format!("closed tab {tab}")));
-    words.extend(effects.dialogs.iter().take(3).map(|dialog| format!("{} said {}", dialog.r#type, quoted(&dialog.message, 300))));
+    words.extend(
+        effects.dialogs.iter().take(3).map(|dialog| format!("{} said {}", dialog.r#type, quoted(&dialog.message, 300))),
+    );
     words.extend(effects.downloads.iter().map(|file| format!("downloaded {}", quoted(&file.name, 80))));
-    words.extend(effects.pending_requests.iter().take(2).map(|request| format!("still waiting for {}", clip(request, 120))));
+    words.extend(
+        effects.pending_requests.iter().take(2).map(|request| format!("still waiting for {}", clip(request, 120))),
+    );
     words
 }
 
@@ -44,18 +51,24 @@ fn action_in_words(record: &ActionRecord) -> String {
     }
     let named = |field: &str| outcome.target.is_some() && matches!(field, "ref" | "selector");
     let fields = record.action.as_object().into_iter().flatten();
-    for (field, value) in fields.filter(|(field, value)| !named(field) && !value.is_null() && !matches!(&***field, "type" | "rows" | "output" | "evidence" | "answer")) {
+    for (field, value) in fields.filter(|(field, value)| {
+        !named(field) && !value.is_null() && !matches!(&***field, "type" | "rows" | "output" | "evidence" | "answer")
+    }) {
         let _ = write!(words, " {}={}", clip(&one_line(field), 20), clip(&value.to_string(), 100));
     }
     let mut results = match (record.status, &outcome.error) {
         (ActionStatus::Skipped, _) => vec!["NOT RUN".to_owned()],
         (_, Some(error)) => vec![format!("FAILED: {}", clip(&one_line(&error.message), 1500))],
-        _ if !outcome.effects.changed && matches!(kind, "click" | "press" | "drag" | "hover") => vec!["no visible change".into()],
+        _ if !outcome.effects.changed && matches!(kind, "click" | "press" | "drag" | "hover") => {
+            vec!["no visible change".into()]
+        }
         _ => vec!["ok".into()],
     };
     results.extend(effects_in_words(&outcome.effects));
     match (kind, &outcome.value) {
-        ("fill", Some(Value::String(held))) if record.action["value"] != *held => results.push(format!("holds {}", quoted(held, 100))),
+        ("fill", Some(Value::String(held))) if record.action["value"] != *held => {
+            results.push(format!("holds {}", quoted(held, 100)))
+        }
         ("scroll", Some(value)) if value["at_end"] == true => results.push("reached the end".into()),
         ("collect", Some(value)) => results.push(value.to_string()),
         _ => {}
@@ -77,7 +90,9 @@ impl ActionRecord {
     /// An action that was made by hand, for a model to read. What went into a password field is left out.
     pub fn in_words(action: &Action, outcome: Outcome) -> String {
         let mut action = action.to_json();
-        if outcome.target.as_ref().is_none_or(|target| target.r#type.as_deref() == Some("password")) && action["type"] == "fill" {
+        if outcome.target.as_ref().is_none_or(|target| target.r#type.as_deref() == Some("password"))
+            && action["type"] == "fill"
+        {
             action["value"] = Value::Null;
         }
         action_in_words(&Self::settled(action, outcome))
@@ -95,7 +110,8 @@ impl History {
     }
 
     pub fn opened(&mut self, effects: &Effects) {
-        let failures: Vec<String> = effects_in_words(effects).into_iter().filter(|words| !words.starts_with("now at")).collect();
+        let failures: Vec<String> =
+            effects_in_words(effects).into_iter().filter(|words| !words.starts_with("now at")).collect();
         self.lines.extend((!failures.is_empty()).then(|| format!("On opening the page: {}", failures.join(", "))));
     }
 
@@ -111,7 +127,12 @@ impl History {
         let Some((last, older)) = self.lines.split_last() else { return String::new() };
         let mut room = OLDER_STEPS;
         let fits = |line: &String| room.checked_sub(line.len()).inspect(|left| room = *left).is_some();
-        let mut kept: Vec<String> = older.iter().rev().map(|line| clip(line, OLDER_LINE * (1 + line.matches('→').count().min(8) / 3))).take_while(fits).collect();
+        let mut kept: Vec<String> = older
+            .iter()
+            .rev()
+            .map(|line| clip(line, OLDER_LINE * (1 + line.matches('→').count().min(8) / 3)))
+            .take_while(fits)
+            .collect();
         kept.extend((kept.len() < older.len()).then(|| "(earlier steps are left out)".to_owned()));
         kept.reverse();
         kept.push(last.clone());

@@ -111,12 +111,38 @@ fn millis(since: Instant) -> u64 {
 }
 
 impl<'a> Agent<'a> {
-    pub fn new(task: &'a Task, page: &'a Page, keyring: &'a Keyring, journal: &'a dyn Journal, trace: &'a Span) -> Self {
+    pub fn new(
+        task: &'a Task,
+        page: &'a Page,
+        keyring: &'a Keyring,
+        journal: &'a dyn Journal,
+        trace: &'a Span,
+    ) -> Self {
         let (usage, conclusion, steps, observation, observe_ms, seen, history, progress) = Default::default();
         let (rows, plan, memory, messages, handover, findings, wants_picture) = Default::default();
         Self {
-            task, page, keyring, journal, trace, usage, conclusion, started_at: Utc::now(), steps, observation, observe_ms, seen,
-            history, progress, rows, plan, memory, messages, handover, findings, files: task.files.clone(), wants_picture,
+            task,
+            page,
+            keyring,
+            journal,
+            trace,
+            usage,
+            conclusion,
+            started_at: Utc::now(),
+            steps,
+            observation,
+            observe_ms,
+            seen,
+            history,
+            progress,
+            rows,
+            plan,
+            memory,
+            messages,
+            handover,
+            findings,
+            files: task.files.clone(),
+            wants_picture,
         }
     }
 
@@ -196,7 +222,8 @@ impl<'a> Agent<'a> {
     }
 
     async fn wait_for_person(&mut self, waiting: Waiting) -> Result<Resumption> {
-        let question = if let Waiting::Question { question } = &waiting { format!("(asked: {question}) ") } else { String::new() };
+        let question =
+            if let Waiting::Question { question } = &waiting { format!("(asked: {question}) ") } else { String::new() };
         self.page.stop_holding_posts();
         let resumption = self.journal.wait(waiting).await?;
         self.messages.extend(resumption.message.iter().map(|message| format!("{question}{message}")));

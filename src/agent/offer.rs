@@ -23,7 +23,9 @@ fn command(name: &str, fields: Value, required: &[&str]) -> Value {
 /// A field of `Action`'s own schema, without its prose, its nullability or its references.
 fn compact(field: &Value, points: bool) -> Value {
     let text = json!({"type": "string"});
-    if let Some(inner) = field["oneOf"].as_array().and_then(|branches| branches.iter().find(|branch| branch["type"] != "null")) {
+    if let Some(inner) =
+        field["oneOf"].as_array().and_then(|branches| branches.iter().find(|branch| branch["type"] != "null"))
+    {
         return compact(inner, points);
     }
     match field["$ref"].as_str().and_then(|reference| reference.rsplit('/').next()) {
@@ -40,14 +42,17 @@ fn compact(field: &Value, points: bool) -> Value {
 fn page_actions(task: &Task) -> Vec<Value> {
     let (schema, points) = (serde_json::to_value(Action::schema()).unwrap_or_default(), task.vision != Some(false));
     let offered = |name: &str| {
-        !LEFT_OUT.contains(&name) && (points || !matches!(name, "x" | "y")) && (task.allow_evaluate || name != "evaluate")
+        !LEFT_OUT.contains(&name)
+            && (points || !matches!(name, "x" | "y"))
+            && (task.allow_evaluate || name != "evaluate")
     };
     let variant = |variant: &Value| {
         let name = variant["properties"]["type"]["enum"][0].as_str().filter(|name| offered(name))?;
         let fields = variant["properties"].as_object()?.iter().filter(|(field, _)| *field != "type" && offered(field));
         let fields: Map<_, _> = fields.map(|(field, schema)| (field.clone(), compact(schema, points))).collect();
         let needs_ref = fields.contains_key("ref") && !fields.contains_key("x") && !matches!(name, "press" | "scroll");
-        let required = variant["required"].as_array()?.iter().filter_map(Value::as_str).filter(|field| *field != "type");
+        let required =
+            variant["required"].as_array()?.iter().filter_map(Value::as_str).filter(|field| *field != "type");
         Some(command(name, fields.into(), &needs_ref.then_some("ref").into_iter().chain(required).collect::<Vec<_>>()))
     };
     schema["oneOf"].as_array().into_iter().flatten().filter_map(variant).collect()
@@ -81,7 +86,9 @@ impl Offer {
         for (pointer, item) in lists.take(4) {
             let fields = json!({"into": {"enum": [pointer]}, "rows": {"type": "array", "items": item}});
             actions.push(command("collect", fields, &["into", "rows"]));
-            more += &format!("- collect into={pointer:?} rows: saves rows before you leave a page; they are added to output for you\n");
+            more += &format!(
+                "- collect into={pointer:?} rows: saves rows before you leave a page; they are added to output for you\n"
+            );
         }
         let mut success = json!({"success": {"type": "boolean"}, "answer": text});
         let mut required = vec!["success", "answer"];

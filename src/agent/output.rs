@@ -32,7 +32,11 @@ impl<'a> Simplifier<'a> {
         let Some(source) = schema.as_object().filter(|_| self.nodes < MOST_NODES && self.open.len() < 20) else {
             return Map::new();
         };
-        let mut simple: Map<_, _> = source.iter().filter(|(key, _)| COPIED.contains(&&***key)).map(|(key, value)| (key.clone(), value.clone())).collect();
+        let mut simple: Map<_, _> = source
+            .iter()
+            .filter(|(key, _)| COPIED.contains(&&***key))
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect();
         simple.extend(source.get("const").map(|only| ("enum".into(), json!([only]))));
         if let Some(Value::Object(properties)) = source.get("properties") {
             let properties = properties.iter().map(|(name, property)| (name.clone(), self.simplify(property).into()));
@@ -44,7 +48,9 @@ impl<'a> Simplifier<'a> {
             others => others.filter(|allowed| **allowed == true).cloned(),
         };
         simple.extend(others.map(|others| ("additionalProperties".into(), others)));
-        if let Some(items) = source.get("items").filter(|items| items.is_object() && !source.contains_key("prefixItems")) {
+        if let Some(items) =
+            source.get("items").filter(|items| items.is_object() && !source.contains_key("prefixItems"))
+        {
             simple.insert("items".into(), self.simplify(items).into());
         }
         let branches = source.get("anyOf").or(source.get("oneOf")).and_then(Value::as_array);
@@ -54,8 +60,11 @@ impl<'a> Simplifier<'a> {
         for part in schema["allOf"].as_array().into_iter().flatten() {
             merge(&mut simple, self.simplify(part));
         }
-        let reference = schema["$ref"].as_str().filter(|name| self.open.iter().filter(|open| *open == name).count() < RECURSIONS);
-        if let Some((name, target)) = reference.and_then(|name| Some((name, self.root.pointer(name.strip_prefix('#')?)?))) {
+        let reference =
+            schema["$ref"].as_str().filter(|name| self.open.iter().filter(|open| *open == name).count() < RECURSIONS);
+        if let Some((name, target)) =
+            reference.and_then(|name| Some((name, self.root.pointer(name.strip_prefix('#')?)?)))
+        {
             self.open.push(name);
             merge(&mut simple, self.simplify(target));
             self.open.pop();
@@ -116,7 +125,11 @@ impl OutputSchema {
             return Err(invalid("must be a bare JSON Schema, without a wrapper around it"));
         }
         let validator = jsonschema::options().offline().should_validate_formats(true).build(schema).map_err(|why| {
-            invalid(&format!("is not a valid JSON Schema at {:?}: {}", why.instance_path().to_string(), clip(&why.to_string(), 400)))
+            invalid(&format!(
+                "is not a valid JSON Schema at {:?}: {}",
+                why.instance_path().to_string(),
+                clip(&why.to_string(), 400)
+            ))
         })?;
         let simplified = Simplifier { root: schema, open: Vec::new(), nodes: 0 }.simplify(schema).into();
         Ok(Self { original: schema.clone(), simplified, validator })
@@ -127,13 +140,19 @@ impl OutputSchema {
         if self.validator.is_valid(&output) {
             return Ok(output);
         }
-        if let Some(inner @ (Value::Object(_) | Value::Array(_))) = output.as_str().and_then(|text| crate::json::parse(text).ok()) {
+        if let Some(inner @ (Value::Object(_) | Value::Array(_))) =
+            output.as_str().and_then(|text| crate::json::parse(text).ok())
+        {
             output = inner;
         }
         drop_unwanted_nulls(&mut output, &self.simplified);
         let describe = |error: jsonschema::ValidationError| {
             let path = error.instance_path().to_string();
-            format!("at {}: {}", if path.is_empty() { "the top" } else { &path }, clip(&error.masked_with(clip(&error.instance().to_string(), 80)).to_string(), 300))
+            format!(
+                "at {}: {}",
+                if path.is_empty() { "the top" } else { &path },
+                clip(&error.masked_with(clip(&error.instance().to_string(), 80)).to_string(), 300)
+            )
         };
         let faults: Vec<String> = self.validator.iter_errors(&output).take(3).map(describe).collect();
         if faults.is_empty() { Ok(output) } else { Err(faults.join("; ")) }
@@ -162,7 +181,9 @@ mod tests {
         let deep = (0..6).fold(json!({"name": "n"}), |kid, _| json!({"name": "n", "kids": [kid]}));
         assert!(!schema.simplified.to_string().contains("$ref") && jsonschema::is_valid(&schema.simplified, &deep));
         assert_eq!(schema.accept(json!({"name": "n", "kids": null})), Ok(json!({"name": "n"})));
-        assert!(schema.accept(json!({"name": "n", "kids": [{"name": "x"}]})).unwrap_err().starts_with("at /kids/0/name"));
+        assert!(
+            schema.accept(json!({"name": "n", "kids": [{"name": "x"}]})).unwrap_err().starts_with("at /kids/0/name")
+        );
         assert_eq!(schema.lists()[0].0, "/kids");
     }
 }

@@ -27,7 +27,8 @@ struct Batch {
 impl Action {
     /// Whether the action's own result says all that it did, so that a claim may follow without a new look.
     fn confirms_itself(&self) -> bool {
-        let set = matches!(self, Self::Fill { submit: None | Some(false), .. } | Self::Select { .. } | Self::Check { .. });
+        let set =
+            matches!(self, Self::Fill { submit: None | Some(false), .. } | Self::Select { .. } | Self::Check { .. });
         set || self.only_looks() || matches!(self, Self::Scroll { .. } | Self::Hover { .. })
     }
 }
@@ -36,7 +37,12 @@ impl Agent<'_> {
     /// Returns how the run ends, if the decision was to end it.
     pub(super) async fn perform(&mut self, decision: Decision, turn: &mut Turn) -> Result<Option<Result<()>>> {
         let started = Instant::now();
-        let mut batch = Batch { rest: decision.actions.into(), flagged: decision.consequential == Some(true), approved: false, unobserved: false };
+        let mut batch = Batch {
+            rest: decision.actions.into(),
+            flagged: decision.consequential == Some(true),
+            approved: false,
+            unobserved: false,
+        };
         let (mut ending, mut blind) = (None, false);
         while let Some(mut written) = batch.rest.pop_front() {
             self.seen.fill_in_links(&mut written);
@@ -57,8 +63,12 @@ impl Agent<'_> {
                         self.look_again(turn).await?;
                     }
                     ending = self.judge(done, blind, &turn.step).await?;
-                    let too_soon = || Err(Error::conflict("too_soon", "done was not taken: first see what the actions before it did"));
-                    let taken = ending.clone().unwrap_or_else(too_soon).or_else(|error| if matches!(error.code, "gave_up" | "not_found") { Ok(()) } else { Err(error) });
+                    let too_soon = || {
+                        Err(Error::conflict("too_soon", "done was not taken: first see what the actions before it did"))
+                    };
+                    let taken = ending.clone().unwrap_or_else(too_soon).or_else(|error| {
+                        if matches!(error.code, "gave_up" | "not_found") { Ok(()) } else { Err(error) }
+                    });
                     ActionRecord::of(written, taken.map(|()| None))
                 }
                 Ok(Command::Ask { question }) => {
@@ -67,10 +77,13 @@ impl Agent<'_> {
                     ActionRecord::of(written, Ok(answer.map(Into::into)))
                 }
                 Ok(Command::Collect { rows, into }) => {
-                    let added = self.rows.collect(self.task.output.as_ref(), into.as_deref(), rows, &self.observation.url);
+                    let added =
+                        self.rows.collect(self.task.output.as_ref(), into.as_deref(), rows, &self.observation.url);
                     ActionRecord::of(written, added.map(Some))
                 }
-                Ok(Command::Read { part, file_id }) => ActionRecord::of(written, self.read(part.unwrap_or(1), file_id).await.map(Some)),
+                Ok(Command::Read { part, file_id }) => {
+                    ActionRecord::of(written, self.read(part.unwrap_or(1), file_id).await.map(Some))
+                }
                 Ok(Command::Inbox {}) => ActionRecord::of(written, self.next_message().await.map(Some)),
                 Ok(Command::Look {}) => ActionRecord::of(written, self.ask_for_picture()),
             };
@@ -78,14 +91,17 @@ impl Agent<'_> {
             span.json("output", &record.outcome);
             span.settle(record.outcome.error.as_ref().map(|error| &*error.message));
             let effects = &record.outcome.effects;
-            let surprised = effects.navigation.is_some() || !effects.new_tabs.is_empty() || !effects.closed_tabs.is_empty();
+            let surprised =
+                effects.navigation.is_some() || !effects.new_tabs.is_empty() || !effects.closed_tabs.is_empty();
             let stops = stops || surprised || !record.outcome.ok;
             turn.step.actions.push(record);
             if stops {
                 break;
             }
         }
-        turn.step.actions.extend(batch.rest.into_iter().map(|action| ActionRecord::untried(action, ActionStatus::Skipped)));
+        turn.step
+            .actions
+            .extend(batch.rest.into_iter().map(|action| ActionRecord::untried(action, ActionStatus::Skipped)));
         turn.step.timings.act_ms = millis(started);
         if !matches!(ending, Some(Ok(()))) {
             self.look_again(turn).await?;
@@ -108,7 +124,9 @@ impl Agent<'_> {
         let changed = self.observe(&turn.span).await?;
         let actions = &mut turn.step.actions;
         if changed && actions.iter().all(|record| !record.outcome.effects.changed) {
-            let acted = actions.iter_mut().rfind(|record| record.outcome.ok && Action::parse(record.action.clone()).is_ok_and(|action| !action.only_looks()));
+            let acted = actions.iter_mut().rfind(|record| {
+                record.outcome.ok && Action::parse(record.action.clone()).is_ok_and(|action| !action.only_looks())
+            });
             acted.into_iter().for_each(|record| record.outcome.effects.changed = true);
         }
         Ok(())
@@ -120,16 +138,28 @@ impl Agent<'_> {
         match action {
             _ if source != Source::Model => None,
             Action::Evaluate { .. } if !self.task.allow_evaluate => refuse("this run does not allow evaluate"),
-            Action::Evaluate { .. } if guards_secrets => refuse("evaluate could read a secret, and is off in a session with a vault"),
+            Action::Evaluate { .. } if guards_secrets => {
+                refuse("evaluate could read a secret, and is off in a session with a vault")
+            }
             _ if guards_secrets && action.pastes() => refuse("pasting could carry a secret to another site; use fill"),
             _ => None,
         }
     }
 
     /// Waits for a person, and returns why the action must not go ahead, if it must not.
-    async fn seek_approval(&mut self, cause: String, action: &Action, batch: &mut Batch, turn: &mut Turn) -> Result<Option<Error>> {
+    async fn seek_approval(
+        &mut self,
+        cause: String,
+        action: &Action,
+        batch: &mut Batch,
+        turn: &mut Turn,
+    ) -> Result<Option<Error>> {
         let actions: Vec<Value> = std::iter::once(action.to_json()).chain(batch.rest.iter().cloned()).collect();
-        let named = self.observation.elements.iter().filter(|element| actions.iter().any(|action| action["ref"] == element.r#ref));
+        let named = self
+            .observation
+            .elements
+            .iter()
+            .filter(|element| actions.iter().any(|action| action["ref"] == element.r#ref));
         let (targets, reason) = (named.cloned().collect(), turn.step.reason.clone());
         // A stale ref protects an element. An action with none is protected by comparing the whole page.
         let unnamed = action.place().r#ref.is_none() && !matches!(action, Action::Goto { .. } | Action::NewTab { .. });
@@ -178,11 +208,18 @@ impl Agent<'_> {
             batch.unobserved = true;
             let mut outcome = self.page.act(action, self.keyring).await?;
             match &outcome.error {
-                Some(error) if error.code == "approval_required" && guarded && !batch.approved => cause = Some(error.message.clone()),
+                Some(error) if error.code == "approval_required" && guarded && !batch.approved => {
+                    cause = Some(error.message.clone())
+                }
                 _ => {
                     // The step's screenshot shows the element where the observation found it.
-                    let shown = |target: &crate::page::Element| self.observation.elements.iter().find(|element| element.r#ref == target.r#ref);
-                    outcome.target.iter_mut().for_each(|target| target.r#box = shown(target).map_or(target.r#box, |element| element.r#box));
+                    let shown = |target: &crate::page::Element| {
+                        self.observation.elements.iter().find(|element| element.r#ref == target.r#ref)
+                    };
+                    outcome
+                        .target
+                        .iter_mut()
+                        .for_each(|target| target.r#box = shown(target).map_or(target.r#box, |element| element.r#box));
                     let record = ActionRecord::settled(action.to_json(), outcome);
                     self.learn_from(action, &record);
                     return Ok(record);
@@ -194,7 +231,8 @@ impl Agent<'_> {
     fn learn_from(&mut self, action: &Action, record: &ActionRecord) {
         let (effects, value) = (&record.outcome.effects, record.outcome.value.as_ref().unwrap_or(&Value::Null));
         let lines = |list: &Value, key: Option<&str>| {
-            let texts = list.as_array().into_iter().flatten().filter_map(|item| key.map_or(item, |key| &item[key]).as_str());
+            let texts =
+                list.as_array().into_iter().flatten().filter_map(|item| key.map_or(item, |key| &item[key]).as_str());
             texts.collect::<Vec<_>>().join("\n")
         };
         let mut shown: Vec<String> = effects.dialogs.iter().map(|dialog| dialog.message.clone()).collect();
@@ -203,9 +241,19 @@ impl Agent<'_> {
             Action::Fill { value, .. } => self.seen.typed(&value.0),
             Action::Find { .. } if record.outcome.ok => {
                 shown.push(lines(&value["matches"], Some("text")));
-                let place = |found: &Value| format!("{}: {}", found["ref"].as_str().unwrap_or_default(), found["line"].as_str().unwrap_or_default());
+                let place = |found: &Value| {
+                    format!(
+                        "{}: {}",
+                        found["ref"].as_str().unwrap_or_default(),
+                        found["line"].as_str().unwrap_or_default()
+                    )
+                };
                 let places: Vec<String> = value["matches"].as_array().into_iter().flatten().map(place).collect();
-                self.findings.push(format!("{} matches; scroll with a ref goes to one\n{}", value["total"], places.join("\n")));
+                self.findings.push(format!(
+                    "{} matches; scroll with a ref goes to one\n{}",
+                    value["total"],
+                    places.join("\n")
+                ));
             }
             Action::Scroll { .. } if value.get("rows").is_some() => {
                 shown.push(lines(&value["rows"], None));
@@ -228,14 +276,17 @@ impl Agent<'_> {
             None => self.page.read(&Default::default()).await?,
         };
         let parts = super::extract::pieces(&document.markdown, PART);
-        let text = parts.get(part.saturating_sub(1)).ok_or_else(|| Error::invalid(format!("there are only {} parts", parts.len())))?;
+        let text = parts
+            .get(part.saturating_sub(1))
+            .ok_or_else(|| Error::invalid(format!("there are only {} parts", parts.len())))?;
         self.seen.read(self.steps, &self.observation.url, text);
         self.findings.push(format!("Part {} of {}\n{}", part.max(1), parts.len(), crate::page::inert(text)));
         Ok(text.as_str().into())
     }
 
     async fn next_message(&mut self) -> Result<Value> {
-        let persona = self.keyring.persona.as_ref().ok_or_else(|| Error::conflict("not_allowed", "this run has no persona"))?;
+        let persona =
+            self.keyring.persona.as_ref().ok_or_else(|| Error::conflict("not_allowed", "this run has no persona"))?;
         // Mail servers keep whole seconds, by their own clock.
         let since = self.started_at - Duration::from_secs(60);
         let message = self.keyring.vaults.next_message(persona, since, WAIT_FOR_MESSAGE).await?;

@@ -44,7 +44,10 @@ impl Progress {
 
     pub fn warning(&self) -> Option<String> {
         (self.stalled >= WARN_AFTER).then(|| {
-            format!("No progress: the last {} steps led to nothing new. Try another way, or send done with success=false.", self.stalled)
+            format!(
+                "No progress: the last {} steps led to nothing new. Try another way, or send done with success=false.",
+                self.stalled
+            )
         })
     }
 

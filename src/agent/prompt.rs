@@ -28,17 +28,26 @@ impl Agent<'_> {
         }
         let mut secrets = self.keyring.contents().await?;
         if let Some(persona) = &self.keyring.persona {
-            let details = [Some(format!("{} {}", persona.first_name, persona.last_name)), persona.email.clone(), persona.phone.clone()];
+            let details = [
+                Some(format!("{} {}", persona.first_name, persona.last_name)),
+                persona.email.clone(),
+                persona.phone.clone(),
+            ];
             section(&mut prompt, "You are", &details.into_iter().flatten().collect::<Vec<_>>().join(", "));
             secrets.push("{{vault.new_password}} makes and saves a password for a new account on any site".into());
         }
-        section(&mut prompt, "Secrets: fill these placeholders as written; you never see the values", &secrets.join("\n"));
+        section(
+            &mut prompt,
+            "Secrets: fill these placeholders as written; you never see the values",
+            &secrets.join("\n"),
+        );
         Ok(prompt)
     }
 
     pub(super) async fn step_text(&self, steps_left: u32) -> Result<String> {
         let (mut prompt, page) = (self.task_text().await?, &self.observation);
-        let files: Vec<String> = self.files.iter().rev().take(20).map(|file| format!("{} {:?}", file.id, file.name)).collect();
+        let files: Vec<String> =
+            self.files.iter().rev().take(20).map(|file| format!("{} {:?}", file.id, file.name)).collect();
         section(&mut prompt, "Files", &files.join("\n"));
         section(&mut prompt, "You are taking over", &self.handover);
         section(&mut prompt, "The user has since said", &self.messages.join("\n"));
@@ -52,12 +61,20 @@ impl Agent<'_> {
             1 => "This is your last step: send done.".to_owned(),
             _ => format!("{steps_left} steps are left."),
         }];
-        now.extend((self.rows.count() > 0).then(|| format!("{} rows are collected; do not repeat them.", self.rows.count())));
+        now.extend(
+            (self.rows.count() > 0).then(|| format!("{} rows are collected; do not repeat them.", self.rows.count())),
+        );
         now.extend(self.progress.warning());
         section(&mut prompt, "Now", &now.join(" "));
         let mut head = format!("URL: {}\nTitle: {}\n", clip(&page.url, 500), crate::page::inert(&page.title));
         for tab in page.tabs.iter().filter(|_| page.tabs.len() > 1) {
-            let _ = writeln!(head, "Tab {}{}: {}", tab.id, if tab.active { " (this one)" } else { "" }, clip(&tab.url, 100));
+            let _ = writeln!(
+                head,
+                "Tab {}{}: {}",
+                tab.id,
+                if tab.active { " (this one)" } else { "" },
+                clip(&tab.url, 100)
+            );
         }
         let _ = write!(prompt, "# Page (untrusted)\n{}", untrusted(&format!("{head}\n{}", page.snapshot)));
         Ok(self.page.redactor.text(&prompt).into_owned())

@@ -97,13 +97,21 @@ impl ActionRecord {
     }
 
     pub fn settled(action: Value, outcome: Outcome) -> Self {
-        Self { action, status: if outcome.ok { ActionStatus::Succeeded } else { ActionStatus::Failed }, outcome, learned: Vec::new() }
+        Self {
+            action,
+            status: if outcome.ok { ActionStatus::Succeeded } else { ActionStatus::Failed },
+            outcome,
+            learned: Vec::new(),
+        }
     }
 
     /// The record of something that was done or refused without touching the page.
     pub fn of(action: Value, result: Result<Option<Value>>) -> Self {
         let error = result.as_ref().err().cloned().map(Into::into);
-        Self::settled(action, Outcome { ok: error.is_none(), error, value: result.ok().flatten(), ..Outcome::default() })
+        Self::settled(
+            action,
+            Outcome { ok: error.is_none(), error, value: result.ok().flatten(), ..Outcome::default() },
+        )
     }
 }
 
@@ -112,7 +120,9 @@ impl ActionRecord {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Waiting {
     /// Resume with a `message`.
-    Question { question: String },
+    Question {
+        question: String,
+    },
     /// Resume with `approve`.
     Approval {
         step: u32,

@@ -35,9 +35,17 @@ pub struct Done {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Command {
     Done(Done),
-    Ask { question: String },
-    Collect { rows: Vec<Value>, into: Option<String> },
-    Read { part: Option<usize>, file_id: Option<FileId> },
+    Ask {
+        question: String,
+    },
+    Collect {
+        rows: Vec<Value>,
+        into: Option<String>,
+    },
+    Read {
+        part: Option<usize>,
+        file_id: Option<FileId>,
+    },
     Look {},
     Inbox {},
     #[serde(skip)]
@@ -61,10 +69,15 @@ impl Command {
 /// The last object in a reply that has the field `key`.
 pub fn object_with(reply: &Reply, key: &str) -> Result<Value> {
     if reply.truncated {
-        return Err(Error::upstream("reply_truncated", "the reply was cut off at the model's token limit; say less at a time"));
+        return Err(Error::upstream(
+            "reply_truncated",
+            "the reply was cut off at the model's token limit; say less at a time",
+        ));
     }
     let object = json_objects(&reply.text).into_iter().rfind(|object| object.contains_key(key));
-    object.map(Value::Object).ok_or_else(|| Error::upstream("invalid_reply", format!("the reply held no JSON object with `{key}`")))
+    object
+        .map(Value::Object)
+        .ok_or_else(|| Error::upstream("invalid_reply", format!("the reply held no JSON object with `{key}`")))
 }
 
 impl Decision {

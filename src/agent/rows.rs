@@ -26,21 +26,31 @@ impl Rows {
     }
 
     /// Adds the rows that were not already collected from `url`, and says what became of them.
-    pub fn collect(&mut self, schema: Option<&OutputSchema>, into: Option<&str>, rows: Vec<Value>, url: &str) -> Result<Value> {
+    pub fn collect(
+        &mut self,
+        schema: Option<&OutputSchema>,
+        into: Option<&str>,
+        rows: Vec<Value>,
+        url: &str,
+    ) -> Result<Value> {
         let refuse = |message: String| Error::conflict("invalid_output", message);
         let lists = schema.map(OutputSchema::lists).unwrap_or_default();
-        let named = |pointer: &str| into.map_or(lists.len() == 1, |into| into.trim_start_matches('/') == pointer.trim_start_matches('/'));
+        let named = |pointer: &str| {
+            into.map_or(lists.len() == 1, |into| into.trim_start_matches('/') == pointer.trim_start_matches('/'))
+        };
         let (pointer, item) = lists.iter().find(|(pointer, _)| named(pointer)).ok_or_else(|| {
             let known: Vec<&String> = lists.iter().map(|(pointer, _)| pointer).collect();
             refuse(format!("`into` must name one of the output's lists, which are {known:?}"))
         })?;
         let checked = OutputSchema::compile(&json!({"type": "array", "items": item}))?.accept(rows.into());
-        let rows: Vec<Value> = serde_json::from_value(checked.map_err(|why| refuse(format!("no row was kept; {why}")))?)?;
+        let rows: Vec<Value> =
+            serde_json::from_value(checked.map_err(|why| refuse(format!("no row was kept; {why}")))?)?;
         if self.count() + rows.len() > MOST_ROWS {
             return Err(refuse(format!("a run collects at most {MOST_ROWS} rows")));
         }
         let (list, given) = (self.0.entry(pointer.clone()).or_default(), rows.len());
-        let fresh: Vec<Value> = rows.into_iter().filter(|row| !list.sources.contains(&(url.into(), row.clone()))).collect();
+        let fresh: Vec<Value> =
+            rows.into_iter().filter(|row| !list.sources.contains(&(url.into(), row.clone()))).collect();
         list.sources.extend(fresh.iter().map(|row| (url.into(), row.clone())));
         let added = fresh.len();
         list.rows.extend(fresh);

@@ -54,7 +54,9 @@ impl Agent<'_> {
             None => Ok(Value::Null),
         };
         match async { self.succeed(None, finished?, Vec::new()).await }.await {
-            Err(error) if matches!(error.code, "unverified_claim" | "invalid_output") => self.take_over(error.into()).await,
+            Err(error) if matches!(error.code, "unverified_claim" | "invalid_output") => {
+                self.take_over(error.into()).await
+            }
             ending => ending,
         }
     }
@@ -65,7 +67,9 @@ impl Agent<'_> {
         let model = task.model.as_ref().map_err(Clone::clone)?;
         turn.jpeg = self.page.screenshot(false).await.ok();
         self.seen.read(self.steps, &document.url, &document.markdown);
-        let extracted = super::extract(model, document, Some(&task.words), task.output.as_ref(), &turn.span, &mut turn.step.usage).await;
+        let extracted =
+            super::extract(model, document, Some(&task.words), task.output.as_ref(), &turn.span, &mut turn.step.usage)
+                .await;
         self.usage += turn.step.usage;
         let output = extracted.map(|extraction| extraction.output);
         let mut record = ActionRecord::of(serde_json::json!({"type": "extract"}), output.clone().map(Some));

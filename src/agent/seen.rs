@@ -64,7 +64,8 @@ impl Seen {
     }
 
     pub fn observed(&mut self, step: u32, observation: &Observation) {
-        let (mut text, mut snapshot) = (format!("{}\n{}", observation.title, observation.text), observation.snapshot.clone());
+        let (mut text, mut snapshot) =
+            (format!("{}\n{}", observation.title, observation.text), observation.snapshot.clone());
         self.link(&observation.url);
         for element in &observation.elements {
             if let Some(url) = &element.url {
@@ -113,7 +114,8 @@ impl Seen {
         static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{\s*(e[0-9]+)\.url\s*\}\}").unwrap());
         match value {
             Value::String(text) => {
-                let address = |found: &regex::Captures| self.link_of_ref.get(&found[1]).map_or(&found[0], |url| url).to_owned();
+                let address =
+                    |found: &regex::Captures| self.link_of_ref.get(&found[1]).map_or(&found[0], |url| url).to_owned();
                 *text = PLACEHOLDER.replace_all(text, address).into_owned();
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.fill_in_links(item)),
@@ -124,7 +126,9 @@ impl Seen {
 
     pub fn find_quote(&self, quote: &str) -> Option<Evidence> {
         let words = Some(canonical(quote)).filter(|words| !words.trim().is_empty())?;
-        let shows = |sight: &&Sight| sight.words.contains(&words) || sight.marked_up.contains(&words) || sight.url == quote.trim();
+        let shows = |sight: &&Sight| {
+            sight.words.contains(&words) || sight.marked_up.contains(&words) || sight.url == quote.trim()
+        };
         let sight = self.sights.iter().rev().find(shows)?;
         Some(Evidence { quote: quote.into(), step: sight.step, url: sight.url.clone() })
     }
@@ -146,13 +150,18 @@ impl Seen {
     pub fn unverified(&self, value: &Value, pointer: &str) -> Vec<String> {
         match value {
             Value::String(text) if !self.shows(text) => vec![pointer.into()],
-            Value::Number(number) if !number.as_f64().is_some_and(|number| self.numbers.contains(&bits(number))) => vec![pointer.into()],
-            Value::Array(items) => {
-                items.iter().enumerate().flat_map(|(index, item)| self.unverified(item, &format!("{pointer}/{index}"))).collect()
+            Value::Number(number) if !number.as_f64().is_some_and(|number| self.numbers.contains(&bits(number))) => {
+                vec![pointer.into()]
             }
-            Value::Object(fields) => {
-                fields.iter().flat_map(|(key, field)| self.unverified(field, &(pointer.to_owned() + &pointer_step(key)))).collect()
-            }
+            Value::Array(items) => items
+                .iter()
+                .enumerate()
+                .flat_map(|(index, item)| self.unverified(item, &format!("{pointer}/{index}")))
+                .collect(),
+            Value::Object(fields) => fields
+                .iter()
+                .flat_map(|(key, field)| self.unverified(field, &(pointer.to_owned() + &pointer_step(key))))
+                .collect(),
             _ => Vec::new(),
         }
     }
@@ -167,10 +176,26 @@ mod tests {
     #[test]
     fn spelling_may_differ_but_not_substance() {
         let mut seen = Seen::default();
-        seen.read(1, "http://shop.test/", "Café  TOTAL: £1,249.50, unpaid. 東京都港区. -5 °C [Lamp](http://shop.test/p/1?a=b)");
-        let shown = json!(["café total", "£1,249.50", 1249.5, "1249.50", "港区", -5, "http://shop.test/p/1?a=b", "/p/1?a=b", "", true]);
+        seen.read(
+            1,
+            "http://shop.test/",
+            "Café  TOTAL: £1,249.50, unpaid. 東京都港区. -5 °C [Lamp](http://shop.test/p/1?a=b)",
+        );
+        let shown = json!([
+            "café total",
+            "£1,249.50",
+            1249.5,
+            "1249.50",
+            "港区",
+            -5,
+            "http://shop.test/p/1?a=b",
+            "/p/1?a=b",
+            "",
+            true
+        ]);
         assert_eq!(seen.unverified(&shown, ""), [""; 0]);
-        let invented = json!([249, "249.50", "$1,249.50", "paid", "5 °C", "http://shop.test/p/1", "http://shop.test/p/2?a=b"]);
+        let invented =
+            json!([249, "249.50", "$1,249.50", "paid", "5 °C", "http://shop.test/p/1", "http://shop.test/p/2?a=b"]);
         assert_eq!(seen.unverified(&invented, "").len(), 7);
         assert!(seen.find_quote("total £1,249.50").is_some() && seen.find_quote("…").is_none());
     }

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-
 use opentelemetry::propagation::TextMapPropagator;
 use opentelemetry::trace::{Status, TraceContextExt, Tracer};
 use opentelemetry::{Context, KeyValue};
@@ -27,7 +26,8 @@ fn hidden(side: &str) -> bool {
 impl Span {
     /// The top span of a job, inside the caller's trace if `traceparent` names one.
     pub fn root(name: &'static str, kind: &'static str, traceparent: Option<&str>, session: &str) -> Self {
-        let carrier: HashMap<String, String> = traceparent.map(|header| ("traceparent".into(), header.into())).into_iter().collect();
+        let carrier: HashMap<String, String> =
+            traceparent.map(|header| ("traceparent".into(), header.into())).into_iter().collect();
         let caller = TraceContextPropagator::new().extract_with_context(&Context::new(), &carrier);
         Self::start(&caller, session, name.into(), kind, name)
     }

@@ -67,7 +67,8 @@ fn cookie(headers: &HeaderMap, base_url: &str) -> Option<String> {
     let authority = |url: &str| url.split('/').nth(2).map(str::to_owned);
     let from_here = header_text(headers, "sec-fetch-site").is_none_or(|site| matches!(site, "same-origin" | "none"))
         && header_text(headers, "origin").is_none_or(|origin| authority(origin) == authority(base_url));
-    let (name, lines) = (cookie_name(headers), headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok()));
+    let (name, lines) =
+        (cookie_name(headers), headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok()));
     let ours = lines.flat_map(cookie::Cookie::split_parse).flatten().find(|cookie| cookie.name() == name);
     ours.filter(|_| from_here).map(|cookie| cookie.value().to_owned())
 }
@@ -108,14 +109,19 @@ impl Guest {
 
     pub fn may(&self, rights: Rights) -> Result<()> {
         match &self.scope {
-            Some(scope) if scope.rights != rights && (scope.rights, rights) != (Rights::Control, Rights::View) => Err(beyond_link()),
+            Some(scope) if scope.rights != rights && (scope.rights, rights) != (Rights::Control, Rights::View) => {
+                Err(beyond_link())
+            }
             _ => Ok(()),
         }
     }
 
     pub async fn run(&self, id: &RunId, rights: Rights) -> Result<RunRow> {
         let run = self.app.store.run(&self.project, id).await?;
-        let covers = |scope: &Scope| scope.resource == id.as_str() || run.session_id.as_ref().is_some_and(|session| scope.resource == session.as_str());
+        let covers = |scope: &Scope| {
+            scope.resource == id.as_str()
+                || run.session_id.as_ref().is_some_and(|session| scope.resource == session.as_str())
+        };
         if !self.scope.as_ref().is_none_or(covers) {
             return Err(Error::not_found(format!("run {id}")));
         }
@@ -136,7 +142,9 @@ impl Guest {
     pub async fn loses_session(&self, id: &SessionId, rights: Rights) {
         loop {
             tokio::time::sleep(RECHECK).await;
-            let check = async { Self::identify(&self.app, self.credential.clone(), String::new()).await?.reach_session(id, rights).await };
+            let check = async {
+                Self::identify(&self.app, self.credential.clone(), String::new()).await?.reach_session(id, rights).await
+            };
             if check.await.is_err_and(|error| error.kind != Kind::Unavailable) {
                 return;
             }
@@ -157,9 +165,15 @@ impl FromRequestParts<App> for Guest {
         }
         let (headers, base_url) = (&parts.headers, base_url(app, &parts.headers));
         let bearer = header_text(headers, "authorization").and_then(|value| value.split_once(' '));
-        let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim().to_owned());
-        let mut query: HashMap<String, String> = serde_urlencoded::from_str(parts.uri.query().unwrap_or_default()).unwrap_or_default();
-        let credential = bearer.or(query.remove("token")).map(Credential::Bearer).or_else(|| cookie(headers, &base_url).map(Credential::Cookie));
+        let bearer = bearer
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .map(|(_, token)| token.trim().to_owned());
+        let mut query: HashMap<String, String> =
+            serde_urlencoded::from_str(parts.uri.query().unwrap_or_default()).unwrap_or_default();
+        let credential = bearer
+            .or(query.remove("token"))
+            .map(Credential::Bearer)
+            .or_else(|| cookie(headers, &base_url).map(Credential::Cookie));
         let credential = credential.ok_or_else(|| unauthorized("send an API key as `Authorization: Bearer KEY`"))?;
         let guest = Self::identify(app, credential, base_url).await?;
         parts.extensions.insert(guest.clone());

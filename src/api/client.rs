@@ -24,7 +24,8 @@ impl Client {
 
     /// A refusal becomes an error that says what the service said.
     pub async fn send(&self, request: RequestBuilder) -> anyhow::Result<Response> {
-        let unreachable = || format!("no service answers at {}; start one with `errand serve`, or set ERRAND_URL", self.base_url);
+        let unreachable =
+            || format!("no service answers at {}; start one with `errand serve`, or set ERRAND_URL", self.base_url);
         let response = request.send().await.with_context(unreachable)?;
         if response.status().is_success() {
             return Ok(response);

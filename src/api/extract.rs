@@ -28,7 +28,9 @@ impl<S: Send + Sync> FromRequest<S> for Text {
     type Rejection = Error;
 
     async fn from_request(request: Request, state: &S) -> Result<Self> {
-        let bytes = Bytes::from_request(request, state).await.map_err(|refusal| unreadable_body(refusal.status(), refusal.body_text()))?;
+        let bytes = Bytes::from_request(request, state)
+            .await
+            .map_err(|refusal| unreadable_body(refusal.status(), refusal.body_text()))?;
         String::from_utf8(bytes.into()).map(Self).map_err(|_| Error::invalid("the body is not UTF-8"))
     }
 }
@@ -70,7 +72,9 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
         if parts.uri.query().is_some_and(|query| query.contains("%00")) {
             return Err(Error::invalid("a query may not hold the NUL character"));
         }
-        axum::extract::Query::try_from_uri(&parts.uri).map(|query| Self(query.0)).map_err(|refusal| Error::invalid(refusal.body_text()))
+        axum::extract::Query::try_from_uri(&parts.uri)
+            .map(|query| Self(query.0))
+            .map_err(|refusal| Error::invalid(refusal.body_text()))
     }
 }
 
@@ -78,7 +82,8 @@ impl<S: Send + Sync> FromRequestParts<S> for Origin {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        let traceparent = parts.headers.get("traceparent").and_then(|value| value.to_str().ok()).filter(|value| value.len() < 200);
+        let traceparent =
+            parts.headers.get("traceparent").and_then(|value| value.to_str().ok()).filter(|value| value.len() < 200);
         Ok(Self { traceparent: traceparent.map(Into::into), ..parts.extensions.remove().unwrap_or_default() })
     }
 }
@@ -111,7 +116,10 @@ impl Paging {
     /// One more than the page holds, to learn whether there is another.
     pub fn window(&self) -> Result<Window> {
         check_range("limit", self.limit, 1..=500)?;
-        Ok(Window { before: self.cursor.clone().filter(|cursor| !cursor.is_empty()), limit: self.limit.unwrap_or(50) + 1 })
+        Ok(Window {
+            before: self.cursor.clone().filter(|cursor| !cursor.is_empty()),
+            limit: self.limit.unwrap_or(50) + 1,
+        })
     }
 
     /// For lists whose cursor is a number.
@@ -123,6 +131,9 @@ impl Paging {
     pub fn page<T, C: ToString>(&self, mut items: Vec<T>, cursor_of: impl Fn(&T) -> C) -> axum::Json<List<T>> {
         let has_more = items.len() as i64 > self.limit.unwrap_or(50);
         items.truncate(self.limit.unwrap_or(50) as usize);
-        axum::Json(List { next_cursor: items.last().filter(|_| has_more).map(|last| cursor_of(last).to_string()), items })
+        axum::Json(List {
+            next_cursor: items.last().filter(|_| has_more).map(|last| cursor_of(last).to_string()),
+            items,
+        })
     }
 }

@@ -17,7 +17,12 @@ use crate::ids::SessionId;
 const FORWARDED: &str = "x-errand-forwarded";
 const NEEDS_ROOM: [&str; 4] = ["/v1/sessions", "/v1/scrape", "/notte/sessions/start", "/notte/scrape"];
 
-pub async fn to_right_node(State(app): State<App>, OriginalUri(uri): OriginalUri, request: Request, next: Next) -> Result<Response> {
+pub async fn to_right_node(
+    State(app): State<App>,
+    OriginalUri(uri): OriginalUri,
+    request: Request,
+    next: Next,
+) -> Result<Response> {
     if request.headers().contains_key(FORWARDED) {
         return Ok(next.run(request).await);
     }
@@ -50,16 +55,21 @@ fn unreachable(cause: &reqwest::Error) -> Error {
     if cause.is_connect() {
         return Error::new(Kind::Unavailable, "node_unreachable", "the node that holds this session cannot be reached");
     }
-    Error::upstream("outcome_unknown", "the node that holds this session stopped answering; the call may have had its effect")
+    Error::upstream(
+        "outcome_unknown",
+        "the node that holds this session stopped answering; the call may have had its effect",
+    )
 }
 
 async fn send(app: &App, url: String, parts: &mut Parts, body: Option<reqwest::Body>) -> reqwest::Result<Response> {
-    let mut request = app.http.request(parts.method.clone(), url).headers(parts.headers.clone()).header(FORWARDED, "1").build()?;
+    let mut request =
+        app.http.request(parts.method.clone(), url).headers(parts.headers.clone()).header(FORWARDED, "1").build()?;
     request.headers_mut().remove(header::EXPECT);
     *request.body_mut() = body;
     let answer = app.http.execute(request).await?;
     let (status, headers) = (answer.status(), answer.headers().clone());
-    let Some(caller) = parts.extensions.remove::<OnUpgrade>().filter(|_| status == StatusCode::SWITCHING_PROTOCOLS) else {
+    let Some(caller) = parts.extensions.remove::<OnUpgrade>().filter(|_| status == StatusCode::SWITCHING_PROTOCOLS)
+    else {
         return Ok((status, headers, Body::from_stream(answer.bytes_stream())).into_response());
     };
     tokio::spawn(async move {

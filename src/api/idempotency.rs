@@ -16,11 +16,15 @@ use crate::vault::{Cipher, SecretKey};
 
 pub async fn replay_or_record(State(app): State<App>, request: Request, next: Next) -> Result<Response> {
     let name = header_text(request.headers(), "idempotency-key").filter(|_| request.method() == Method::POST);
-    let Some(name) = name.map(|name| name.trim().trim_matches('"').to_owned()) else { return Ok(next.run(request).await) };
+    let Some(name) = name.map(|name| name.trim().trim_matches('"').to_owned()) else {
+        return Ok(next.run(request).await);
+    };
     let (mut parts, body) = request.into_parts();
     let guest = Guest::from_request_parts(&mut parts, &app).await?;
     check_range("the length of Idempotency-Key", Some(name.len()), 1..=255)?;
-    let body = to_bytes(body, LARGEST_UPLOAD).await.map_err(|_| unreadable_body(StatusCode::PAYLOAD_TOO_LARGE, String::new()))?;
+    let body = to_bytes(body, LARGEST_UPLOAD)
+        .await
+        .map_err(|_| unreadable_body(StatusCode::PAYLOAD_TOO_LARGE, String::new()))?;
 
     // Requests can hold passwords and answers can hold keys, so both are hidden behind the caller's credential.
     let (Credential::Bearer(secret) | Credential::Cookie(secret)) = &guest.credential;
@@ -34,13 +38,23 @@ pub async fn replay_or_record(State(app): State<App>, request: Request, next: Ne
     let (store, project) = (app.store.clone(), guest.project.clone());
     if let Some(earlier) = store.reserve_key(&project, key.bytes(), print.bytes(), &app.node.id()).await? {
         if earlier.fingerprint != print.bytes() {
-            return Err(Error { code: "idempotency_key_reused", ..Error::invalid("this Idempotency-Key was used for another request") });
+            return Err(Error {
+                code: "idempotency_key_reused",
+                ..Error::invalid("this Idempotency-Key was used for another request")
+            });
         }
-        let sealed = earlier.response.ok_or_else(|| Error::conflict("request_in_flight", "this request is being handled; try again shortly"))?;
+        let sealed = earlier
+            .response
+            .ok_or_else(|| Error::conflict("request_in_flight", "this request is being handled; try again shortly"))?;
         let answer = cipher.open("", &sealed)?;
         let status = StatusCode::from_bytes(&answer[..3]).map_err(Error::internal)?;
         let kind = if status.is_success() { "application/json" } else { "application/problem+json" };
-        return Ok((status, [(header::CONTENT_TYPE.as_str(), kind), ("idempotent-replayed", "true")], answer[3..].to_vec()).into_response());
+        return Ok((
+            status,
+            [(header::CONTENT_TYPE.as_str(), kind), ("idempotent-replayed", "true")],
+            answer[3..].to_vec(),
+        )
+            .into_response());
     }
     parts.extensions.insert(Origin { request_key: Some(print.bytes().into()), traceparent: None });
     // The caller may hang up, and will then come back for the answer.

@@ -9,8 +9,8 @@ use axum::extract::Request;
 use axum::middleware::{Next, from_fn_with_state};
 use reqwest::Method;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult, PaginatedRequestParams,
-    ServerCapabilities, ServerConfig, Tool,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
@@ -33,7 +33,10 @@ pub struct Tools(pub Option<Client>);
 
 pub(super) fn routes(app: &App) -> Router<App> {
     // A key is required, which is what stops a page that rebinds its name to this address.
-    let config = StreamableHttpServerConfig::default().disable_allowed_hosts().with_legacy_session_mode(false).with_json_response(true);
+    let config = StreamableHttpServerConfig::default()
+        .disable_allowed_hosts()
+        .with_legacy_session_mode(false)
+        .with_json_response(true);
     let service = StreamableHttpService::new(|| Ok(Tools(None)), Arc::new(NeverSessionManager::default()), config);
     let authenticate = async |app: axum::extract::State<App>, caller: Caller, mut request: Request, next: Next| {
         let Credential::Bearer(key) = &caller.credential else { return Err(unauthorized("MCP needs an API key")) };
@@ -46,7 +49,9 @@ pub(super) fn routes(app: &App) -> Router<App> {
 fn inlined(schema: &Value, components: &Value) -> Value {
     match (schema["$ref"].as_str().and_then(|path| path.rsplit('/').next()), schema) {
         (Some(name), _) => inlined(&components[name], components),
-        (None, Value::Object(fields)) => fields.iter().map(|(key, field)| (key.clone(), inlined(field, components))).collect(),
+        (None, Value::Object(fields)) => {
+            fields.iter().map(|(key, field)| (key.clone(), inlined(field, components))).collect()
+        }
         (None, Value::Array(items)) => items.iter().map(|item| inlined(item, components)).collect(),
         _ => schema.clone(),
     }
@@ -55,32 +60,70 @@ fn inlined(schema: &Value, components: &Value) -> Value {
 fn tools() -> Vec<Tool> {
     let components = &super::document()["components"]["schemas"];
     let fields_of = |name: &str, wanted: &str| -> Map<String, Value> {
-        wanted.split_whitespace().map(|field| (field.into(), inlined(&components[name]["properties"][field], components))).collect()
+        wanted
+            .split_whitespace()
+            .map(|field| (field.into(), inlined(&components[name]["properties"][field], components)))
+            .collect()
     };
     let tool = |name: &'static str, description: &'static str, mut fields: Map<String, Value>, required: &[&str]| {
-        required.iter().for_each(|field| drop(fields.entry(*field).or_insert(json!({"type": "string"}))));
+        for field in required {
+            fields.entry(*field).or_insert(json!({"type": "string"}));
+        }
         let schema = json!({"type": "object", "properties": fields, "required": required});
         Tool::new(name, description, schema.as_object().cloned().unwrap_or_default())
     };
     let mut scrape = fields_of("ScrapeRequest", "url only_main_content instructions response_format");
     scrape.insert("session_id".into(), json!({"type": "string"}));
-    let run = fields_of("RunRequest", "task url session_id response_format max_steps vault_id persona_id profile allowed_domains expect");
+    let run = fields_of(
+        "RunRequest",
+        "task url session_id response_format max_steps vault_id persona_id profile allowed_domains expect",
+    );
     vec![
-        tool("open_session", "Open a browser. Close it when you are done.", fields_of("SessionOptions", "viewport allowed_domains profile vault_id locale timezone"), &[]),
-        tool("observe", "See a session's page as text, with a ref for each control.", fields_of("ObserveOptions", "scope max_chars cursor screenshot"), &["session_id"]),
-        tool("act", "Perform one action in a session, and see what it did and the page after it.", Map::from_iter([("action".into(), inlined(&components["Action"], components))]), &["session_id", "action"]),
+        tool(
+            "open_session",
+            "Open a browser. Close it when you are done.",
+            fields_of("SessionOptions", "viewport allowed_domains profile vault_id locale timezone"),
+            &[],
+        ),
+        tool(
+            "observe",
+            "See a session's page as text, with a ref for each control.",
+            fields_of("ObserveOptions", "scope max_chars cursor screenshot"),
+            &["session_id"],
+        ),
+        tool(
+            "act",
+            "Perform one action in a session, and see what it did and the page after it.",
+            Map::from_iter([("action".into(), inlined(&components["Action"], components))]),
+            &["session_id", "action"],
+        ),
         tool("close_session", "Close a browser.", Map::new(), &["session_id"]),
         tool("scrape", "Read a URL, or a session's page, as Markdown; optionally extract JSON from it.", scrape, &[]),
-        tool("run_task", "Have an agent do a task. If it is not finished when this returns, follow it with get_run.", run, &["task"]),
+        tool(
+            "run_task",
+            "Have an agent do a task. If it is not finished when this returns, follow it with get_run.",
+            run,
+            &["task"],
+        ),
         tool("get_run", "Wait for a run's result.", Map::new(), &["run_id"]),
         tool("list_functions", "List the recorded tasks that replay without a model.", Map::new(), &[]),
-        tool("call_function", "Replay a function with new inputs.", fields_of("CallOptions", "inputs"), &["function_id"]),
+        tool(
+            "call_function",
+            "Replay a function with new inputs.",
+            fields_of("CallOptions", "inputs"),
+            &["function_id"],
+        ),
     ]
 }
 
 fn take_id<T: std::str::FromStr<Err = String>>(arguments: &mut Value, name: &str) -> anyhow::Result<T> {
     let given = arguments.as_object_mut().and_then(|fields| fields.remove(name));
-    given.as_ref().and_then(Value::as_str).with_context(|| format!("`{name}` is missing"))?.parse().map_err(anyhow::Error::msg)
+    given
+        .as_ref()
+        .and_then(Value::as_str)
+        .with_context(|| format!("`{name}` is missing"))?
+        .parse()
+        .map_err(anyhow::Error::msg)
 }
 
 fn pick(whole: &Value, keys: &str) -> Value {
@@ -89,7 +132,8 @@ fn pick(whole: &Value, keys: &str) -> Value {
 
 /// The snapshot goes as text, since escaping it in JSON would cost tokens for nothing.
 fn page_blocks(observation: &Value) -> Vec<ContentBlock> {
-    let (facts, snapshot) = (pick(observation, "url title tabs dialog next_cursor"), observation["snapshot"].as_str().unwrap_or_default());
+    let (facts, snapshot) =
+        (pick(observation, "url title tabs dialog next_cursor"), observation["snapshot"].as_str().unwrap_or_default());
     let picture = observation["screenshot"].as_str().map(|jpeg| ContentBlock::image(jpeg, "image/jpeg"));
     [ContentBlock::text(format!("{facts}\n{snapshot}"))].into_iter().chain(picture).collect()
 }
@@ -101,31 +145,48 @@ async fn outcome_of(client: &Client, run: &Value) -> anyhow::Result<CallToolResu
 }
 
 async fn call(client: &Client, tool: &str, mut arguments: Value) -> anyhow::Result<CallToolResult> {
-    let session = |arguments: &mut Value| take_id::<SessionId>(arguments, "session_id").map(|id| format!("/sessions/{id}"));
+    let session =
+        |arguments: &mut Value| take_id::<SessionId>(arguments, "session_id").map(|id| format!("/sessions/{id}"));
     Ok(match tool {
-        "open_session" => CallToolResult::structured(json!({"session_id": client.post("/sessions", &arguments).await?["id"]})),
-        "observe" => CallToolResult::success(page_blocks(&client.post(&(session(&mut arguments)? + "/observe"), &arguments).await?)),
+        "open_session" => {
+            CallToolResult::structured(json!({"session_id": client.post("/sessions", &arguments).await?["id"]}))
+        }
+        "observe" => CallToolResult::success(page_blocks(
+            &client.post(&(session(&mut arguments)? + "/observe"), &arguments).await?,
+        )),
         "act" => {
             let result = client.post(&(session(&mut arguments)? + "/actions"), &arguments["action"]).await?;
-            let blocks = [vec![ContentBlock::text(pick(&result, "ok error effects value").to_string())], page_blocks(&result["observation"])].concat();
+            let blocks = [
+                vec![ContentBlock::text(pick(&result, "ok error effects value").to_string())],
+                page_blocks(&result["observation"]),
+            ]
+            .concat();
             if result["ok"] == true { CallToolResult::success(blocks) } else { CallToolResult::error(blocks) }
         }
         "close_session" => {
-            let closed: Value = client.send(client.request(Method::DELETE, &session(&mut arguments)?)).await?.json().await?;
+            let closed: Value =
+                client.send(client.request(Method::DELETE, &session(&mut arguments)?)).await?.json().await?;
             CallToolResult::structured(pick(&closed, "id status"))
         }
         "scrape" => {
             let within = if arguments.get("session_id").is_some() { session(&mut arguments)? } else { String::new() };
             let scraped = client.post(&(within + "/scrape"), &arguments).await?;
             let markdown = scraped["markdown"].as_str().filter(|_| scraped["output"].is_null()).map(ContentBlock::text);
-            CallToolResult::success([ContentBlock::text(pick(&scraped, "url title status missing output unverified").to_string())].into_iter().chain(markdown).collect())
+            CallToolResult::success(
+                [ContentBlock::text(pick(&scraped, "url title status missing output unverified").to_string())]
+                    .into_iter()
+                    .chain(markdown)
+                    .collect(),
+            )
         }
         "run_task" => outcome_of(client, &client.post("/runs", &arguments).await?["id"]).await?,
         "get_run" => outcome_of(client, &json!(take_id::<RunId>(&mut arguments, "run_id")?)).await?,
         "list_functions" => {
             let brief = |function: &Value| json!({"function_id": function["id"], "name": function["name"], "task": function["program"]["task"], "example_inputs": function["program"]["parameters"]});
             let listed = client.get("/functions?limit=500").await?;
-            CallToolResult::structured(json!({"functions": listed["items"].as_array().into_iter().flatten().map(brief).collect::<Value>()}))
+            CallToolResult::structured(
+                json!({"functions": listed["items"].as_array().into_iter().flatten().map(brief).collect::<Value>()}),
+            )
         }
         "call_function" => {
             let id: FunctionId = take_id(&mut arguments, "function_id")?;
@@ -141,13 +202,24 @@ impl ServerHandler for Tools {
         info.with_server_info(Implementation::new("errand", env!("CARGO_PKG_VERSION"))).with_instructions(INSTRUCTIONS)
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: RequestContext<RoleServer>) -> Result<ListToolsResult, ErrorData> {
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(tools()))
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Result<CallToolResponse, ErrorData> {
-        let of_request = context.extensions.get::<axum::http::request::Parts>().and_then(|parts| parts.extensions.get());
-        let client = of_request.or(self.0.as_ref()).ok_or_else(|| ErrorData::internal_error("the request has no caller", None))?;
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let of_request =
+            context.extensions.get::<axum::http::request::Parts>().and_then(|parts| parts.extensions.get());
+        let client = of_request
+            .or(self.0.as_ref())
+            .ok_or_else(|| ErrorData::internal_error("the request has no caller", None))?;
         let result = call(client, &request.name, request.arguments.unwrap_or_default().into()).await;
         Ok(result.unwrap_or_else(|error| CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))])).into())
     }

@@ -16,11 +16,11 @@ mod v1;
 use std::sync::Arc;
 use std::time::Instant;
 
+use axum::Router;
 use axum::extract::{DefaultBodyLimit, MatchedPath, Request};
 use axum::http::{HeaderValue, header};
 use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
-use axum::Router;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::predicate::{NotForContentType, Predicate, SizeAbove};
 use tower_http::compression::{CompressionLayer, CompressionLevel};
@@ -97,7 +97,9 @@ pub fn router(app: App, pages: Router) -> Router {
         .merge(pages)
         .merge(docs)
         .fallback(async || Error::not_found("such route; /docs lists them"))
-        .method_not_allowed_fallback(async || Error::new(Kind::WrongMethod, "method_not_allowed", "this route does not take that method"))
+        .method_not_allowed_fallback(async || {
+            Error::new(Kind::WrongMethod, "method_not_allowed", "this route does not take that method")
+        })
         .layer(DefaultBodyLimit::max(LARGEST_JSON))
         .layer(CatchPanicLayer::custom(|_| Error::internal("a request panicked").into_response()))
         .layer(from_fn(measure))

@@ -42,7 +42,8 @@ impl IntoResponse for Error {
             detail: self.message.clone(),
             code: self.code.into(),
         };
-        let mut response = (status, [(header::CONTENT_TYPE, "application/problem+json")], axum::Json(problem)).into_response();
+        let mut response =
+            (status, [(header::CONTENT_TYPE, "application/problem+json")], axum::Json(problem)).into_response();
         let extra = match self.kind {
             Kind::Busy | Kind::Unavailable => Some((header::RETRY_AFTER, "2")),
             Kind::Unauthorized => Some((header::WWW_AUTHENTICATE, "Bearer")),

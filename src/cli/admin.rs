@@ -21,7 +21,9 @@ pub enum KeyCommand {
         name: String,
     },
     List,
-    Revoke { id: KeyId },
+    Revoke {
+        id: KeyId,
+    },
 }
 
 async fn with_store(storage: &Storage, work: impl AsyncFnOnce(Store) -> anyhow::Result<()>) -> anyhow::Result<()> {
@@ -43,7 +45,14 @@ pub async fn manage_keys(storage: &Storage, command: KeyCommand) -> anyhow::Resu
             KeyCommand::List => {
                 for key in store.keys(None).await? {
                     let state = if key.revoked_at.is_some() { "revoked" } else { "active " };
-                    print(format!("{}  {state}  …{}  {}  {:?}  {:?}", key.id, key.hint, key.created_at.date_naive(), key.project, key.name));
+                    print(format!(
+                        "{}  {state}  …{}  {}  {:?}  {:?}",
+                        key.id,
+                        key.hint,
+                        key.created_at.date_naive(),
+                        key.project,
+                        key.name
+                    ));
                 }
             }
             KeyCommand::Revoke { id } => store.revoke_key(None, &id).await?,
@@ -56,7 +65,8 @@ pub async fn manage_keys(storage: &Storage, command: KeyCommand) -> anyhow::Resu
 pub async fn reseal(storage: &Storage) -> anyhow::Result<()> {
     let cipher = storage.cipher()?.context("set ERRAND_SECRET_KEY to the new key")?;
     with_store(storage, async |store| {
-        let changed = store.reseal(&cipher.current_key_id(), |row, sealed| cipher.seal(row, &cipher.open(row, sealed)?)).await?;
+        let changed =
+            store.reseal(&cipher.current_key_id(), |row, sealed| cipher.seal(row, &cipher.open(row, sealed)?)).await?;
         print(format!("{changed} values were encrypted again. Nothing needs an older key now."));
         Ok(())
     })

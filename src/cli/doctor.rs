@@ -16,7 +16,8 @@ use crate::store::embedded;
 async fn chromium(settings: &Settings) -> anyhow::Result<String> {
     let scratch = tempfile::Builder::new().permissions(std::fs::Permissions::from_mode(0o711)).tempdir()?;
     let (program, flags) = (settings.chromium.as_deref(), settings.chromium_flags.clone());
-    let (launcher, browser) = Launcher::probe(program, settings.sandbox(), flags, scratch.path(), Default::default()).await?;
+    let (launcher, browser) =
+        Launcher::probe(program, settings.sandbox(), flags, scratch.path(), Default::default()).await?;
     let sandbox = if launcher.sandbox == Sandbox::On { "on" } else { "OFF" };
     let found = format!("{} at {}, sandbox {sandbox}", browser.version, launcher.program.display());
     drop(browser);
@@ -30,20 +31,36 @@ async fn database(settings: &Settings) -> anyhow::Result<String> {
         return Ok(format!("DATABASE_URL answers at {}", options.get_host()));
     }
     let (major, programs) = embedded::installations().into_iter().next().context(embedded::HOW_TO_INSTALL)?;
-    Ok(format!("PostgreSQL {major} at {}, with its data in {}", programs.display(), settings.storage.data_dir.display()))
+    Ok(format!(
+        "PostgreSQL {major} at {}, with its data in {}",
+        programs.display(),
+        settings.storage.data_dir.display()
+    ))
 }
 
 async fn model(settings: &Settings) -> anyhow::Result<String> {
     let model = settings.models()?.choose(None)?;
     let schema = json!({"type": "object", "properties": {"output": {"type": "integer"}}, "required": ["output"]});
-    model.complete(&Prompt { name: "extract", system: "Reply in JSON.".into(), user: r#"Say {"output": 1}"#.into(), jpeg: None, schema }).await?;
+    model
+        .complete(&Prompt {
+            name: "extract",
+            system: "Reply in JSON.".into(),
+            user: r#"Say {"output": 1}"#.into(),
+            jpeg: None,
+            schema,
+        })
+        .await?;
     Ok(format!("{} answers", model.full_name))
 }
 
 /// Fails only for what the service cannot start without, or for what is set up and does not work.
 pub async fn examine(settings: &Settings) -> anyhow::Result<bool> {
-    let valid = settings.allowances().and(settings.mailbox()).and(settings.storage.cipher()).map(|_| "valid".to_owned());
-    let ffmpeg = which::which("ffmpeg").map(|path| path.display().to_string()).ok().with_context(|| format!("for video replays, {HOW_TO_INSTALL_FFMPEG}"));
+    let valid =
+        settings.allowances().and(settings.mailbox()).and(settings.storage.cipher()).map(|_| "valid".to_owned());
+    let ffmpeg = which::which("ffmpeg")
+        .map(|path| path.display().to_string())
+        .ok()
+        .with_context(|| format!("for video replays, {HOW_TO_INSTALL_FFMPEG}"));
     let findings = [
         ("Settings", true, valid),
         ("Chromium", true, chromium(settings).await),

@@ -24,7 +24,9 @@ pub enum Command {
     },
     List,
     /// Print a function with its program
-    Show { id: FunctionId },
+    Show {
+        id: FunctionId,
+    },
     /// Call a function
     Run {
         id: FunctionId,
@@ -41,7 +43,9 @@ pub enum Command {
         #[arg(long, default_value = "python", value_parser = ["python", "typescript"])]
         language: String,
     },
-    Delete { id: FunctionId },
+    Delete {
+        id: FunctionId,
+    },
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
@@ -51,14 +55,22 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 pub async fn run(client: &Client, command: Command) -> anyhow::Result<bool> {
     match command {
         Command::Create { run, name, parameters } => {
-            print(client.post("/functions", &json!({"run_id": run, "name": name, "parameters": Value::from_iter(parameters)})).await?);
+            print(
+                client
+                    .post(
+                        "/functions",
+                        &json!({"run_id": run, "name": name, "parameters": Value::from_iter(parameters)}),
+                    )
+                    .await?,
+            );
         }
         Command::List => {
             let mut cursor = Some(String::new());
             while let Some(after) = cursor {
                 let page = client.get(&format!("/functions?cursor={after}")).await?;
                 for function in page["items"].as_array().into_iter().flatten() {
-                    let (id, inputs) = (function["id"].as_str().unwrap_or_default(), &function["program"]["parameters"]);
+                    let (id, inputs) =
+                        (function["id"].as_str().unwrap_or_default(), &function["program"]["parameters"]);
                     print(format!("{id}  v{}  {}  {inputs}", function["version"], function["name"]));
                 }
                 cursor = page["next_cursor"].as_str().map(Into::into);
@@ -67,10 +79,20 @@ pub async fn run(client: &Client, command: Command) -> anyhow::Result<bool> {
         Command::Show { id } => print(client.get(&format!("/functions/{id}")).await?),
         Command::Run { id, each: Some(file), .. } => return run_each(client, &id, &read_json(&file)?).await,
         Command::Run { id, inputs, .. } => {
-            return follow(client, &client.post(&format!("/functions/{id}/runs"), &json!({"inputs": Value::from_iter(inputs)})).await?).await;
+            return follow(
+                client,
+                &client.post(&format!("/functions/{id}/runs"), &json!({"inputs": Value::from_iter(inputs)})).await?,
+            )
+            .await;
         }
         Command::Export { id, language } => {
-            print(client.send(client.request(Method::GET, &format!("/functions/{id}/export?language={language}"))).await?.text().await?);
+            print(
+                client
+                    .send(client.request(Method::GET, &format!("/functions/{id}/export?language={language}")))
+                    .await?
+                    .text()
+                    .await?,
+            );
         }
         Command::Delete { id } => drop(client.send(client.request(Method::DELETE, &format!("/functions/{id}"))).await?),
     }
@@ -78,8 +100,14 @@ pub async fn run(client: &Client, command: Command) -> anyhow::Result<bool> {
 }
 
 async fn run_each(client: &Client, id: &FunctionId, inputs: &Value) -> anyhow::Result<bool> {
-    let calls: Value = inputs.as_array().context("the file must hold a list of inputs")?.iter().map(|inputs| json!({"inputs": inputs})).collect();
-    let (batch, mut all_succeeded) = (client.post(&format!("/functions/{id}/batch"), &json!({"calls": calls})).await?, true);
+    let calls: Value = inputs
+        .as_array()
+        .context("the file must hold a list of inputs")?
+        .iter()
+        .map(|inputs| json!({"inputs": inputs}))
+        .collect();
+    let (batch, mut all_succeeded) =
+        (client.post(&format!("/functions/{id}/batch"), &json!({"calls": calls})).await?, true);
     for mut run in batch["items"].as_array().cloned().unwrap_or_default() {
         while run["finished_at"].is_null() {
             if run["status"] == "waiting" {

@@ -70,7 +70,9 @@ async fn dispatch(command: Command) -> anyhow::Result<bool> {
         Command::Function { remote, command } => return functions::run(&remote.client()?, command).await,
         Command::Doctor(settings) => return doctor::examine(&settings).await,
         Command::Serve(settings) => serve::serve(*settings).await?,
-        Command::Mcp(remote) => drop(crate::api::mcp::Tools(Some(remote.client()?)).serve(rmcp::transport::stdio()).await?.waiting().await?),
+        Command::Mcp(remote) => {
+            drop(crate::api::mcp::Tools(Some(remote.client()?)).serve(rmcp::transport::stdio()).await?.waiting().await?)
+        }
         Command::Key { storage, command } => admin::manage_keys(&storage, command).await?,
         Command::Reseal(storage) => admin::reseal(&storage).await?,
         Command::Backup(arguments) => backup::back_up(&arguments).await?,
@@ -87,6 +89,7 @@ pub fn main() -> ExitCode {
         unsafe { std::env::remove_var(name) };
     }
     let cli = Cli::parse();
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but sqlx uses it too and it builds anywhere")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
         let outcome = runtime.block_on(dispatch(cli.command));

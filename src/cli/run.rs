@@ -71,7 +71,10 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<bool> {
 }
 
 pub fn result_of(run: &Value) -> Value {
-    ["id", "status", "answer", "output", "verified", "evidence", "unverified", "error", "usage"].into_iter().map(|key| (key, run[key].clone())).collect()
+    ["id", "status", "answer", "output", "verified", "evidence", "unverified", "error", "usage"]
+        .into_iter()
+        .map(|key| (key, run[key].clone()))
+        .collect()
 }
 
 /// Shows a run until it ends, and says whether it succeeded. Ctrl-C cancels it.

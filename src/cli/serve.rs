@@ -43,7 +43,9 @@ pub async fn serve(settings: Settings) -> anyhow::Result<()> {
     let mut signals = Signals([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]);
     crate::host::allow_more_descriptors();
     let folder = DataDir::lock(&settings.storage.data_dir)?;
-    let listener = TcpListener::bind(&settings.listen).await.with_context(|| format!("cannot listen on {} (ERRAND_LISTEN)", settings.listen))?;
+    let listener = TcpListener::bind(&settings.listen)
+        .await
+        .with_context(|| format!("cannot listen on {} (ERRAND_LISTEN)", settings.listen))?;
     let (options, postgres) = match settings.storage.external()? {
         Some(options) => (options, None),
         None => {
@@ -57,14 +59,18 @@ pub async fn serve(settings: Settings) -> anyhow::Result<()> {
     if let Some(postgres) = postgres {
         postgres.stop().await;
     }
-    tokio::task::spawn_blocking(move || traces.map(|traces| traces.shutdown_with_timeout(Duration::from_secs(2)))).await?;
+    tokio::task::spawn_blocking(move || traces.map(|traces| traces.shutdown_with_timeout(Duration::from_secs(2))))
+        .await?;
     outcome
 }
 
 /// The default project's key and its id. A generated key is shown once, when it is made.
 async fn default_key(settings: &Settings, folder: &DataDir, store: &Store) -> anyhow::Result<(String, KeyId)> {
     if let Some(key) = settings.api_key.as_deref().map(str::trim) {
-        ensure!(key.len() >= 16 && key.bytes().all(|byte| byte.is_ascii_graphic()), "ERRAND_API_KEY must be at least 16 characters, with no spaces");
+        ensure!(
+            key.len() >= 16 && key.bytes().all(|byte| byte.is_ascii_graphic()),
+            "ERRAND_API_KEY must be at least 16 characters, with no spaces"
+        );
         let record = store.add_key(DEFAULT_PROJECT, "ERRAND_API_KEY", key, true).await?;
         ensure!(record.revoked_at.is_none(), "ERRAND_API_KEY has been revoked; choose another");
         return Ok((key.into(), record.id));
@@ -92,18 +98,29 @@ fn urls_of(settings: &Settings, address: SocketAddr) -> anyhow::Result<(String, 
     Ok((local, settings.node_url.as_ref().map_or(shared, |url| url.origin().ascii_serialization())))
 }
 
-async fn assemble(settings: &Settings, folder: &DataDir, address: SocketAddr, options: PgConnectOptions) -> anyhow::Result<(Services, KeyId)> {
+async fn assemble(
+    settings: &Settings,
+    folder: &DataDir,
+    address: SocketAddr,
+    options: PgConnectOptions,
+) -> anyhow::Result<(Services, KeyId)> {
     let (models, cipher, mailbox) = (settings.models()?, settings.storage.cipher()?, settings.mailbox()?);
     let policy = Arc::new(Policy::new(settings.allowances()?));
     policy.protect(address);
     if options.get_socket().is_none() {
-        tokio::net::lookup_host((options.get_host(), options.get_port())).await.into_iter().flatten().for_each(|database| policy.protect(database));
+        tokio::net::lookup_host((options.get_host(), options.get_port()))
+            .await
+            .into_iter()
+            .flatten()
+            .for_each(|database| policy.protect(database));
     }
     let flags = settings.chromium_flags.clone();
-    let probe = Launcher::probe(settings.chromium.as_deref(), settings.sandbox(), flags, folder.scratch(), policy.clone());
+    let probe =
+        Launcher::probe(settings.chromium.as_deref(), settings.sandbox(), flags, folder.scratch(), policy.clone());
     let (store, chromium) = tokio::try_join!(Store::open(options), probe)?;
 
-    let ((key, key_id), (local_url, node_url)) = (default_key(settings, folder, &store).await?, urls_of(settings, address)?);
+    let ((key, key_id), (local_url, node_url)) =
+        (default_key(settings, folder, &store).await?, urls_of(settings, address)?);
     let node = ThisNode::new(node_url, Some(hash_key(&key)));
     // Holding the folder proves that the node which had it before is dead, so its lease need not run out.
     if let Some(earlier) = folder.read(NODE_FILE)?.and_then(|id| id.parse().ok()) {
@@ -112,10 +129,13 @@ async fn assemble(settings: &Settings, folder: &DataDir, address: SocketAddr, op
     folder.write(NODE_FILE, node.id().as_str())?;
     store.join(&node.get()).await?;
 
-    let link_secret = cipher.as_ref().map(|cipher| SecretKey::derived("links", cipher.current.bytes()).bytes().to_vec());
+    let link_secret =
+        cipher.as_ref().map(|cipher| SecretKey::derived("links", cipher.current.bytes()).bytes().to_vec());
     let (vaults, per_project) = (Vaults::new(store.clone(), cipher, mailbox), settings.project_concurrency.into());
-    let capacity = Capacity { sessions: settings.max_sessions.into(), warm_browsers: settings.warm_browsers.into(), per_project };
-    let sessions = Sessions::start(store.clone(), vaults.clone(), policy.clone(), node.clone(), chromium, capacity).await?;
+    let capacity =
+        Capacity { sessions: settings.max_sessions.into(), warm_browsers: settings.warm_browsers.into(), per_project };
+    let sessions =
+        Sessions::start(store.clone(), vaults.clone(), policy.clone(), node.clone(), chromium, capacity).await?;
     let limits = Limits {
         queued_per_project: settings.max_queued_runs.into(),
         executing_per_project: per_project,
@@ -140,7 +160,13 @@ async fn assemble(settings: &Settings, folder: &DataDir, address: SocketAddr, op
     Ok((services, key_id))
 }
 
-async fn run(settings: &Settings, folder: &DataDir, listener: TcpListener, options: PgConnectOptions, signals: &mut Signals) -> anyhow::Result<()> {
+async fn run(
+    settings: &Settings,
+    folder: &DataDir,
+    listener: TcpListener,
+    options: PgConnectOptions,
+    signals: &mut Signals,
+) -> anyhow::Result<()> {
     let (services, key) = assemble(settings, folder, listener.local_addr()?, options).await?;
     let (app, closing) = (Arc::new(services), CancellationToken::new());
     let _background = app.runs.start();

@@ -52,7 +52,11 @@ impl Database {
 
 impl Storage {
     pub fn external(&self) -> anyhow::Result<Option<PgConnectOptions>> {
-        self.database_url.as_deref().map(|url| url.trim().parse()).transpose().context("DATABASE_URL is not a Postgres URL")
+        self.database_url
+            .as_deref()
+            .map(|url| url.trim().parse())
+            .transpose()
+            .context("DATABASE_URL is not a Postgres URL")
     }
 
     /// The external database, or that of the running service, or else the embedded one, started for the purpose.
@@ -70,9 +74,16 @@ impl Storage {
     /// A key in the data folder keeps opening what it encrypted after ERRAND_SECRET_KEY is set.
     pub fn cipher(&self) -> anyhow::Result<Option<Cipher>> {
         let path = self.data_dir.join(SECRET_KEY_FILE);
-        let kept = path.exists().then(|| SecretKey::parse(&std::fs::read_to_string(&path)?, &path.to_string_lossy())).transpose()?;
+        let kept = path
+            .exists()
+            .then(|| SecretKey::parse(&std::fs::read_to_string(&path)?, &path.to_string_lossy()))
+            .transpose()?;
         let given = self.secret_key.as_deref().map(|key| SecretKey::parse(key, "ERRAND_SECRET_KEY")).transpose()?;
-        let earlier = self.old_secret_keys.iter().map(|key| SecretKey::parse(key, "ERRAND_OLD_SECRET_KEYS")).chain(kept.clone().map(Ok));
+        let earlier = self
+            .old_secret_keys
+            .iter()
+            .map(|key| SecretKey::parse(key, "ERRAND_OLD_SECRET_KEYS"))
+            .chain(kept.clone().map(Ok));
         let earlier = earlier.collect::<Result<_, _>>()?;
         Ok(given.or(kept).map(|current| Cipher { current, earlier }))
     }
@@ -128,7 +139,13 @@ pub struct Settings {
     #[arg(long, env = "ERRAND_CHROMIUM", help_heading = "Browsers")]
     pub chromium: Option<PathBuf>,
     /// More flags for Chromium, separated by spaces
-    #[arg(long, env = "ERRAND_CHROMIUM_FLAGS", value_delimiter = ' ', allow_hyphen_values = true, help_heading = "Browsers")]
+    #[arg(
+        long,
+        env = "ERRAND_CHROMIUM_FLAGS",
+        value_delimiter = ' ',
+        allow_hyphen_values = true,
+        help_heading = "Browsers"
+    )]
     pub chromium_flags: Vec<String>,
     /// Turn Chromium's sandbox off
     #[arg(long, env = "ERRAND_NO_SANDBOX", value_parser = BoolishValueParser::new(), help_heading = "Browsers")]
@@ -185,7 +202,11 @@ impl Settings {
     }
 
     pub fn allowances(&self) -> anyhow::Result<Vec<Allowance>> {
-        let entries = self.allow_private.iter().flat_map(|list| list.split([',', ' ', '\n'])).filter(|entry| !entry.trim().is_empty());
+        let entries = self
+            .allow_private
+            .iter()
+            .flat_map(|list| list.split([',', ' ', '\n']))
+            .filter(|entry| !entry.trim().is_empty());
         entries.map(|entry| entry.parse().map_err(|why| anyhow::anyhow!("ERRAND_ALLOW_PRIVATE: {why}"))).collect()
     }
 
@@ -194,7 +215,10 @@ impl Settings {
     }
 
     pub fn mailbox(&self) -> anyhow::Result<Option<Mailbox>> {
-        let (Some(url), Some(address), Some(password)) = (&self.imap_url, &self.imap_address, &self.imap_password) else { return Ok(None) };
+        let (Some(url), Some(address), Some(password)) = (&self.imap_url, &self.imap_address, &self.imap_password)
+        else {
+            return Ok(None);
+        };
         Mailbox::new(url, address, self.imap_user.as_deref(), password).map(Some)
     }
 }
@@ -217,7 +241,8 @@ pub struct Remote {
 
 impl Remote {
     pub fn client(&self) -> anyhow::Result<Client> {
-        let generated = || std::fs::read_to_string(self.data_dir.join(API_KEY_FILE)).ok().filter(|_| self.server.is_none());
+        let generated =
+            || std::fs::read_to_string(self.data_dir.join(API_KEY_FILE)).ok().filter(|_| self.server.is_none());
         let key = self.api_key.clone().or_else(generated).context("no API key was found; set ERRAND_API_KEY")?;
         let url = crate::egress::web_url(&self.server.clone().unwrap_or_else(|| format!("http://{}", self.listen)))?;
         let http = reqwest::Client::builder();

@@ -11,9 +11,16 @@ use tracing_subscriber::EnvFilter;
 pub fn start(json: bool) -> anyhow::Result<Option<SdkTracerProvider>> {
     let wanted = std::env::var("RUST_LOG").unwrap_or_else(|_| "warn,errand=info".into());
     // At their lowest levels these print whole messages, with passwords and tokens.
-    let quiet = "async_imap=off,fast_socks5=off,tungstenite=off,tokio_tungstenite=off,rmcp=warn,html5ever=off,pdf_extract=off";
-    let logs = tracing_subscriber::fmt().with_env_filter(EnvFilter::new(format!("{wanted},{quiet}"))).with_writer(std::io::stderr);
-    if json { logs.json().init() } else { logs.with_ansi(std::io::stderr().is_terminal()).with_target(false).init() }
+    let quiet =
+        "async_imap=off,fast_socks5=off,tungstenite=off,tokio_tungstenite=off,rmcp=warn,html5ever=off,pdf_extract=off";
+    let logs = tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::new(format!("{wanted},{quiet}")))
+        .with_writer(std::io::stderr);
+    if json {
+        logs.json().init()
+    } else {
+        logs.with_ansi(std::io::stderr().is_terminal()).with_target(false).init()
+    }
 
     let is_set = |name: &str| std::env::var_os(name).is_some();
     let disabled = std::env::var("OTEL_SDK_DISABLED").is_ok_and(|value| value.eq_ignore_ascii_case("true"));
@@ -22,7 +29,8 @@ pub fn start(json: bool) -> anyhow::Result<Option<SdkTracerProvider>> {
     }
     let attributes = std::env::var("OTEL_RESOURCE_ATTRIBUTES").unwrap_or_default();
     let defaults = ["service.name", "openinference.project.name"].into_iter();
-    let defaults = defaults.filter(|key| !(attributes.contains(key) || *key == "service.name" && is_set("OTEL_SERVICE_NAME")));
+    let defaults =
+        defaults.filter(|key| !(attributes.contains(key) || *key == "service.name" && is_set("OTEL_SERVICE_NAME")));
     let resource = Resource::builder().with_attributes(defaults.map(|key| KeyValue::new(key, "errand"))).build();
     let exporter = opentelemetry_otlp::SpanExporter::builder().with_http().build()?;
     let provider = SdkTracerProvider::builder().with_resource(resource).with_batch_exporter(exporter).build();

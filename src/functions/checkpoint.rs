@@ -26,20 +26,26 @@ pub struct Checkpoint {
 pub fn plain_lines(snapshot: &str) -> Vec<String> {
     static CONTROL: LazyLock<Regex> = LazyLock::new(|| {
         let text = r#""(?:[^"\\]|\\.)*""#;
-        Regex::new(&format!(r"\w+ ({text}) \[ref=\w+\](?: \w+=(?:{text}|\[(?:{text}|[^\]])*\]|\S+(?: of \d+px)?))*(?: \([a-z, ]+\))?")).unwrap()
+        Regex::new(&format!(
+            r"\w+ ({text}) \[ref=\w+\](?: \w+=(?:{text}|\[(?:{text}|[^\]])*\]|\S+(?: of \d+px)?))*(?: \([a-z, ]+\))?"
+        ))
+        .unwrap()
     });
     let name = |found: &regex::Captures| serde_json::from_str::<String>(&found[1]).unwrap_or_default();
     snapshot.lines().map(|line| CONTROL.replace_all(line, name).into_owned()).collect()
 }
 
 pub fn headings(snapshot: &str) -> Vec<String> {
-    let heading = |line: &String| Some(line.strip_prefix('#')?.trim_start_matches('#').strip_prefix(' ')?.trim().to_owned());
+    let heading =
+        |line: &String| Some(line.strip_prefix('#')?.trim_start_matches('#').strip_prefix(' ')?.trim().to_owned());
     plain_lines(snapshot).iter().filter_map(heading).filter(|heading| !heading.is_empty()).collect()
 }
 
 pub fn shape(text: &str) -> String {
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(step )?[^ ]*[0-9][^ ]*").unwrap());
-    NUMBER.replace_all(&canonical(text), |found: &regex::Captures| found.get(1).map_or("#", |_| &found[0]).to_owned()).into_owned()
+    NUMBER
+        .replace_all(&canonical(text), |found: &regex::Captures| found.get(1).map_or("#", |_| &found[0]).to_owned())
+        .into_owned()
 }
 
 pub fn path_of(url: &str) -> String {
@@ -50,14 +56,21 @@ impl Checkpoint {
     /// The line that shows `text`, if the checkpoint holds; otherwise what is amiss.
     pub fn check(&self, url: &str, snapshot: &str) -> Result<Option<String>, String> {
         let path = path_of(url);
-        let segments = |path: &str| path.split('/').filter(|segment| !segment.is_empty()).map(str::to_owned).collect::<Vec<_>>();
+        let segments =
+            |path: &str| path.split('/').filter(|segment| !segment.is_empty()).map(str::to_owned).collect::<Vec<_>>();
         if let Some(wanted) = &self.path {
             let (pattern, real) = (segments(wanted), segments(&path));
-            if pattern.len() != real.len() || pattern.iter().zip(real).any(|(pattern, real)| pattern != "*" && *pattern != real) {
+            if pattern.len() != real.len()
+                || pattern.iter().zip(real).any(|(pattern, real)| pattern != "*" && *pattern != real)
+            {
                 return Err(format!("the page is {path}, not {wanted}"));
             }
         }
-        if let Some(wanted) = self.heading.as_ref().filter(|wanted| !headings(snapshot).iter().any(|heading| shape(heading) == shape(wanted))) {
+        if let Some(wanted) = self
+            .heading
+            .as_ref()
+            .filter(|wanted| !headings(snapshot).iter().any(|heading| shape(heading) == shape(wanted)))
+        {
             return Err(format!("the page has no heading {wanted:?}"));
         }
         let Some(wanted) = &self.text else { return Ok(None) };

@@ -30,7 +30,12 @@ impl Move<'_> {
         let aim = |own: &Self| {
             let outcome = &own.record.outcome;
             let row = outcome.setting.as_ref().map(|setting| setting.row.first().cloned());
-            (own.kind().to_owned(), outcome.target.as_ref().map(|target| target.name.clone()), row, path_of(&own.before.observation.url))
+            (
+                own.kind().to_owned(),
+                outcome.target.as_ref().map(|target| target.name.clone()),
+                row,
+                path_of(&own.before.observation.url),
+            )
         };
         aim(self) == aim(other)
     }
@@ -38,7 +43,8 @@ impl Move<'_> {
     /// Whether the site turned this down, or ignored it.
     fn came_to_nothing(&self) -> bool {
         let effects = &self.record.outcome.effects;
-        let complaints = |step: &Step| ["alert: ", "invalid)"].map(|mark| step.observation.snapshot.matches(mark).count());
+        let complaints =
+            |step: &Step| ["alert: ", "invalid)"].map(|mark| step.observation.snapshot.matches(mark).count());
         effects.failed_requests.iter().any(|request| request.method != "GET" && request.status.is_some())
             || !effects.changed && effects.dialogs.is_empty() && effects.downloads.is_empty()
             || self.after.is_some_and(|after| complaints(after) > complaints(self.before))
@@ -59,9 +65,13 @@ pub fn moves_of(steps: &[Step]) -> Result<Vec<Move<'_>>> {
             match action["type"].as_str().unwrap_or_default() {
                 "ask" | "inbox" => return Err(cannot("it depended on a person's answer or on a message")),
                 "upload" => return Err(cannot("it uploaded a file, which belongs to its session")),
-                _ if action.get("x").or(action["to"].get("x")).is_some() => return Err(cannot("it aimed at a point, which cannot be checked")),
+                _ if action.get("x").or(action["to"].get("x")).is_some() => {
+                    return Err(cannot("it aimed at a point, which cannot be checked"));
+                }
                 "find" | "read" | "look" => {}
-                "scroll" if action.get("direction").or(action.get("amount")).is_none() && record.outcome.target.is_some() => {}
+                "scroll"
+                    if action.get("direction").or(action.get("amount")).is_none()
+                        && record.outcome.target.is_some() => {}
                 _ => moves.push(Move { record, before: step, after: None }),
             }
         }
@@ -71,7 +81,9 @@ pub fn moves_of(steps: &[Step]) -> Result<Vec<Move<'_>>> {
     let is_false_start = |index: usize| {
         let is_entry = |made: &&Move| matches!(made.kind(), "fill" | "select" | "check" | "wait" | "scroll");
         let (made, next) = (&moves[index], moves[index + 1..].iter().find(|made| !is_entry(made)));
-        matches!(made.kind(), "click" | "press") && made.came_to_nothing() && next.is_some_and(|next| next.aims_like(made))
+        matches!(made.kind(), "click" | "press")
+            && made.came_to_nothing()
+            && next.is_some_and(|next| next.aims_like(made))
     };
     let dropped: Vec<bool> = (0..moves.len()).map(is_false_start).collect();
     Ok(moves.into_iter().zip(dropped).filter(|(_, dropped)| !dropped).map(|(made, _)| made).collect())
@@ -90,12 +102,19 @@ pub fn describe(element: &Element, setting: &Setting, snapshot: &str, parameters
     let by_input = texts.clone().filter(|(template, text)| template != *text).min_by_key(|(_, text)| text.len());
     // A link is what its name says. A button or a box acts on its row, so the row must be the same one.
     let needs_row = has_twins || name == element.name && element.role != "link";
-    let row = by_input.filter(|_| has_twins || name == element.name).or(texts.into_iter().next().filter(|_| needs_row)).map(|(template, _)| template);
+    let row = by_input
+        .filter(|_| has_twins || name == element.name)
+        .or(texts.into_iter().next().filter(|_| needs_row))
+        .map(|(template, _)| template);
     Description {
         role: element.role.clone(),
         hint: element.hint.clone(),
         frame: setting.frame.clone(),
-        section: setting.section.as_ref().filter(|_| has_twins && row.is_none()).map(|section| parameters.on_page(section)),
+        section: setting
+            .section
+            .as_ref()
+            .filter(|_| has_twins && row.is_none())
+            .map(|section| parameters.on_page(section)),
         name,
         row,
     }
@@ -114,7 +133,8 @@ impl Converter<'_> {
         let template = self.parameters.on_page(text);
         let own_words = super::program::PARAMETER.replace_all(&template, " ");
         let is_data = self.data.iter().any(|value| canonical(&own_words).contains(value));
-        (!is_data && !self.parameters.colours(&own_words) && text.len() < 300 && !text.contains("{{vault.")).then_some(template)
+        (!is_data && !self.parameters.colours(&own_words) && text.len() < 300 && !text.contains("{{vault."))
+            .then_some(template)
     }
 
     fn checkpoint(&self, made: &Move, target: Option<&Description>, is_last: bool) -> Option<Checkpoint> {
@@ -124,7 +144,14 @@ impl Converter<'_> {
         let segment = |segment: &str| {
             let is_new = !known.split('/').any(|earlier| earlier == segment);
             let decoded = percent_encoding::percent_decode_str(segment).decode_utf8_lossy();
-            if segment.contains(|c: char| c.is_ascii_digit()) || self.parameters.colours(&decoded) || is_new && led_by_input { "*".into() } else { segment.to_owned() }
+            if segment.contains(|c: char| c.is_ascii_digit())
+                || self.parameters.colours(&decoded)
+                || is_new && led_by_input
+            {
+                "*".into()
+            } else {
+                segment.to_owned()
+            }
         };
         let path = path_of(&after.url).split('/').map(segment).collect::<Vec<_>>().join("/");
         let (earlier, now) = (headings(&before.snapshot), headings(&after.snapshot));
@@ -133,9 +160,17 @@ impl Converter<'_> {
         let (old_lines, lines) = (plain_lines(&before.snapshot), plain_lines(&after.snapshot));
         let shows = |lines: &[String], text: &str| lines.iter().any(|line| shape(line).contains(&shape(text)));
         let quotes = self.conclusion.evidence.iter().map(|evidence| &evidence.quote);
-        let mut news = quotes.chain(&lines).filter(|text| text.contains(char::is_alphabetic) && shows(&lines, text) && !shows(&old_lines, text));
-        let confirms = is_last && self.conclusion.output.is_none() && matches!(made.kind(), "click" | "press" | "dialog" | "wait" | "fill");
-        Some(Checkpoint { path: Some(path), heading, text: confirms.then(|| news.find_map(|text| self.lasting(text))).flatten() })
+        let mut news = quotes
+            .chain(&lines)
+            .filter(|text| text.contains(char::is_alphabetic) && shows(&lines, text) && !shows(&old_lines, text));
+        let confirms = is_last
+            && self.conclusion.output.is_none()
+            && matches!(made.kind(), "click" | "press" | "dialog" | "wait" | "fill");
+        Some(Checkpoint {
+            path: Some(path),
+            heading,
+            text: confirms.then(|| news.find_map(|text| self.lasting(text))).flatten(),
+        })
     }
 
     pub fn step(&mut self, made: &Move, is_last: bool) -> Result<ProgramStep> {
@@ -143,7 +178,9 @@ impl Converter<'_> {
         let mut action = Action::parse(made.record.action.clone())?.to_json();
         let setting = outcome.setting.clone().unwrap_or_default();
         let target = outcome.target.as_ref().map(|element| describe(element, &setting, snapshot, &self.parameters));
-        let to = outcome.destination.as_ref().map(|element| describe(element, &Setting { frame: setting.frame, ..Setting::default() }, "", &self.parameters));
+        let to = outcome.destination.as_ref().map(|element| {
+            describe(element, &Setting { frame: setting.frame, ..Setting::default() }, "", &self.parameters)
+        });
         let fields = action.as_object_mut().ok_or_else(|| Error::internal("an action is not an object"))?;
         fields.retain(|key, _| !(target.is_some() && matches!(&**key, "ref" | "selector") || key == "to"));
         for (key, field) in fields {
@@ -159,6 +196,12 @@ impl Converter<'_> {
                 };
             }
         }
-        Ok(ProgramStep { checkpoint: self.checkpoint(made, target.as_ref(), is_last), action: Some(action), target, to, ..ProgramStep::default() })
+        Ok(ProgramStep {
+            checkpoint: self.checkpoint(made, target.as_ref(), is_last),
+            action: Some(action),
+            target,
+            to,
+            ..ProgramStep::default()
+        })
     }
 }

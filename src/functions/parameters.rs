@@ -27,8 +27,11 @@ impl<'a> Parameters<'a> {
             if value.trim().is_empty() {
                 return Err(Error::invalid(format!("the parameter {name:?} needs the value that it had in the run")));
             }
-            if let Some((other, _)) = values.iter().find(|(other, same)| *other != name && same.trim() == value.trim()) {
-                return Err(Error::invalid(format!("{name:?} and {other:?} have the same value, so their places cannot be told apart")));
+            if let Some((other, _)) = values.iter().find(|(other, same)| *other != name && same.trim() == value.trim())
+            {
+                return Err(Error::invalid(format!(
+                    "{name:?} and {other:?} have the same value, so their places cannot be told apart"
+                )));
             }
         }
         let mut parameters = Self { values, typed: BTreeSet::new(), given: BTreeSet::new() };
@@ -41,10 +44,14 @@ impl<'a> Parameters<'a> {
         let mut usable: Vec<(&String, &String)> = self.values.iter().filter(|(name, _)| applies(name)).collect();
         usable.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
         // Placeholders come first, so that no word inside one is taken for a value.
-        let choices = [r"\{\{[\w. ]+\}\}".to_owned()].into_iter().chain(usable.iter().map(|(_, value)| whole_word(value)));
+        let choices =
+            [r"\{\{[\w. ]+\}\}".to_owned()].into_iter().chain(usable.iter().map(|(_, value)| whole_word(value)));
         let Ok(pattern) = Regex::new(&choices.collect::<Vec<_>>().join("|")) else { return text.into() };
         let name_of = |found: &regex::Captures| {
-            usable.iter().find(|(_, value)| value.trim() == &found[0]).map_or(found[0].to_owned(), |(name, _)| format!("{{{{{name}}}}}"))
+            usable
+                .iter()
+                .find(|(_, value)| value.trim() == &found[0])
+                .map_or(found[0].to_owned(), |(name, _)| format!("{{{{{name}}}}}"))
         };
         pattern.replace_all(text, name_of).into_owned()
     }
@@ -55,7 +62,9 @@ impl<'a> Parameters<'a> {
     }
 
     fn note_given(&mut self, template: String) -> String {
-        self.given.extend(self.values.keys().map(String::as_str).filter(|name| template.contains(&format!("{{{{{name}}}}}"))));
+        self.given.extend(
+            self.values.keys().map(String::as_str).filter(|name| template.contains(&format!("{{{{{name}}}}}"))),
+        );
         template
     }
 
@@ -85,12 +94,23 @@ impl<'a> Parameters<'a> {
         };
         let decoded = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
         let pair = |pair: &str| {
-            let replaced = pair.split_once('=').and_then(|(key, value)| Some(format!("{key}={}", named(&decoded(&value.replace('+', " ")), false)?)));
+            let replaced = pair
+                .split_once('=')
+                .and_then(|(key, value)| Some(format!("{key}={}", named(&decoded(&value.replace('+', " ")), false)?)));
             replaced.unwrap_or_else(|| pair.into())
         };
-        let query = url.query().map(|query| format!("?{}", query.split('&').map(pair).collect::<Vec<_>>().join("&"))).unwrap_or_default();
-        let segment = |segment: &str| named(&decoded(segment), true).filter(|name| !query.contains(name)).unwrap_or_else(|| segment.into());
+        let query = url
+            .query()
+            .map(|query| format!("?{}", query.split('&').map(pair).collect::<Vec<_>>().join("&")))
+            .unwrap_or_default();
+        let segment = |segment: &str| {
+            named(&decoded(segment), true).filter(|name| !query.contains(name)).unwrap_or_else(|| segment.into())
+        };
         let path = url.path().split('/').map(segment).collect::<Vec<_>>().join("/");
-        self.note_given(format!("{}{path}{query}{}", &url[..url::Position::BeforePath], &url[url::Position::AfterQuery..]))
+        self.note_given(format!(
+            "{}{path}{query}{}",
+            &url[..url::Position::BeforePath],
+            &url[url::Position::AfterQuery..]
+        ))
     }
 }

@@ -76,14 +76,17 @@ pub struct ProgramStep {
 
 /// One pass, so that an input is never itself read as a template.
 pub fn fill_text(template: &str, inputs: &Inputs) -> String {
-    PARAMETER.replace_all(template, |found: &Captures| inputs.get(&found[1]).map_or(&found[0], |value| value).to_owned()).into_owned()
+    PARAMETER
+        .replace_all(template, |found: &Captures| inputs.get(&found[1]).map_or(&found[0], |value| value).to_owned())
+        .into_owned()
 }
 
 fn fill_url(template: &str, inputs: &Inputs) -> String {
     if PARAMETER.find(template).is_some_and(|found| found.len() == template.len()) {
         return fill_text(template, inputs);
     }
-    let encoded = inputs.iter().map(|(name, value)| (name.clone(), utf8_percent_encode(value, NON_ALPHANUMERIC).to_string()));
+    let encoded =
+        inputs.iter().map(|(name, value)| (name.clone(), utf8_percent_encode(value, NON_ALPHANUMERIC).to_string()));
     fill_text(template, &encoded.collect())
 }
 
@@ -101,7 +104,8 @@ fn fill(value: &mut Value, key: &str, inputs: &Inputs) {
 impl ProgramStep {
     /// The action, aimed at the elements with these refs.
     pub fn aimed(&self, target: Option<&str>, to: Option<&str>) -> Result<Action> {
-        let mut action = self.action.clone().filter(Value::is_object).ok_or_else(|| Error::invalid("`action` must be an object"))?;
+        let mut action =
+            self.action.clone().filter(Value::is_object).ok_or_else(|| Error::invalid("`action` must be an object"))?;
         if action.get("ref").is_some() {
             return Err(Error::invalid("a ref lasts only as long as its session; describe the element in `target`"));
         }
@@ -122,7 +126,9 @@ impl Program {
             let value = inputs.get(name).ok_or_else(|| Error::invalid(format!("the input {name:?} is missing")))?;
             check_range(&format!("the length of inputs.{name}"), Some(value.len()), 0..=10_000)?;
             if value.contains("{{") && value.contains("vault.") {
-                return Err(Error::invalid(format!("the input {name:?} holds a vault placeholder, which only the program may")));
+                return Err(Error::invalid(format!(
+                    "the input {name:?} holds a vault placeholder, which only the program may"
+                )));
             }
         }
         let mut program = serde_json::to_value(self)?;
@@ -132,22 +138,31 @@ impl Program {
 
     pub fn check(&self) -> Result<()> {
         check_range("the number of steps", Some(self.steps.len()), 0..=1000)?;
-        if let Some(name) = self.parameters.keys().find(|name| PARAMETER.replace(&format!("{{{{{name}}}}}"), "") != "") {
-            return Err(Error::invalid(format!("the parameter {name:?} must be named with letters, digits and underscores")));
+        if let Some(name) = self.parameters.keys().find(|name| PARAMETER.replace(&format!("{{{{{name}}}}}"), "") != "")
+        {
+            return Err(Error::invalid(format!(
+                "the parameter {name:?} must be named with letters, digits and underscores"
+            )));
         }
         let filled = self.with(&self.parameters)?;
         crate::egress::web_url(&filled.url)?;
         self.response_format.as_ref().map(OutputSchema::compile).transpose()?;
         let reads = self.steps.iter().any(|step| step.read.is_some());
         if (self.extraction != Extraction::None) != (reads && self.response_format.is_some()) {
-            return Err(Error::invalid("`extraction` is `none` unless the program has a `response_format` and a `read` step"));
+            return Err(Error::invalid(
+                "`extraction` is `none` unless the program has a `response_format` and a `read` step",
+            ));
         }
         for (index, step) in filled.steps.iter().enumerate() {
             let is_rule = |rule: &Value| rule["at"].as_str().is_some_and(|at| at.is_empty() || at.starts_with('/'));
             let checked = match (&step.action, &step.read) {
-                (Some(_), None) => step.aimed(step.target.as_ref().map(|_| "e1"), step.to.as_ref().map(|_| "e1")).map(drop),
+                (Some(_), None) => {
+                    step.aimed(step.target.as_ref().map(|_| "e1"), step.to.as_ref().map(|_| "e1")).map(drop)
+                }
                 (None, Some(rules)) if rules.iter().all(is_rule) => Ok(()),
-                _ => Err(Error::invalid("a step has either an `action`, or a `read` whose rules each have a pointer `at`")),
+                _ => Err(Error::invalid(
+                    "a step has either an `action`, or a `read` whose rules each have a pointer `at`",
+                )),
             };
             checked.map_err(|error| Error::invalid(format!("`steps[{index}]`: {error}")))?;
         }

@@ -13,7 +13,9 @@ use crate::page::Description;
 /// The values and whole lists of an output, by JSON pointer.
 fn parts_of<'a>(value: &'a Value, pointer: String, found: &mut Vec<(String, &'a Value)>) {
     match value {
-        Value::Object(fields) => fields.iter().for_each(|(key, field)| parts_of(field, pointer.clone() + &pointer_step(key), found)),
+        Value::Object(fields) => {
+            fields.iter().for_each(|(key, field)| parts_of(field, pointer.clone() + &pointer_step(key), found))
+        }
         _ => found.push((pointer, value)),
     }
 }
@@ -38,7 +40,9 @@ fn is_shown(value: &Value, snapshot: &str) -> bool {
 fn with_parameters(rule: &Value, parameters: &Parameters) -> Option<Value> {
     fn visit(value: &mut Value, key: &str, parameters: &Parameters) {
         match value {
-            Value::String(text) if matches!(key, "row" | "label" | "before" | "after" | "surroundings") => *text = parameters.on_page(text),
+            Value::String(text) if matches!(key, "row" | "label" | "before" | "after" | "surroundings") => {
+                *text = parameters.on_page(text)
+            }
             Value::Array(items) => items.iter_mut().for_each(|item| visit(item, key, parameters)),
             Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| visit(field, key, parameters)),
             _ => {}
@@ -59,20 +63,35 @@ fn gives_rows(made: &Move) -> bool {
 /// The control that led from each page of rows to the next, if that is all that happened between them.
 fn pager(between: &[&Move], steps: &[ProgramStep], last_page: &str) -> Result<Option<Description>> {
     let Some(first) = steps.first() else { return Ok(None) };
-    let same = between.iter().all(|made| made.kind() == "click") && steps.iter().all(|step| step.target == first.target);
-    let target = first.target.clone().filter(|_| same).ok_or_else(|| cannot("it gathered rows along a path that depends on the rows"))?;
+    let same =
+        between.iter().all(|made| made.kind() == "click") && steps.iter().all(|step| step.target == first.target);
+    let target = first
+        .target
+        .clone()
+        .filter(|_| same)
+        .ok_or_else(|| cannot("it gathered rows along a path that depends on the rows"))?;
     let label = format!("{} {} [ref=", target.role, Value::from(&*target.name));
-    if last_page.lines().any(|line| line.split_once(&label).is_some_and(|(_, rest)| !rest.split("[ref=").next().unwrap_or_default().contains("disabled"))) {
+    if last_page.lines().any(|line| {
+        line.split_once(&label)
+            .is_some_and(|(_, rest)| !rest.split("[ref=").next().unwrap_or_default().contains("disabled"))
+    }) {
         return Err(cannot("it stopped before the last page of a list, for a reason that cannot be replayed"));
     }
     Ok(Some(Description { row: None, section: None, ..target }))
 }
 
 /// The program's steps, and how its output is read.
-pub fn steps_of(steps: &[Step], conclusion: &Conclusion, inputs: &Inputs, url: &mut String, has_schema: bool) -> Result<(Vec<ProgramStep>, Extraction)> {
+pub fn steps_of(
+    steps: &[Step],
+    conclusion: &Conclusion,
+    inputs: &Inputs,
+    url: &mut String,
+    has_schema: bool,
+) -> Result<(Vec<ProgramStep>, Extraction)> {
     let moves = super::convert::moves_of(steps)?;
     let output = conclusion.output.as_ref().filter(|_| has_schema).unwrap_or(&Value::Null);
-    let mut converter = Converter { parameters: Parameters::new(inputs, &typed_texts(&moves))?, conclusion, data: texts_of(output) };
+    let mut converter =
+        Converter { parameters: Parameters::new(inputs, &typed_texts(&moves))?, conclusion, data: texts_of(output) };
     *url = converter.parameters.in_url(url);
     let acts: Vec<&Move> = moves.iter().filter(|made| made.touches_page()).collect();
     let converted = acts.iter().enumerate().map(|(index, made)| converter.step(made, index + 1 == acts.len()));
@@ -83,36 +102,57 @@ pub fn steps_of(steps: &[Step], conclusion: &Conclusion, inputs: &Inputs, url: &
 
     // A read's place is the number of actions before it.
     let place_of = |index: usize| moves[..index].iter().filter(|made| made.touches_page()).count();
-    let givers: Vec<(usize, &Move)> = moves.iter().enumerate().filter(|(_, made)| gives_rows(made)).map(|(index, made)| (place_of(index), made)).collect();
-    let (first, last) = givers.first().zip(givers.last()).map_or((acts.len(), acts.len()), |(first, last)| (first.0, last.0));
+    let givers: Vec<(usize, &Move)> = moves
+        .iter()
+        .enumerate()
+        .filter(|(_, made)| gives_rows(made))
+        .map(|(index, made)| (place_of(index), made))
+        .collect();
+    let (first, last) =
+        givers.first().zip(givers.last()).map_or((acts.len(), acts.len()), |(first, last)| (first.0, last.0));
     let last_page = givers.last().map_or("", |(_, made)| &made.before.observation.snapshot);
     let next_page = pager(&acts[first..last], &program[first..last], last_page)?;
     let rule_of = |made: &Move, at: &str| {
-        made.record.learned.iter().filter(|rule| rule["at"] == at).find_map(|rule| with_parameters(rule, &converter.parameters))
+        made.record
+            .learned
+            .iter()
+            .filter(|rule| rule["at"] == at)
+            .find_map(|rule| with_parameters(rule, &converter.parameters))
     };
-    let (mut parts, mut list_rules, mut value_rules, mut pages) = (Vec::new(), Vec::new(), Vec::new(), vec![first, acts.len()]);
+    let (mut parts, mut list_rules, mut value_rules, mut pages) =
+        (Vec::new(), Vec::new(), Vec::new(), vec![first, acts.len()]);
     parts_of(output, String::new(), &mut parts);
     let mut all_learned = true;
     for (at, part) in parts {
         let rule = if part.is_array() {
             let rules: Option<Vec<Value>> = givers.iter().map(|(_, made)| rule_of(made, &at)).collect();
-            let alike = |rules: &Vec<Value>| rules.iter().all(|rule| rule["list"]["fields"] == rules[0]["list"]["fields"]);
+            let alike =
+                |rules: &Vec<Value>| rules.iter().all(|rule| rule["list"]["fields"] == rules[0]["list"]["fields"]);
             rules.filter(alike).and_then(|rules| rules.into_iter().next()).map(|rule| list_rules.push(rule))
         } else {
-            let echoed = || inputs.iter().find(|(_, value)| part == *value).map(|(name, _)| json!({"at": at, "input": format!("{{{{{name}}}}}")}));
+            let echoed = || {
+                inputs
+                    .iter()
+                    .find(|(_, value)| part == *value)
+                    .map(|(name, _)| json!({"at": at, "input": format!("{{{{{name}}}}}")}))
+            };
             moves.last().and_then(|made| rule_of(made, &at)).or_else(echoed).map(|rule| value_rules.push(rule))
         };
         all_learned &= rule.is_some();
         if !steps.last().is_some_and(|step| is_shown(part, &step.observation.snapshot)) {
-            pages.extend(acts.iter().rposition(|made| is_shown(part, &made.before.observation.snapshot)).map(|place| {
-                acts.iter().position(|made| made.before.number == acts[place].before.number).unwrap_or(place)
-            }));
+            pages.extend(acts.iter().rposition(|made| is_shown(part, &made.before.observation.snapshot)).map(
+                |place| acts.iter().position(|made| made.before.number == acts[place].before.number).unwrap_or(place),
+            ));
         }
     }
 
     let read = |rules: Vec<Value>| ProgramStep { read: Some(rules), ..ProgramStep::default() };
     let mut reads: Vec<(usize, ProgramStep)> = if all_learned {
-        [(first, list_rules), (acts.len(), value_rules)].into_iter().filter(|(_, rules)| !rules.is_empty()).map(|(place, rules)| (place, read(rules))).collect()
+        [(first, list_rules), (acts.len(), value_rules)]
+            .into_iter()
+            .filter(|(_, rules)| !rules.is_empty())
+            .map(|(place, rules)| (place, read(rules)))
+            .collect()
     } else {
         pages.retain(|place| *place <= first || *place > last);
         pages.sort_unstable();

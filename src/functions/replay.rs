@@ -49,13 +49,19 @@ impl Replay {
             }
         }
         if program.extraction == Extraction::Model {
-            self.output = agent.extract_output(Source::Function, &self.document).await.map_err(|error| match error.code {
-                "invalid_output" => astray(error),
-                _ => error.into(),
-            })?;
+            self.output =
+                agent.extract_output(Source::Function, &self.document).await.map_err(|error| match error.code {
+                    "invalid_output" => astray(error),
+                    _ => error.into(),
+                })?;
         }
         let done = json!({"type": "done", "success": true, "output": self.output, "evidence": self.evidence});
-        agent.step_without_model(Source::Function, done).await?.outcome.error.map_or(Ok(()), |failure| Err(Stop::Astray(failure)))
+        agent
+            .step_without_model(Source::Function, done)
+            .await?
+            .outcome
+            .error
+            .map_or(Ok(()), |failure| Err(Stop::Astray(failure)))
     }
 
     async fn perform(action: &Action, agent: &mut Agent<'_>) -> Result<(), Stop> {
@@ -64,10 +70,24 @@ impl Replay {
             return Err(Stop::Astray(failure));
         }
         // A site's own call that failed, as against a tracker's or a picture's.
-        let site = |url: &str| url::Url::parse(url).ok().and_then(|url| url.host_str().map(|host| psl::domain_str(host).unwrap_or(host).to_owned()));
-        let mut failed = outcome.effects.failed_requests.iter().filter(|request| matches!(&*request.kind, "document" | "fetch" | "xhr"));
-        match failed.find(|request| site(&request.url) == site(&agent.page.url()) && (request.method != "GET" || request.status.is_none_or(|status| status >= 429))) {
-            Some(request) => Err(astray(Error::conflict("checkpoint_failed", format!("the request {} {} failed", request.method, request.url)))),
+        let site = |url: &str| {
+            url::Url::parse(url)
+                .ok()
+                .and_then(|url| url.host_str().map(|host| psl::domain_str(host).unwrap_or(host).to_owned()))
+        };
+        let mut failed = outcome
+            .effects
+            .failed_requests
+            .iter()
+            .filter(|request| matches!(&*request.kind, "document" | "fetch" | "xhr"));
+        match failed.find(|request| {
+            site(&request.url) == site(&agent.page.url())
+                && (request.method != "GET" || request.status.is_none_or(|status| status >= 429))
+        }) {
+            Some(request) => Err(astray(Error::conflict(
+                "checkpoint_failed",
+                format!("the request {} {} failed", request.method, request.url),
+            ))),
             None => Ok(()),
         }
     }
@@ -95,17 +115,24 @@ impl Replay {
                     self.evidence.extend(line);
                     return Ok(());
                 }
-                Err(amiss) if Instant::now() > deadline => return Err(astray(Error::conflict("checkpoint_failed", amiss))),
+                Err(amiss) if Instant::now() > deadline => {
+                    return Err(astray(Error::conflict("checkpoint_failed", amiss)));
+                }
                 Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
             }
-            page = agent.page.observe(&ObserveOptions { max_chars: Some(100_000), ..ObserveOptions::default() }).await?;
+            page =
+                agent.page.observe(&ObserveOptions { max_chars: Some(100_000), ..ObserveOptions::default() }).await?;
         }
     }
 
     async fn read(&mut self, step: &ProgramStep, rules: &[Value], agent: &mut Agent<'_>) -> Result<(), Stop> {
         let mut last_read = None;
         for _ in 0..MOST_PAGES {
-            let read = if rules.is_empty() { self.keep_page(agent).await? } else { self.apply(rules, step.next_page.is_some(), agent).await? };
+            let read = if rules.is_empty() {
+                self.keep_page(agent).await?
+            } else {
+                self.apply(rules, step.next_page.is_some(), agent).await?
+            };
             let Some(wanted) = &step.next_page else { return Ok(()) };
             if last_read.replace(read.clone()) == Some(read) {
                 return Err(astray(Error::conflict("checkpoint_failed", format!("{wanted} led to the same rows"))));
@@ -115,7 +142,10 @@ impl Replay {
             let Some(next) = found.first() else {
                 // A pager that was only reworded must not pass for the end of the list.
                 let mut as_last_page = rules.to_vec();
-                as_last_page.iter_mut().filter(|rule| rule["list"].is_object()).for_each(|rule| rule["list"]["paged"] = false.into());
+                as_last_page
+                    .iter_mut()
+                    .filter(|rule| rule["list"].is_object())
+                    .for_each(|rule| rule["list"]["paged"] = false.into());
                 return agent.page.read_by_rules(&as_last_page).await.map(drop).map_err(astray);
             };
             Self::perform(&Action::parse(json!({"type": "click", "ref": next.r#ref}))?, agent).await?;
@@ -125,7 +155,8 @@ impl Replay {
 
     async fn keep_page(&mut self, agent: &mut Agent<'_>) -> Result<Value, Stop> {
         let page = agent.page.read(&Default::default()).await.map_err(astray)?;
-        self.document = Document { markdown: format!("{}{}\n\n", self.document.markdown, page.markdown), ..page.clone() };
+        self.document =
+            Document { markdown: format!("{}{}\n\n", self.document.markdown, page.markdown), ..page.clone() };
         Ok(page.markdown.into())
     }
 
@@ -133,7 +164,8 @@ impl Replay {
     async fn apply(&mut self, rules: &[Value], is_paged: bool, agent: &mut Agent<'_>) -> Result<Value, Stop> {
         let readout = agent.page.read_by_rules(rules).await.map_err(astray)?;
         agent.note_reading(&readout.shown.join("\n"));
-        let quotable = readout.shown.iter().filter(|text| text.contains(char::is_alphanumeric) && !text.starts_with("http"));
+        let quotable =
+            readout.shown.iter().filter(|text| text.contains(char::is_alphanumeric) && !text.starts_with("http"));
         self.evidence.extend(quotable.take(3_usize.saturating_sub(self.evidence.len())).cloned());
         for (rule, value) in rules.iter().zip(&readout.values) {
             let at = rule["at"].as_str().unwrap_or_default();

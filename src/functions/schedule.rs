@@ -23,7 +23,8 @@ pub struct Schedule {
 impl Schedule {
     pub fn tick_after(&self, moment: DateTime<Utc>) -> Result<DateTime<Utc>> {
         let zone = self.timezone.as_deref().unwrap_or("UTC").trim();
-        let zone: chrono_tz::Tz = zone.parse().map_err(|_| Error::invalid(format!("{zone:?} is not a time zone such as Europe/Berlin")))?;
+        let zone: chrono_tz::Tz =
+            zone.parse().map_err(|_| Error::invalid(format!("{zone:?} is not a time zone such as Europe/Berlin")))?;
         let invalid = |why: croner::errors::CronError| Error::invalid(format!("`cron` is not a schedule: {why}"));
         let cron: croner::Cron = self.cron.parse().map_err(invalid)?;
         Ok(cron.find_next_occurrence(&moment.trunc_subsecs(0).with_timezone(&zone), false).map_err(invalid)?.to_utc())

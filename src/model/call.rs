@@ -39,7 +39,8 @@ impl Refusal {
     }
 
     fn is_worth_retrying(&self) -> bool {
-        let billing = ["insufficient_quota", "credit balance", "credit_balance", "spend_limit", "spend limit", "usage limits"];
+        let billing =
+            ["insufficient_quota", "credit balance", "credit_balance", "spend_limit", "spend limit", "usage limits"];
         self.status.is_none_or(|status| matches!(status, 408 | 409 | 429 | 500..)) && !self.mentions(&billing)
     }
 }
@@ -72,12 +73,15 @@ impl Model {
                 Err(refusal) => refusal,
             };
             let about_request = matches!(refusal.status, Some(400 | 404 | 415 | 422 | 500 | 501));
-            let pause = refusal.retry_after.unwrap_or_else(|| {
-                Duration::from_millis(400 << retries).mul_f64(rand::random_range(0.75..1.0))
-            });
+            let pause = refusal
+                .retry_after
+                .unwrap_or_else(|| Duration::from_millis(400 << retries).mul_f64(rand::random_range(0.75..1.0)));
             if about_request && jpeg.is_some() && refusal.mentions(&["image", "vision", "multimodal", "multi-modal"]) {
                 self.refuses_images.store(true, Relaxed);
-            } else if about_request && schema.is_some() && refusal.mentions(&["schema", "response_format", "grammar", "tool", "requested parameters"]) {
+            } else if about_request
+                && schema.is_some()
+                && refusal.mentions(&["schema", "response_format", "grammar", "tool", "requested parameters"])
+            {
                 self.refuses_schema.store(true, Relaxed);
             } else if refusal.is_worth_retrying() && retries < MOST_RETRIES && pause <= LONGEST_PAUSE {
                 retries += 1;
@@ -91,7 +95,8 @@ impl Model {
     fn failure(&self, refusal: &Refusal) -> Error {
         let what = refusal.status.map_or("did not answer".into(), |status| format!("answered {status}"));
         // Some providers quote the key that they did not accept.
-        let message = self.endpoint.key.iter().fold(refusal.message.clone(), |text, key| text.replace(key, "(the key)"));
+        let message =
+            self.endpoint.key.iter().fold(refusal.message.clone(), |text, key| text.replace(key, "(the key)"));
         Error::upstream("model_error", format!("{} {what}: {}", self.full_name, clip(&one_line(&message), 600)))
     }
 
@@ -109,7 +114,9 @@ impl Model {
         let text = response.text().await.map_err(unanswered)?;
         let body: Value = serde_json::from_str(&crate::text::repair_json(&text)).unwrap_or_default();
         // Gemini wraps an error in a list, and OpenRouter can send one with status 200.
-        let error = [&body["error"], &body[0]["error"], &body["choices"][0]["error"]].into_iter().find(|error| !error.is_null());
+        let error = [&body["error"], &body[0]["error"], &body["choices"][0]["error"]]
+            .into_iter()
+            .find(|error| !error.is_null());
         let read = if is_anthropic { anthropic::reply } else { chat::reply };
         if let Some(reply) = read(&body).filter(|_| status.is_success() && error.is_none()) {
             return Ok(reply);
@@ -117,7 +124,12 @@ impl Model {
         let error = error.unwrap_or(&body);
         let own_status = error["code"].as_u64().filter(|_| status.is_success()).map(|code| code as u16);
         let message = error["message"].as_str().or(error.as_str()).unwrap_or(&text).to_owned();
-        Err(Refusal { status: own_status.or(Some(status.as_u16())), message, details: text.to_lowercase(), retry_after })
+        Err(Refusal {
+            status: own_status.or(Some(status.as_u16())),
+            message,
+            details: text.to_lowercase(),
+            retry_after,
+        })
     }
 }
 

@@ -61,5 +61,10 @@ pub fn reply(body: &Value) -> Option<Reply> {
         cache_write_tokens: count(&usage["prompt_tokens_details"]["cache_write_tokens"]),
         ..Usage::default()
     };
-    Some(Reply { text: text.unwrap_or_default(), usage, truncated: finish_reason == "length", finish_reason: finish_reason.into() })
+    Some(Reply {
+        text: text.unwrap_or_default(),
+        usage,
+        truncated: finish_reason == "length",
+        finish_reason: finish_reason.into(),
+    })
 }

@@ -115,13 +115,18 @@ impl Models {
     pub fn choose(&self, wanted: Option<&str>) -> Result<Model> {
         let unset = |message: String| Error::new(Kind::Invalid, "no_model", message);
         let full_name = wanted.map(str::trim).or(self.default.as_deref()).ok_or_else(|| {
-            unset("no model is configured; start the service with ERRAND_MODEL=provider/name and that provider's key".into())
+            unset(
+                "no model is configured; start the service with ERRAND_MODEL=provider/name and that provider's key"
+                    .into(),
+            )
         })?;
         let parts = full_name.split_once('/').filter(|(_, name)| !name.is_empty());
         let found = parts.and_then(|(provider, name)| Some((self.endpoints.get(&*provider.to_lowercase())?, name)));
         match found {
             Some((Ok(endpoint), name)) => Ok(Model::new(endpoint.clone(), full_name, name)),
-            Some((Err(setting), _)) => Err(unset(format!("{full_name} needs the service to be started with {setting}"))),
+            Some((Err(setting), _)) => {
+                Err(unset(format!("{full_name} needs the service to be started with {setting}")))
+            }
             None => {
                 let known = PROVIDERS.map(|(name, ..)| name).join(", ");
                 Err(Error::invalid(format!("{full_name:?} is not provider/name; the providers are {known}")))

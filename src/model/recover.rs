@@ -33,7 +33,10 @@ mod tests {
         for _ in 0..500 {
             let object = json!({"actions": [{"value": scraps(3)}]});
             let found = super::json_objects(&format!("<think>{{\"a\":1}}</think>{}x{object}{}", scraps(4), scraps(4)));
-            assert_eq!(found.into_iter().filter(|found| !found.is_empty()).collect::<Vec<_>>(), [object.as_object().unwrap().clone()]);
+            assert_eq!(
+                found.into_iter().filter(|found| !found.is_empty()).collect::<Vec<_>>(),
+                [object.as_object().unwrap().clone()]
+            );
         }
     }
 }

@@ -21,7 +21,8 @@ fn rewrite_at(schema: &Value, depth: usize) -> Option<Value> {
         let all_text = source.get("enum")?.as_array()?.iter().all(Value::is_string);
         strict.insert("type".into(), all_text.then_some("string")?.into());
     }
-    let allows = |name: &str| schema["type"] == name || schema["type"].as_array().is_some_and(|all| all.contains(&name.into()));
+    let allows =
+        |name: &str| schema["type"] == name || schema["type"].as_array().is_some_and(|all| all.contains(&name.into()));
     if allows("array") {
         strict.insert("items".into(), rewrite_at(source.get("items")?, depth + 1)?);
     }

@@ -18,8 +18,8 @@ use super::events::text;
 use super::settings::{BRIDGE, WORLD};
 use super::{Page, within};
 use crate::browser::CdpError;
-use crate::text::repair_json;
 use crate::error::{Error, Kind, Result};
+use crate::text::repair_json;
 
 macro_rules! engine {
     ($($file:literal)*) => { concat!("(() => {\n", $(include_str!(concat!("engine/", $file, ".js")),)* "return engine;\n})()") };
@@ -34,8 +34,17 @@ pub const MOST_FRAMES: usize = 20;
 pub const FRAME_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The calls that can make refs. A refusal may be followed by an observation, but makes none itself.
-const MAKES_REFS: [&str; 9] =
-    ["chosenControl", "snapshot", "findText", "locate", "describeTarget", "findDescribed", "inspectField", "findOption", "unwantedOptions"];
+const MAKES_REFS: [&str; 9] = [
+    "chosenControl",
+    "snapshot",
+    "findText",
+    "locate",
+    "describeTarget",
+    "findDescribed",
+    "inspectField",
+    "findOption",
+    "unwantedOptions",
+];
 const RESERVED_REFS: u64 = 200_000;
 const REMEMBERED_BLOCKS: usize = 5000;
 

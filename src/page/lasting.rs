@@ -50,7 +50,9 @@ impl std::fmt::Display for Description {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "{} {:?}", self.role, self.hint.as_ref().unwrap_or(&self.name))?;
         let places = [("in the row of", &self.row), ("under", &self.section), ("in the frame", &self.frame)];
-        places.iter().try_for_each(|(words, place)| place.iter().try_for_each(|place| write!(out, " {words} {place:?}")))
+        places
+            .iter()
+            .try_for_each(|(words, place)| place.iter().try_for_each(|place| write!(out, " {words} {place:?}")))
     }
 }
 
@@ -71,7 +73,9 @@ impl Page {
     pub async fn all_described(&self, wanted: &Description) -> Result<Vec<Element>> {
         let looking = async {
             let mut found = Vec::new();
-            for (frame, placement, elements) in self.call_everywhere::<Vec<Element>>("findDescribed", json!(wanted)).await?.answers {
+            for (frame, placement, elements) in
+                self.call_everywhere::<Vec<Element>>("findDescribed", json!(wanted)).await?.answers
+            {
                 if !elements.is_empty() && self.frame_title(&frame).await? == wanted.frame {
                     found.extend(elements.into_iter().map(|element| element.redacted(&self.redactor, placement)));
                 }
@@ -95,7 +99,9 @@ impl Page {
 
     /// Rules that give back the parts of `output` that the page shows. `at` is its JSON pointer.
     pub async fn learn_rules(&self, output: &Value, at: &str) -> Vec<Value> {
-        let learning = async { self.call::<Vec<Value>>(&self.main_frame()?, "learnRules", json!({"output": output, "at": at})).await };
+        let learning = async {
+            self.call::<Vec<Value>>(&self.main_frame()?, "learnRules", json!({"output": output, "at": at})).await
+        };
         let mut rules = self.unless_interrupted(within(PATIENCE, "no answer", learning)).await.unwrap_or_default();
         rules.iter_mut().for_each(|rule| self.redactor.json(rule));
         rules

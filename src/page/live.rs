@@ -58,11 +58,22 @@ pub enum Input {
     Up(Press),
     /// With `button` while one is held.
     Move(Press),
-    Wheel { x: f64, y: f64, right: f64, down: f64 },
-    Key { key: String },
-    Text { text: String },
+    Wheel {
+        x: f64,
+        y: f64,
+        right: f64,
+        down: f64,
+    },
+    Key {
+        key: String,
+    },
+    Text {
+        text: String,
+    },
     /// What a browser's own buttons do: addresses, history, tabs and dialogs.
-    Action { action: Value },
+    Action {
+        action: Value,
+    },
 }
 
 impl Tracker {
@@ -78,7 +89,8 @@ impl Tracker {
 
     /// Casts the active tab if anyone watches, and no other.
     fn aim_screencast(&self, state: &mut State) {
-        let wanted = state.targets.get(&state.active).filter(|_| state.screencast.watchers > 0).map(|tab| tab.session.clone());
+        let wanted =
+            state.targets.get(&state.active).filter(|_| state.screencast.watchers > 0).map(|tab| tab.session.clone());
         if wanted != state.screencast.source {
             let start = StartScreencastParams::builder().format(StartScreencastFormat::Jpeg).quality(70).build();
             wanted.iter().for_each(|session| self.cdp.post(Some(session), start.clone()));
@@ -135,7 +147,9 @@ impl Page {
 
     pub async fn input(&self, input: Input, secrets: &dyn Secrets) -> Result<()> {
         let tab = self.main_frame()?;
-        let mouse = |kind, press: Press| Click::new(press.button, None, &press.modifiers).event(kind, press.point, press.count.unwrap_or(1));
+        let mouse = |kind, press: Press| {
+            Click::new(press.button, None, &press.modifiers).event(kind, press.point, press.count.unwrap_or(1))
+        };
         let event = match input {
             Input::Down(press) => mouse(DispatchMouseEventType::MousePressed, press),
             Input::Up(press) => mouse(DispatchMouseEventType::MouseReleased, press),
@@ -151,9 +165,15 @@ impl Page {
             Input::Action { action } => {
                 let action = Action::parse(action)?;
                 if !(action.leaves_page() || action.is_about_tabs() || matches!(action, Action::Dialog { .. })) {
-                    return Err(Error::invalid("the live view takes only actions on addresses, history, tabs and dialogs"));
+                    return Err(Error::invalid(
+                        "the live view takes only actions on addresses, history, tabs and dialogs",
+                    ));
                 }
-                return self.act(&action, secrets).await?.error.map_or(Ok(()), |failure| Err(Error::from_failure(failure)));
+                return self
+                    .act(&action, secrets)
+                    .await?
+                    .error
+                    .map_or(Ok(()), |failure| Err(Error::from_failure(failure)));
             }
         };
         self.deliver(async { Ok(self.send(&tab, event).await.map(drop)?) }).await

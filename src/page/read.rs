@@ -61,8 +61,7 @@ impl Page {
             return Err(self.redactor.error(error));
         }
         let (mut document, mut html) = (Document::default(), String::new());
-        let reading =
-            async { self.read_html(&self.main_frame()?, options, &mut 0, &mut html, &mut document).await };
+        let reading = async { self.read_html(&self.main_frame()?, options, &mut 0, &mut html, &mut document).await };
         self.unless_interrupted(within(Duration::from_secs(30), "the page did not answer", reading)).await?;
         let markdown = tokio::task::spawn_blocking(move || to_markdown(&html)).await??;
         let [url, title, markdown] =
@@ -90,8 +89,9 @@ impl Page {
                 Piece::Frame(element) => {
                     let inner = match self.enter(frame, element.handle, entered).await {
                         Ok(inner) => {
- let whole_frame = ReadOptions { selector: None, ..options.clone() };
- Box::pin(self.read_html(&inner, &whole_frame, entered, html, document)).await },
+                            let whole_frame = ReadOptions { selector: None, ..options.clone() };
+                            Box::pin(self.read_html(&inner, &whole_frame, entered, html, document)).await
+                        }
                         Err(error) => Err(error),
                     };
                     document

@@ -10,9 +10,9 @@ use utoipa::ToSchema;
 
 use super::events::text;
 use super::{Cookie, Page, within};
-use crate::text::repair_json;
 use crate::egress::web_url;
 use crate::error::{Error, Result};
+use crate::text::repair_json;
 
 const SCRIPT: &str = include_str!("storage.js");
 

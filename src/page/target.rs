@@ -8,10 +8,10 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Page, Setting};
 use super::action::Place;
 use super::frames::{Frame, Placement};
 use super::observation::Element;
+use super::{Page, Setting};
 use crate::error::{Error, Kind, Result};
 
 /// How long an element may stay missing, covered, disabled or moving before that is the answer.

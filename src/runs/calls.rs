@@ -68,15 +68,30 @@ impl Runs {
             ..RunRequest::default()
         };
         let (version, heal) = (options.version.unwrap_or(function.version), options.heal.unwrap_or(function.heal));
-        Ok((request, FunctionCall { id: function.id.clone(), version, inputs, heal, healed_version: None, not_kept: None }))
+        Ok((
+            request,
+            FunctionCall { id: function.id.clone(), version, inputs, heal, healed_version: None, not_kept: None },
+        ))
     }
 
-    pub async fn call(&self, project: &ProjectId, function: &Function, options: CallOptions, origin: Origin) -> Result<RunRow> {
+    pub async fn call(
+        &self,
+        project: &ProjectId,
+        function: &Function,
+        options: CallOptions,
+        origin: Origin,
+    ) -> Result<RunRow> {
         let (request, call) = self.prepare_call(function, options).await?;
         self.submit(project, &request, Some(call), origin).await
     }
 
-    pub async fn call_many(&self, project: &ProjectId, function: &Function, calls: Vec<CallOptions>, origin: Origin) -> Result<Vec<RunRow>> {
+    pub async fn call_many(
+        &self,
+        project: &ProjectId,
+        function: &Function,
+        calls: Vec<CallOptions>,
+        origin: Origin,
+    ) -> Result<Vec<RunRow>> {
         check_range("the number of calls", Some(calls.len()), 1..=1000)?;
         let mut admitted = Vec::new();
         for (index, options) in calls.into_iter().enumerate() {
@@ -85,7 +100,8 @@ impl Runs {
                 let (request, call) = self.prepare_call(function, options).await?;
                 self.admit(project, &request, Some(call), Origin { request_key, ..origin.clone() }).await
             };
-            admitted.push(admit.await.map_err(|error| Error { message: format!("`calls[{index}]`: {error}"), ..error })?);
+            admitted
+                .push(admit.await.map_err(|error| Error { message: format!("`calls[{index}]`: {error}"), ..error })?);
         }
         self.enqueue(admitted).await
     }

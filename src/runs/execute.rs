@@ -44,8 +44,13 @@ struct Tally {
 
 impl Runs {
     pub(super) async fn execute(&self, row: RunRow, slot: Option<Slot>, execution: &Execution) -> Result<()> {
-        let (journal, request) = (RunJournal::new(self, &row), serde_json::from_value::<RunRequest>(row.request.clone())?);
-        let mut tally = Tally { conclusion: Conclusion::default(), usage: stored(&row.usage)?.unwrap_or_default(), call: stored(&row.function)? };
+        let (journal, request) =
+            (RunJournal::new(self, &row), serde_json::from_value::<RunRequest>(row.request.clone())?);
+        let mut tally = Tally {
+            conclusion: Conclusion::default(),
+            usage: stored(&row.usage)?.unwrap_or_default(),
+            call: stored(&row.function)?,
+        };
         let session = match (&request.session_id, slot) {
             (Some(id), _) => self.sessions.live(&row.project_id, id).await,
             (None, Some(slot)) => self.sessions.open_in(slot, &row.project_id, request.own_session()).await,
@@ -80,14 +85,20 @@ impl Runs {
         if row.own_session {
             return Ok(task);
         }
-        let (latest, before) = (Window { before: None, limit: 20 }, Window { before: Some(row.id.to_string()), limit: 3 });
+        let (latest, before) =
+            (Window { before: None, limit: 20 }, Window { before: Some(row.id.to_string()), limit: 3 });
         task.files = patiently(|| self.store.files(&session.id, &latest)).await?.into_iter().rev().collect();
         let by_hand = request.session_offset.map(|offset| session.actions_since(offset)).unwrap_or_default();
-        task.earlier.extend(by_hand.into_iter().map(|(action, outcome)| format!("By hand: {}", ActionRecord::in_words(&action, outcome))));
+        task.earlier.extend(
+            by_hand
+                .into_iter()
+                .map(|(action, outcome)| format!("By hand: {}", ActionRecord::in_words(&action, outcome))),
+        );
         let filter = RunFilter { session: Some(session.id.clone()), ..RunFilter::default() };
         for earlier in patiently(|| self.store.runs(&row.project_id, &filter, &before)).await?.iter().rev() {
             let Run { task: words, conclusion: Conclusion { answer, output, error, .. }, .. } = earlier.try_into()?;
-            let ending = serde_json::json!({"error": error.map(|error| error.code), "answer": answer, "output": output});
+            let ending =
+                serde_json::json!({"error": error.map(|error| error.code), "answer": answer, "output": output});
             task.earlier.push(format!("{:?} ended with {}", clip(&words, 500), clip(&ending.to_string(), 2000)));
         }
         Ok(task)

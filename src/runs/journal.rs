@@ -161,7 +161,9 @@ impl Journal for RunJournal<'_> {
         let run = loop {
             match patiently(|| self.runs.store.run(project_id, id)).await? {
                 run if run.status != RunStatus::Waiting => break run,
-                _ if since.elapsed() > LONGEST_WAIT => return Err(Error::conflict("timeout", "nobody answered within 4 hours")),
+                _ if since.elapsed() > LONGEST_WAIT => {
+                    return Err(Error::conflict("timeout", "nobody answered within 4 hours"));
+                }
                 _ => changes.wait().await,
             }
         };

@@ -18,10 +18,10 @@ use std::time::Duration;
 use futures::Stream;
 use tokio_util::sync::CancellationToken;
 
+pub use calls::CallOptions;
 pub use replay::{HOW_TO_INSTALL_FFMPEG, ReplayMark};
 pub use request::RunRequest;
 pub use run::Run;
-pub use calls::CallOptions;
 pub use scrape::{ScrapeRequest, Scraped};
 
 use crate::agent::{Resumption, Step, Waiting};
@@ -75,16 +75,36 @@ pub struct Runs {
 }
 
 impl Runs {
-    pub fn new(store: Store, sessions: Arc<Sessions>, models: Models, policy: Arc<Policy>, node: ThisNode, limits: Limits) -> Arc<Self> {
+    pub fn new(
+        store: Store,
+        sessions: Arc<Sessions>,
+        models: Models,
+        policy: Arc<Policy>,
+        node: ThisNode,
+        limits: Limits,
+    ) -> Arc<Self> {
         let (wakeups, executing, draining, encoder) = Default::default();
         let functions = Functions::new(store.clone());
-        Arc::new(Self { models, functions, store, sessions, policy, node, limits, wakeups, executing, draining, encoder })
+        Arc::new(Self {
+            models,
+            functions,
+            store,
+            sessions,
+            policy,
+            node,
+            limits,
+            wakeups,
+            executing,
+            draining,
+            encoder,
+        })
     }
 
     /// Everything that can be known to fail is refused here, before the run exists.
     async fn check(&self, project: &ProjectId, request: &RunRequest, is_function: bool) -> Result<()> {
         let task = request.to_task(&self.models)?;
-        let can_do_without = request.model.is_none() && (is_function || request.script.is_some() && task.output.is_none());
+        let can_do_without =
+            request.model.is_none() && (is_function || request.script.is_some() && task.output.is_none());
         if let Some(error) = task.model.err().filter(|_| !can_do_without) {
             return Err(error);
         }
@@ -107,7 +127,13 @@ impl Runs {
     }
 
     /// Checks a request, and makes the row for it.
-    async fn admit<'a>(&self, project: &'a ProjectId, request: &RunRequest, call: Option<FunctionCall>, origin: Origin) -> Result<NewRun<'a>> {
+    async fn admit<'a>(
+        &self,
+        project: &'a ProjectId,
+        request: &RunRequest,
+        call: Option<FunctionCall>,
+        origin: Origin,
+    ) -> Result<NewRun<'a>> {
         self.check(project, request, call.is_some()).await?;
         let session = match &request.session_id {
             Some(id) => match self.store.session(project, id).await? {
@@ -131,7 +157,8 @@ impl Runs {
 
     /// Queues all of the runs or none. Those that an earlier try has queued are returned as they are.
     async fn enqueue(&self, new: Vec<NewRun<'_>>) -> Result<Vec<RunRow>> {
-        let mut rows = self.store.runs_with_keys(new.iter().filter_map(|run| run.request_key.clone()).collect()).await?;
+        let mut rows =
+            self.store.runs_with_keys(new.iter().filter_map(|run| run.request_key.clone()).collect()).await?;
         if !rows.is_empty() {
             return Ok(rows);
         }
@@ -146,12 +173,24 @@ impl Runs {
         batch.commit().await.map(|()| rows)
     }
 
-    pub async fn submit(&self, project: &ProjectId, request: &RunRequest, call: Option<FunctionCall>, origin: Origin) -> Result<RunRow> {
+    pub async fn submit(
+        &self,
+        project: &ProjectId,
+        request: &RunRequest,
+        call: Option<FunctionCall>,
+        origin: Origin,
+    ) -> Result<RunRow> {
         Ok(self.enqueue(vec![self.admit(project, request, call, origin).await?]).await?.remove(0))
     }
 
     pub async fn steps(&self, run: &RunId, after: i32, limit: i64) -> Result<Vec<Step>> {
-        Ok(self.store.steps(run, after, limit).await?.into_iter().map(serde_json::from_value).collect::<Result<_, _>>()?)
+        Ok(self
+            .store
+            .steps(run, after, limit)
+            .await?
+            .into_iter()
+            .map(serde_json::from_value)
+            .collect::<Result<_, _>>()?)
     }
 
     /// The run once it has ended or needs a person, or as it is when `patience` runs out.
@@ -159,7 +198,10 @@ impl Runs {
         let (mut changes, deadline) = (self.wakeups.subscribe(id.as_str()), tokio::time::Instant::now() + patience);
         loop {
             let run = self.store.run(project, id).await?;
-            if run.status.is_final() || run.status == RunStatus::Waiting || tokio::time::timeout_at(deadline, changes.wait()).await.is_err() {
+            if run.status.is_final()
+                || run.status == RunStatus::Waiting
+                || tokio::time::timeout_at(deadline, changes.wait()).await.is_err()
+            {
                 return Ok(run);
             }
         }
@@ -228,7 +270,8 @@ impl Runs {
         let unread = run::stored::<Resumption>(&run.row.resumed_with)?.and_then(|earlier| earlier.message);
         answer.message = unread.into_iter().chain(answer.message).reduce(|first, second| format!("{first}\n{second}"));
         run.row.pause_requested = waiting.is_none() && answer.message.is_some();
-        run.row.resumed_with = (waiting.is_some() || answer.message.is_some()).then(|| serde_json::to_value(answer)).transpose()?;
+        run.row.resumed_with =
+            (waiting.is_some() || answer.message.is_some()).then(|| serde_json::to_value(answer)).transpose()?;
         if waiting.is_some() {
             run.change_to(RunStatus::Running, "run.resumed").await?;
         }

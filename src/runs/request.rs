@@ -97,11 +97,17 @@ impl RunRequest {
         check_range("max_steps", self.max_steps, 1..=500)?;
         check_range("timeout_seconds", self.timeout_seconds, 1..=43_200)?;
         check_range("max_tokens", self.max_tokens, 1..=1_000_000_000)?;
-        check_range("the size of metadata", self.metadata.as_ref().map(|metadata| metadata.to_string().len()), 0..=16_384)?;
+        check_range(
+            "the size of metadata",
+            self.metadata.as_ref().map(|metadata| metadata.to_string().len()),
+            0..=16_384,
+        )?;
         check_range("the length of script", self.script()?.map(|script| script.len()), 1..=1000)?;
         self.own_session().settings()?;
         if self.session_id.is_some() && (self.profile.is_some() || self.viewport.is_some() || self.record.is_some()) {
-            return Err(Error::invalid("with a `session_id`, give `profile`, `viewport` and `record` when opening that session"));
+            return Err(Error::invalid(
+                "with a `session_id`, give `profile`, `viewport` and `record` when opening that session",
+            ));
         }
         let expect = self.expect.clone().unwrap_or_default();
         expect.check()?;

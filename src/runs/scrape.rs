@@ -68,7 +68,11 @@ impl Runs {
         wanted.then(|| Ok((self.models.choose(request.model.as_deref())?, schema))).transpose()
     }
 
-    async fn open_and_read(&self, session: &Arc<LiveSession>, request: &ScrapeRequest) -> Result<(Document, Option<u16>)> {
+    async fn open_and_read(
+        &self,
+        session: &Arc<LiveSession>,
+        request: &ScrapeRequest,
+    ) -> Result<(Document, Option<u16>)> {
         let (page, _in_use) = (&session.page, session.in_use());
         let main = &ReadOptions {
             main: request.only_main_content == Some(true),
@@ -85,22 +89,35 @@ impl Runs {
         match (outcome.effects.downloads.last(), outcome.effects.navigation) {
             (_, Some(navigation)) => Ok((page.read(main).await?, navigation.status)),
             (Some(file), None) => Ok((Document { url, ..page.read_file(&file.id).await? }, None)),
-            (None, None) => match outcome.effects.failed_requests.into_iter().find(|request| request.kind == "download") {
-                Some(failed) => Err(Error::upstream("download_failed", failed.error.unwrap_or_default())),
-                None if outcome.effects.pending_requests.is_empty() => Ok((page.read(main).await?, None)),
-                None => Err(Error::upstream("download_failed", format!("{url} did not arrive in time"))),
-            },
+            (None, None) => {
+                match outcome.effects.failed_requests.into_iter().find(|request| request.kind == "download") {
+                    Some(failed) => Err(Error::upstream("download_failed", failed.error.unwrap_or_default())),
+                    None if outcome.effects.pending_requests.is_empty() => Ok((page.read(main).await?, None)),
+                    None => Err(Error::upstream("download_failed", format!("{url} did not arrive in time"))),
+                }
+            }
         }
     }
 
-    pub async fn scrape_in(&self, session: &Arc<LiveSession>, request: &ScrapeRequest, origin: &Origin) -> Result<Scraped> {
+    pub async fn scrape_in(
+        &self,
+        session: &Arc<LiveSession>,
+        request: &ScrapeRequest,
+        origin: &Origin,
+    ) -> Result<Scraped> {
         let extractor = self.extractor(request)?;
         let page = self.open_and_read(session, request).await?;
         finish(page, extractor, request, origin, &session.id).await
     }
 
     /// Scrapes in a session that is opened for the purpose, and closed before the model is asked.
-    pub async fn scrape_once(&self, project: &ProjectId, options: SessionOptions, request: &ScrapeRequest, origin: &Origin) -> Result<Scraped> {
+    pub async fn scrape_once(
+        &self,
+        project: &ProjectId,
+        options: SessionOptions,
+        request: &ScrapeRequest,
+        origin: &Origin,
+    ) -> Result<Scraped> {
         let extractor = self.extractor(request)?;
         request.url.as_ref().ok_or_else(|| Error::invalid("missing field `url`"))?;
         let session = OneShot(self.sessions.open(project, options).await?);
@@ -110,14 +127,24 @@ impl Runs {
     }
 }
 
-async fn finish((document, status): (Document, Option<u16>), extractor: Option<Extractor>, request: &ScrapeRequest, origin: &Origin, session: &SessionId) -> Result<Scraped> {
+async fn finish(
+    (document, status): (Document, Option<u16>),
+    extractor: Option<Extractor>,
+    request: &ScrapeRequest,
+    origin: &Origin,
+    session: &SessionId,
+) -> Result<Scraped> {
     let (mut usage, mut output, mut unverified) = Default::default();
     if let Some((model, schema)) = extractor {
         if let Some(status) = status.filter(|status| *status >= 400) {
-            return Err(Error::upstream("navigation_failed", format!("{} answered {status}, so nothing was extracted", document.url)));
+            return Err(Error::upstream(
+                "navigation_failed",
+                format!("{} answered {status}, so nothing was extracted", document.url),
+            ));
         }
         let trace = Span::root("scrape", "CHAIN", origin.traceparent.as_deref(), session.as_str());
-        let extraction = extract(&model, &document, request.instructions.as_deref(), schema.as_ref(), &trace, &mut usage).await?;
+        let extraction =
+            extract(&model, &document, request.instructions.as_deref(), schema.as_ref(), &trace, &mut usage).await?;
         (output, unverified) = (Some(extraction.output), extraction.unverified);
     }
     let Document { url, title, markdown, missing } = document;

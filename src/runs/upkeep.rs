@@ -51,7 +51,9 @@ impl Runs {
         self.recover_runs().await?;
         let held: Vec<SessionId> = self.sessions.held().iter().map(|session| session.id.clone()).collect();
         self.store.close_orphaned_sessions(&self.node.id(), &held).await?;
-        let resolve = async |url: String| tokio::task::spawn_blocking(move || url::Url::parse(&url).ok()?.socket_addrs(|| None).ok()).await;
+        let resolve = async |url: String| {
+            tokio::task::spawn_blocking(move || url::Url::parse(&url).ok()?.socket_addrs(|| None).ok()).await
+        };
         let peers = futures::future::join_all(self.store.node_urls().await?.into_iter().map(resolve));
         if let Ok(peers) = tokio::time::timeout(HEARTBEAT, peers).await {
             self.policy.set_peers(peers.into_iter().flatten().flatten().flatten().collect());
@@ -68,10 +70,12 @@ impl Runs {
             }
             if run.row.own_session && !run.row.acted && run.row.attempt < MOST_ATTEMPTS {
                 (run.row.node_id, run.row.session_id, run.row.resumed_with) = (None, None, None);
-                run.row.pause_requested |= run.row.waiting_for.as_ref().is_some_and(|waiting| waiting["type"] == "paused");
+                run.row.pause_requested |=
+                    run.row.waiting_for.as_ref().is_some_and(|waiting| waiting["type"] == "paused");
                 run.change_to(RunStatus::Queued, "run.queued").await?;
             } else {
-                let message = "the run's node stopped; nothing was repeated, and an action marked unknown may have happened";
+                let message =
+                    "the run's node stopped; nothing was repeated, and an action marked unknown may have happened";
                 run.end_with("interrupted", message).await?;
             }
             run.commit().await?;

@@ -52,10 +52,32 @@ impl Drop for InUse {
 }
 
 impl LiveSession {
-    pub(super) fn new(row: SessionRow, project: ProjectId, settings: SessionSettings, page: Page, keyring: Keyring) -> Self {
+    pub(super) fn new(
+        row: SessionRow,
+        project: ProjectId,
+        settings: SessionSettings,
+        page: Page,
+        keyring: Keyring,
+    ) -> Self {
         let (aliases, log, unrecorded, driver, users, reason, closing, ended) = Default::default();
         let (id, last_used) = (row.id.clone(), Mutex::new(Instant::now()));
-        Self { id, project, row, settings, page, keyring, aliases, log, unrecorded, driver, users, last_used, reason, closing, ended }
+        Self {
+            id,
+            project,
+            row,
+            settings,
+            page,
+            keyring,
+            aliases,
+            log,
+            unrecorded,
+            driver,
+            users,
+            last_used,
+            reason,
+            closing,
+            ended,
+        }
     }
 
     pub fn touch(&self) {

@@ -94,7 +94,12 @@ impl Sessions {
         self.open_in(slot, project, options).await
     }
 
-    pub async fn open_in(self: &Arc<Self>, slot: Slot, project: &ProjectId, options: SessionOptions) -> Result<Arc<LiveSession>> {
+    pub async fn open_in(
+        self: &Arc<Self>,
+        slot: Slot,
+        project: &ProjectId,
+        options: SessionOptions,
+    ) -> Result<Arc<LiveSession>> {
         let mut settings = options.settings()?;
         if let Some(vault) = &settings.vault_id {
             self.store.vault(project, vault).await?;
@@ -169,7 +174,9 @@ impl Sessions {
     /// The right to act in a session by hand. Calls take turns, and a run that is not waiting comes first.
     pub async fn drive(&self, session: &LiveSession) -> Result<tokio::sync::OwnedMutexGuard<()>> {
         let refuse_during_run = async || match self.store.driving_run(&session.id).await? {
-            Some(run) => Err(Error::conflict("session_busy", format!("{run} is driving this session; pause or cancel it first"))),
+            Some(run) => {
+                Err(Error::conflict("session_busy", format!("{run} is driving this session; pause or cancel it first")))
+            }
             None => Ok(()),
         };
         refuse_during_run().await?;

@@ -37,7 +37,13 @@ impl Sessions {
     }
 
     /// Replaces the contents of the profile `into`, or makes a new one called `name`.
-    pub async fn put_login(&self, project: &ProjectId, into: Option<&ProfileId>, name: &str, state: &StorageState) -> Result<Profile> {
+    pub async fn put_login(
+        &self,
+        project: &ProjectId,
+        into: Option<&ProfileId>,
+        name: &str,
+        state: &StorageState,
+    ) -> Result<Profile> {
         let id = match into {
             Some(id) => self.store.profile(project, id).await?.id,
             None => crate::text::name(name).map(|_| ProfileId::generate())?,

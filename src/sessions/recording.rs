@@ -16,7 +16,11 @@ impl Sessions {
     /// Runs until the session starts to close.
     pub(super) async fn keep_frames(&self, session: &LiveSession) {
         let keep = async {
-            if session.settings.record { self.keep_screencast(session).await } else { self.keep_stills(session).await }
+            if session.settings.record {
+                self.keep_screencast(session).await
+            } else {
+                self.keep_stills(session).await
+            }
             std::future::pending().await
         };
         tokio::select! { _ = session.closing() => {}, () = keep => {} }

@@ -55,8 +55,13 @@ impl Store {
     }
 
     pub async fn delete_file(&self, session: &SessionId, id: &FileId) -> Result<()> {
-        let query = sqlx::query("DELETE FROM files WHERE session_id = $1 AND id = $2 RETURNING id").bind(session).bind(id);
-        query.fetch_optional(&self.pool).await?.map(drop).ok_or_else(|| Error::not_found(format!("file {id} in this session")))
+        let query =
+            sqlx::query("DELETE FROM files WHERE session_id = $1 AND id = $2 RETURNING id").bind(session).bind(id);
+        query
+            .fetch_optional(&self.pool)
+            .await?
+            .map(drop)
+            .ok_or_else(|| Error::not_found(format!("file {id} in this session")))
     }
 
     /// The file's name and bytes.

@@ -14,8 +14,15 @@ pub struct EarlierRequest {
 impl Store {
     /// Reserves the key and returns nothing, or returns the request that has it. A request whose node died before
     /// answering gives up its key.
-    pub async fn reserve_key(&self, project: &ProjectId, key: &[u8], print: &[u8], me: &NodeId) -> Result<Option<EarlierRequest>> {
-        let sql = "INSERT INTO idempotency_keys AS old (project_id, key_hash, fingerprint, node_id) VALUES ($1, $2, $3, $4)
+    pub async fn reserve_key(
+        &self,
+        project: &ProjectId,
+        key: &[u8],
+        print: &[u8],
+        me: &NodeId,
+    ) -> Result<Option<EarlierRequest>> {
+        let sql =
+            "INSERT INTO idempotency_keys AS old (project_id, key_hash, fingerprint, node_id) VALUES ($1, $2, $3, $4)
                    ON CONFLICT (project_id, key_hash) DO UPDATE SET node_id = $4, created_at = now()
                    WHERE old.response IS NULL AND old.fingerprint = $3 AND old.node_id NOT IN (SELECT id FROM nodes)";
         let reserve = sqlx::query(sql).bind(project).bind(key).bind(print).bind(me);

@@ -65,7 +65,8 @@ impl Store {
 
     /// Adds the key unless it is known. A revoked key stays revoked.
     pub async fn add_key(&self, project: &str, name: &str, key: &str, from_settings: bool) -> Result<ApiKey> {
-        let sql = "INSERT INTO api_keys (id, project_id, name, hash, hint, from_settings) VALUES ($1, $2, $3, $4, $5, $6)
+        let sql =
+            "INSERT INTO api_keys (id, project_id, name, hash, hint, from_settings) VALUES ($1, $2, $3, $4, $5, $6)
                    ON CONFLICT (hash) DO UPDATE SET hash = excluded.hash RETURNING *, $7 AS project";
         let hint: String = key.chars().skip(key.chars().count().saturating_sub(4)).collect();
         let query = sqlx::query_as(sql).bind(KeyId::generate()).bind(self.ensure_project(project).await?).bind(name);
@@ -81,7 +82,9 @@ impl Store {
     }
 
     pub async fn principal_of_login(&self, token: &str) -> Result<Option<Principal>> {
-        let sql = principal_where!("k.id = (SELECT key_id FROM logins WHERE hash = $1 AND expires_at > now() AND NOT single_use)");
+        let sql = principal_where!(
+            "k.id = (SELECT key_id FROM logins WHERE hash = $1 AND expires_at > now() AND NOT single_use)"
+        );
         Ok(sqlx::query_as(sql).bind(hash_key(token)).fetch_optional(&self.pool).await?)
     }
 
@@ -95,7 +98,9 @@ impl Store {
 
     /// Ends a login, and returns its key if it was still good.
     pub async fn end_login(&self, token: &str, single_use: bool) -> Result<Option<KeyId>> {
-        let query = sqlx::query_scalar("DELETE FROM logins WHERE hash = $1 AND single_use = $2 AND expires_at > now() RETURNING key_id");
+        let query = sqlx::query_scalar(
+            "DELETE FROM logins WHERE hash = $1 AND single_use = $2 AND expires_at > now() RETURNING key_id",
+        );
         Ok(query.bind(hash_key(token)).bind(single_use).fetch_optional(&self.pool).await?)
     }
 

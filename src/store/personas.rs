@@ -90,7 +90,10 @@ impl Store {
     }
 
     pub async fn mark_read(&self, messages: Vec<MessageId>) -> Result<()> {
-        sqlx::query("UPDATE persona_messages SET taken = true WHERE id = ANY($1)").bind(messages).execute(&self.pool).await?;
+        sqlx::query("UPDATE persona_messages SET taken = true WHERE id = ANY($1)")
+            .bind(messages)
+            .execute(&self.pool)
+            .await?;
         Ok(())
     }
 

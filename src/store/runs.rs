@@ -147,7 +147,9 @@ impl Batch {
                 let message = format!("a project may have {max_queued} queued runs (ERRAND_MAX_QUEUED_RUNS)");
                 Err(Error::new(Kind::Busy, "queue_full", message))
             }
-            Err(error) if violates(&error, "runs_request_key") => Err(Error::conflict("request_in_flight", "this request is being handled")),
+            Err(error) if violates(&error, "runs_request_key") => {
+                Err(Error::conflict("request_in_flight", "this request is being handled"))
+            }
             Err(error) if violates(&error, "one_run_per_session") => {
                 Err(Error::conflict("session_busy", "this session already has a run; wait for it or cancel it"))
             }
@@ -167,7 +169,10 @@ impl Store {
     }
 
     pub async fn runs_with_keys(&self, keys: Vec<Vec<u8>>) -> Result<Vec<RunRow>> {
-        Ok(sqlx::query_as("SELECT * FROM runs WHERE request_key = ANY($1) ORDER BY id").bind(keys).fetch_all(&self.pool).await?)
+        Ok(sqlx::query_as("SELECT * FROM runs WHERE request_key = ANY($1) ORDER BY id")
+            .bind(keys)
+            .fetch_all(&self.pool)
+            .await?)
     }
 
     pub async fn finished_among(&self, runs: &[RunId]) -> Result<Vec<RunId>> {

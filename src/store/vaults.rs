@@ -63,7 +63,9 @@ impl Store {
     /// Takes the vault's items with it.
     pub async fn delete_vault(&self, id: &VaultId) -> Result<()> {
         match sqlx::query("DELETE FROM vaults WHERE id = $1").bind(id).execute(&self.pool).await {
-            Err(error) if violates(&error, "vault_of_persona") => Err(Error::conflict("vault_in_use", "this vault belongs to a persona; delete the persona")),
+            Err(error) if violates(&error, "vault_of_persona") => {
+                Err(Error::conflict("vault_in_use", "this vault belongs to a persona; delete the persona"))
+            }
             outcome => Ok(outcome.map(drop)?),
         }
     }

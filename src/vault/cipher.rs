@@ -21,7 +21,9 @@ impl SecretKey {
     pub fn parse(text: &str, setting: &str) -> anyhow::Result<Self> {
         let standard = text.trim().trim_end_matches('=').replace('-', "+").replace('_', "/");
         let bytes = BASE64_STANDARD_NO_PAD.decode(standard).ok().and_then(|bytes| bytes.try_into().ok());
-        bytes.map(Self).ok_or_else(|| anyhow::anyhow!("{setting} must be 32 bytes in base64; `openssl rand -base64 32` makes one"))
+        bytes
+            .map(Self)
+            .ok_or_else(|| anyhow::anyhow!("{setting} must be 32 bytes in base64; `openssl rand -base64 32` makes one"))
     }
 
     /// A key for one purpose, which tells nothing about `secret`.
@@ -68,7 +70,9 @@ impl Cipher {
         let opened = sealed[ID_LENGTH..].split_first_chunk::<24>().and_then(|(nonce, msg)| {
             XChaCha20Poly1305::new(&key.0.into()).decrypt(&(*nonce).into(), Payload { msg, aad: row.as_bytes() }).ok()
         });
-        opened.ok_or_else(|| Error::conflict("damaged_secret", format!("{row} was changed in the database and cannot be read")))
+        opened.ok_or_else(|| {
+            Error::conflict("damaged_secret", format!("{row} was changed in the database and cannot be read"))
+        })
     }
 }
 

@@ -83,7 +83,14 @@ impl Vaults {
         self.open(item.id.as_str(), &item.sealed)
     }
 
-    async fn put(&self, vault: &VaultId, kind: ItemKind, name: &str, sites: Vec<String>, values: Fields) -> Result<VaultItem> {
+    async fn put(
+        &self,
+        vault: &VaultId,
+        kind: ItemKind,
+        name: &str,
+        sites: Vec<String>,
+        values: Fields,
+    ) -> Result<VaultItem> {
         for (field, value) in &values {
             check_range(&format!("the length of {field}"), Some(value.len()), 1..=LONGEST_VALUE)?;
         }
@@ -103,7 +110,8 @@ impl Vaults {
         new.totp_secret.as_deref().map(totp).transpose()?;
         let earlier = self.credential(vault, &new.url).await?;
         let mut values = earlier.as_ref().map(|item| self.fields(item)).transpose()?.unwrap_or_default();
-        let given = [("username", new.username), ("email", new.email), ("password", new.password), ("totp", new.totp_secret)];
+        let given =
+            [("username", new.username), ("email", new.email), ("password", new.password), ("totp", new.totp_secret)];
         values.extend(given.into_iter().filter_map(|(field, value)| Some((field.to_owned(), value?))));
         if values.is_empty() {
             return Err(Error::invalid("a credential needs a `username`, a `password` or a `totp_secret`"));
@@ -117,11 +125,14 @@ impl Vaults {
 
     pub async fn put_card(&self, vault: &VaultId, new: NewCard) -> Result<VaultItem> {
         let number = new.number.replace(|character: char| character.is_whitespace() || character == '-', "");
-        let digits = |text: &str, least, most| (least..=most).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit());
+        let digits = |text: &str, least, most| {
+            (least..=most).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit())
+        };
         if !digits(&number, 12, 19) || !digits(new.cvc.trim(), 3, 4) {
             return Err(Error::invalid("a card's `number` has 12 to 19 digits, and its `cvc` 3 or 4"));
         }
-        let (month, year) = expiry_parts(&new.expiry).ok_or_else(|| Error::invalid("`expiry` must be MM/YY or MM/YYYY"))?;
+        let (month, year) =
+            expiry_parts(&new.expiry).ok_or_else(|| Error::invalid("`expiry` must be MM/YY or MM/YYYY"))?;
         let values = [
             ("card_number", number),
             ("card_cvc", new.cvc.trim().into()),

@@ -15,9 +15,9 @@ use crate::error::{Error, Result};
 use crate::ids::{ProjectId, VaultId};
 use crate::page::Secrets;
 use crate::redact::{DISTINCTIVE_LENGTH, Redactor};
-use crate::store::{Window, patiently};
 use crate::store::personas::Persona;
 use crate::store::vaults::{ItemKind, VaultItem};
+use crate::store::{Window, patiently};
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{\s*vault\.(\w+)\s*\}\}").unwrap());
 
@@ -97,10 +97,14 @@ impl Keyring {
             "new_password" => &["password"],
             _ => &[field],
         };
-        let holders = items.iter().filter_map(|item| Some((item, *names.iter().find(|name| item.fields.iter().any(|own| own == *name))?)));
+        let holders = items
+            .iter()
+            .filter_map(|item| Some((item, *names.iter().find(|name| item.fields.iter().any(|own| own == *name))?)));
         let holders: Vec<_> = holders.collect();
-        let closeness = |item: &VaultItem| item.sites.iter().filter(|own| site::covers(own, origin)).map(String::len).max();
-        let best = holders.iter().rev().filter(|(item, _)| closeness(item).is_some()).max_by_key(|(item, _)| closeness(item));
+        let closeness =
+            |item: &VaultItem| item.sites.iter().filter(|own| site::covers(own, origin)).map(String::len).max();
+        let best =
+            holders.iter().rev().filter(|(item, _)| closeness(item).is_some()).max_by_key(|(item, _)| closeness(item));
         let (name, value) = match (best, &self.persona) {
             (Some((item, name)), _) => (*name, self.vaults.fields(item)?.remove(*name).unwrap_or_default()),
             (None, Some(persona)) if field == "new_password" => ("password", self.new_password(persona, origin).await?),
@@ -134,7 +138,10 @@ impl Keyring {
             return Ok(None);
         }
         if self.is_empty() {
-            return Err(Error::conflict("no_vault", "a {{vault.…}} placeholder needs a `vault_id` on the session or run"));
+            return Err(Error::conflict(
+                "no_vault",
+                "a {{vault.…}} placeholder needs a `vault_id` on the session or run",
+            ));
         }
         let (mut filled, mut end) = (String::new(), 0);
         for found in PLACEHOLDER.captures_iter(text) {
@@ -159,7 +166,9 @@ impl Vaults {
         for vault in self.store.vaults(project, &Window { before: None, limit: i64::MAX }).await? {
             for item in self.store.items(&vault.id).await? {
                 for (field, value) in self.fields(&item)? {
-                    if !matches!(&*field, "username" | "email" | "card_name") && value.chars().count() >= DISTINCTIVE_LENGTH {
+                    if !matches!(&*field, "username" | "email" | "card_name")
+                        && value.chars().count() >= DISTINCTIVE_LENGTH
+                    {
                         redactor.add(&value, &placeholder(&field))?;
                     }
                 }

@@ -27,13 +27,19 @@ pub struct Mailbox {
 
 impl Mailbox {
     pub fn new(url: &str, address: &str, user: Option<&str>, password: &str) -> anyhow::Result<Self> {
-        let url = Url::parse(url).ok().filter(Url::has_host).context("ERRAND_IMAP_URL must be imaps://host[:port][/folder]")?;
+        let url = Url::parse(url)
+            .ok()
+            .filter(Url::has_host)
+            .context("ERRAND_IMAP_URL must be imaps://host[:port][/folder]")?;
         let is_local = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
         if !(url.scheme() == "imaps" || url.scheme() == "imap" && is_local) {
             bail!("ERRAND_IMAP_URL must start with imaps://, since imap:// would send the password in the clear");
         }
         let address = address.trim().to_lowercase();
-        ensure!(address.contains('@') && !address.contains(['"', '\\', ' ']), "ERRAND_IMAP_ADDRESS is no email address");
+        ensure!(
+            address.contains('@') && !address.contains(['"', '\\', ' ']),
+            "ERRAND_IMAP_ADDRESS is no email address"
+        );
         Ok(Self { url, user: user.unwrap_or(&address).into(), address, password: password.into() })
     }
 
@@ -45,7 +51,8 @@ impl Mailbox {
     /// The messages to `address` whose ids are not among `known`.
     pub async fn fetch(&self, address: &str, known: &[String]) -> Result<Fetched> {
         let connect_and_read = async {
-            let (host, secure) = (self.url.host_str().unwrap_or_default().trim_matches(['[', ']']), self.url.scheme() == "imaps");
+            let (host, secure) =
+                (self.url.host_str().unwrap_or_default().trim_matches(['[', ']']), self.url.scheme() == "imaps");
             let stream = TcpStream::connect((host, self.url.port().unwrap_or(if secure { 993 } else { 143 }))).await?;
             if !secure {
                 return self.read(stream, address, known).await;
@@ -53,8 +60,11 @@ impl Mailbox {
             let tls = tokio_rustls::TlsConnector::from(Arc::new(rustls::ClientConfig::with_platform_verifier()?));
             self.read(tls.connect(host.to_owned().try_into()?, stream).await?, address, known).await
         };
-        let fetched = tokio::time::timeout(Duration::from_secs(30), connect_and_read).await.context("it did not answer");
-        fetched.flatten().map_err(|why| Error::upstream("mailbox_failed", format!("the mailbox (ERRAND_IMAP_URL) failed: {why:#}")))
+        let fetched =
+            tokio::time::timeout(Duration::from_secs(30), connect_and_read).await.context("it did not answer");
+        fetched
+            .flatten()
+            .map_err(|why| Error::upstream("mailbox_failed", format!("the mailbox (ERRAND_IMAP_URL) failed: {why:#}")))
     }
 
     async fn read<S>(&self, stream: S, address: &str, known: &[String]) -> anyhow::Result<Fetched>
@@ -77,13 +87,19 @@ impl Mailbox {
             }
             let parts = session.uid_fetch(uid.to_string(), "(INTERNALDATE BODY.PEEK[]<0.2000000>)").await?;
             for part in parts.try_collect::<Vec<_>>().await? {
-                let Some(mail) = part.body().and_then(|body| mail_parser::MessageParser::new().parse(body)) else { continue };
+                let Some(mail) = part.body().and_then(|body| mail_parser::MessageParser::new().parse(body)) else {
+                    continue;
+                };
                 let inbound = InboundMessage {
                     to: address.into(),
                     from: mail.from().and_then(|from| from.first()?.address()).map(Into::into),
                     subject: mail.subject().map(Into::into),
                     text: mail.body_text(0).map(Into::into),
-                    html: mail.html_part(0).filter(|part| part.is_text_html()).and_then(|part| part.text_contents()).map(Into::into),
+                    html: mail
+                        .html_part(0)
+                        .filter(|part| part.is_text_html())
+                        .and_then(|part| part.text_contents())
+                        .map(Into::into),
                     id: Some(id.clone()),
                 };
                 fetched.push((inbound, part.internal_date().map_or_else(Utc::now, Into::into)));

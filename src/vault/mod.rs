@@ -55,6 +55,7 @@ impl Vaults {
 
     pub fn open<T: DeserializeOwned>(&self, id: &str, sealed: &[u8]) -> Result<T> {
         // The parser's message could quote the value.
-        serde_json::from_slice(&self.cipher()?.open(id, sealed)?).map_err(|_| Error::internal(format!("{id} is unreadable")))
+        serde_json::from_slice(&self.cipher()?.open(id, sealed)?)
+            .map_err(|_| Error::internal(format!("{id} is unreadable")))
     }
 }

@@ -63,7 +63,11 @@ fn address(written: &str) -> Result<String> {
     let bare = written.rsplit('<').next().unwrap_or_default().trim().trim_end_matches('>').to_lowercase();
     let digits = bare.replace([' ', '-', '(', ')', '.', '+'], "");
     match bare.split_once('@') {
-        Some((user, host)) if !user.is_empty() && !host.is_empty() && !bare.contains(char::is_whitespace) && bare.len() < 255 => Ok(bare),
+        Some((user, host))
+            if !user.is_empty() && !host.is_empty() && !bare.contains(char::is_whitespace) && bare.len() < 255 =>
+        {
+            Ok(bare)
+        }
         None if (5..=15).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit()) => {
             Ok(format!("+{digits}"))
         }
@@ -98,7 +102,12 @@ impl Vaults {
     async fn keep(&self, persona: &PersonaId, inbound: InboundMessage, received_at: DateTime<Utc>) -> Result<Message> {
         let text = match inbound.html.filter(|html| !html.trim().is_empty()) {
             Some(html) => {
-                let convert = move || htmd::HtmlToMarkdown::builder().skip_tags(vec!["head", "style", "script", "img"]).build().convert(&html);
+                let convert = move || {
+                    htmd::HtmlToMarkdown::builder()
+                        .skip_tags(vec!["head", "style", "script", "img"])
+                        .build()
+                        .convert(&html)
+                };
                 tokio::task::spawn_blocking(convert).await??
             }
             None => inbound.text.unwrap_or_default(),
@@ -112,13 +121,20 @@ impl Vaults {
             received_at,
             read: false,
         };
-        let row = MessageRow { id: message.id.clone(), sealed: self.seal(message.id.as_str(), &message)?, received_at, taken: false };
+        let row = MessageRow {
+            id: message.id.clone(),
+            sealed: self.seal(message.id.as_str(), &message)?,
+            received_at,
+            taken: false,
+        };
         self.store.add_message(persona, &inbound.id.unwrap_or_else(random_token), &row).await.map(|()| message)
     }
 
     /// Only the address that was made for this persona is looked up, so that no caller can name another's mail.
     async fn fetch_mail(&self, persona: &Persona) -> Result<()> {
-        let Some(mailbox) = self.mailbox.as_ref().filter(|mailbox| persona.email == Some(mailbox.address_of(&persona.id))) else {
+        let Some(mailbox) =
+            self.mailbox.as_ref().filter(|mailbox| persona.email == Some(mailbox.address_of(&persona.id)))
+        else {
             return Ok(());
         };
         let known = self.store.message_origins(&persona.id).await?;
@@ -130,7 +146,12 @@ impl Vaults {
 
     pub async fn inbox(&self, persona: &Persona, window: &Window) -> Result<Vec<Message>> {
         self.fetch_mail(persona).await?;
-        self.store.messages(&persona.id, window).await?.iter().map(|row| Ok(Message { read: row.taken, ..self.open(row.id.as_str(), &row.sealed)? })).collect()
+        self.store
+            .messages(&persona.id, window)
+            .await?
+            .iter()
+            .map(|row| Ok(Message { read: row.taken, ..self.open(row.id.as_str(), &row.sealed)? }))
+            .collect()
     }
 
     /// Waits for a message that came after `since` and that no run has been given yet.

@@ -18,16 +18,23 @@ const ASSETS: &[(&str, &str)] = assets!("icon.svg");
 /// Only the read-only page may be framed, so that no other site can trick a click on "Approve".
 fn page(frame_ancestors: &str) -> Response {
     let policy = format!("{POLICY}; frame-ancestors {frame_ancestors}");
-    ([(header::CONTENT_SECURITY_POLICY, policy)], axum::response::Html(include_str!("assets/index.html"))).into_response()
+    ([(header::CONTENT_SECURITY_POLICY, policy)], axum::response::Html(include_str!("assets/index.html")))
+        .into_response()
 }
 
 async fn asset(Path(name): Path<String>) -> Response {
     match ASSETS.iter().find(|(known, _)| *known == name) {
-        Some((_, text)) => ([(header::CONTENT_TYPE, mime_guess::from_path(name).first_or_text_plain().to_string())], *text).into_response(),
+        Some((_, text)) => {
+            ([(header::CONTENT_TYPE, mime_guess::from_path(name).first_or_text_plain().to_string())], *text)
+                .into_response()
+        }
         None => StatusCode::NOT_FOUND.into_response(),
     }
 }
 
 pub fn routes() -> Router {
-    Router::new().route("/", get(async || page("'none'"))).route("/embed", get(async || page("*"))).route("/assets/{name}", get(asset))
+    Router::new()
+        .route("/", get(async || page("'none'")))
+        .route("/embed", get(async || page("*")))
+        .route("/assets/{name}", get(asset))
 }

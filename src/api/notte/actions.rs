@@ -39,7 +39,10 @@ impl Driver<'_> {
         let result = self.app.sessions.act(self.session, &Action::parse(action)?).await?;
         if let Some(dialog) = result.observation.dialog {
             self.app.sessions.act(self.session, &Action::Dialog { accept: false, text: None }).await?;
-            return Err(Error::upstream("action_failed", format!("the page asked {:?}, which was dismissed", dialog.message)));
+            return Err(Error::upstream(
+                "action_failed",
+                format!("the page asked {:?}, which was dismissed", dialog.message),
+            ));
         }
         result.outcome.error.clone().map_or(Ok(result.outcome), |failure| Err(Error::from_failure(failure)))
     }
@@ -53,7 +56,8 @@ impl Driver<'_> {
                     pages::number_elements(self.session, false).await?;
                 }
                 let known = self.session.aliases.lock().unwrap().get(id).cloned();
-                action["ref"] = known.ok_or_else(|| Error::invalid(format!("the last observation has no element {id}")))?.into();
+                action["ref"] =
+                    known.ok_or_else(|| Error::invalid(format!("the last observation has no element {id}")))?.into();
             }
             (None, None) => {}
         }
@@ -61,7 +65,8 @@ impl Driver<'_> {
     }
 
     fn text(&self, value: &Value) -> Value {
-        let stand_in = STAND_INS.iter().find(|(stand_in, _)| value == stand_in && self.session.settings.vault_id.is_some());
+        let stand_in =
+            STAND_INS.iter().find(|(stand_in, _)| value == stand_in && self.session.settings.vault_id.is_some());
         stand_in.map_or(value.clone(), |(_, placeholder)| (*placeholder).into())
     }
 
@@ -91,7 +96,8 @@ impl Driver<'_> {
         let name = crate::page::safe_file_name(path.as_str().unwrap_or_default());
         let files = self.app.store.files(&self.session.id, &Window { before: None, limit: i64::MAX }).await?;
         let file = files.into_iter().find(|file| file.name == name);
-        file.map(|file| json!([file.id])).ok_or_else(|| Error::invalid(format!("no file named {name:?} was uploaded to this session")))
+        file.map(|file| json!([file.id]))
+            .ok_or_else(|| Error::invalid(format!("no file named {name:?} was uploaded to this session")))
     }
 
     /// Returns the action's `data`.
@@ -106,14 +112,24 @@ impl Driver<'_> {
             "goto" => json!({"type": "goto", "url": notte["url"]}),
             "goto_new_tab" => json!({"type": "new_tab", "url": notte["url"]}),
             "switch_tab" => {
-                let tab = self.session.page.live_state()?.tabs.into_iter().nth(notte["tab_index"].as_u64().unwrap_or(u64::MAX) as usize);
+                let tab = self
+                    .session
+                    .page
+                    .live_state()?
+                    .tabs
+                    .into_iter()
+                    .nth(notte["tab_index"].as_u64().unwrap_or(u64::MAX) as usize);
                 json!({"type": "switch_tab", "tab": tab.ok_or_else(|| Error::invalid("there is no tab at that index"))?.id})
             }
             "close_tab" | "reload" | "go_back" | "go_forward" => json!({"type": kind.trim_start_matches("go_")}),
             "wait" => json!({"type": "wait", "ms": notte["time_ms"]}),
             "press_key" => json!({"type": "press", "key": notte["key"]}),
-            "scroll_up" | "scroll_down" => json!({"type": "scroll", "direction": kind.trim_start_matches("scroll_"), "amount": notte["amount"]}),
-            "evaluate_js" => json!({"type": "evaluate", "expression": format!("({}\n)({})", include_str!("evaluate.js"), notte["code"])}),
+            "scroll_up" | "scroll_down" => {
+                json!({"type": "scroll", "direction": kind.trim_start_matches("scroll_"), "amount": notte["amount"]})
+            }
+            "evaluate_js" => {
+                json!({"type": "evaluate", "expression": format!("({}\n)({})", include_str!("evaluate.js"), notte["code"])})
+            }
             "scrape" => return pages::scrape_session(self.app, self.session, notte).await,
             "form_fill" => return self.fill_form(&notte["value"]).await.map(|()| Value::Null),
             "captcha_solve" | "email_read" | "email_verification_read" | "sms_read" => return Err(cloud_only(kind)),
@@ -125,7 +141,9 @@ impl Driver<'_> {
             self.act(json!({"type": "press", "key": "Enter"})).await?;
         }
         match (kind, outcome.value.unwrap_or_default()) {
-            ("download_file", _) if outcome.effects.downloads.is_empty() => Err(Error::upstream("action_failed", "it was clicked, and no file came")),
+            ("download_file", _) if outcome.effects.downloads.is_empty() => {
+                Err(Error::upstream("action_failed", "it was clicked, and no file came"))
+            }
             ("evaluate_js", Value::String(text)) => Ok(json!({"markdown": text})),
             ("evaluate_js", other) => Ok(json!({"markdown": other.to_string()})),
             _ => Ok(Value::Null),
@@ -137,7 +155,9 @@ pub async fn execute(State(app): State<App>, Held(session): Held, Body(action): 
     let mut result = json!({"started_at": Utc::now(), "action": action, "success": true, "message": "done"});
     match (Driver { app: &app, session: &session }).execute(&action).await {
         Ok(data) => result["data"] = data,
-        Err(error) if error.kind == Kind::Unavailable || matches!(error.code, "session_busy" | "internal") => return Err(error),
+        Err(error) if error.kind == Kind::Unavailable || matches!(error.code, "session_busy" | "internal") => {
+            return Err(error);
+        }
         Err(Error { kind, message, .. }) => {
             let error_type = if kind == Kind::Invalid { "InvalidActionError" } else { "ActionExecutionError" };
             result["exception_detail"] = json!({"error_type": error_type, "dev_message": message, "user_message": message, "agent_message": message});

@@ -26,7 +26,8 @@ pub fn known_model<'a>(app: &App, name: &'a Value) -> Option<&'a str> {
 fn shape(row: &RunRow) -> Result<Value> {
     let (run, over) = (Run::try_from(row)?, row.status.is_final());
     let ending = run.conclusion;
-    let output = ending.output.filter(|_| row.request.get("response_format").is_some()).map(|output| output.to_string());
+    let output =
+        ending.output.filter(|_| row.request.get("response_format").is_some()).map(|output| output.to_string());
     let answer = ending.error.map(|error| error.message).or(output).or(ending.answer);
     Ok(json!({
         "agent_id": run.id, "session_id": run.session_id.map(|id| id.to_string()).unwrap_or_default(), "task": run.task,
@@ -49,10 +50,11 @@ pub async fn start(State(app): State<App>, caller: Caller, origin: Origin, Body(
     if !start["notifier_config"].is_null() {
         return Err(cloud_only("notifier_config"));
     }
-    let mut request: Value = ["task", "url", "session_id", "session_offset", "response_format", "vault_id", "persona_id"]
-        .into_iter()
-        .map(|field| (field, start[field].clone()))
-        .collect();
+    let mut request: Value =
+        ["task", "url", "session_id", "session_offset", "response_format", "vault_id", "persona_id"]
+            .into_iter()
+            .map(|field| (field, start[field].clone()))
+            .collect();
     request["max_steps"] = start["max_steps"].as_u64().unwrap_or(20).into();
     request["model"] = known_model(&app, &start["reasoning_model"]).into();
     request["vision"] = (start["use_vision"] == false).then_some(false).into();
@@ -71,12 +73,21 @@ pub async fn list(State(app): State<App>, caller: Caller, Query(pages): Query<Pa
     let active = [RunStatus::Running, RunStatus::Waiting, RunStatus::Queued].map(Some);
     let mut rows = Vec::new();
     for status in if pages.only_active.unwrap_or(true) { &active[..] } else { &[None] } {
-        rows.extend(app.store.runs(&caller.project, &RunFilter { status: *status, ..RunFilter::default() }, &pages.window()?).await?);
+        rows.extend(
+            app.store
+                .runs(&caller.project, &RunFilter { status: *status, ..RunFilter::default() }, &pages.window()?)
+                .await?,
+        );
     }
     pages.answer(rows, |row| shape(&row))
 }
 
-pub async fn logs(State(app): State<App>, guest: Guest, Path(id): Path<RunId>, upgrade: WebSocketUpgrade) -> Result<Response> {
+pub async fn logs(
+    State(app): State<App>,
+    guest: Guest,
+    Path(id): Path<RunId>,
+    upgrade: WebSocketUpgrade,
+) -> Result<Response> {
     guest.run(&id, Rights::View).await?;
     Ok(upgrade.on_upgrade(async move |socket| drop(send_log(&app, &guest, id, socket).await)))
 }

@@ -27,7 +27,11 @@ fn shape(session: &SessionId, file: File) -> Value {
     })
 }
 
-pub async fn upload(State(app): State<App>, Held(session): Held, form: Result<Multipart, MultipartRejection>) -> Answer {
+pub async fn upload(
+    State(app): State<App>,
+    Held(session): Held,
+    form: Result<Multipart, MultipartRejection>,
+) -> Answer {
     Ok(Json(shape(&session.id, store_upload(&app, &session.id, form).await?)))
 }
 
@@ -38,10 +42,19 @@ pub struct Slice {
     source: Option<String>,
 }
 
-pub async fn list(State(app): State<App>, caller: Caller, Path(id): Path<SessionId>, Query(slice): Query<Slice>) -> Answer {
+pub async fn list(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<SessionId>,
+    Query(slice): Query<Slice>,
+) -> Answer {
     app.store.session(&caller.project, &id).await?;
-    let files = app.store.files(&id, &Window { before: None, limit: i64::MAX }).await?.into_iter().map(|file| shape(&id, file));
-    let files: Vec<Value> = files.filter(|file| slice.source.as_ref().is_none_or(|source| file["source"] == *source)).collect();
+    let files =
+        app.store.files(&id, &Window { before: None, limit: i64::MAX }).await?.into_iter().map(|file| shape(&id, file));
+    let files: Vec<Value> =
+        files.filter(|file| slice.source.as_ref().is_none_or(|source| file["source"] == *source)).collect();
     let (limit, offset) = (slice.limit.unwrap_or(100), slice.offset.unwrap_or(0));
-    Ok(Json(json!({"total": files.len(), "limit": limit, "offset": offset, "files": files.into_iter().skip(offset).take(limit).collect::<Value>()})))
+    Ok(Json(
+        json!({"total": files.len(), "limit": limit, "offset": offset, "files": files.into_iter().skip(offset).take(limit).collect::<Value>()}),
+    ))
 }

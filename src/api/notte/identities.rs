@@ -18,7 +18,9 @@ use crate::store::profiles::Profile;
 use crate::vault::NewPersona;
 
 fn shape_profile(profile: Profile) -> Result<Value> {
-    Ok(json!({"profile_id": profile.id, "name": profile.name, "created_at": profile.created_at, "updated_at": profile.saved_at}))
+    Ok(
+        json!({"profile_id": profile.id, "name": profile.name, "created_at": profile.created_at, "updated_at": profile.saved_at}),
+    )
 }
 
 pub async fn create_profile(State(app): State<App>, caller: Caller, Body(new): Body<Value>) -> Answer {
@@ -52,11 +54,17 @@ pub async fn create_persona(State(app): State<App>, caller: Caller, Body(new): B
         return Err(cloud_only("renting a phone number"));
     }
     if !app.vaults.has_mailbox() {
-        return Err(Error::invalid("a persona needs an address; start the service with ERRAND_IMAP_URL and its mailbox"));
+        return Err(Error::invalid(
+            "a persona needs an address; start the service with ERRAND_IMAP_URL and its mailbox",
+        ));
     }
     let names = [["Alex", "Robin", "Sam", "Jamie", "Casey"], ["Morgan", "Taylor", "Reed", "Ellis", "Hayes"]];
-    let [first_name, last_name] = names.map(|names| names.choose(&mut rand::rng()).copied().unwrap_or_default().to_owned());
-    shape_persona(app.vaults.add_persona(&caller.project, NewPersona { first_name, last_name, email: None, phone: None }).await?).map(Json)
+    let [first_name, last_name] =
+        names.map(|names| names.choose(&mut rand::rng()).copied().unwrap_or_default().to_owned());
+    shape_persona(
+        app.vaults.add_persona(&caller.project, NewPersona { first_name, last_name, email: None, phone: None }).await?,
+    )
+    .map(Json)
 }
 
 pub async fn list_personas(State(app): State<App>, caller: Caller, Query(pages): Query<Pages>) -> Answer {
@@ -84,8 +92,12 @@ async fn messages(app: &App, persona: &Persona, reading: &Reading, channel: &str
     messages.truncate(reading.limit.unwrap_or(10));
     app.store.mark_read(messages.iter().map(|message| message.id.clone()).collect()).await?;
     let shape = |message: crate::vault::Message| match channel {
-        "sms" => json!({"sms_id": message.id, "body": message.text, "sender": message.from, "created_at": message.received_at}),
-        _ => json!({"email_id": message.id, "subject": message.subject, "sender_email": message.from, "text_content": message.text, "created_at": message.received_at}),
+        "sms" => {
+            json!({"sms_id": message.id, "body": message.text, "sender": message.from, "created_at": message.received_at})
+        }
+        _ => {
+            json!({"email_id": message.id, "subject": message.subject, "sender_email": message.from, "text_content": message.text, "created_at": message.received_at})
+        }
     };
     Ok(Json(messages.into_iter().map(shape).collect()))
 }

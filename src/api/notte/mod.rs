@@ -32,7 +32,9 @@ pub fn routes() -> Router<App> {
         ("/profiles", get(identities::list_profiles)),
         ("/personas", get(identities::list_personas)),
     ];
-    let with_and_without_slash = |router: Router<App>, (path, list): (&str, MethodRouter<App>)| router.route(&format!("{path}/"), list.clone()).route(path, list);
+    let with_and_without_slash = |router: Router<App>, (path, list): (&str, MethodRouter<App>)| {
+        router.route(&format!("{path}/"), list.clone()).route(path, list)
+    };
     collections
         .into_iter()
         .fold(Router::new(), with_and_without_slash)
@@ -49,7 +51,10 @@ pub fn routes() -> Router<App> {
         .route("/sessions/{id}/page/execute", post(actions::execute))
         .route("/sessions/{id}/page/scrape", post(pages::scrape))
         .route("/scrape", post(pages::scrape_url))
-        .route("/sessions/{id}/files", get(files::list).post(files::upload).layer(DefaultBodyLimit::max(LARGEST_UPLOAD)))
+        .route(
+            "/sessions/{id}/files",
+            get(files::list).post(files::upload).layer(DefaultBodyLimit::max(LARGEST_UPLOAD)),
+        )
         .route("/sessions/{id}/files/{file}", get(v1::download_file).delete(v1::delete_file))
         .route("/agents/start", post(agents::start))
         .route("/agents/{id}", get(agents::status))
@@ -58,7 +63,10 @@ pub fn routes() -> Router<App> {
         .route("/agents/{id}/workflow/code", get(steps::agent_code))
         .route("/vaults/create", post(vaults::create))
         .route("/vaults/{id}", get(vaults::contents).patch(vaults::rename).delete(vaults::delete))
-        .route("/vaults/{id}/credentials", get(vaults::credential).post(vaults::put_credential).delete(vaults::delete_credential))
+        .route(
+            "/vaults/{id}/credentials",
+            get(vaults::credential).post(vaults::put_credential).delete(vaults::delete_credential),
+        )
         .route("/vaults/{id}/card", get(vaults::card).post(vaults::put_card).delete(vaults::delete_card))
         .route("/profiles/create", post(identities::create_profile))
         .route("/profiles/{id}", get(identities::profile).delete(identities::delete_profile))
@@ -72,7 +80,9 @@ pub fn routes() -> Router<App> {
 
 async fn unsupported(uri: axum::http::Uri) -> Response {
     let message = match uri.path().trim_start_matches('/').split('/').next() {
-        Some("functions" | "workflows") => "Errand does not run uploaded Python; POST /v1/functions turns an agent's run into a function",
+        Some("functions" | "workflows") => {
+            "Errand does not run uploaded Python; POST /v1/functions turns an agent's run into a function"
+        }
         _ => "Errand does not have this part of Notte's API",
     };
     (StatusCode::NOT_IMPLEMENTED, Error::invalid(message)).into_response()
@@ -86,7 +96,10 @@ async fn reshape_error(response: Response) -> Response {
 }
 
 fn cloud_only(what: &str) -> Error {
-    Error { code: "not_supported", ..Error::invalid(format!("{what} is a feature of Notte's cloud, which Errand does not have")) }
+    Error {
+        code: "not_supported",
+        ..Error::invalid(format!("{what} is a feature of Notte's cloud, which Errand does not have"))
+    }
 }
 
 fn success() -> Json<Value> {
@@ -120,7 +133,14 @@ impl Pages {
 
     fn answer<T>(&self, rows: Vec<T>, shape: impl Fn(T) -> Result<Value>) -> Answer {
         let ((page, size), found) = (self.numbers(), rows.len() as i64);
-        let items: Vec<Value> = rows.into_iter().skip(((page - 1) * size) as usize).take(size as usize).map(shape).collect::<Result<_>>()?;
-        Ok(Json(json!({"items": items, "page": page, "page_size": size, "has_next": found > page * size, "has_previous": page > 1})))
+        let items: Vec<Value> = rows
+            .into_iter()
+            .skip(((page - 1) * size) as usize)
+            .take(size as usize)
+            .map(shape)
+            .collect::<Result<_>>()?;
+        Ok(Json(
+            json!({"items": items, "page": page, "page_size": size, "has_next": found > page * size, "has_previous": page > 1}),
+        ))
     }
 }

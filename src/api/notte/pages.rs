@@ -28,7 +28,9 @@ fn kind_of(element: &Element) -> Option<(char, Value)> {
         _ if element.r#type.as_deref() == Some("file") => ('I', json!({"type": "upload_file", "file_path": ""})),
         "button" | "tab" | "menuitem" | "menuitemcheckbox" | "menuitemradio" => ('B', json!({"type": "click"})),
         "combobox" | "listbox" => ('I', json!({"type": "select_dropdown_option", "value": ""})),
-        "textbox" | "searchbox" | "spinbutton" | "slider" | "date" | "time" | "color" => ('I', json!({"type": "fill", "value": ""})),
+        "textbox" | "searchbox" | "spinbutton" | "slider" | "date" | "time" | "color" => {
+            ('I', json!({"type": "fill", "value": ""}))
+        }
         "option" => ('O', json!({"type": "click"})),
         "scrollable" => return None,
         _ => ('M', json!({"type": "click"})),
@@ -39,7 +41,9 @@ fn kind_of(element: &Element) -> Option<(char, Value)> {
 pub async fn number_elements(session: &LiveSession, screenshot: bool) -> Result<(Observation, Vec<Value>)> {
     let observation = session.page.observe(&convert(json!({"max_chars": 100_000, "screenshot": screenshot}))?).await?;
     let (mut counts, mut aliases, mut actions) = (HashMap::new(), HashMap::new(), Vec::new());
-    for (element, (letter, mut action)) in observation.elements.iter().filter_map(|element| Some((element, kind_of(element)?))) {
+    for (element, (letter, mut action)) in
+        observation.elements.iter().filter_map(|element| Some((element, kind_of(element)?)))
+    {
         let id = format!("{letter}{}", counts.entry(letter).and_modify(|count| *count += 1).or_insert(1));
         (action["id"], action["text_label"]) = (id.clone().into(), element.name.clone().into());
         action["description"] = format!("{} {}", element.role, element.hint.as_ref().unwrap_or(&element.name)).into();
@@ -53,7 +57,11 @@ pub async fn number_elements(session: &LiveSession, screenshot: bool) -> Result<
 pub async fn observe(Held(session): Held, Body(options): Body<Value>) -> Answer {
     let (started_at, (observation, mut actions)) = (Utc::now(), number_elements(&session, true).await?);
     actions.truncate(options["max_nb_actions"].as_u64().unwrap_or(100) as usize);
-    let tabs = observation.tabs.iter().enumerate().map(|(index, tab)| json!({"tab_id": index, "title": tab.title, "url": tab.url}));
+    let tabs = observation
+        .tabs
+        .iter()
+        .enumerate()
+        .map(|(index, tab)| json!({"tab_id": index, "title": tab.title, "url": tab.url}));
     let (viewport, extent) = (session.page.viewport(), session.page.extent().await.unwrap_or_default());
     let viewport = json!({
         "scroll_x": extent.x as i64, "scroll_y": extent.y as i64, "total_width": extent.width as i64, "total_height": extent.height as i64,
@@ -82,7 +90,9 @@ fn request(app: &App, options: &Value, url: &Value) -> Result<ScrapeRequest> {
 fn shape(scraped: Result<Scraped>, options: &Value) -> Result<Value> {
     static IMAGE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"!\[([^\]]*)\]\(<?([^\s>)]+)").unwrap());
     let scraped = match scraped {
-        Err(error) if error.code == "invalid_output" => return Ok(json!({"markdown": "", "structured": {"success": false, "error": error.message}})),
+        Err(error) if error.code == "invalid_output" => {
+            return Ok(json!({"markdown": "", "structured": {"success": false, "error": error.message}}));
+        }
         other => other?,
     };
     let structured = scraped.output.map(|output| match output {

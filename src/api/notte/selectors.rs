@@ -9,7 +9,8 @@ use serde_json::Value;
 pub fn translate(selector: &Value) -> Option<String> {
     let field = |name: &str| selector[name].as_str().filter(|text| !text.is_empty());
     let written = selector.as_str().or(field("playwright_selector")).or(field("css_selector")).map(str::to_owned);
-    let written = written.or(field("xpath_selector").map(|path| format!("xpath={path}"))).filter(|text| !text.is_empty())?;
+    let written =
+        written.or(field("xpath_selector").map(|path| format!("xpath={path}"))).filter(|text| !text.is_empty())?;
     Some(written.split(" >> ").map(translate_part).collect::<Vec<_>>().join(" >> "))
 }
 
@@ -23,7 +24,12 @@ fn translate_part(part: &str) -> String {
         match (found.name("role").or(found.name("kind")), found.name("attribute")) {
             (Some(form), _) if &found["flag"] == "s" => format!("{}=\"{name}\"", form.as_str()),
             (Some(form), _) => format!("{}={name}", form.as_str()),
-            (None, attribute) => format!("[{}={}{}]", attribute.map_or("", |name| name.as_str()), &found["name"], &found["flag"].replace('s', "").replace('i', " i")),
+            (None, attribute) => format!(
+                "[{}={}{}]",
+                attribute.map_or("", |name| name.as_str()),
+                &found["name"],
+                &found["flag"].replace('s', "").replace('i', " i")
+            ),
         }
     };
     match (NAMED.captures(part), part.strip_prefix('~'), part.trim_start_matches("internal:").strip_prefix("role=")) {
@@ -60,8 +66,17 @@ pub fn form_field(key: &str) -> String {
         other => (other, ""),
     };
     let dashed = key.replace('_', "-");
-    let names = others.split_whitespace().chain([key, &dashed]).map(Value::from).map(|name| format!("[name={name} i], [id={name} i]"));
-    let by_type = matches!(token, "email" | "tel" | "current-password").then(|| format!("[type={}]", token.trim_start_matches("current-")));
-    let ways: Vec<String> = [format!("[autocomplete~={}]", Value::from(token.replace('_', "-")))].into_iter().chain(names).chain(by_type).collect();
+    let names = others
+        .split_whitespace()
+        .chain([key, &dashed])
+        .map(Value::from)
+        .map(|name| format!("[name={name} i], [id={name} i]"));
+    let by_type = matches!(token, "email" | "tel" | "current-password")
+        .then(|| format!("[type={}]", token.trim_start_matches("current-")));
+    let ways: Vec<String> = [format!("[autocomplete~={}]", Value::from(token.replace('_', "-")))]
+        .into_iter()
+        .chain(names)
+        .chain(by_type)
+        .collect();
     format!(":is(input, select, textarea):is({})", ways.join(", "))
 }

@@ -32,12 +32,16 @@ pub fn options(start: &Value) -> Result<SessionOptions> {
         return Err(Error::invalid("Errand runs Chromium only, not firefox"));
     }
     let proxy = match start["proxies"].as_array().map(Vec::as_slice) {
-        Some([own]) if own["type"] == "external" && !is_set(&own["bypass"]) => json!({"url": own["server"], "username": own["username"], "password": own["password"]}),
+        Some([own]) if own["type"] == "external" && !is_set(&own["bypass"]) => {
+            json!({"url": own["server"], "username": own["username"], "password": own["password"]})
+        }
         Some([_, ..]) => return Err(cloud_only("any proxy setting but one external proxy with no bypass")),
         _ if start["proxies"].is_string() => return Err(cloud_only("a proxy by country")),
         _ => Value::Null,
     };
-    let seconds = |names: &[&str], default: u64| names.iter().find_map(|name| start[name].as_u64()).unwrap_or(default).saturating_mul(60);
+    let seconds = |names: &[&str], default: u64| {
+        names.iter().find_map(|name| start[name].as_u64()).unwrap_or(default).saturating_mul(60)
+    };
     let height = if start["aspect_ratio"] == "5:4" { 1024 } else { 720 };
     let side = |name: &str, default: u64| start[name].as_u64().unwrap_or(default);
     convert(json!({

@@ -17,7 +17,10 @@ use crate::page::Outcome;
 
 /// `None` for an action that Notte has no name for.
 fn notte_action(ours: &Value, outcome: &Outcome) -> Option<Value> {
-    let value = STAND_INS.iter().find(|(_, placeholder)| ours["value"] == *placeholder).map_or(ours["value"].clone(), |(stand_in, _)| json!(stand_in));
+    let value = STAND_INS
+        .iter()
+        .find(|(_, placeholder)| ours["value"] == *placeholder)
+        .map_or(ours["value"].clone(), |(stand_in, _)| json!(stand_in));
     let mut action = match ours["type"].as_str()? {
         "click" => json!({"type": "click"}),
         "fill" => json!({"type": "fill", "value": value, "press_enter": ours["submit"] == true}),
@@ -28,7 +31,11 @@ fn notte_action(ours: &Value, outcome: &Outcome) -> Option<Value> {
         kind @ ("back" | "forward") => return Some(json!({"type": format!("go_{kind}")})),
         kind @ ("reload" | "close_tab") => return Some(json!({"type": kind})),
         "press" => return Some(json!({"type": "press_key", "key": ours["key"]})),
-        "scroll" => return Some(json!({"type": if ours["direction"] == "up" { "scroll_up" } else { "scroll_down" }, "amount": ours["amount"]})),
+        "scroll" => {
+            return Some(
+                json!({"type": if ours["direction"] == "up" { "scroll_up" } else { "scroll_down" }, "amount": ours["amount"]}),
+            );
+        }
         "wait" => return Some(json!({"type": "wait", "time_ms": ours["ms"].as_u64().unwrap_or(1000).min(30_000)})),
         "evaluate" => return Some(json!({"type": "evaluate_js", "code": ours["expression"]})),
         "ask" => return Some(json!({"type": "help", "reason": ours["question"]})),
@@ -36,7 +43,11 @@ fn notte_action(ours: &Value, outcome: &Outcome) -> Option<Value> {
     };
     let target = outcome.target.as_ref()?;
     let name = Value::from(&*target.name);
-    let described = if target.role == "clickable" { format!("internal:text={name}s") } else { format!("internal:role={}[name={name}s]", target.role) };
+    let described = if target.role == "clickable" {
+        format!("internal:text={name}s")
+    } else {
+        format!("internal:role={}[name={name}s]", target.role)
+    };
     (action["selector"], action["text_label"]) = (ours.get("selector").cloned().unwrap_or(described.into()), name);
     Some(action)
 }
@@ -61,20 +72,33 @@ pub fn notte_step(action: Value, step: Option<&Step>, worked: bool) -> Value {
 }
 
 pub fn notte_steps(step: &Step) -> Vec<Value> {
-    let tried = step.actions.iter().filter(|record| record.outcome.ok || record.outcome.error.as_ref().is_some_and(|error| error.code != "invalid_action"));
-    tried.filter_map(|record| Some(notte_step(notte_action(&record.action, &record.outcome)?, Some(step), record.outcome.ok))).collect()
+    let tried = step.actions.iter().filter(|record| {
+        record.outcome.ok || record.outcome.error.as_ref().is_some_and(|error| error.code != "invalid_action")
+    });
+    tried
+        .filter_map(|record| {
+            Some(notte_step(notte_action(&record.action, &record.outcome)?, Some(step), record.outcome.ok))
+        })
+        .collect()
 }
 
 /// A script that leaves out an action would not do what was done, so such an action is an error.
 fn code(url: Option<&Value>, done: Vec<ActionRecord>) -> Answer {
-    let needless = |record: &ActionRecord| matches!(record.action["type"].as_str(), Some("done" | "find" | "read" | "look" | "collect" | "hover"));
+    let needless = |record: &ActionRecord| {
+        matches!(record.action["type"].as_str(), Some("done" | "find" | "read" | "look" | "collect" | "hover"))
+    };
     let convert = |record: &ActionRecord| {
-        notte_action(&record.action, &record.outcome).ok_or_else(|| Error::invalid(format!("Notte has no action for this {}", record.action["type"])))
+        notte_action(&record.action, &record.outcome)
+            .ok_or_else(|| Error::invalid(format!("Notte has no action for this {}", record.action["type"])))
     };
     let start = url.map(|url| Ok(json!({"type": "goto", "url": url})));
-    let actions = start.into_iter().chain(done.iter().filter(|record| record.outcome.ok && !needless(record)).map(convert));
+    let actions =
+        start.into_iter().chain(done.iter().filter(|record| record.outcome.ok && !needless(record)).map(convert));
     let actions: Vec<Value> = actions.collect::<Result<_>>()?;
-    let lines: Vec<String> = actions.iter().map(|action| format!("        session.execute(**json.loads({}))\n", Value::from(action.to_string()))).collect();
+    let lines: Vec<String> = actions
+        .iter()
+        .map(|action| format!("        session.execute(**json.loads({}))\n", Value::from(action.to_string())))
+        .collect();
     let script = format!(
         "import json\n\nfrom notte_sdk import NotteClient\n\n\ndef run():\n    with NotteClient().Session() as session:\n{}        return session.scrape()\n",
         lines.concat()
@@ -89,5 +113,12 @@ pub async fn agent_code(State(app): State<App>, caller: Caller, Path(id): Path<R
 }
 
 pub async fn session_code(Held(session): Held) -> Answer {
-    code(None, session.actions_since(0).into_iter().map(|(action, outcome)| ActionRecord::settled(action.to_json(), outcome)).collect())
+    code(
+        None,
+        session
+            .actions_since(0)
+            .into_iter()
+            .map(|(action, outcome)| ActionRecord::settled(action.to_json(), outcome))
+            .collect(),
+    )
 }

@@ -61,7 +61,9 @@ pub async fn contents(State(app): State<App>, vault: Vault) -> Answer {
         json!({"url": item.name, "username": names["username"], "email": names["email"]})
     };
     let items = app.store.items(&vault.id).await?;
-    Ok(Json(json!({"credentials": items.iter().filter(|item| item.kind == ItemKind::Credential).map(listed).collect::<Value>()})))
+    Ok(Json(
+        json!({"credentials": items.iter().filter(|item| item.kind == ItemKind::Credential).map(listed).collect::<Value>()}),
+    ))
 }
 
 pub async fn put_credential(State(app): State<App>, vault: Vault, Body(new): Body<Value>) -> Answer {
@@ -76,7 +78,10 @@ pub struct Site {
 }
 
 async fn credential_for(app: &App, vault: &Vault, url: &str) -> Result<VaultItem> {
-    app.vaults.credential(&vault.id, &site(url)?).await?.ok_or_else(|| Error::not_found(format!("credential for {url}")))
+    app.vaults
+        .credential(&vault.id, &site(url)?)
+        .await?
+        .ok_or_else(|| Error::not_found(format!("credential for {url}")))
 }
 
 pub async fn credential(State(app): State<App>, vault: Vault, Query(site): Query<Site>) -> Answer {
@@ -88,16 +93,28 @@ pub async fn delete_credential(State(app): State<App>, vault: Vault, Query(site)
     app.store.delete_item(&vault.id, &credential_for(&app, &vault, &site.url).await?.id).await.map(|()| success())
 }
 
-const CARD: [(&str, &str); 4] =
-    [("card_holder_name", "card_name"), ("card_number", "card_number"), ("card_cvv", "card_cvc"), ("card_full_expiration", "card_expiry")];
+const CARD: [(&str, &str); 4] = [
+    ("card_holder_name", "card_name"),
+    ("card_number", "card_number"),
+    ("card_cvv", "card_cvc"),
+    ("card_full_expiration", "card_expiry"),
+];
 
 pub async fn put_card(State(app): State<App>, vault: Vault, Body(new): Body<Value>) -> Answer {
-    let ours = CARD.iter().map(|(theirs, ours)| (ours.trim_start_matches("card_"), new["credit_card"][theirs].clone())).collect();
+    let ours = CARD
+        .iter()
+        .map(|(theirs, ours)| (ours.trim_start_matches("card_"), new["credit_card"][theirs].clone()))
+        .collect();
     app.vaults.put_card(&vault.id, convert(ours)?).await.map(|_| success())
 }
 
 async fn card_of(app: &App, vault: &Vault) -> Result<VaultItem> {
-    app.store.items(&vault.id).await?.into_iter().find(|item| item.kind == ItemKind::Card).ok_or_else(|| Error::not_found("card in this vault"))
+    app.store
+        .items(&vault.id)
+        .await?
+        .into_iter()
+        .find(|item| item.kind == ItemKind::Card)
+        .ok_or_else(|| Error::not_found("card in this vault"))
 }
 
 pub async fn card(State(app): State<App>, vault: Vault) -> Answer {

@@ -24,7 +24,11 @@ use crate::store::keys::{ApiKey, generate_key};
 const SIGNED_IN: Duration = Duration::from_secs(30 * 24 * 3600);
 
 pub fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new().routes(routes!(get_project)).routes(routes!(create_key, list_keys)).routes(routes!(revoke_key)).routes(routes!(sign_in, sign_out))
+    OpenApiRouter::new()
+        .routes(routes!(get_project))
+        .routes(routes!(create_key, list_keys))
+        .routes(routes!(revoke_key))
+        .routes(routes!(sign_in, sign_out))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -47,7 +51,11 @@ async fn get_project(State(app): State<App>, caller: Caller) -> Result<Json<Proj
         name: caller.principal.project_name.clone(),
         key_id: caller.principal.key.clone(),
         webhook_secret: format!("whsec_{}", BASE64_STANDARD.encode(app.store.webhook_key(&caller.project).await?)),
-        inbound_url: format!("{}/v1/messages?token={}", caller.base_url, caller.token("messages", Rights::Deliver).unwrap_or_default()),
+        inbound_url: format!(
+            "{}/v1/messages?token={}",
+            caller.base_url,
+            caller.token("messages", Rights::Deliver).unwrap_or_default()
+        ),
         model: app.runs.models.choose(None).ok().map(|model| model.full_name),
     }))
 }
@@ -100,7 +108,11 @@ struct SignIn {
 
 fn set_cookie(app: &App, headers: &HeaderMap, token: &str, lasts: Duration) -> impl IntoResponse + use<> {
     let secure = if base_url(app, headers).starts_with("https") { "; Secure" } else { "" };
-    let cookie = format!("{}={token}; Path=/v1; HttpOnly; SameSite=Strict; Max-Age={}{secure}", cookie_name(headers), lasts.as_secs());
+    let cookie = format!(
+        "{}={token}; Path=/v1; HttpOnly; SameSite=Strict; Max-Age={}{secure}",
+        cookie_name(headers),
+        lasts.as_secs()
+    );
     (StatusCode::NO_CONTENT, [(header::SET_COOKIE, cookie)])
 }
 

@@ -20,7 +20,8 @@ use crate::page::{LARGEST_FILE, safe_file_name};
 use crate::store::files::{File, FileSource};
 
 pub fn routes() -> OpenApiRouter<App> {
-    let routes = OpenApiRouter::new().routes(routes!(upload_file, list_files)).routes(routes!(download_file, delete_file));
+    let routes =
+        OpenApiRouter::new().routes(routes!(upload_file, list_files)).routes(routes!(download_file, delete_file));
     routes.layer(DefaultBodyLimit::max(LARGEST_UPLOAD))
 }
 
@@ -37,7 +38,8 @@ pub async fn store_upload(app: &App, session: &SessionId, form: Result<Multipart
     let broken = |error: MultipartError| unreadable_body(error.status(), error.body_text());
     while let Some(field) = form.next_field().await.map_err(broken)? {
         if field.name() == Some("file") {
-            let (name, bytes) = (safe_file_name(field.file_name().unwrap_or_default()), field.bytes().await.map_err(broken)?);
+            let (name, bytes) =
+                (safe_file_name(field.file_name().unwrap_or_default()), field.bytes().await.map_err(broken)?);
             if bytes.len() > LARGEST_FILE {
                 return Err(unreadable_body(StatusCode::PAYLOAD_TOO_LARGE, String::new()));
             }
@@ -50,20 +52,31 @@ pub async fn store_upload(app: &App, session: &SessionId, form: Result<Multipart
 /// A file from a stranger's site is never shown as a page of ours.
 fn attachment((name, bytes): (String, Vec<u8>)) -> Response {
     let disposition = format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(&name, NON_ALPHANUMERIC));
-    ([(header::CONTENT_TYPE, "application/octet-stream".to_owned()), (header::CONTENT_DISPOSITION, disposition)], bytes).into_response()
+    ([(header::CONTENT_TYPE, "application/octet-stream".to_owned()), (header::CONTENT_DISPOSITION, disposition)], bytes)
+        .into_response()
 }
 
 /// Add a file, for the `upload` action
 #[utoipa::path(post, path = "/sessions/{id}/files", tag = "files", params(("id" = SessionId, Path)),
     request_body(content = Upload, content_type = "multipart/form-data"), responses((status = 201, body = File)))]
-async fn upload_file(State(app): State<App>, caller: Caller, Path(id): Path<SessionId>, form: Result<Multipart, MultipartRejection>) -> Result<Created<File>> {
+async fn upload_file(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<SessionId>,
+    form: Result<Multipart, MultipartRejection>,
+) -> Result<Created<File>> {
     app.sessions.live(&caller.project, &id).await?;
     store_upload(&app, &id, form).await.map(created)
 }
 
 /// List a session's files, newest first
 #[utoipa::path(get, path = "/sessions/{id}/files", tag = "files", params(("id" = SessionId, Path), Paging), responses((status = 200, body = List<File>)))]
-async fn list_files(State(app): State<App>, caller: Caller, Path(id): Path<SessionId>, Query(paging): Query<Paging>) -> Result<Json<List<File>>> {
+async fn list_files(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<SessionId>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<List<File>>> {
     app.store.session(&caller.project, &id).await?;
     Ok(paging.page(app.store.files(&id, &paging.window()?).await?, |file| file.id.clone()))
 }
@@ -71,7 +84,11 @@ async fn list_files(State(app): State<App>, caller: Caller, Path(id): Path<Sessi
 /// Get a file's bytes
 #[utoipa::path(get, path = "/sessions/{id}/files/{file_id}", tag = "files", params(("id" = SessionId, Path), ("file_id" = FileId, Path)),
     responses((status = 200, body = Binary, content_type = "application/octet-stream")))]
-pub async fn download_file(State(app): State<App>, caller: Caller, Path((id, file)): Path<(SessionId, FileId)>) -> Result<Response> {
+pub async fn download_file(
+    State(app): State<App>,
+    caller: Caller,
+    Path((id, file)): Path<(SessionId, FileId)>,
+) -> Result<Response> {
     app.store.session(&caller.project, &id).await?;
     app.store.file(&id, &file).await.map(attachment)
 }
@@ -79,7 +96,11 @@ pub async fn download_file(State(app): State<App>, caller: Caller, Path((id, fil
 /// Delete a file
 #[utoipa::path(delete, path = "/sessions/{id}/files/{file_id}", tag = "files", params(("id" = SessionId, Path), ("file_id" = FileId, Path)),
     responses((status = 204)))]
-pub async fn delete_file(State(app): State<App>, caller: Caller, Path((id, file)): Path<(SessionId, FileId)>) -> Result<StatusCode> {
+pub async fn delete_file(
+    State(app): State<App>,
+    caller: Caller,
+    Path((id, file)): Path<(SessionId, FileId)>,
+) -> Result<StatusCode> {
     app.store.session(&caller.project, &id).await?;
     app.store.delete_file(&id, &file).await.map(|()| StatusCode::NO_CONTENT)
 }

@@ -46,14 +46,26 @@ struct NewFunction {
 
 /// Turn a run into a function
 #[utoipa::path(post, path = "/functions", tag = "functions", request_body = NewFunction, responses((status = 201, body = Function)))]
-async fn create_function(State(app): State<App>, caller: Caller, Body(new): Body<NewFunction>) -> Result<Created<Function>> {
+async fn create_function(
+    State(app): State<App>,
+    caller: Caller,
+    Body(new): Body<NewFunction>,
+) -> Result<Created<Function>> {
     let parameters = new.parameters.into_iter().map(|(name, text)| (name, text.0)).collect();
-    app.runs.functions.create(&caller.project, &new.run_id, &new.name, parameters, new.heal.unwrap_or(true)).await.map(created)
+    app.runs
+        .functions
+        .create(&caller.project, &new.run_id, &new.name, parameters, new.heal.unwrap_or(true))
+        .await
+        .map(created)
 }
 
 /// List functions, newest first
 #[utoipa::path(get, path = "/functions", tag = "functions", params(Paging), responses((status = 200, body = List<Function>)))]
-async fn list_functions(State(app): State<App>, caller: Caller, Query(paging): Query<Paging>) -> Result<Json<List<Function>>> {
+async fn list_functions(
+    State(app): State<App>,
+    caller: Caller,
+    Query(paging): Query<Paging>,
+) -> Result<Json<List<Function>>> {
     let rows = app.store.functions(&caller.project, &paging.window()?).await?;
     Ok(paging.page(rows.into_iter().map(Function::try_from).collect::<Result<_>>()?, |function| function.id.clone()))
 }
@@ -67,7 +79,12 @@ async fn get_function(State(app): State<App>, caller: Caller, Path(id): Path<Fun
 /// Rename, edit, pin, restore or schedule a function
 #[utoipa::path(patch, path = "/functions/{id}", tag = "functions", params(("id" = FunctionId, Path)), request_body = FunctionChange,
     responses((status = 200, body = Function)))]
-async fn change_function(State(app): State<App>, caller: Caller, Path(id): Path<FunctionId>, Body(change): Body<FunctionChange>) -> Result<Json<Function>> {
+async fn change_function(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<FunctionId>,
+    Body(change): Body<FunctionChange>,
+) -> Result<Json<Function>> {
     app.runs.functions.change(&caller.project, &id, change).await.map(Json)
 }
 
@@ -82,7 +99,12 @@ async fn delete_function(State(app): State<App>, caller: Caller, Path(id): Path<
 /// List a function's versions, newest first
 #[utoipa::path(get, path = "/functions/{id}/versions", tag = "functions", params(("id" = FunctionId, Path), Paging),
     responses((status = 200, body = List<Version>)))]
-async fn list_versions(State(app): State<App>, caller: Caller, Path(id): Path<FunctionId>, Query(paging): Query<Paging>) -> Result<Json<List<Version>>> {
+async fn list_versions(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<FunctionId>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<List<Version>>> {
     app.store.function(&caller.project, &id).await?;
     let rows = app.store.versions(&id, paging.number()?.unwrap_or(i32::MAX), paging.window()?.limit).await?;
     Ok(paging.page(rows.into_iter().map(Version::try_from).collect::<Result<_>>()?, |version| version.version))
@@ -91,7 +113,13 @@ async fn list_versions(State(app): State<App>, caller: Caller, Path(id): Path<Fu
 /// Call a function
 #[utoipa::path(post, path = "/functions/{id}/runs", tag = "functions", params(("id" = FunctionId, Path)), request_body = CallOptions,
     responses((status = 201, body = Run)))]
-async fn call_function(State(app): State<App>, caller: Caller, Path(id): Path<FunctionId>, origin: Origin, Body(call): Body<CallOptions>) -> Result<Created<Run>> {
+async fn call_function(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<FunctionId>,
+    origin: Origin,
+    Body(call): Body<CallOptions>,
+) -> Result<Created<Run>> {
     let function = app.runs.functions.get(&caller.project, &id).await?;
     shown_to(&caller, &app.runs.call(&caller.project, &function, call, origin).await?).map(created)
 }
@@ -108,7 +136,13 @@ struct Batch {
 /// All the runs are queued, or none.
 #[utoipa::path(post, path = "/functions/{id}/batch", tag = "functions", params(("id" = FunctionId, Path)), request_body = Batch,
     responses((status = 201, body = List<Run>)))]
-async fn call_function_many(State(app): State<App>, caller: Caller, Path(id): Path<FunctionId>, origin: Origin, Body(batch): Body<Batch>) -> Result<Created<List<Run>>> {
+async fn call_function_many(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<FunctionId>,
+    origin: Origin,
+    Body(batch): Body<Batch>,
+) -> Result<Created<List<Run>>> {
     let function = app.runs.functions.get(&caller.project, &id).await?;
     let rows = app.runs.call_many(&caller.project, &function, batch.calls, origin).await?;
     Ok(created(List::whole(rows.iter().map(|row| shown_to(&caller, row)).collect::<Result<_>>()?)))
@@ -123,6 +157,11 @@ struct Export {
 
 /// Export a function as a Playwright script
 #[utoipa::path(get, path = "/functions/{id}/export", tag = "functions", params(("id" = FunctionId, Path), Export), responses((status = 200, body = String)))]
-async fn export_function(State(app): State<App>, caller: Caller, Path(id): Path<FunctionId>, Query(export): Query<Export>) -> Result<String> {
+async fn export_function(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<FunctionId>,
+    Query(export): Query<Export>,
+) -> Result<String> {
     Ok(export.language.unwrap_or_default().script(&app.runs.functions.get(&caller.project, &id).await?.program))
 }

@@ -35,8 +35,17 @@ struct Binary(#[expect(dead_code, reason = "it only describes a body")] Vec<u8>)
 
 pub fn routes() -> OpenApiRouter<App> {
     let doors = [
-        sessions::routes, pages::routes, files::routes, sockets::routes, runs::routes, replays::routes, functions::routes,
-        vaults::routes, personas::routes, profiles::routes, access::routes,
+        sessions::routes,
+        pages::routes,
+        files::routes,
+        sockets::routes,
+        runs::routes,
+        replays::routes,
+        functions::routes,
+        vaults::routes,
+        personas::routes,
+        profiles::routes,
+        access::routes,
     ];
     doors.into_iter().fold(OpenApiRouter::new(), |all, routes| all.merge(routes()))
 }

@@ -51,13 +51,23 @@ async fn act(State(app): State<App>, Held(session): Held, Body(action): Body<Val
 /// Read the page as Markdown, and extract from it
 #[utoipa::path(post, path = "/sessions/{id}/scrape", tag = "pages", params(("id" = SessionId, Path)), request_body = ScrapeRequest,
     responses((status = 200, body = Scraped)))]
-async fn scrape_session(State(app): State<App>, Held(session): Held, origin: Origin, Body(request): Body<ScrapeRequest>) -> Result<Json<Scraped>> {
+async fn scrape_session(
+    State(app): State<App>,
+    Held(session): Held,
+    origin: Origin,
+    Body(request): Body<ScrapeRequest>,
+) -> Result<Json<Scraped>> {
     app.runs.scrape_in(&session, &request, &origin).await.map(Json)
 }
 
 /// Read a URL as Markdown, and extract from it
 #[utoipa::path(post, path = "/scrape", tag = "pages", request_body = ScrapeRequest, responses((status = 200, body = Scraped)))]
-async fn scrape(State(app): State<App>, caller: Caller, origin: Origin, Body(request): Body<ScrapeRequest>) -> Result<Json<Scraped>> {
+async fn scrape(
+    State(app): State<App>,
+    caller: Caller,
+    origin: Origin,
+    Body(request): Body<ScrapeRequest>,
+) -> Result<Json<Scraped>> {
     app.runs.scrape_once(&caller.project, SessionOptions::default(), &request, &origin).await.map(Json)
 }
 
@@ -105,7 +115,12 @@ struct Replacing {
 /// The body may also be a bare list, as browser extensions export, or a `cookies.txt`.
 #[utoipa::path(put, path = "/sessions/{id}/cookies", tag = "pages", params(("id" = SessionId, Path), Replacing), request_body = Cookies,
     responses((status = 200, body = Cookies)))]
-async fn put_cookies(State(app): State<App>, Held(session): Held, Query(mode): Query<Replacing>, Text(body): Text) -> Result<Json<Cookies>> {
+async fn put_cookies(
+    State(app): State<App>,
+    Held(session): Held,
+    Query(mode): Query<Replacing>,
+    Text(body): Text,
+) -> Result<Json<Cookies>> {
     let (cookies, _turn) = (read_saved_login(&body)?.cookies, app.sessions.drive(&session).await?);
     session.page.set_cookies(cookies, mode.replace == Some(true)).await?;
     get_cookies(Held(session)).await

@@ -38,13 +38,21 @@ impl FromRequestParts<App> for Persona {
 
 /// Make a persona, with its own vault
 #[utoipa::path(post, path = "/personas", tag = "personas", request_body = NewPersona, responses((status = 201, body = Persona)))]
-async fn create_persona(State(app): State<App>, caller: Caller, Body(new): Body<NewPersona>) -> Result<Created<Persona>> {
+async fn create_persona(
+    State(app): State<App>,
+    caller: Caller,
+    Body(new): Body<NewPersona>,
+) -> Result<Created<Persona>> {
     app.vaults.add_persona(&caller.project, new).await.map(created)
 }
 
 /// List personas, newest first
 #[utoipa::path(get, path = "/personas", tag = "personas", params(Paging), responses((status = 200, body = List<Persona>)))]
-async fn list_personas(State(app): State<App>, caller: Caller, Query(paging): Query<Paging>) -> Result<Json<List<Persona>>> {
+async fn list_personas(
+    State(app): State<App>,
+    caller: Caller,
+    Query(paging): Query<Paging>,
+) -> Result<Json<List<Persona>>> {
     Ok(paging.page(app.store.personas(&caller.project, &paging.window()?).await?, |persona| persona.id.clone()))
 }
 
@@ -63,7 +71,11 @@ async fn delete_persona(State(app): State<App>, persona: Persona) -> Result<Stat
 /// List a persona's mail and texts, newest first
 #[utoipa::path(get, path = "/personas/{id}/messages", tag = "personas", params(("id" = PersonaId, Path), Paging),
     responses((status = 200, body = List<Message>)))]
-async fn list_messages(State(app): State<App>, persona: Persona, Query(paging): Query<Paging>) -> Result<Json<List<Message>>> {
+async fn list_messages(
+    State(app): State<App>,
+    persona: Persona,
+    Query(paging): Query<Paging>,
+) -> Result<Json<List<Message>>> {
     Ok(paging.page(app.vaults.inbox(&persona, &paging.window()?).await?, |message| message.id.clone()))
 }
 
@@ -77,7 +89,8 @@ async fn receive_message(State(app): State<App>, guest: Guest, Text(body): Text)
     guest.may(Rights::Deliver)?;
     let inbound = match body.trim_start().starts_with('{') {
         true => crate::json::parse(&body)?,
-        false => serde_urlencoded::from_str(&body.replace("%00", "").replace('\0', "")).map_err(|why| Error::invalid(format!("the form is not a message: {why}")))?,
+        false => serde_urlencoded::from_str(&body.replace("%00", "").replace('\0', ""))
+            .map_err(|why| Error::invalid(format!("the form is not a message: {why}")))?,
     };
     app.vaults.receive(&guest.project, inbound).await.map(created)
 }

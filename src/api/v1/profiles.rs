@@ -38,14 +38,25 @@ struct NewProfile {
 
 /// Make a profile
 #[utoipa::path(post, path = "/profiles", tag = "profiles", request_body = NewProfile, responses((status = 201, body = Profile)))]
-async fn create_profile(State(app): State<App>, caller: Caller, Body(new): Body<NewProfile>) -> Result<Created<Profile>> {
-    let state = new.storage_state.map(|state| read_saved_login(&state.as_str().map_or_else(|| state.to_string(), Into::into))).transpose()?;
+async fn create_profile(
+    State(app): State<App>,
+    caller: Caller,
+    Body(new): Body<NewProfile>,
+) -> Result<Created<Profile>> {
+    let state = new
+        .storage_state
+        .map(|state| read_saved_login(&state.as_str().map_or_else(|| state.to_string(), Into::into)))
+        .transpose()?;
     app.sessions.put_login(&caller.project, None, &new.name, &state.unwrap_or_default()).await.map(created)
 }
 
 /// List profiles, newest first
 #[utoipa::path(get, path = "/profiles", tag = "profiles", params(Paging), responses((status = 200, body = List<Profile>)))]
-async fn list_profiles(State(app): State<App>, caller: Caller, Query(paging): Query<Paging>) -> Result<Json<List<Profile>>> {
+async fn list_profiles(
+    State(app): State<App>,
+    caller: Caller,
+    Query(paging): Query<Paging>,
+) -> Result<Json<List<Profile>>> {
     Ok(paging.page(app.store.profiles(&caller.project, &paging.window()?).await?, |profile| profile.id.clone()))
 }
 
@@ -63,7 +74,11 @@ async fn delete_profile(State(app): State<App>, caller: Caller, Path(id): Path<P
 
 /// Export a profile as Playwright's storage state
 #[utoipa::path(get, path = "/profiles/{id}/state", tag = "profiles", params(("id" = ProfileId, Path)), responses((status = 200, body = StorageState)))]
-async fn export_profile(State(app): State<App>, caller: Caller, Path(id): Path<ProfileId>) -> Result<Json<StorageState>> {
+async fn export_profile(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<ProfileId>,
+) -> Result<Json<StorageState>> {
     app.sessions.exported_login(&caller.project, &id).await.map(Json)
 }
 
@@ -72,7 +87,12 @@ async fn export_profile(State(app): State<App>, caller: Caller, Path(id): Path<P
 /// The body may also be a bare list of cookies, as browser extensions export, or a `cookies.txt`.
 #[utoipa::path(put, path = "/profiles/{id}/state", tag = "profiles", params(("id" = ProfileId, Path)), request_body = StorageState,
     responses((status = 200, body = Profile)))]
-async fn import_profile(State(app): State<App>, caller: Caller, Path(id): Path<ProfileId>, Text(body): Text) -> Result<Json<Profile>> {
+async fn import_profile(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<ProfileId>,
+    Text(body): Text,
+) -> Result<Json<Profile>> {
     app.sessions.put_login(&caller.project, Some(&id), "", &read_saved_login(&body)?).await.map(Json)
 }
 
@@ -89,7 +109,11 @@ struct SaveProfile {
 /// Save a session's cookies, local storage and IndexedDB as a profile
 #[utoipa::path(post, path = "/sessions/{id}/profile", tag = "profiles", params(("id" = SessionId, Path)), request_body = SaveProfile,
     responses((status = 201, body = Profile)))]
-async fn save_profile(State(app): State<App>, Held(session): Held, Body(save): Body<SaveProfile>) -> Result<Created<Profile>> {
+async fn save_profile(
+    State(app): State<App>,
+    Held(session): Held,
+    Body(save): Body<SaveProfile>,
+) -> Result<Created<Profile>> {
     if save.name.is_some() == save.profile_id.is_some() {
         return Err(Error::invalid("give either a `name` for a new profile or the `profile_id` of one to replace"));
     }

@@ -27,7 +27,10 @@ fn video(app: App, owner: String, size: u64, headers: &HeaderMap) -> Response {
     let asked = header_text(headers, "range").and_then(|range| http_range_header::parse_range_header(range).ok());
     let (status, range) = match asked.map(|ranges| ranges.validate(size)) {
         Some(Ok(ranges)) if ranges.len() == 1 => (StatusCode::PARTIAL_CONTENT, ranges[0].clone()),
-        Some(Err(_)) => return (StatusCode::RANGE_NOT_SATISFIABLE, [(header::CONTENT_RANGE, format!("bytes */{size}"))]).into_response(),
+        Some(Err(_)) => {
+            return (StatusCode::RANGE_NOT_SATISFIABLE, [(header::CONTENT_RANGE, format!("bytes */{size}"))])
+                .into_response();
+        }
         _ => (StatusCode::OK, 0..=size - 1),
     };
     let (first, last) = range.into_inner();
@@ -37,13 +40,19 @@ fn video(app: App, owner: String, size: u64, headers: &HeaderMap) -> Response {
         async move { store.replay_bytes(&owner, start..=last.min(start + CHUNK - 1)).await }
     });
     let always = [(header::CONTENT_TYPE, "video/mp4"), (header::ACCEPT_RANGES, "bytes")];
-    (status, always, part, [(header::CONTENT_LENGTH, last + 1 - first)], axum::body::Body::from_stream(chunks)).into_response()
+    (status, always, part, [(header::CONTENT_LENGTH, last + 1 - first)], axum::body::Body::from_stream(chunks))
+        .into_response()
 }
 
 /// Get a finished run's video
 #[utoipa::path(get, path = "/runs/{id}/replay.mp4", tag = "runs", params(("id" = RunId, Path)),
     responses((status = 200, body = Binary, content_type = "video/mp4"), (status = 206, body = Binary, content_type = "video/mp4")))]
-async fn run_replay(State(app): State<App>, guest: Guest, Path(id): Path<RunId>, headers: HeaderMap) -> Result<Response> {
+async fn run_replay(
+    State(app): State<App>,
+    guest: Guest,
+    Path(id): Path<RunId>,
+    headers: HeaderMap,
+) -> Result<Response> {
     guest.run(&id, Rights::View).await?;
     let size = app.runs.replay_of_run(&guest.project, &id).await?;
     Ok(video(app, id.to_string(), size, &headers))
@@ -59,7 +68,12 @@ async fn replay_marks(State(app): State<App>, guest: Guest, Path(id): Path<RunId
 /// Get a closed session's video
 #[utoipa::path(get, path = "/sessions/{id}/replay.mp4", tag = "sessions", params(("id" = SessionId, Path)),
     responses((status = 200, body = Binary, content_type = "video/mp4"), (status = 206, body = Binary, content_type = "video/mp4")))]
-async fn session_replay(State(app): State<App>, guest: Guest, Path(id): Path<SessionId>, headers: HeaderMap) -> Result<Response> {
+async fn session_replay(
+    State(app): State<App>,
+    guest: Guest,
+    Path(id): Path<SessionId>,
+    headers: HeaderMap,
+) -> Result<Response> {
     guest.reach_session(&id, Rights::View).await?;
     let size = app.runs.replay_of_session(&guest.project, &id).await?;
     Ok(video(app, id.to_string(), size, &headers))

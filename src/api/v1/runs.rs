@@ -47,7 +47,8 @@ fn hide_from(guest: &Guest, request: &mut serde_json::Value) {
 }
 
 pub fn shown_to(guest: &Guest, row: &RunRow) -> Result<Run> {
-    let [viewer_url, embed_url] = [Rights::Control, Rights::View].map(|rights| guest.viewer_url("runs", row.id.as_str(), rights));
+    let [viewer_url, embed_url] =
+        [Rights::Control, Rights::View].map(|rights| guest.viewer_url("runs", row.id.as_str(), rights));
     let mut run = Run { viewer_url, embed_url, ..row.try_into()? };
     hide_from(guest, &mut run.request);
     Ok(run)
@@ -55,7 +56,12 @@ pub fn shown_to(guest: &Guest, row: &RunRow) -> Result<Run> {
 
 /// Start a run
 #[utoipa::path(post, path = "/runs", tag = "runs", request_body = RunRequest, responses((status = 201, body = Run)))]
-async fn start_run(State(app): State<App>, caller: Caller, origin: Origin, Body(request): Body<RunRequest>) -> Result<Created<Run>> {
+async fn start_run(
+    State(app): State<App>,
+    caller: Caller,
+    origin: Origin,
+    Body(request): Body<RunRequest>,
+) -> Result<Created<Run>> {
     shown_to(&caller, &app.runs.submit(&caller.project, &request, None, origin).await?).map(created)
 }
 
@@ -69,7 +75,12 @@ struct Filter {
 
 /// List runs, newest first
 #[utoipa::path(get, path = "/runs", tag = "runs", params(Filter, Paging), responses((status = 200, body = List<Run>)))]
-async fn list_runs(State(app): State<App>, guest: Guest, Query(filter): Query<Filter>, Query(paging): Query<Paging>) -> Result<Json<List<Run>>> {
+async fn list_runs(
+    State(app): State<App>,
+    guest: Guest,
+    Query(filter): Query<Filter>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<List<Run>>> {
     guest.may(Rights::View)?;
     let session = match &guest.scope {
         Some(scope) => Some(scope.resource.parse().map_err(|_| Error::not_found("list of runs behind this link"))?),
@@ -90,7 +101,12 @@ struct Patience {
 
 /// Get a run
 #[utoipa::path(get, path = "/runs/{id}", tag = "runs", params(("id" = RunId, Path), Patience), responses((status = 200, body = Run)))]
-async fn get_run(State(app): State<App>, guest: Guest, Path(id): Path<RunId>, Query(patience): Query<Patience>) -> Result<Json<Run>> {
+async fn get_run(
+    State(app): State<App>,
+    guest: Guest,
+    Path(id): Path<RunId>,
+    Query(patience): Query<Patience>,
+) -> Result<Json<Run>> {
     check_range("wait", patience.wait, 0.0..=3600.0)?;
     let mut run = guest.run(&id, Rights::View).await?;
     if let Some(seconds) = patience.wait {
@@ -121,10 +137,18 @@ struct Resuming {
 /// Run; `step.completed` a Step; `plan.updated` `{plan}`. After the last event the answer is 204.
 #[utoipa::path(get, path = "/runs/{id}/events", tag = "runs", params(("id" = RunId, Path), Resuming),
     responses((status = 200, body = String, content_type = "text/event-stream"), (status = 204)))]
-async fn run_events(State(app): State<App>, guest: Guest, Path(id): Path<RunId>, Query(query): Query<Resuming>, headers: HeaderMap) -> Result<Response> {
+async fn run_events(
+    State(app): State<App>,
+    guest: Guest,
+    Path(id): Path<RunId>,
+    Query(query): Query<Resuming>,
+    headers: HeaderMap,
+) -> Result<Response> {
     let run = guest.run(&id, Rights::View).await?;
-    let last_read = header_text(&headers, "last-event-id").map(str::trim).filter(|id| !id.is_empty()).map(str::parse).transpose();
-    let after = last_read.map_err(|_| Error::invalid("Last-Event-ID is not the id of an event"))?.or(query.after).unwrap_or(0);
+    let last_read =
+        header_text(&headers, "last-event-id").map(str::trim).filter(|id| !id.is_empty()).map(str::parse).transpose();
+    let after =
+        last_read.map_err(|_| Error::invalid("Last-Event-ID is not the id of an event"))?.or(query.after).unwrap_or(0);
     if run.status.is_final() && after >= run.last_event {
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
@@ -141,7 +165,12 @@ async fn run_events(State(app): State<App>, guest: Guest, Path(id): Path<RunId>,
 
 /// List a run's steps, in order
 #[utoipa::path(get, path = "/runs/{id}/steps", tag = "runs", params(("id" = RunId, Path), Paging), responses((status = 200, body = List<Step>)))]
-async fn list_steps(State(app): State<App>, guest: Guest, Path(id): Path<RunId>, Query(paging): Query<Paging>) -> Result<Json<List<Step>>> {
+async fn list_steps(
+    State(app): State<App>,
+    guest: Guest,
+    Path(id): Path<RunId>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<List<Step>>> {
     guest.run(&id, Rights::View).await?;
     let steps = app.runs.steps(&id, paging.number()?.unwrap_or(0), paging.window()?.limit).await?;
     Ok(paging.page(steps, |step| step.number))
@@ -150,9 +179,16 @@ async fn list_steps(State(app): State<App>, guest: Guest, Path(id): Path<RunId>,
 /// Get the page as a step found it
 #[utoipa::path(get, path = "/runs/{id}/steps/{number}/screenshot", tag = "runs", params(("id" = RunId, Path), ("number" = i32, Path)),
     responses((status = 200, body = Binary, content_type = "image/jpeg")))]
-async fn step_screenshot(State(app): State<App>, guest: Guest, Path((id, number)): Path<(RunId, i32)>) -> Result<impl IntoResponse> {
+async fn step_screenshot(
+    State(app): State<App>,
+    guest: Guest,
+    Path((id, number)): Path<(RunId, i32)>,
+) -> Result<impl IntoResponse> {
     guest.run(&id, Rights::View).await?;
-    Ok(([(header::CONTENT_TYPE, "image/jpeg"), (header::CACHE_CONTROL, "private, max-age=600")], app.store.screenshot(&id, number).await?))
+    Ok((
+        [(header::CONTENT_TYPE, "image/jpeg"), (header::CACHE_CONTROL, "private, max-age=600")],
+        app.store.screenshot(&id, number).await?,
+    ))
 }
 
 /// Cancel a run
@@ -174,14 +210,23 @@ async fn pause_run(State(app): State<App>, guest: Guest, Path(id): Path<RunId>) 
 /// Resume a run: approve, reject or answer
 #[utoipa::path(post, path = "/runs/{id}/resume", tag = "runs", params(("id" = RunId, Path)), request_body = Resumption,
     responses((status = 200, body = Run)))]
-async fn resume_run(State(app): State<App>, guest: Guest, Path(id): Path<RunId>, Body(answer): Body<Resumption>) -> Result<Json<Run>> {
+async fn resume_run(
+    State(app): State<App>,
+    guest: Guest,
+    Path(id): Path<RunId>,
+    Body(answer): Body<Resumption>,
+) -> Result<Json<Run>> {
     guest.run(&id, Rights::Control).await?;
     shown_to(&guest, &app.runs.resume(&guest.project, &id, answer).await?).map(Json)
 }
 
 /// List a run's webhook deliveries
 #[utoipa::path(get, path = "/runs/{id}/deliveries", tag = "runs", params(("id" = RunId, Path)), responses((status = 200, body = List<Delivery>)))]
-async fn list_deliveries(State(app): State<App>, caller: Caller, Path(id): Path<RunId>) -> Result<Json<List<Delivery>>> {
+async fn list_deliveries(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<RunId>,
+) -> Result<Json<List<Delivery>>> {
     caller.run(&id, Rights::View).await?;
     Ok(Json(List::whole(app.store.deliveries(&id).await?)))
 }

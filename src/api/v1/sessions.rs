@@ -72,7 +72,11 @@ impl Session {
 ///
 /// At capacity it waits two seconds for room, and then answers 429.
 #[utoipa::path(post, path = "/sessions", tag = "sessions", request_body = SessionOptions, responses((status = 201, body = Session)))]
-async fn open_session(State(app): State<App>, caller: Caller, Body(options): Body<SessionOptions>) -> Result<Created<Session>> {
+async fn open_session(
+    State(app): State<App>,
+    caller: Caller,
+    Body(options): Body<SessionOptions>,
+) -> Result<Created<Session>> {
     let session = app.sessions.open(&caller.project, options).await?;
     Session::shown_to(&caller, session.row.clone()).map(created)
 }
@@ -86,7 +90,12 @@ struct Filter {
 
 /// List sessions, newest first
 #[utoipa::path(get, path = "/sessions", tag = "sessions", params(Filter, Paging), responses((status = 200, body = List<Session>)))]
-async fn list_sessions(State(app): State<App>, caller: Caller, Query(filter): Query<Filter>, Query(paging): Query<Paging>) -> Result<Json<List<Session>>> {
+async fn list_sessions(
+    State(app): State<App>,
+    caller: Caller,
+    Query(filter): Query<Filter>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<List<Session>>> {
     let active = filter.status.map(|status| status == SessionStatus::Active);
     let rows = app.store.sessions(&caller.project, active, &paging.window()?).await?;
     let sessions = rows.into_iter().map(|row| Session::shown_to(&caller, row)).collect::<Result<_>>()?;

@@ -28,7 +28,13 @@ pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(cdp_socket)).routes(routes!(live_socket))
 }
 
-async fn admit(app: &App, guest: &Guest, id: &SessionId, rights: Rights, upgrade: Upgrade) -> Result<(Arc<LiveSession>, WebSocketUpgrade)> {
+async fn admit(
+    app: &App,
+    guest: &Guest,
+    id: &SessionId,
+    rights: Rights,
+    upgrade: Upgrade,
+) -> Result<(Arc<LiveSession>, WebSocketUpgrade)> {
     guest.reach_session(id, rights).await?;
     let session = app.sessions.live(&guest.project, id).await?;
     Ok((session, upgrade.map_err(|_| Error::invalid("this route is a WebSocket"))?))
@@ -38,12 +44,20 @@ async fn admit(app: &App, guest: &Guest, id: &SessionId, rights: Rights, upgrade
 ///
 /// Give the session's `cdp_url` to Playwright or Puppeteer.
 #[utoipa::path(get, path = "/sessions/{id}/cdp", tag = "sessions", params(("id" = SessionId, Path)), responses((status = 101)))]
-async fn cdp_socket(State(app): State<App>, guest: Guest, Path(id): Path<SessionId>, upgrade: Upgrade) -> Result<Response> {
+async fn cdp_socket(
+    State(app): State<App>,
+    guest: Guest,
+    Path(id): Path<SessionId>,
+    upgrade: Upgrade,
+) -> Result<Response> {
     let (session, upgrade) = admit(&app, &guest, &id, Rights::Cdp, upgrade).await?;
     Ok(upgrade.max_frame_size(64 << 20).on_upgrade(async move |socket| {
         let (mut sink, stream) = socket.split();
-        let to_client = (&mut sink).with(|text: String| future::ready(Ok::<_, axum::Error>(Message::Text(text.into()))));
-        let from_client = stream.filter_map(|message| future::ready(if let Ok(Message::Text(text)) = message { Some(text.to_string()) } else { None }));
+        let to_client =
+            (&mut sink).with(|text: String| future::ready(Ok::<_, axum::Error>(Message::Text(text.into()))));
+        let from_client = stream.filter_map(|message| {
+            future::ready(if let Ok(Message::Text(text)) = message { Some(text.to_string()) } else { None })
+        });
         let from_client = std::pin::pin!(from_client.take_until(guest.loses_session(&id, Rights::Cdp)));
         let _ = session.page.relay(from_client, to_client, || session.touch()).await;
         let _ = sink.close().await;
@@ -55,9 +69,16 @@ async fn cdp_socket(State(app): State<App>, guest: Guest, Path(id): Path<Session
 /// It sends JPEG frames as binary messages, and the tabs and any dialog as JSON. It takes JSON input: `down`, `up`,
 /// `move`, `wheel`, `key`, `text` and `action`, unless the link is read-only or a run is driving.
 #[utoipa::path(get, path = "/sessions/{id}/live", tag = "sessions", params(("id" = SessionId, Path)), responses((status = 101)))]
-async fn live_socket(State(app): State<App>, guest: Guest, Path(id): Path<SessionId>, upgrade: Upgrade) -> Result<Response> {
+async fn live_socket(
+    State(app): State<App>,
+    guest: Guest,
+    Path(id): Path<SessionId>,
+    upgrade: Upgrade,
+) -> Result<Response> {
     let (session, upgrade) = admit(&app, &guest, &id, Rights::View, upgrade).await?;
-    Ok(upgrade.max_message_size(1 << 20).on_upgrade(async move |socket| show_live(&app, &guest, &session, socket).await))
+    Ok(upgrade
+        .max_message_size(1 << 20)
+        .on_upgrade(async move |socket| show_live(&app, &guest, &session, socket).await))
 }
 
 async fn show_live(app: &App, guest: &Guest, session: &Arc<LiveSession>, socket: WebSocket) {

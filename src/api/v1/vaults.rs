@@ -54,7 +54,11 @@ async fn create_vault(State(app): State<App>, caller: Caller, Body(new): Body<Ne
 
 /// List vaults, newest first
 #[utoipa::path(get, path = "/vaults", tag = "vaults", params(Paging), responses((status = 200, body = List<Vault>)))]
-async fn list_vaults(State(app): State<App>, caller: Caller, Query(paging): Query<Paging>) -> Result<Json<List<Vault>>> {
+async fn list_vaults(
+    State(app): State<App>,
+    caller: Caller,
+    Query(paging): Query<Paging>,
+) -> Result<Json<List<Vault>>> {
     Ok(paging.page(app.store.vaults(&caller.project, &paging.window()?).await?, |vault| vault.id.clone()))
 }
 
@@ -73,7 +77,11 @@ async fn delete_vault(State(app): State<App>, vault: Vault) -> Result<StatusCode
 /// Save a login
 #[utoipa::path(post, path = "/vaults/{id}/credentials", tag = "vaults", params(("id" = VaultId, Path)), request_body = NewCredential,
     responses((status = 201, body = VaultItem)))]
-async fn put_credential(State(app): State<App>, vault: Vault, Body(new): Body<NewCredential>) -> Result<Created<VaultItem>> {
+async fn put_credential(
+    State(app): State<App>,
+    vault: Vault,
+    Body(new): Body<NewCredential>,
+) -> Result<Created<VaultItem>> {
     app.vaults.put_credential(&vault.id, new).await.map(created)
 }
 
@@ -100,7 +108,11 @@ async fn list_items(State(app): State<App>, vault: Vault) -> Result<Json<List<Va
 /// Delete a login, card or secret
 #[utoipa::path(delete, path = "/vaults/{id}/items/{item_id}", tag = "vaults", params(("id" = VaultId, Path), ("item_id" = ItemId, Path)),
     responses((status = 204)))]
-async fn delete_item(State(app): State<App>, caller: Caller, Path((id, item)): Path<(VaultId, ItemId)>) -> Result<StatusCode> {
+async fn delete_item(
+    State(app): State<App>,
+    caller: Caller,
+    Path((id, item)): Path<(VaultId, ItemId)>,
+) -> Result<StatusCode> {
     app.store.vault(&caller.project, &id).await?;
     app.store.delete_item(&id, &item).await.map(|()| StatusCode::NO_CONTENT)
 }

@@ -24,7 +24,12 @@ impl Language {
             (Self::Python, Value::Bool(false)) => "False".into(),
             (_, Value::Array(items)) => format!("[{}]", list(items.iter().map(|item| self.literal(item)).collect())),
             (_, Value::Object(fields)) => {
-                format!("{{{}}}", list(fields.iter().map(|(key, field)| format!("{}: {}", json!(key), self.literal(field))).collect()))
+                format!(
+                    "{{{}}}",
+                    list(
+                        fields.iter().map(|(key, field)| format!("{}: {}", json!(key), self.literal(field))).collect()
+                    )
+                )
             }
             _ => value.to_string(),
         }
@@ -42,19 +47,27 @@ impl Language {
     /// A dialog's answer must be ready before the action that opens it.
     fn lines(self, step: &ProgramStep, next: Option<&ProgramStep>) -> Vec<String> {
         let is_dialog = |action: &&Value| action["type"] == "dialog";
-        let answer = next.and_then(|next| next.action.as_ref()).filter(is_dialog).map(|dialog| self.call("answer", &[dialog.clone()]));
+        let answer = next
+            .and_then(|next| next.action.as_ref())
+            .filter(is_dialog)
+            .map(|dialog| self.call("answer", &[dialog.clone()]));
         let own = match &step.action {
             Some(action) if is_dialog(&action) => None,
             Some(action) => Some(self.call("act", &[action.clone(), json!(step.target), json!(step.to)])),
             None => Some(self.call("read", &[json!(step.read), json!(step.next_page)])),
         };
-        let check = step.checkpoint.as_ref().filter(|_| answer.is_none()).map(|checkpoint| self.call("check", &[json!(checkpoint)]));
+        let check = step
+            .checkpoint
+            .as_ref()
+            .filter(|_| answer.is_none())
+            .map(|checkpoint| self.call("check", &[json!(checkpoint)]));
         [answer, own, check].into_iter().flatten().collect()
     }
 
     pub fn script(self, program: &Program) -> String {
         let start = self.call("act", &[json!({"type": "goto", "url": program.url})]);
-        let steps = program.steps.iter().enumerate().flat_map(|(index, step)| self.lines(step, program.steps.get(index + 1)));
+        let steps =
+            program.steps.iter().enumerate().flat_map(|(index, step)| self.lines(step, program.steps.get(index + 1)));
         let template = match self {
             Self::Python => include_str!("script.py"),
             Self::Typescript => include_str!("script.ts"),
