@@ -16,6 +16,9 @@ use rmcp::ServiceExt;
 
 use self::settings::{Remote, Settings, Storage};
 
+/// A run is one deep future, and an unoptimised build needs more than the usual stack to poll it.
+const STACK: usize = 8 << 20;
+
 /// A self-hosted cloud-browser API: Chromium sessions, and agents whose claims are checked in code.
 #[derive(Parser)]
 #[command(name = "errand", version)]
@@ -91,7 +94,7 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but sqlx uses it too and it builds anywhere")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+    let outcome = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK).build().map_err(anyhow::Error::from).and_then(|runtime| {
         let outcome = runtime.block_on(dispatch(cli.command));
         runtime.shutdown_background();
         outcome

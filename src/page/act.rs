@@ -85,7 +85,7 @@ impl Page {
         let pause = if let Action::Wait { ms, .. } = action { ms.unwrap_or_default() } else { 0 };
         let limit = ACTION_TIMEOUT + Duration::from_millis(pause.into());
         let unknown = "the action's outcome is unknown, because the page did not answer";
-        let done = match within(limit, unknown, self.carry_out(action, secrets, &mut attempt)).await {
+        let done = match within(limit, unknown, Box::pin(self.carry_out(action, secrets, &mut attempt))).await {
             Err(error) if error.code == "dialog_open" && attempt.delivered => Ok(()),
             Err(error) if error.code == "browser_crashed" || !self.is_alive() => {
                 return Err(Error { code: "browser_crashed", ..self.redactor.error(error) });
@@ -159,7 +159,7 @@ impl Page {
             Action::CloseTab { tab } => return self.close_tab(tab.as_deref()).await,
             Action::NewTab { url } => self.goto(&*self.open_tab().await?, url).await?,
             Action::Dialog { accept, text } => self.answer_dialog(&tab, *accept, text.as_deref()).await?,
-            _ => self.unless_interrupted(self.perform(action, target.as_ref(), secrets, attempt)).await?,
+            _ => self.unless_interrupted(Box::pin(self.perform(action, target.as_ref(), secrets, attempt))).await?,
         }
         attempt.delivered = true;
         let Some(watch) = attempt.watch.as_mut() else { return Ok(()) };
