@@ -170,7 +170,7 @@ impl<'a> Agent<'a> {
 
     /// Looks at the page for the next step, and says whether it has changed.
     async fn observe(&mut self, parent: &Span) -> Result<bool> {
-        let (span, started) = (parent.child("observe", "RETRIEVER", "observe"), Instant::now());
+        let (span, started) = (parent.child("observe", "CHAIN", "observe"), Instant::now());
         let (observation, changed) = self.page.observe_change(None).await?;
         span.text("input", &observation.url);
         span.text("output", &observation.snapshot);

@@ -12,7 +12,7 @@ const calls = {
   origin: () => self.origin,
   chosenControl: () => describe(choosing.control).ref,
   stillFilling: () => filling.place.some((parent) => parent.isConnected && isWithin(focusedElement() ?? document.body, parent)),
-  bringIntoView: (/** @type {{ref: string}} */ { ref }) => operable(ref, false).surface.scrollIntoView({ block: "center", behavior: "instant" }),
+  bringIntoView: (/** @type {{ref: string}} */ { ref }) => void operable(ref, false).surface.scrollIntoView({ block: "center", behavior: "instant" }),
   drawn: () => nextFrame().then(nextFrame),
   frameTitle: (/** @type {{handle: number}} */ { handle }) => describeFrame(handles[handle].deref() ?? document.body).name,
   extent: () => ({ x: scrollX, y: scrollY, width: innerWidth, height: Math.max(innerHeight, document.scrollingElement?.scrollHeight ?? 0) }),

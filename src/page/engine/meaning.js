@@ -135,9 +135,9 @@ function wrapperText(element, wrapper, segments) {
   return withoutTimes(broad ? before.slice(0, 1) : before.length ? before : element.matches("input") ? labels.slice(0, 1) : []);
 }
 
-/** @param {Element} element @returns {{records: string[][], values: string[], keys: string[]}} */
+/** @param {Element} element @returns {{records: string[][], values: string[], keys: string[], around: string[]}} */
 function contextOf(element) {
-  const context = { records: /** @type {string[][]} */ ([]), values: /** @type {string[]} */ ([]), keys: /** @type {string[]} */ ([]) };
+  const context = { records: /** @type {string[][]} */ ([]), values: /** @type {string[]} */ ([]), keys: /** @type {string[]} */ ([]), around: /** @type {string[]} */ ([]) };
   const run = flatRun(element);
   if (run) context.records.push(withoutTimes(readSegments(run).segments));
   /** @type {Element | undefined} */
@@ -169,6 +169,7 @@ function contextOf(element) {
   }
   if (!record && loose && !run) {
     context.records.push(wrapperText(element, loose.wrapper, loose.segments));
+    context.around = withoutTimes(loose.segments);
     if (loose.wrapper !== document.body && !isTextField(element)) context.values = loose.values;
   }
   return context;
@@ -213,11 +214,11 @@ const outlineOf = memoized((element) => {
 /** @param {Element} element @param {string} role @param {string} name */
 function meaningOf(element, role, name) {
   const timeless = name.replace(TICKING, "⏱");
-  const { records, values, keys } = contextOf(element);
+  const { records, values, keys, around } = contextOf(element);
   const own = KEYS.flatMap((key) => element.getAttribute(key) ?? []);
   // Whether an area scrolls depends on how much is in it, which is not what it is.
   const identity = [role, /\p{L}{3}/u.test(timeless) ? timeless : name, element.getAttribute("href") ?? ""];
-  return { identity, keys: [...own, ...keys].join(), records, values, outline: outlineOf(element) };
+  return { identity, keys: [...own, ...keys].join(), records, around, values, outline: outlineOf(element) };
 }
 
 /** Whether one list is the other with things only added or only removed. @param {string[]} one @param {string[]} other */
@@ -241,7 +242,10 @@ function changeOfMeaning(then, now) {
     return `it is now ${now.identity[0]} ${JSON.stringify(clip(now.identity[1], 80))}`;
   }
   if (then.identity[2] !== now.identity[2]) return "it now links somewhere else";
-  const changed = then.records.findIndex((record, index) => !isSameRecord(record, now.records[index] ?? []));
+  // A lone control is known by the first text around it, which a message that comes or goes above only shifts.
+  const isShifted = then.around.length > 0 && now.around.length > 0 && then.records[0]?.length === 1 &&
+    (now.around.length > then.around.length ? now.around.includes(then.records[0][0]) : then.around.indexOf(now.records[0]?.[0]) > 0 && now.around.length < then.around.length);
+  const changed = isShifted ? -1 : then.records.findIndex((record, index) => !isSameRecord(record, now.records[index] ?? []));
   if (changed >= 0) return `its surroundings now show ${JSON.stringify(clip(now.records[changed]?.join(" ") ?? "", 120))}`;
   if (then.keys !== now.keys || !differOnlyByPresence(then.values, now.values)) return "its row or form now holds another record";
   const gone = Object.entries(then.outline).find(([level, heading]) => now.outline[Number(level)] !== heading);

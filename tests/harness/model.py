@@ -1,0 +1,75 @@
+"""A scripted chat-completions server. It knows nothing but the prompts that it is sent."""
+
+import json
+import re
+
+from .site import Gate, Response, Site
+
+
+def prompt_of(body):
+    content = body["messages"][-1]["content"]
+    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+
+
+def ref_in(text, name, row=""):
+    """The ref of the last element with this name, on a line that holds `row`."""
+    lines = "\n".join(line for line in text.splitlines() if row in line)
+    found = re.findall(rf"{re.escape(json.dumps(name, ensure_ascii=False))} \[ref=(\w+)\]", lines)
+    assert found, f"no element named {name!r} in:\n{text[-3000:]}"
+    return found[-1]
+
+
+def act(kind, name=None, row="", **fields):
+    """An action on the element with this name in the prompt."""
+    return lambda prompt: {"type": kind, **({"ref": ref_in(prompt, name, row)} if name is not None else {}), **fields}
+
+
+def done(answer="done", success=True, **fields):
+    return act("done", success=success, answer=answer, **fields)
+
+
+def reply(*actions, **fields):
+    return lambda prompt: {**fields, "actions": [action(prompt) for action in actions]}
+
+
+class Model(Site):
+    """Each entry of a script is a reply, an action, a Response, or a function of the prompt. The last repeats."""
+
+    def __init__(self):
+        super().__init__({"/v1/chat/completions": self.complete})
+        self.play(done())
+
+    @property
+    def settings(self):
+        return {"ERRAND_MODEL": "compatible/scripted", "ERRAND_MODEL_BASE_URL": f"{self.url}/v1"}
+
+    def play(self, *script):
+        for entry in getattr(self, "whole", ()):
+            if isinstance(entry, Gate):
+                entry.open()
+        self.whole, self.script, self.bodies = script, list(script), []
+
+    @property
+    def prompts(self):
+        return [prompt_of(body) for body in self.bodies]
+
+    def next(self, body):
+        self.bodies.append(body)
+        answer = self.script.pop(0) if len(self.script) > 1 else self.script[0]
+        while callable(answer):
+            answer = answer(prompt_of(body))
+        return {"actions": [answer]} if isinstance(answer, dict) and "type" in answer else answer
+
+    def complete(self, request):
+        try:
+            answer = self.next(request.json)
+        except AssertionError as error:
+            return Response({"error": {"message": "the script cannot go on: " + str(error)[:80] + str(error)[-450:]}}, 403)
+        return answer if isinstance(answer, Response) else self.completion(answer)
+
+    @staticmethod
+    def completion(answer, finish_reason="stop"):
+        message = {"role": "assistant", "content": answer if isinstance(answer, str) else json.dumps(answer)}
+        usage = {"prompt_tokens": 100, "completion_tokens": 10, "prompt_tokens_details": {"cached_tokens": 40}}
+        choice = {"index": 0, "message": message, "finish_reason": finish_reason}
+        return Response({"id": "scripted", "object": "chat.completion", "created": 0, "model": "scripted", "choices": [choice], "usage": usage})

@@ -1,0 +1,20 @@
+"""Small sites that several tests use."""
+
+from .site import Response
+
+FORM = """<title>Sign up</title><h1>Sign up</h1><form method=post action=/thanks>
+<label>Name <input name=name></label> <label><input type=checkbox name=terms> Accept terms</label>
+<button>Submit</button></form>"""
+QUOTE = "Your ticket is 4417"
+TICKET = {"type": "object", "properties": {"ticket": {"type": "integer"}}, "required": ["ticket"]}
+
+
+def sign_up(site):
+    site["/thanks"] = Response(f"<title>Thanks</title><h1>Thanks</h1><p>{QUOTE}</p>")
+    return site.page(FORM)
+
+
+def list_of(name, **fields):
+    """The schema of an object that holds one list of records."""
+    row = {"type": "object", "properties": {key: {"type": kind} for key, kind in fields.items()}, "required": list(fields)}
+    return {"type": "object", "properties": {name: {"type": "array", "items": row}}, "required": [name]}

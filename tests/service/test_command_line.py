@@ -1,0 +1,39 @@
+import json
+
+from harness import Errand, act, done, free_port
+from harness.pages import QUOTE, TICKET, sign_up
+
+
+def test_run_shows_steps_prints_the_result_and_sets_its_exit_code(errand, model, site, tmp_path):
+    (schema := tmp_path / "schema.json").write_text(json.dumps(TICKET), encoding="utf-8-sig")
+    model.play(act("click", "Submit"), done(output={"ticket": 4417}, evidence=[QUOTE]))
+    ran = errand.cli("run", "Sign up", "--url", sign_up(site), "--schema", schema)
+    assert json.loads(ran.stdout)["output"] == {"ticket": 4417} and '1. click button "Submit" → ok' in ran.stderr
+    model.play(done("no", success=False))
+    assert errand.cli("run", "Fail", check=False).returncode == 1
+    unreachable = errand.cli("run", "x", check=False, ERRAND_URL=f"127.0.0.1:{free_port()}")
+    assert unreachable.returncode == 2 and "errand serve" in unreachable.stderr
+
+
+def test_doctor(errand, model):
+    model.play({"output": 1})
+    assert errand.cli("doctor").stdout.count("ok  ") == 5
+    broken = errand.cli("doctor", check=False, ERRAND_CHROMIUM="/nowhere", ERRAND_MODEL="openai/gpt")
+    assert broken.returncode == 1 and "ERRAND_CHROMIUM" in broken.stdout and "OPENAI_API_KEY" in broken.stdout
+
+
+def test_a_second_service_on_one_data_folder_is_refused(errand):
+    second = errand.cli("serve", check=False, ERRAND_LISTEN="127.0.0.1:0")
+    assert second.returncode == 2 and "another errand process" in second.stderr
+    assert errand.http.get("/readyz").status_code == 200
+
+
+def test_a_generated_key_is_shown_once_and_retired_by_a_configured_one():
+    with Errand(ERRAND_API_KEY="") as errand:
+        generated = (errand.folder / "data/api-key").read_text().strip()
+        assert errand.get("/v1/runs", key=generated)["items"] == [] and errand.cli("function", "list").stdout == ""
+        errand.stop()
+        assert "generated" in errand.cli("key", "list").stdout
+        errand.env["ERRAND_API_KEY"] = errand.key
+        errand.start()
+        assert errand.log.read_text().count(generated) == 1 and errand.refused("GET", "/v1/runs", key=generated)[0] == 401

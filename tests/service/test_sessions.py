@@ -1,0 +1,69 @@
+import os
+
+import httpx
+import psutil
+import pytest
+from harness import Gate, done, eventually
+
+STORE = """(async () => { document.cookie = 'a=1'; localStorage.a = 1;
+    await new Promise(done => indexedDB.open('db').onsuccess = done) })()"""
+READ = "(async () => [document.cookie, localStorage.length, (await indexedDB.databases()).length])()"
+
+
+def test_nothing_passes_from_one_session_to_the_next(show):
+    first = show("hi")
+    first.js(STORE)
+    assert first.js(READ) == ["a=1", 1, 1]
+    assert first.close()["status"] == first.close()["status"] == "closed"
+    assert show("hi").js(READ) == ["", 0, 0]
+    assert first.errand.refused("POST", f"{first.path}/observe")[:2] == (409, "session_closed")
+
+
+def test_settings_reach_the_page(show, site):
+    page = show("hi", locale="de_DE", timezone="Asia/Tokyo", user_agent="Probe/1", headers={"x-token": "t0p"}, viewport={"width": 500, "height": 400})
+    assert page.js("[navigator.language, Intl.DateTimeFormat().resolvedOptions().timeZone, innerWidth]") == ["de-DE", "Asia/Tokyo", 500]
+    assert (site.hits("/")[0].headers["user-agent"], site.hits("/")[0].headers["x-token"]) == ("Probe/1", "t0p")
+    assert "t0p" not in str(page.errand.get(page.path))
+
+
+@pytest.mark.parametrize("option,reason", [("idle_timeout_seconds", "idle_timeout"), ("max_duration_seconds", "max_duration")])
+def test_time_limits(errand, option, reason):
+    session = errand.session(**{option: 1})
+    assert eventually(lambda: errand.get(session.path)["close_reason"]) == reason
+
+
+def test_one_driver_at_a_time(errand, show, model):
+    model.play(thinking := Gate(done()))
+    page = show("<button>Go</button>")
+    run = errand.start_run(session_id=page.id)
+    thinking.wait()
+    assert errand.refused("POST", f"{page.path}/actions", {"type": "reload"})[:2] == (409, "session_busy")
+    assert errand.refused("POST", "/v1/runs", {"task": "x", "session_id": page.id})[:2] == (409, "session_busy")
+    assert "Go" in page.text
+    thinking.open()
+    assert errand.wait(run)["status"] == "succeeded"
+    page.must("reload")
+
+
+def test_at_capacity_sessions_are_refused_and_runs_queue(launch):
+    errand = launch(ERRAND_MAX_SESSIONS=1, ERRAND_MAX_QUEUED_RUNS=1)
+    session = errand.session()
+    refused = errand.call("POST", "/v1/sessions")
+    assert refused.status_code == 429 and refused.headers["retry-after"] and "ERRAND_MAX_SESSIONS" in refused.text
+    with pytest.raises(httpx.ReadTimeout):
+        errand.call("POST", "/v1/sessions", timeout=0.2)
+    run = errand.start_run()
+    assert errand.get(f"/v1/runs/{run['id']}?wait=0.2")["status"] == "queued"
+    assert errand.refused("POST", "/v1/runs", {"task": "x"})[:2] == (429, "queue_full")
+    session.close()
+    assert errand.wait(run)["status"] == "succeeded"
+
+
+def test_chromium_is_confined_and_works_for_an_ordinary_user(launch, site):
+    errand = launch(user="daemon" if os.geteuid() == 0 else None, OPENAI_API_KEY="sk-not-for-browsers")
+    assert errand.session(site.page("Hello")).text == "Hello"
+    for browser in errand.children("chrom"):
+        assert "--no-sandbox" not in " ".join(browser.cmdline()) and browser.uids().real != 0
+        assert not any(connection.status == psutil.CONN_LISTEN for connection in browser.net_connections())
+        assert "sk-not-for-browsers" not in str(browser.environ())
+    assert errand.children("chrom")
