@@ -66,6 +66,8 @@ pub struct Incoming<'a> {
 }
 
 type Reply = Result<Box<RawValue>, CdpError>;
+/// The DevTools session that was asked, and who waits for its answer.
+type Waiter = (Option<String>, oneshot::Sender<Reply>);
 type Listener = Box<dyn Fn(&Incoming<'_>) + Send + Sync>;
 /// Sees each message first, with its text, and returns true to keep it from everyone else.
 type Tap = Box<dyn FnMut(&Incoming<'_>, &str) -> bool + Send>;
@@ -73,7 +75,7 @@ type Tap = Box<dyn FnMut(&Incoming<'_>, &str) -> bool + Send>;
 struct Shared {
     next_id: AtomicU64,
     outgoing: mpsc::UnboundedSender<Vec<u8>>,
-    pending: Mutex<HashMap<u64, (Option<String>, oneshot::Sender<Reply>)>>,
+    pending: Mutex<HashMap<u64, Waiter>>,
     listener: OnceLock<Listener>,
     taps: Mutex<HashMap<u64, Tap>>,
     closed: CancellationToken,

@@ -43,7 +43,7 @@ impl Domains {
             ));
         }
         let parse = |entry: &String| {
-            let url = web_url(&entry.trim().replacen("*.", "", 1).trim_start_matches('.')).ok();
+            let url = web_url(entry.trim().replacen("*.", "", 1).trim_start_matches('.')).ok();
             let url = url.filter(|url| url.path() == "/" && url.username().is_empty() && !url.as_str().contains('*'));
             url.and_then(|url| Some((parse_host(url.host_str()?)?, url.port()))).ok_or_else(|| {
                 Error::invalid(format!("{entry:?} in `allowed_domains` is not a domain such as example.com"))

@@ -50,7 +50,7 @@ impl Language {
         let answer = next
             .and_then(|next| next.action.as_ref())
             .filter(is_dialog)
-            .map(|dialog| self.call("answer", &[dialog.clone()]));
+            .map(|dialog| self.call("answer", std::slice::from_ref(dialog)));
         let own = match &step.action {
             Some(action) if is_dialog(&action) => None,
             Some(action) => Some(self.call("act", &[action.clone(), json!(step.target), json!(step.to)])),

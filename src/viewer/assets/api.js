@@ -1,0 +1,46 @@
+// Calls of the public API, with the sign-in cookie or the token of a link.
+
+/** `token` is set while a link is shown. */
+export const access = { token: "", readOnly: false };
+
+export class Refused extends Error {
+  /** @param {string} message @param {number} status */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** For pictures, videos and streams, which cannot send a header. @param {string} path */
+export function urlOf(path) {
+  const url = new URL(`v1${path}`, location.href);
+  if (access.token) url.searchParams.set("token", access.token);
+  return url.href;
+}
+
+/** @param {string} method @param {string} path @param {unknown} [body] @returns {Promise<any>} */
+export async function call(method, path, body) {
+  /** @type {Record<string, string>} */
+  const headers = access.token ? { authorization: `Bearer ${access.token}` } : {};
+  const answer = await fetch(`v1${path}`, { method, headers, body: JSON.stringify(body) }).catch(() => {
+    throw new Refused("The service does not answer. Check that errand serve is running.", 0);
+  });
+  const content = answer.headers.get("content-type")?.includes("json") ? await answer.json() : await answer.text();
+  if (!answer.ok) throw new Refused(content.detail?.replace(/^./, (/** @type {string} */ first) => first.toUpperCase()) ?? answer.statusText, answer.status);
+  return content;
+}
+
+/** @param {string} path */
+export const get = (path) => call("GET", path);
+
+/** Repeats `work` while the page is open and in sight. @param {AbortSignal} signal @param {() => Promise<unknown>} work */
+export async function keepDoing(signal, work) {
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, 2000));
+    if (signal.aborted) return;
+    if (!document.hidden) await work().catch(() => {});
+  }
+}
+
+/** A link to a page of the viewer that keeps a link's token. @param {string} path */
+export const pageUrl = (path) => `#${path}${access.token ? `?token=${access.token}` : ""}`;

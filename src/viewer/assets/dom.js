@@ -1,0 +1,113 @@
+// Building pages. Text only ever becomes a text node, so nothing from a page or a model can become markup.
+
+/** @param {Content} content @returns {(Node | string)[]} */
+function nodesOf(content) {
+  if (Array.isArray(content)) return content.flatMap(nodesOf);
+  return content === null || content === undefined || content === false ? [] : [content instanceof Node ? content : String(content)];
+}
+
+/**
+ * A function among the attributes is a listener. An attribute that is false or absent is left out.
+ * @template {keyof HTMLElementTagNameMap} T
+ * @param {T} tag @param {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} [attributes] @param {Content[]} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name.slice(2), value);
+    else if (value !== false && value !== null && value !== undefined) element.setAttribute(name, value === true ? "" : String(value));
+  }
+  element.append(...nodesOf(children));
+  return element;
+}
+
+/** @param {Element} element @param {Content[]} content */
+export const fill = (element, ...content) => element.replaceChildren(...nodesOf(content));
+
+/** A part of a page that is drawn again only when its data changes, so that focus and typing survive an update. */
+export function region() {
+  const element = h("div", { class: "stack", hidden: true });
+  /** @type {string | undefined} */
+  let drawn;
+  /** @param {unknown} data @param {() => Content} draw */
+  const update = (data, draw) => {
+    if (drawn === (drawn = JSON.stringify([data]))) return;
+    const controls = () => [...element.querySelectorAll("a, button")];
+    const focused = controls().find((control) => control === document.activeElement);
+    const key = (/** @type {Element} */ control) => control.getAttribute("href") ?? control.getAttribute("data-key") ?? control.textContent;
+    fill(element, draw());
+    element.hidden = !element.firstChild;
+    /** @type {HTMLElement | undefined} */ (focused && controls().find((control) => key(control) === key(focused)))?.focus();
+  };
+  return { element, update };
+}
+
+let noticeTimer = 0;
+
+/** @param {string} text */
+export function notify(text) {
+  const notice = /** @type {HTMLElement} */ (document.getElementById("notice"));
+  fill(notice, text);
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => fill(notice), 6000);
+}
+
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+
+/** @param {string} label @param {() => unknown} action @param {string} [style] */
+export function button(label, action, style) {
+  let busy = false;
+  const onclick = async () => {
+    if (busy) return;
+    busy = true;
+    await (async () => action())().catch((error) => notify(messageOf(error)));
+    busy = false;
+  };
+  return h("button", { type: "button", class: style, onclick }, label);
+}
+
+/** @param {string} text */
+export async function copy(text) {
+  if (!navigator.clipboard) return void prompt("Copy this:", text);
+  await navigator.clipboard.writeText(text);
+  notify("Copied.");
+}
+
+/** @param {string} title @param {Content[]} content */
+export const card = (title, ...content) => h("section", { class: "card stack tight" }, h("h2", {}, title), content);
+
+/** @param {string} state @param {string} [label] */
+export const badge = (state, label = state) => h("span", { class: `badge ${state}` }, label);
+
+/** @param {Content[]} content */
+export const quiet = (...content) => h("span", { class: "quiet" }, content);
+
+/** @param {Content[]} content */
+export const problem = (...content) => h("p", { class: "callout bad", role: "alert" }, content);
+
+/** @param {Content[]} content */
+export const code = (...content) => h("pre", { tabindex: 0 }, content);
+
+/** @param {string} summary @param {string | null | undefined} text */
+export const folded = (summary, text) => text && h("details", {}, h("summary", {}, summary), code(text));
+
+/** @param {Record<string, Content>} pairs Those with no value are left out. */
+export const facts = (pairs) =>
+  h("dl", { class: "facts" }, Object.entries(pairs).map(([name, value]) => nodesOf(value).length > 0 && h("div", {}, h("dt", {}, name), h("dd", {}, value))));
+
+/** @param {string} title @param {Content[]} controls */
+export function heading(title, ...controls) {
+  document.title = `${title.slice(0, 80)} · Errand`;
+  return h("div", { class: "row spread" }, h("h1", { class: "task" }, title), h("div", { class: "row" }, controls));
+}
+
+/** @param {string | null | undefined} moment */
+export const when = (moment) =>
+  moment && h("time", { datetime: moment, title: moment }, new Date(moment).toLocaleString(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" }));
+
+/** @param {number} ms */
+export const duration = (ms) => (ms < 1000 ? `${ms} ms` : ms < 60_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.floor(ms / 60_000)} min ${Math.floor(ms / 1000) % 60} s`);
+
+/** @param {Run} run */
+export const timeOf = (run) => run.started_at && run.finished_at && duration(Date.parse(run.finished_at) - Date.parse(run.started_at));
