@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::action::{Action, Direction};
 use super::keyboard::Chord;
-use super::observation::Element;
-use super::outcome::{ActionResult, Outcome};
+use super::observation::{Element, Observation};
+use super::outcome::Outcome;
 use super::pointer::{Click, moved_to, top_of};
 use super::settle::Watch;
 use super::target::{PATIENCE, Target, persist};
@@ -72,11 +72,11 @@ impl Page {
     }
 
     /// Performs an action and observes the page afterwards.
-    pub async fn act_and_observe(&self, action: &Action, secrets: &dyn Secrets) -> Result<ActionResult> {
+    pub async fn act_and_observe(&self, action: &Action, secrets: &dyn Secrets) -> Result<(Outcome, Observation)> {
         let mut outcome = self.act(action, secrets).await?;
         let (observation, differs) = self.observe_change(None).await?;
         outcome.effects.changed |= differs && outcome.ok && !action.only_looks();
-        Ok(ActionResult { outcome, observation })
+        Ok((outcome, observation))
     }
 
     /// Fails only if the browser is gone. Any other failure is in the outcome.

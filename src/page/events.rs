@@ -122,7 +122,7 @@ impl Tracker {
             if is_tab {
                 Self::add_tab(state, id, opener);
             }
-        } else {
+        } else if parent.is_none() {
             return;
         }
         self.cdp.post(Some(session), runtime::RunIfWaitingForDebuggerParams {});

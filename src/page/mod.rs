@@ -68,8 +68,8 @@ pub struct Page {
     pub redactor: Arc<Redactor>,
 }
 
-fn attach_to(kind: &str) -> SetAutoAttachParams {
-    let filter = TargetFilter::new(vec![FilterEntry { exclude: None, r#type: Some(kind.into()) }]);
+fn attach_to(kinds: &[&str]) -> SetAutoAttachParams {
+    let filter = TargetFilter::new(kinds.iter().map(|kind| FilterEntry { exclude: None, r#type: Some((*kind).into()) }).collect::<Vec<_>>());
     SetAutoAttachParams { flatten: Some(true), filter: Some(filter), ..SetAutoAttachParams::new(true, true) }
 }
 
@@ -88,7 +88,7 @@ impl Page {
         page.cdp().post(None, SetDiscoverTargetsParams::new(true));
         page.cdp().post(None, page.tracker.download_behavior());
         within(Duration::from_secs(45), "the browser did not open a tab", async {
-            page.cdp().send(None, attach_to("page")).await?;
+            page.cdp().send(None, attach_to(&["page"])).await?;
             page.tracker.until(|state| state.active_tab().map(drop)).await?;
             page.call::<()>(&page.main_frame()?, "stopWatching", ()).await
         })

@@ -29,6 +29,8 @@ pub struct Outcome {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct ActionResult {
+    /// How many actions have been made by hand in this session, with this one.
+    pub number: usize,
     #[serde(flatten)]
     pub outcome: Outcome,
     /// The page, once what the action started had settled.

@@ -57,7 +57,8 @@ impl PageSettings {
         cdp.post(session, small.build());
         cdp.post(session, runtime::EnableParams {});
         cdp.post(session, page::SetInterceptFileChooserDialogParams::new(true));
-        cdp.post(session, attach_to("iframe"));
+        // Workers are held at their start whatever the filter says, and only an attached one can be let go.
+        cdp.post(session, attach_to(&["iframe", "worker", "worklet", "service_worker"]));
         if is_tab {
             cdp.post(session, emulation::SetFocusEmulationEnabledParams::new(true));
         }

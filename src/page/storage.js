@@ -30,23 +30,39 @@ async function encode(value, seen) {
   if (value instanceof ArrayBuffer) return { ab: { b: toBase64(value) } };
   const kind = Object.keys(TYPED_ARRAYS).find((name) => value instanceof TYPED_ARRAYS[name]);
   if (kind) return { ta: { b: toBase64(value.buffer, value.byteOffset, value.byteLength), k: kind } };
-  // The next four are our additions. A key that was made unexportable cannot be copied by anyone, and becomes null.
+  // The next two are our additions. A key that was made unexportable cannot be copied by anyone, and becomes null.
   if (value instanceof Blob) return { blob: { b: toBase64(await value.arrayBuffer()), type: value.type, name: value instanceof File ? value.name : undefined } };
   if (value instanceof CryptoKey) {
     return value.extractable ? { key: { jwk: await crypto.subtle.exportKey("jwk", value), algorithm: await encode(value.algorithm, seen), usages: value.usages } } : { v: "null" };
   }
-  if (value instanceof Map) return { map: await encode([...value], seen) };
-  if (value instanceof Set) return { set: await encode([...value], seen) };
   if (seen.has(value)) return { ref: seen.get(value) };
-  const id = seen.set(value, seen.size + 1).size;
-  const fields = [];
-  for (const [k, field] of Array.isArray(value) ? value.entries() : Object.entries(value)) fields.push({ k, v: await encode(field, seen) });
-  return Array.isArray(value) ? { a: fields.map(({ v }) => v), id } : { o: fields, id };
+  seen.set(value, seen.size + 1);
+  const tag = Array.isArray(value) ? "a" : value instanceof Map ? "m" : value instanceof Set ? "s" : "o";
+  /** @type {unknown[]} */
+  const encoded = [tag];
+  for (const item of tag === "o" ? Object.entries(value).flat() : tag === "m" ? [...value].flat() : value) encoded.push(await encode(item, seen));
+  return encoded;
+}
+
+/** A container is a list that starts with its kind. @param {any[]} encoded @param {Map<number, unknown>} seen */
+async function decodeContainer([tag, ...items], seen) {
+  /** @type {any} */
+  const built = tag === "a" ? [] : tag === "m" ? new Map() : tag === "s" ? new Set() : {};
+  seen.set(seen.size + 1, built);
+  for (let index = 0; index < items.length; index++) {
+    const item = await decode(items[index], seen);
+    if (tag === "a") built.push(item);
+    else if (tag === "s") built.add(item);
+    else if (tag === "m") built.set(item, await decode(items[++index], seen));
+    else Object.defineProperty(built, item, { value: await decode(items[++index], seen), enumerable: true, writable: true, configurable: true });
+  }
+  return built;
 }
 
 /** @param {any} value @param {Map<number, unknown>} seen @returns {Promise<any>} */
 async function decode(value, seen) {
   if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return decodeContainer(value, seen);
   if ("ref" in value) return seen.get(value.ref);
   if ("v" in value) return SPECIAL_VALUES.get(value.v);
   if ("bi" in value) return BigInt(value.bi);
@@ -54,20 +70,14 @@ async function decode(value, seen) {
   if ("r" in value) return new RegExp(value.r.p, value.r.f);
   if ("ab" in value) return fromBase64(value.ab.b);
   if ("ta" in value) return new TYPED_ARRAYS[value.ta.k](fromBase64(value.ta.b));
-  if ("map" in value) return new Map(await decode(value.map, seen));
-  if ("set" in value) return new Set(await decode(value.set, seen));
   if ("key" in value) return crypto.subtle.importKey("jwk", value.key.jwk, await decode(value.key.algorithm, seen), true, value.key.usages);
   if ("blob" in value) {
     const { b, type, name } = value.blob;
     return name === undefined ? new Blob([fromBase64(b)], { type }) : new File([fromBase64(b)], name, { type });
   }
   if (!value.a && !value.o) throw new Error(`a value of the kind "${Object.keys(value)}" is not supported`);
-  const built = value.a ? [] : {};
-  seen.set(value.id, built);
-  for (const { k, v } of value.o ?? value.a.map((/** @type {unknown} */ v, /** @type {number} */ k) => ({ k, v }))) {
-    Object.defineProperty(built, k, { value: await decode(v, seen), enumerable: true, writable: true, configurable: true });
-  }
-  return built;
+  // Older releases of Playwright write containers this way.
+  return decodeContainer(value.a ? ["a", ...value.a] : ["o", ...value.o.flatMap((/** @type {any} */ { k, v }) => [k, v])], seen);
 }
 
 /** @param {string | string[] | null} keyPath */

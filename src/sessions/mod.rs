@@ -193,10 +193,10 @@ impl Sessions {
     /// Performs one action by hand.
     pub async fn act(&self, session: &Arc<LiveSession>, action: &Action) -> Result<ActionResult> {
         let (_in_use, _turn) = (session.in_use(), self.drive(session).await?);
-        let result = session.page.act_and_observe(action, &session.keyring).await?;
-        session.log(action, &result.outcome);
+        let (outcome, observation) = session.page.act_and_observe(action, &session.keyring).await?;
+        session.log(action, &outcome);
         session.unrecorded.send_replace(true);
-        Ok(result)
+        Ok(ActionResult { number: session.actions_so_far(), outcome, observation })
     }
 
     /// Passes on what a person does in the live view.

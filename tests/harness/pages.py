@@ -14,7 +14,7 @@ def sign_up(site):
     return site.page(FORM)
 
 
-def list_of(name, **fields):
+def list_of(name, /, **fields):
     """The schema of an object that holds one list of records."""
     row = {"type": "object", "properties": {key: {"type": kind} for key, kind in fields.items()}, "required": list(fields)}
     return {"type": "object", "properties": {name: {"type": "array", "items": row}}, "required": [name]}

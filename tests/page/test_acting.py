@@ -125,3 +125,18 @@ def test_waiting_scrolling_and_evaluating(show):
     assert page.must("scroll", direction="down", amount=300)["value"] == {"moved": 300, "at_end": False}
     assert page.must("scroll", direction="down", amount=9000)["value"]["at_end"]
     assert page.js("Promise.resolve({a: [1]})") == {"a": [1]} and page.fails("evaluate", expression="nope()")[0] == "script_error"
+
+
+def test_workers_of_every_kind_run(show, site):
+    for name, code in {
+        "outer": "new Worker('/inner.js').onmessage = event => postMessage(event.data)",
+        "inner": "postMessage('nested')",
+        "shared": "onconnect = event => event.ports[0].postMessage('shared')",
+        "service": "onactivate = () => clients.claim(); onfetch = event => event.respondWith(new Response('served'))",
+    }.items():
+        site[f"/{name}.js"] = Response(code, headers={"content-type": "text/javascript"})
+    page = show("hi")
+    assert page.js("new Promise(done => new Worker('/outer.js').onmessage = event => done(event.data))") == "nested"
+    assert page.js("new Promise(done => new SharedWorker('/shared.js').port.onmessage = event => done(event.data))") == "shared"
+    page.js("navigator.serviceWorker.register('/service.js').then(() => navigator.serviceWorker.ready).then(() => 1)")
+    assert page.must("reload")["observation"]["snapshot"] == "served"

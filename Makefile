@@ -1,0 +1,71 @@
+# Each target installs what it needs. Tools live in .cache and node_modules.
+
+TOOLS := .cache/venv/bin
+PIP := pip -q --disable-pip-version-check install
+NOTTE := .cache/notte-1.9.7/installed .cache/notte-1.10.0/installed
+RELEASE := target/release/errand
+
+.PHONY: demo serve test lint generate test-live bench bench-miniwob bench-faults bench-scale release debug tools
+
+demo: release
+	python3 scripts/demo.py $(RELEASE)
+
+serve: release
+	$(RELEASE) serve
+
+test: lint $(NOTTE)
+	cargo test --locked --lib
+	$(TOOLS)/pytest -q -n 3
+
+lint: debug tools
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	$(TOOLS)/python scripts/generate.py --check
+	$(TOOLS)/ruff format --check --quiet
+	$(TOOLS)/ruff check --quiet
+	$(TOOLS)/mypy
+	npx eslint .
+	npx tsc -p src/page && npx tsc -p src/viewer && npx tsc -p src/functions/export && npx tsc -p benches
+	npx tsc -p sdk/typescript --noEmit
+	shellcheck .ci/run scripts/setup scripts/local-model
+
+generate: debug tools
+	$(TOOLS)/python scripts/generate.py
+
+test-live: debug tools
+	$(TOOLS)/pytest -q -m live
+
+bench: release tools .cache/peers/installed
+	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/compare.py
+
+bench-miniwob: release tools .cache/miniwob/installed
+	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/miniwob.py $(ARGS)
+
+bench-faults bench-scale: bench-%: release tools
+	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/$*.py
+
+release:
+	scripts/setup
+	cargo build --locked --release
+
+debug:
+	scripts/setup test
+	cargo build --locked
+
+tools: .cache/venv/installed node_modules/installed
+
+.cache/venv/installed: tests/requirements.txt
+	python3 -m venv $(@D) && $(@D)/bin/$(PIP) -r $< && touch $@
+
+node_modules/installed: package-lock.json
+	npm ci --silent --ignore-scripts && touch $@
+
+.cache/notte-%/installed:
+	python3 -m venv $(@D) && $(@D)/bin/$(PIP) notte-sdk==$* playwright && touch $@
+
+.cache/miniwob/installed: | .cache/venv/installed
+	$(TOOLS)/$(PIP) --no-deps --target $(@D) miniwob==1.1.0 && touch $@
+
+.cache/peers/installed:
+	python3 -m venv $(@D) && $(@D)/bin/$(PIP) browser-use
+	npm install --silent --ignore-scripts --prefix $(@D) agent-browser && touch $@

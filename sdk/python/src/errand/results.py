@@ -1,0 +1,55 @@
+"""Outputs in the caller's own types, events and webhooks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter
+from standardwebhooks import Webhook
+
+from . import models
+
+T = TypeVar("T")
+# Anything that Pydantic can validate, or a JSON Schema.
+Format = type[T] | dict[str, Any] | None
+
+
+def schema_of(response_format: Format[T]) -> dict[str, Any] | None:
+    if response_format is None or isinstance(response_format, dict):
+        return response_format
+    return TypeAdapter(response_format).json_schema()
+
+
+def typed(output: Any, response_format: Format[T]) -> T:
+    plain = response_format is None or isinstance(response_format, dict)
+    value: T = output if plain else TypeAdapter(response_format).validate_python(output)
+    return value
+
+
+@dataclass
+class Result(Generic[T]):
+    """A run that succeeded. `verified` says whether code could confirm it from the pages."""
+
+    output: T
+    answer: str | None
+    verified: bool
+    run: models.Run
+
+
+@dataclass
+class Scraped(Generic[T]):
+    output: T
+    markdown: str
+    page: models.Scraped
+
+
+@dataclass
+class Event:
+    id: int
+    name: str
+    data: Any
+
+
+def verify_webhook(secret: str, body: bytes | str, headers: Mapping[str, str]) -> models.Run:
+    """The run in a webhook. Raises unless the project's `webhook_secret` signed this body just now."""
+    return models.Run.model_validate(Webhook(secret).verify(body, dict(headers))["data"])

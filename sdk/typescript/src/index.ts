@@ -1,0 +1,105 @@
+import { Webhook } from "standardwebhooks";
+import type { Schemas } from "./errors.js";
+import { Agent, type Result, Run, type WithFormat } from "./runs.js";
+import { scrape, type Scraped, type ScrapeOptions, Session } from "./sessions.js";
+import { type ClientOptions, Transport } from "./transport.js";
+
+export * from "./errors.js";
+export type { Agent, Result, Run, RunOptions } from "./runs.js";
+export type { Scraped, ScrapeOptions, Session } from "./sessions.js";
+export type { ClientOptions, RunEvent } from "./transport.js";
+
+class Vaults {
+  constructor(private transport: Transport) {}
+
+  create(name: string): Promise<Schemas["Vault"]> {
+    return this.transport.call("POST", "/vaults", { name });
+  }
+
+  list(): AsyncGenerator<Schemas["Vault"]> {
+    return this.transport.items("/vaults");
+  }
+
+  delete(id: string): Promise<void> {
+    return this.transport.call("DELETE", `/vaults/${id}`);
+  }
+
+  addCredential(id: string, credential: Schemas["NewCredential"]): Promise<Schemas["VaultItem"]> {
+    return this.transport.call("POST", `/vaults/${id}/credentials`, credential);
+  }
+
+  addCard(id: string, card: Schemas["NewCard"]): Promise<Schemas["VaultItem"]> {
+    return this.transport.call("POST", `/vaults/${id}/cards`, card);
+  }
+
+  addSecret(id: string, secret: Schemas["NewSecret"]): Promise<Schemas["VaultItem"]> {
+    return this.transport.call("POST", `/vaults/${id}/secrets`, secret);
+  }
+}
+
+class Functions {
+  constructor(private transport: Transport) {}
+
+  create(recording: Schemas["NewFunction"]): Promise<Schemas["Function"]> {
+    return this.transport.call("POST", "/functions", recording);
+  }
+
+  list(): AsyncGenerator<Schemas["Function"]> {
+    return this.transport.items("/functions");
+  }
+
+  change(id: string, change: Schemas["FunctionChange"]): Promise<Schemas["Function"]> {
+    return this.transport.call("PATCH", `/functions/${id}`, change);
+  }
+
+  delete(id: string): Promise<void> {
+    return this.transport.call("DELETE", `/functions/${id}`);
+  }
+
+  /** `response_format` only types the output; the function has its own schema. */
+  async start<T = unknown>(id: string, { response_format: format, ...call }: WithFormat<Schemas["CallOptions"], T> = {}): Promise<Run<T>> {
+    return new Run(this.transport, await this.transport.call("POST", `/functions/${id}/runs`, call), format);
+  }
+
+  async run<T = unknown>(id: string, call: WithFormat<Schemas["CallOptions"], T> = {}): Promise<Result<T>> {
+    return (await this.start(id, call)).result();
+  }
+}
+
+export class Errand {
+  readonly agent: Agent;
+  readonly vaults: Vaults;
+  readonly functions: Functions;
+  readonly #transport: Transport;
+
+  constructor(options: ClientOptions = {}) {
+    const transport = (this.#transport = new Transport(options));
+    [this.agent, this.vaults, this.functions] = [new Agent(transport), new Vaults(transport), new Functions(transport)];
+  }
+
+  async session(options: Schemas["SessionOptions"] = {}): Promise<Session> {
+    return new Session(this.#transport, await this.#transport.call("POST", "/sessions", options));
+  }
+
+  async getRun(id: string): Promise<Run<unknown>> {
+    return new Run(this.#transport, await this.#transport.call("GET", `/runs/${id}`));
+  }
+
+  runs(filters: { status?: Schemas["RunStatus"]; session_id?: string; function_id?: string } = {}): AsyncGenerator<Schemas["Run"]> {
+    return this.#transport.items("/runs", filters);
+  }
+
+  scrape<T = unknown>(url: string, options: ScrapeOptions<T> = {}): Promise<Scraped<T>> {
+    return scrape(this.#transport, "/scrape", { ...options, url });
+  }
+
+  /** Any other JSON call under `/v1`, with the same retries and errors. */
+  request<T = unknown>(method: string, path: string, body?: unknown): Promise<T> {
+    return this.#transport.call(method, path, body);
+  }
+}
+
+/** The run in a webhook. Throws unless the project's `webhook_secret` signed this body just now. */
+export function verifyWebhook(secret: string, body: string, headers: Record<string, string>): Schemas["Run"] {
+  return (new Webhook(secret).verify(body, headers) as { data: Schemas["Run"] }).data;
+}

@@ -1,0 +1,85 @@
+import { toJSONSchema, type ZodType } from "zod";
+import { RunFailed, type Schemas } from "./errors.js";
+import type { RunEvent, Transport } from "./transport.js";
+
+/** A request whose `response_format` may be a Zod schema as well as a JSON Schema. */
+export type WithFormat<Request, T> = Omit<Request, "response_format"> & { response_format?: ZodType<T> | Record<string, unknown> };
+export type RunOptions<T> = WithFormat<Omit<Schemas["RunRequest"], "task">, T>;
+
+const isZod = <T>(format: unknown): format is ZodType<T> => typeof format === "object" && format !== null && "_zod" in format;
+
+export const schemaOf = (format: unknown): unknown => (isZod(format) ? toJSONSchema(format, { io: "input" }) : format);
+
+export const typed = <T>(output: unknown, format: unknown): T => (isZod<T>(format) ? format.parse(output) : (output as T));
+
+/** A run that succeeded. `verified` says whether code could confirm it from the pages. */
+export interface Result<T> {
+  output: T;
+  answer: string | null;
+  verified: boolean;
+  run: Schemas["Run"];
+}
+
+/** A run that has been started. `info` is the run as it was last seen. */
+export class Run<T> {
+  constructor(private transport: Transport, public info: Schemas["Run"], private format?: unknown) {}
+
+  get id(): string {
+    return this.info.id;
+  }
+
+  async #update(method: string, path: string, body?: unknown): Promise<Schemas["Run"]> {
+    return (this.info = await this.transport.call(method, `/runs/${this.id}${path}`, body));
+  }
+
+  /** Every event once and in order, through lost connections, to `run.finished`. */
+  events(after = 0): AsyncGenerator<RunEvent> {
+    return this.transport.events(`/runs/${this.id}/events`, after);
+  }
+
+  steps(): AsyncGenerator<Schemas["Step"]> {
+    return this.transport.items(`/runs/${this.id}/steps`);
+  }
+
+  /** Resolves once the run has ended or needs a person. */
+  async wait(): Promise<Schemas["Run"]> {
+    do await this.#update("GET", "?wait=50");
+    while (["queued", "running"].includes(this.info.status));
+    return this.info;
+  }
+
+  /** Waits for the end, also while a person is needed. Throws `RunFailed` unless the run succeeded. */
+  async result(): Promise<Result<T>> {
+    if ((await this.wait()).status === "waiting") {
+      for await (const event of this.events()) if (event.name === "run.finished") await this.wait();
+    }
+    const run = this.info;
+    if (run.error) throw new RunFailed(run.error, run);
+    return { output: typed(run.output, this.format), answer: run.answer, verified: run.verified, run };
+  }
+
+  cancel(): Promise<Schemas["Run"]> {
+    return this.#update("POST", "/cancel");
+  }
+
+  pause(): Promise<Schemas["Run"]> {
+    return this.#update("POST", "/pause");
+  }
+
+  resume(answer: Schemas["Resumption"] = {}): Promise<Schemas["Run"]> {
+    return this.#update("POST", "/resume", answer);
+  }
+}
+
+export class Agent {
+  constructor(private transport: Transport, private sessionId?: string) {}
+
+  async start<T = unknown>(task: string, options: RunOptions<T> = {}): Promise<Run<T>> {
+    const body = { task, session_id: this.sessionId, ...options, response_format: schemaOf(options.response_format) };
+    return new Run(this.transport, await this.transport.call("POST", "/runs", body), options.response_format);
+  }
+
+  async run<T = unknown>(task: string, options: RunOptions<T> = {}): Promise<Result<T>> {
+    return (await this.start(task, options)).result();
+  }
+}
