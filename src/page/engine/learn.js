@@ -42,7 +42,8 @@ function readingsOf(element, value) {
         return marks.length ? [{ type: "number", from, ...around(found.index, found[0].length), decimal: marks.length === 1 ? marks[0] : undefined }] : [];
       });
     }
-    return raw ? rules.filter((rule) => parseValue(raw, rule) === value) : [];
+    // The words around a value are those of its own line. Other lines are other data.
+    return raw ? rules.filter((rule) => parseValue(raw, rule) === value && (!(rule.before ?? rule.after) || shownLines(element).length === 1)) : [];
   });
 }
 
@@ -134,7 +135,7 @@ function learnList(rows) {
     });
     if (rule) return rule;
   }
-  const clue = columns.map((values) => values[0]).find((value) => value && value !== true);
+  const clue = columns.map((values) => values[0]).find((value) => typeof value === "number" || (value && value !== true));
   const around = placesOf(document.body, clue).flatMap(({ element }) => [element, ...ancestorsOf(element)].slice(0, 7));
   for (const item of new Set(around.filter((item) => !item.matches("html, body, main, tr, td, th")))) {
     // With one example, only markup that says "row" tells the row from the list around it.

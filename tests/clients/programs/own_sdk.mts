@@ -1,0 +1,43 @@
+import assert from "node:assert/strict";
+import { ActionFailed, ApiError, Errand, RunFailed } from "errand-sdk";
+import { z } from "zod";
+
+const SITE = process.env.SITE ?? "";
+const Ticket = z.object({ ticket: z.number().int() });
+const client = new Errand();
+
+const result = await client.agent.run("Sign up as Ada", { url: SITE, response_format: Ticket, max_steps: 20 });
+const ticket: number = result.output.ticket;
+assert.deepEqual([ticket, result.verified], [4417, true]);
+
+const recorded = await client.functions.create({ run_id: result.run.id, name: "sign up", parameters: { name: "Ada" } });
+const replayed = await client.functions.run(recorded.id, { inputs: { name: "Bob" }, response_format: Ticket });
+assert.deepEqual([replayed.output.ticket, replayed.run.usage.model_calls], [4417, 0]);
+
+const vault = await client.vaults.create("logins");
+await client.vaults.addCredential(vault.id, { url: SITE, password: "hunter2hunter2" });
+let id: string;
+{
+  await using session = await client.session({ vault_id: vault.id });
+  id = session.id;
+  await session.goto(`${SITE}/more`);
+  assert.match((await session.fill("label=Password", "{{vault.password}}")).observation.snapshot, /filled/);
+  await session.act({ type: "upload", selector: "[type=file]", file_ids: [(await session.upload("note.txt", "note")).id] });
+  const [file] = (await session.click("link=Report")).effects.downloads;
+  assert.equal(new TextDecoder().decode(await session.download(file.id)), "report");
+  await assert.rejects(session.click("a["), ActionFailed);
+  const rescued = await session.fallback("Send the form", async () => {
+    await session.fill("label=Name", "Cy");
+    await session.click("#renamed");
+  });
+  assert.equal(rescued?.verified, true);
+  assert.equal((await session.scrape({ response_format: Ticket })).output.ticket, 4417);
+}
+assert.equal((await client.request<{ status: string }>("GET", `/sessions/${id}`)).status, "closed");
+
+await assert.rejects(client.agent.run("Impossible"), RunFailed);
+await assert.rejects(client.agent.run("x", { max_steps: 0 }), (error) => error instanceof ApiError && error.status === 422);
+
+const run = await client.agent.start("Ask me, then Sign up as Di", { url: SITE, response_format: Ticket });
+for await (const event of run.events()) if (event.name === "run.waiting") await run.resume({ message: "Di" });
+assert.equal((await run.result()).output.ticket, 4417);

@@ -1,0 +1,63 @@
+import asyncio
+import os
+from pathlib import Path
+
+import pytest
+from errand import ActionFailed, AsyncErrand, Errand, InvalidRequest, NotFound, RunFailed, Unauthorized
+from pydantic import BaseModel
+
+SITE = os.environ["SITE"]
+
+
+class Ticket(BaseModel):
+    ticket: int
+
+
+client = Errand()
+result = client.agent.run("Sign up as Ada", url=SITE, response_format=Ticket, max_steps=20)
+assert result.output == Ticket(ticket=4417) and result.verified
+assert [step.number for step in client.get_run(result.run.id).steps()] == [1, 2] and next(client.runs()).id == result.run.id
+
+function = client.functions.create(result.run.id, "sign up", {"name": "Ada"})
+replayed = client.functions.run(function.id, {"name": "Bob"}, Ticket)
+assert (replayed.output.ticket, replayed.run.usage.model_calls) == (4417, 0)
+
+vault = client.vaults.create("logins")
+client.vaults.add_credential(vault.id, SITE, password="hunter2hunter2")
+with client.session(vault_id=vault.id) as session:
+    session.goto(f"{SITE}/more")
+    assert "filled" in session.fill("label=Password", "{{vault.password}}").observation.snapshot
+    Path("note.txt").write_text("note")
+    session.act("upload", selector="[type=file]", file_ids=[session.upload("note.txt").id])
+    assert session.download(session.click("link=Report").effects.downloads[0].id) == b"report"
+    assert [file.name for file in session.files()] == ["report.txt", "note.txt"] and session.screenshot()[:2] == b"\xff\xd8"
+    with pytest.raises(ActionFailed, match="invalid_selector"):
+        session.click("a[")
+    with session.fallback("Send the form") as fallback:
+        session.fill("label=Name", "Cy")
+        session.click("#renamed")
+    assert fallback.cause.code == "not_found" and fallback.result.verified
+    assert session.scrape(Ticket).output.ticket == 4417
+assert session.info.status == "closed"
+
+with pytest.raises(RunFailed, match="gave_up"):
+    client.agent.run("Impossible")
+with pytest.raises(InvalidRequest, match="max_step"):
+    client.agent.run("x", max_step=1)
+with pytest.raises(NotFound):
+    client.get_run("run_" + "0" * 32)
+with pytest.raises(Unauthorized):
+    Errand(api_key="wrong").vaults.create("x")
+
+
+async def main():
+    async with AsyncErrand() as client, client.session() as session:
+        run, names = await session.agent.start("Ask me, then Sign up as Di", Ticket, url=SITE), []
+        async for event in run.events():
+            names.append(event.name)
+            if event.name == "run.waiting":
+                await run.resume("Di")
+        assert names[-1] == "run.finished" and (await run.result()).output.ticket == 4417
+
+
+asyncio.run(main())
