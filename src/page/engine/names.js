@@ -88,10 +88,13 @@ function nameOf(element, role) {
 
 /** What the markup says about an element that has no name, such as an icon. @param {Element} element */
 function hintOf(element) {
-  const image = element.matches("img") ? element : element.querySelector("img");
+  const isSmall = element.childElementCount <= 2 && element.textContent.length < 40;
+  const image = element.matches("img") ? element : isSmall ? element.querySelector("img") : null;
   const file = image?.getAttribute("src")?.match(/^(?!data:).*?([^/?]+)(\?.*)?$/)?.[1];
-  const icon = element.querySelector("i[class], svg[class], span[class]:empty")?.getAttribute("class");
+  const icon = isSmall ? element.querySelector("i[class], svg[class], span[class]:empty")?.getAttribute("class") : "";
   const clues = [element.getAttribute("name"), element.id, element.getAttribute("class"), icon, file];
+  // A swatch has nothing to it but its colour.
+  if (element instanceof HTMLElement && !element.firstChild) clues.unshift(element.style.backgroundColor.replaceAll(" ", ""));
   if (element instanceof SVGElement) clues.unshift(element.localName, element.getAttribute("fill"));
   return clip([...new Set(squeeze(clues.join(" ")).split(" "))].join(" "), 60) || undefined;
 }

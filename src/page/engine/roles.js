@@ -156,6 +156,7 @@ function statesOf(element, role) {
   if (value && !hidden) result.value = clip(value, 1000);
   if (role === "link") result.url = linkTarget(element);
   if (element instanceof HTMLInputElement && /^(password|file|month|week|datetime-local)$/.test(element.type)) result.type = element.type;
+  if (element instanceof HTMLTextAreaElement) result.type = "textarea";
   if (role === "slider" || role === "spinbutton") {
     const [min, max] = [element.ariaValueMin ?? element.getAttribute("min"), element.ariaValueMax ?? element.getAttribute("max")];
     if (min !== null || max !== null) result.range = clip(`${min ?? ""}..${max ?? ""}`, 40);

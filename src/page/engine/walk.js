@@ -26,10 +26,17 @@ function holdsControls(element) {
   for (const node of descendants(element)) {
     if (++count > 150) return true;
     if (!(node instanceof Element)) continue;
-    if (hasHandler(node) || node.localName === "iframe" || (node.matches(CONTROLS) && OPERABLE_ROLES.has(roleOf(node)))) return true;
+    if (hasHandler(node) || node.matches("iframe, [tabindex='0']:empty") || (node.matches(CONTROLS) && OPERABLE_ROLES.has(roleOf(node)))) return true;
     if (node.parentElement && getComputedStyle(node).cursor === "pointer" && getComputedStyle(node.parentElement).cursor !== "pointer") return true;
   }
   return false;
+}
+
+/** Whether a listener on this container offers nothing beyond the controls in it. @param {Element} element @param {string} role */
+function addsNothing(element, role) {
+  const first = element.querySelector(CONTROLS);
+  const isSame = first && OPERABLE_ROLES.has(roleOf(first)) && isVisible(first) && visibleText(element, 200) === visibleText(first.closest("label") ?? first, 200);
+  return role.endsWith("dialog") || Boolean(isSame && !element.matches("[draggable=true]"));
 }
 
 /** The like items of a list that has one handler for them all. @param {Element} container @returns {Element[]} */
@@ -281,7 +288,7 @@ class Walk {
       const nested = holdsControls(element);
       // A wrapper around much of the page listens on behalf of what is in it.
       const wrapper = nested && (rect.width * rect.height > (innerWidth * innerHeight) / 3 || style.cursor === "auto" && element.querySelectorAll(CONTROLS).length > 3);
-      if (!items.length && !wrapper && boxesOf(element).length) return this.list(element, role || "clickable", rect, nested || role === "row");
+      if (!items.length && !wrapper && !(nested && addsNothing(element, role)) && boxesOf(element).length) return this.list(element, role || "clickable", rect, nested || role === "row");
     }
     if (role === "image" && rect.width > 1) {
       const name = clip(nameOf(element, role), SHOWN_NAME);
