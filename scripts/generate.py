@@ -24,7 +24,7 @@ def generate(out: Path) -> None:
     run(
         *[TOOLS / "datamodel-codegen", "--input", out / DOCUMENT, "--output", out / PACKAGE / "models.py"],
         *["--input-file-type=openapi", "--output-model-type=pydantic_v2.BaseModel", "--target-python-version=3.11"],
-        *["--enum-field-as-literal=all", "--collapse-root-models", "--use-annotated", "--formatters=ruff-format"],
+        *["--enum-field-as-literal=all", "--collapse-root-models", "--use-annotated", "--formatters=ruff-format", "--disable-warnings"],
         f"--custom-file-header={NOTICE}",
     )
 

@@ -82,6 +82,8 @@ pub struct Agent<'a> {
     pub steps: u32,
     observation: Observation,
     observe_ms: u64,
+    /// Spent waiting for people in the step under way.
+    waited_ms: u64,
     seen: Seen,
     history: History,
     progress: Progress,
@@ -118,7 +120,8 @@ impl<'a> Agent<'a> {
         journal: &'a dyn Journal,
         trace: &'a Span,
     ) -> Self {
-        let (usage, conclusion, steps, observation, observe_ms, seen, history, progress) = Default::default();
+        let (usage, conclusion, steps, observation, observe_ms, waited_ms, seen, history, progress) =
+            Default::default();
         let (rows, plan, memory, messages, handover, findings, wants_picture) = Default::default();
         Self {
             task,
@@ -132,6 +135,7 @@ impl<'a> Agent<'a> {
             steps,
             observation,
             observe_ms,
+            waited_ms,
             seen,
             history,
             progress,
@@ -225,7 +229,9 @@ impl<'a> Agent<'a> {
         let question =
             if let Waiting::Question { question } = &waiting { format!("(asked: {question}) ") } else { String::new() };
         self.page.stop_holding_posts();
+        let since = Instant::now();
         let resumption = self.journal.wait(waiting).await?;
+        self.waited_ms += millis(since);
         self.messages.extend(resumption.message.iter().map(|message| format!("{question}{message}")));
         Ok(resumption)
     }

@@ -36,7 +36,8 @@ impl Action {
 impl Agent<'_> {
     /// Returns how the run ends, if the decision was to end it.
     pub(super) async fn perform(&mut self, decision: Decision, turn: &mut Turn) -> Result<Option<Result<()>>> {
-        let started = Instant::now();
+        let (started, elements) = (Instant::now(), self.observation.elements.clone());
+        self.waited_ms = 0;
         let mut batch = Batch {
             rest: decision.actions.into(),
             flagged: decision.consequential == Some(true),
@@ -102,7 +103,8 @@ impl Agent<'_> {
         turn.step
             .actions
             .extend(batch.rest.into_iter().map(|action| ActionRecord::untried(action, ActionStatus::Skipped)));
-        turn.step.timings.act_ms = millis(started);
+        turn.step.timings.act_ms = millis(started).saturating_sub(self.waited_ms);
+        turn.step.actions.iter_mut().for_each(|record| record.place_target(&elements));
         if !matches!(ending, Some(Ok(()))) {
             self.look_again(turn).await?;
         }
@@ -202,24 +204,16 @@ impl Agent<'_> {
                 self.record(turn, Stage::Acting).await?;
                 turn.step.actions.pop();
                 if self.journal.pause_requested() && turn.step.source == Source::Model {
-                    return refused(Error::conflict("paused", "a person paused the run before this was done"));
+                    return Ok(ActionRecord::untried(action.to_json(), ActionStatus::Skipped));
                 }
             }
             batch.unobserved = true;
-            let mut outcome = self.page.act(action, self.keyring).await?;
+            let outcome = self.page.act(action, self.keyring).await?;
             match &outcome.error {
                 Some(error) if error.code == "approval_required" && guarded && !batch.approved => {
                     cause = Some(error.message.clone())
                 }
                 _ => {
-                    // The step's screenshot shows the element where the observation found it.
-                    let shown = |target: &crate::page::Element| {
-                        self.observation.elements.iter().find(|element| element.r#ref == target.r#ref)
-                    };
-                    outcome
-                        .target
-                        .iter_mut()
-                        .for_each(|target| target.r#box = shown(target).map_or(target.r#box, |element| element.r#box));
                     let record = ActionRecord::settled(action.to_json(), outcome);
                     self.learn_from(action, &record);
                     return Ok(record);

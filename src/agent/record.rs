@@ -105,6 +105,14 @@ impl ActionRecord {
         }
     }
 
+    /// Gives the record its element as the step's screenshot shows it, also if the action never reached it.
+    pub(super) fn place_target(&mut self, observed: &[Element]) {
+        let named = self.outcome.target.as_ref().map(|target| &*target.r#ref).or(self.action["ref"].as_str());
+        if let Some(shown) = observed.iter().find(|element| Some(&*element.r#ref) == named) {
+            self.outcome.target.get_or_insert_with(|| shown.clone()).r#box = shown.r#box;
+        }
+    }
+
     /// The record of something that was done or refused without touching the page.
     pub fn of(action: Value, result: Result<Option<Value>>) -> Self {
         let error = result.as_ref().err().cloned().map(Into::into);

@@ -94,11 +94,16 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but sqlx uses it too and it builds anywhere")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let outcome = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK).build().map_err(anyhow::Error::from).and_then(|runtime| {
-        let outcome = runtime.block_on(dispatch(cli.command));
-        runtime.shutdown_background();
-        outcome
-    });
+    let outcome = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .thread_stack_size(STACK)
+        .build()
+        .map_err(anyhow::Error::from)
+        .and_then(|runtime| {
+            let outcome = runtime.block_on(dispatch(cli.command));
+            runtime.shutdown_background();
+            outcome
+        });
     match outcome {
         Ok(succeeded) => ExitCode::from(u8::from(!succeeded)),
         Err(error) => {

@@ -138,7 +138,8 @@ impl Program {
 
     pub fn check(&self) -> Result<()> {
         check_range("the number of steps", Some(self.steps.len()), 0..=1000)?;
-        if let Some(name) = self.parameters.keys().find(|name| !PARAMETER.replace(&format!("{{{{{name}}}}}"), "").is_empty())
+        if let Some(name) =
+            self.parameters.keys().find(|name| !PARAMETER.replace(&format!("{{{{{name}}}}}"), "").is_empty())
         {
             return Err(Error::invalid(format!(
                 "the parameter {name:?} must be named with letters, digits and underscores"

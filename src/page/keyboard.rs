@@ -22,8 +22,7 @@ struct Key {
 impl Key {
     fn character(character: char) -> Self {
         let key = character.to_string();
-        let known =
-            USKEYBOARD_LAYOUT.iter().rfind(|known| known.key == key && !known.code.starts_with("Numpad"));
+        let known = USKEYBOARD_LAYOUT.iter().rfind(|known| known.key == key && !known.code.starts_with("Numpad"));
         let (code, key_code) = known.map_or(("", 0), |known| (known.code, known.key_code));
         Self { text: Some(key.clone()), key, code, key_code }
     }

@@ -69,7 +69,9 @@ pub struct Page {
 }
 
 fn attach_to(kinds: &[&str]) -> SetAutoAttachParams {
-    let filter = TargetFilter::new(kinds.iter().map(|kind| FilterEntry { exclude: None, r#type: Some((*kind).into()) }).collect::<Vec<_>>());
+    let filter = TargetFilter::new(
+        kinds.iter().map(|kind| FilterEntry { exclude: None, r#type: Some((*kind).into()) }).collect::<Vec<_>>(),
+    );
     SetAutoAttachParams { flatten: Some(true), filter: Some(filter), ..SetAutoAttachParams::new(true, true) }
 }
 

@@ -111,7 +111,7 @@ def test_html_from_pages_and_models_stays_text_and_a_read_only_link_can_be_frame
     viewer.on("dialog", lambda dialog: dialogs.append(dialog.message))
     expect(viewer.get_by_role("link", name=markup)).to_be_visible()
     viewer.get_by_role("link", name=markup).click()
-    expect(viewer.get_by_role("cell", name=markup)).to_be_visible()
+    expect(viewer.get_by_role("columnheader", name=markup)).to_be_visible()
     assert viewer.get_by_text(markup, exact=True).count() >= 6 and viewer.locator("main img[src=x], main script").count() == 0 and dialogs == []
     audit("markup")
 

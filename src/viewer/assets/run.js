@@ -112,5 +112,6 @@ export async function runPage({ id, signal }) {
   if (!view.run.finished_at && !signal.aborted) follow(id, view.following.signal, view.refresh);
   const { head, waiting, views, stage, details, result, plan, timeline } = view.parts;
   const column = (/** @type {{element: Element}[]} */ ...parts) => h("div", { class: "stack" }, parts.map((part) => part.element));
-  return [head.element, waiting.element, views.element, h("div", { class: "columns" }, column(stage, details), column(result, plan, timeline))];
+  for (const part of [waiting, result]) part.element.classList.add("urgent");
+  return [head.element, views.element, h("div", { class: "columns" }, column(stage, details), column(waiting, result, plan, timeline))];
 }

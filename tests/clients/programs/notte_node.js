@@ -17,3 +17,5 @@ await client.Session().use(async (session) => {
   const result = await client.Agent({ session, max_steps: 20 }).run({ task: "Sign up as Bob", url: SITE, response_format: Ticket });
   assert.deepEqual([result.success, result.answer], [true, { ticket: 4417 }]);
 });
+// The SDK leaves a five-minute timer running after an agent has ended.
+process.exit(0);
