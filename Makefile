@@ -5,7 +5,7 @@ PIP := pip -q --disable-pip-version-check install
 NOTTE := .cache/notte-1.9.7/installed .cache/notte-1.10.0/installed
 RELEASE := target/release/errand
 
-.PHONY: demo serve test lint generate test-live bench bench-miniwob bench-faults bench-scale release debug tools
+.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-faults bench-scale release debug tools
 
 demo: release
 	python3 scripts/demo.py $(RELEASE)
@@ -27,7 +27,7 @@ lint: debug tools
 	npx eslint .
 	npx tsc -p src/page && npx tsc -p src/viewer && npx tsc -p src/functions/export && npx tsc -p benches
 	npx tsc -p sdk/typescript --noEmit
-	shellcheck .ci/run scripts/setup scripts/local-model
+	shellcheck .ci/run scripts/setup scripts/local-model scripts/check-chart
 
 generate: debug tools
 	$(TOOLS)/python scripts/generate.py
@@ -43,6 +43,16 @@ bench-miniwob: release tools .cache/miniwob/installed
 
 bench-faults bench-scale: bench-%: release tools
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/$*.py
+
+# It makes up URLs, so it runs in a network namespace that has only loopback. That needs root.
+bench-fuzz: release tools
+	$(TOOLS)/$(PIP) --target .cache/schemathesis schemathesis
+	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests unshare --net sh -c 'ip link set lo up && $(TOOLS)/python benches/fuzz.py'
+
+check-chart: tools
+	$(TOOLS)/$(PIP) py-rattler
+	$(TOOLS)/python scripts/conda_install.py .cache/kubernetes kubernetes-helm kubernetes-server kubernetes-client etcd
+	PATH="$(CURDIR)/.cache/kubernetes/bin:$$PATH" scripts/check-chart
 
 release:
 	scripts/setup

@@ -13,6 +13,7 @@ from typing import Any
 
 import httpx
 import psutil
+
 from harness import Errand, Model, Postgres, Site, act, done, eventually, reply
 
 SHOP = "<form method=post action=/order><input name=number aria-label=Number><button>Order</button></form>"
@@ -54,7 +55,9 @@ def fault_test(runs: int, faults: Iterable[str]) -> dict[str, Any]:
     """Fails unless every promise holds. The faults are spread evenly over the work."""
     chance, planned, started = random.Random(1), list(faults), time.monotonic()
     with ExitStack() as stack:
-        shop = stack.enter_context(closing(Site({"/": SHOP, "/order": lambda order: f"Order {order.form['number']} received"})))
+        shop = stack.enter_context(
+            closing(Site({"/": SHOP, "/order": lambda order: f"Order {order.form['number']} received"}))
+        )
         model, postgres = stack.enter_context(closing(Model())), stack.enter_context(Postgres())
         model.play(place_order)
         nodes = [stack.enter_context(Errand(model, ERRAND_MAX_SESSIONS=2, **postgres.settings)) for _ in range(3)]
@@ -69,7 +72,10 @@ def fault_test(runs: int, faults: Iterable[str]) -> dict[str, Any]:
             strike(fault, chance.choice(nodes), postgres)
         eventually(lambda: ended() == runs, 900)
 
-        results, orders = [nodes[0].wait(run) for run in accepted], Counter(int(order.form["number"]) for order in shop.hits("/order"))
+        results, orders = (
+            [nodes[0].wait(run) for run in accepted],
+            Counter(int(order.form["number"]) for order in shop.hits("/order")),
+        )
         assert postgres.sql("SELECT count(*) FROM runs") == str(runs) and set(orders.values()) == {1}
         for number, run in enumerate(results):
             events = chance.choice(nodes).events(run)
@@ -78,11 +84,27 @@ def fault_test(runs: int, faults: Iterable[str]) -> dict[str, Any]:
         eventually(lambda: postgres.sql("SELECT count(*) FROM sessions WHERE closed_at IS NULL") == "0")
         for node in nodes:
             node.stop()
-            assert not list(node.folder.glob("errand-scratch-*")) and "ERROR" not in node.log.read_text(), node.log.read_text()[-2000:]
+            assert not list(node.folder.glob("errand-scratch-*")) and "ERROR" not in node.log.read_text(), (
+                node.log.read_text()[-2000:]
+            )
         folders = [str(node.folder) for node in nodes]
-        eventually(lambda: not any(folder in " ".join(process.info["cmdline"] or []) for process in psutil.process_iter(["cmdline"]) for folder in folders))
+        eventually(
+            lambda: (
+                not any(
+                    folder in " ".join(process.info["cmdline"] or [])
+                    for process in psutil.process_iter(["cmdline"])
+                    for folder in folders
+                )
+            )
+        )
         outcomes = Counter((run["error"] or {"code": "succeeded"})["code"] for run in results)
-        return {"runs": runs, "faults": len(planned), "orders": len(orders), **outcomes, "seconds": round(time.monotonic() - started)}
+        return {
+            "runs": runs,
+            "faults": len(planned),
+            "orders": len(orders),
+            **outcomes,
+            "seconds": round(time.monotonic() - started),
+        }
 
 
 if __name__ == "__main__":

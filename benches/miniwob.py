@@ -29,7 +29,11 @@ def by_agent(_: str, episode: Episode) -> Figures:
             errand.post(f"/v1/runs/{run['id']}/resume", message="Nobody is here to answer.")
     reward, claimed = episode.finish(), run["status"] == "succeeded"
     outcome = {"solved": reward == 1, "reward": reward, "claimed": claimed, "verified": run["verified"]}
-    return outcome | {"claimed wrongly": claimed and reward < 1, "steps": run["steps"], "tokens": run["usage"]["total_tokens"]}
+    return outcome | {
+        "claimed wrongly": claimed and reward < 1,
+        "steps": run["steps"],
+        "tokens": run["usage"]["total_tokens"],
+    }
 
 
 def means(results: list[Figures]) -> str:
@@ -45,16 +49,31 @@ def main() -> None:
     parser.add_argument("--at-once", type=int, default=2)
     options = parser.parse_args()
     solve: Callable[[str, Episode], Figures] = by_agent if options.agent else by_policy
-    tasks, seeds = options.tasks or (all_tasks() if options.agent else sorted(POLICIES)), range(options.first_seed, options.first_seed + options.seeds)
-    model = {name: value for name, value in os.environ.items() if name.startswith("ERRAND_MODEL") or name.endswith(("_API_KEY", "_BASE_URL"))}
+    tasks, seeds = (
+        options.tasks or (all_tasks() if options.agent else sorted(POLICIES)),
+        range(options.first_seed, options.first_seed + options.seeds),
+    )
+    model = {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith("ERRAND_MODEL") or name.endswith(("_API_KEY", "_BASE_URL"))
+    }
     model.pop("ERRAND_API_KEY", None)
     with closing(serve_tasks()) as site, Errand(**model) as errand, ThreadPoolExecutor(options.at_once) as pool:
-        pending = {task: [pool.submit(lambda task, seed: solve(task, Episode(errand, site, task, seed)), task, seed) for seed in seeds] for task in tasks}
+        pending = {
+            task: [
+                pool.submit(lambda task, seed: solve(task, Episode(errand, site, task, seed)), task, seed)
+                for seed in seeds
+            ]
+            for task in tasks
+        }
         everything = []
         for task, episodes in pending.items():
             everything += (results := [episode.result() for episode in episodes])
             print(f"{task}: {means(results)}", flush=True)
-    print(f"{len(tasks)} tasks, {len(everything)} episodes, {sum(result['solved'] for result in everything)} solved: {means(everything)}")
+    print(
+        f"{len(tasks)} tasks, {len(everything)} episodes, {sum(result['solved'] for result in everything)} solved: {means(everything)}"
+    )
 
 
 if __name__ == "__main__":

@@ -65,7 +65,9 @@ class Episode:
         return found[0]
 
     def do(self, kind: str, element: Element | None = None, **fields: Any) -> None:
-        self.observation = self.session.must(kind, **({"ref": element["ref"]} if element else {}), **fields)["observation"]
+        self.observation = self.session.must(kind, **({"ref": element["ref"]} if element else {}), **fields)[
+            "observation"
+        ]
 
     def click(self, name: str, role: str | None = None) -> None:
         self.do("click", self.one(role, name))

@@ -75,7 +75,7 @@ def log_in(page: Episode) -> None:
 
 @solves("copy-paste")
 def copy_text(page: Episode) -> None:
-    source, target = page.all("textbox")
+    source, target = page.one(hint="to-copy"), page.one(hint="answer")
     page.do("press", source, key="Control+A")
     page.do("press", key="Control+C")
     page.do("press", target, key="Control+V")
@@ -100,7 +100,9 @@ def enter_moment(page: Episode) -> None:
 def pick_date(page: Episode, written: str) -> None:
     wanted = datetime.strptime(written, "%m/%d/%Y")
     page.do("click", page.one("textbox", hint="datepicker"))
-    while (shown := datetime.strptime(re.findall(r"^[A-Z][a-z]+ \d{4}$", page.text, re.M)[0], "%B %Y")) != wanted.replace(day=1):
+    while (
+        shown := datetime.strptime(re.findall(r"^[A-Z][a-z]+ \d{4}$", page.text, re.M)[0], "%B %Y")
+    ) != wanted.replace(day=1):
         page.click("Prev" if shown > wanted else "Next")
     page.click(str(wanted.day), "link")
 
@@ -127,7 +129,9 @@ def autocomplete(page: Episode) -> None:
 def book_flight(page: Episode) -> None:
     kind, origin, destination, date = page.asks(r"the (\w+) one-way flight from: (.*) to: (.*) on (\S+)\.")
     for name, place in [("From:", origin), ("To:", destination)]:
-        suggestion(page, page.one("textbox", name), place, re.compile(rf"^{re.escape(place)}|\({re.escape(place)}\)").search)
+        suggestion(
+            page, page.one("textbox", name), place, re.compile(rf"^{re.escape(place)}|\({re.escape(place)}\)").search
+        )
     pick_date(page, date)
     page.click("Search")
     minutes = [int(hours) * 60 + int(rest) for hours, rest in re.findall(r"(\d+)h (\d+)m", page.text)]

@@ -14,7 +14,11 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
-PRODUCT = {"type": "object", "properties": {"name": {"type": "string"}, "price": {"type": "number"}}, "required": ["name", "price"]}
+PRODUCT = {
+    "type": "object",
+    "properties": {"name": {"type": "string"}, "price": {"type": "number"}},
+    "required": ["name", "price"],
+}
 SCHEMA = {"type": "object", "properties": {"products": {"type": "array", "items": PRODUCT}}, "required": ["products"]}
 KEY = secrets.token_hex(16)
 direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -49,7 +53,12 @@ def main(errand: str) -> None:
     with ExitStack() as stack:
         data = stack.enter_context(tempfile.TemporaryDirectory(prefix="errand-demo-"))
         os.chmod(data, 0o711)
-        settings = os.environ | {"ERRAND_LISTEN": service, "ERRAND_API_KEY": KEY, "ERRAND_DATA_DIR": data, "DATABASE_URL": ""}
+        settings = os.environ | {
+            "ERRAND_LISTEN": service,
+            "ERRAND_API_KEY": KEY,
+            "ERRAND_DATA_DIR": data,
+            "DATABASE_URL": "",
+        }
         settings |= {"ERRAND_ALLOW_PRIVATE": shop, "ERRAND_LOG_JSON": "true", "RUST_LOG": "warn"}
         local: dict[str, Any] = {}
         if not os.environ.get("ERRAND_MODEL"):
@@ -66,8 +75,14 @@ def main(errand: str) -> None:
         print(f"POST /v1/runs {json.dumps(request | local)}", flush=True)
         started, run = time.monotonic(), call(f"http://{service}/v1/runs", request | local)
         run = call(f"http://{service}/v1/runs/{run['id']}?wait=1000")
-    print(json.dumps({key: run[key] for key in ["status", "output", "verified", "evidence", "unverified", "error"]}, indent=2))
-    print(f"{settings['ERRAND_MODEL']} took {time.monotonic() - started:.0f} s and {run['usage']['total_tokens']} tokens.")
+    print(
+        json.dumps(
+            {key: run[key] for key in ["status", "output", "verified", "evidence", "unverified", "error"]}, indent=2
+        )
+    )
+    print(
+        f"{settings['ERRAND_MODEL']} took {time.monotonic() - started:.0f} s and {run['usage']['total_tokens']} tokens."
+    )
     print("To keep the service running, with its viewer: make serve")
     sys.exit(run["status"] != "succeeded")
 

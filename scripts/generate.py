@@ -22,15 +22,25 @@ def generate(out: Path) -> None:
     (out / DOCUMENT).write_bytes(run("target/debug/errand", "openapi"))
     run("node_modules/.bin/openapi-typescript", out / DOCUMENT, "-o", out / "sdk/typescript/src/schema.ts")
     run(
-        *[TOOLS / "datamodel-codegen", "--input", out / DOCUMENT, "--output", out / PACKAGE / "models.py"],
+        TOOLS / "datamodel-codegen",
+        *[f"--input={out / DOCUMENT}", f"--output={out / PACKAGE / 'models.py'}"],
         *["--input-file-type=openapi", "--output-model-type=pydantic_v2.BaseModel", "--target-python-version=3.11"],
-        *["--enum-field-as-literal=all", "--collapse-root-models", "--use-annotated", "--formatters=ruff-format", "--disable-warnings"],
+        *[
+            "--enum-field-as-literal=all",
+            "--collapse-root-models",
+            "--use-annotated",
+            "--formatters=ruff-format",
+            "--disable-warnings",
+        ],
         f"--custom-file-header={NOTICE}",
     )
 
     renamed = {"asyncio": "time", "asynccontextmanager": "contextmanager", "AsyncIterator": "Iterator"}
     renamed |= {"aclose": "close", "aread": "read", "aiter_bytes": "iter_bytes"}
-    renamed |= {f"Async{name}": name for name in ["Client", "Errand", "Transport", "Session", "Agent", "Run", "Vaults", "Functions"]}
+    renamed |= {
+        f"Async{name}": name
+        for name in ["Client", "Errand", "Transport", "Session", "Agent", "Run", "Vaults", "Functions"]
+    }
     rule = unasync.Rule(str(ROOT / PACKAGE / "_async"), str(out / PACKAGE / "_sync"), renamed)
     unasync.unasync_files([str(path) for path in (ROOT / PACKAGE / "_async").glob("*.py")], [rule])
     for path in (out / PACKAGE / "_sync").glob("*.py"):

@@ -1,6 +1,7 @@
 from contextlib import ExitStack, closing
 
 import pytest
+
 from harness import Errand, Model, Postgres, Site, done
 
 

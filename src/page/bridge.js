@@ -13,9 +13,9 @@
  * @property {() => void} listen
  */
 
-/** @type {Bridge} */
-// eslint-disable-next-line no-var -- a property of this world's global, so that a second run finds the first
+/** A property of this world's global, so that a second run finds the first. @exported @type {Bridge} */
 var bridge;
+// eslint-disable-next-line no-useless-assignment -- the engine reads it
 bridge ??= (() => {
   /** @type {EventTarget | null} */
   let channel = null;

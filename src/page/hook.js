@@ -79,11 +79,12 @@
         // The promise continuations that follow a callback belong to it.
         [running, depth, ambientUntil] = [null, 0, ambient ? now() + 1 : 0];
         if (ambient && watching) tell("ambient");
-        finished(id);
+        if (!repeats) finished(id);
       }
     });
     const id = apply(call, self, args);
-    if (caused && short && !repeats) {
+    // A fast interval that an action starts is an animation, and is cleared when it ends. One from the load is a clock.
+    if (caused && short && (!repeats || epoch > 0)) {
       awaited[id] = true;
       tell("timer-set");
     }
@@ -91,8 +92,10 @@
   };
   window.setTimeout = wrap(setTimeout, scheduling(false));
   window.setInterval = wrap(setInterval, scheduling(true));
-  window.clearTimeout = wrap(clearTimeout, (call, self, args) => {
-    finished(args[0]);
-    return apply(call, self, args);
-  });
+  for (const name of /** @type {const} */ (["clearTimeout", "clearInterval"])) {
+    window[name] = wrap(window[name], (call, self, args) => {
+      finished(args[0]);
+      return apply(call, self, args);
+    });
+  }
 })();

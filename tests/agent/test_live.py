@@ -4,6 +4,7 @@ import subprocess
 
 import httpx
 import pytest
+
 from harness import ROOT, Errand, eventually, free_port
 from harness.pages import list_of
 
@@ -26,7 +27,9 @@ def errand():
 
     try:
         eventually(is_ready, 3000)
-        with Errand(ERRAND_MODEL="compatible/smollm2", ERRAND_MODEL_BASE_URL=f"{url}/v1", ERRAND_MODEL_MAX_REPLY_TOKENS=400) as errand:
+        with Errand(
+            ERRAND_MODEL="compatible/smollm2", ERRAND_MODEL_BASE_URL=f"{url}/v1", ERRAND_MODEL_MAX_REPLY_TOKENS=400
+        ) as errand:
             errand.http.timeout = 1000
             yield errand
     finally:
@@ -35,11 +38,26 @@ def errand():
 
 def test_extraction(errand, site):
     scraped = errand.post("/v1/scrape", url=site.page(SHOP), response_format=SCHEMA)
-    assert [product["price"] for product in scraped["output"]["products"]] == [24.5, 89, 149.99] and not scraped["usage"]["estimated"]
+    assert [product["price"] for product in scraped["output"]["products"]] == [24.5, 89, 149.99] and not scraped[
+        "usage"
+    ]["estimated"]
 
 
 def test_the_plan_and_step_schemas_are_taken_and_a_picture_is_done_without(errand, site):
-    run = errand.start_run("List the products", url=site.page(SHOP), response_format=SCHEMA, planner=True, vision=True, approval="every_step", max_steps=2)
+    run = errand.start_run(
+        "List the products",
+        url=site.page(SHOP),
+        response_format=SCHEMA,
+        planner=True,
+        vision=True,
+        approval="every_step",
+        max_steps=2,
+    )
     first = eventually(lambda: errand.steps(run), 900)[0]
     errand.post(f"/v1/runs/{run['id']}/cancel")
-    assert first["error"] is None and first["reason"] is not None and not first["prompt"]["image"] and errand.wait(run)["plan"]
+    assert (
+        first["error"] is None
+        and first["reason"] is not None
+        and not first["prompt"]["image"]
+        and errand.wait(run)["plan"]
+    )

@@ -39,7 +39,12 @@ def test_a_form_post_needs_approval_and_can_be_rejected(errand, model, site):
 def test_a_form_that_a_script_posts_is_held_too(errand, model, site):
     sign_up(site)
     model.play(act("click", "Go"), done())
-    run = errand.run(url=site.page("<form method=post action=/thanks></form><a href=# onclick='document.forms[0].submit(); return false'>Go</a>"), approval="consequential")
+    run = errand.run(
+        url=site.page(
+            "<form method=post action=/thanks></form><a href=# onclick='document.forms[0].submit(); return false'>Go</a>"
+        ),
+        approval="consequential",
+    )
     assert run["status"] == "waiting" and not site.hits("/thanks")
     assert resume(errand, run, approve=True)["status"] == "succeeded" and len(site.hits("/thanks")) == 1
 

@@ -5,20 +5,37 @@ from contextlib import closing
 
 import jsonschema
 import pytest
+
 from harness import Errand, Model, Response, Site, done
 from harness.pages import sign_up
 
 SCHEMA = {
-    "type": "object", "required": ["ticket"], "$defs": {"n": {"type": "integer", "minimum": 1}},
-    "properties": {"ticket": {"$ref": "#/$defs/n"}, "note": {"oneOf": [{"type": "string", "minLength": 2}, {"type": "integer"}]}},
+    "type": "object",
+    "required": ["ticket"],
+    "$defs": {"n": {"type": "integer", "minimum": 1}},
+    "properties": {
+        "ticket": {"$ref": "#/$defs/n"},
+        "note": {"oneOf": [{"type": "string", "minLength": 2}, {"type": "integer"}]},
+    },
 }
-REPLY = {"reason": "r", "plan": None, "memory": None, "actions": [{"type": "done", "success": True, "answer": "a", "output": {"ticket": 7, "note": None}, "evidence": None}]}
+REPLY = {
+    "reason": "r",
+    "plan": None,
+    "memory": None,
+    "actions": [
+        {"type": "done", "success": True, "answer": "a", "output": {"ticket": 7, "note": None}, "evidence": None}
+    ],
+}
 NAMES = ["openai", "anthropic", "gemini", "together", "openrouter", "ollama"]
 
 
 def subschemas(schema):
     yield schema
-    for child in [*schema.get("properties", {}).values(), *schema.get("anyOf", []), *([schema["items"]] if "items" in schema else [])]:
+    for child in [
+        *schema.get("properties", {}).values(),
+        *schema.get("anyOf", []),
+        *([schema["items"]] if "items" in schema else []),
+    ]:
         yield from subschemas(child)
 
 
@@ -28,7 +45,9 @@ def openai(request):
     if wanted.get("strict"):
         for part in subschemas(wanted["schema"]):
             assert not {"oneOf", "allOf", "not", "if"} & part.keys() and {"type", "anyOf"} & part.keys()
-            assert "properties" not in part or (part["additionalProperties"] is False and part["required"] == list(part["properties"]))
+            assert "properties" not in part or (
+                part["additionalProperties"] is False and part["required"] == list(part["properties"])
+            )
         jsonschema.validate(REPLY, wanted["schema"])
     return Model.completion(REPLY)
 
@@ -41,7 +60,11 @@ def anthropic(request):
     assert body["tools"][0]["input_schema"]["type"] == "object" and not body["tools"][0].get("strict")
     assert body["messages"][0]["content"][0]["source"]["media_type"] == "image/jpeg"
     usage = {"input_tokens": 30, "cache_read_input_tokens": 40, "cache_creation_input_tokens": 30, "output_tokens": 10}
-    return {"content": [{"type": "thinking", "thinking": "hm"}, {"type": "tool_use", "name": "step", "input": REPLY}], "stop_reason": "tool_use", "usage": usage}
+    return {
+        "content": [{"type": "thinking", "thinking": "hm"}, {"type": "tool_use", "name": "step", "input": REPLY}],
+        "stop_reason": "tool_use",
+        "usage": usage,
+    }
 
 
 def gemini(request):
@@ -81,7 +104,11 @@ def enforcing(name):
 def providers():
     routes = {f"/{name}/{'messages' if name == 'anthropic' else 'chat/completions'}": enforcing(name) for name in NAMES}
     with closing(Site(routes)) as mock:
-        settings = {f"{name.upper()}_{key}": value for name in NAMES for key, value in [("BASE_URL", f"{mock.url}/{name}"), ("API_KEY", f"key-{name}")]}
+        settings = {
+            f"{name.upper()}_{key}": value
+            for name in NAMES
+            for key, value in [("BASE_URL", f"{mock.url}/{name}"), ("API_KEY", f"key-{name}")]
+        }
         with Errand(ERRAND_MODEL_MAX_REPLY_TOKENS=900, **settings) as errand:
             yield errand, mock
 
@@ -113,20 +140,45 @@ def refusal(status, headers=None, **error):
     return Response({"error": {"message": "no", **error}}, status, headers or {})
 
 
-@pytest.mark.parametrize("failure", [refusal(429, {"retry-after": "0"}), refusal(529, {"retry-after-ms": "5"}), refusal(200, code=502), Response([{"error": {"message": "busy"}}], 503)])
+@pytest.mark.parametrize(
+    "failure",
+    [
+        refusal(429, {"retry-after": "0"}),
+        refusal(529, {"retry-after-ms": "5"}),
+        refusal(200, code=502),
+        Response([{"error": {"message": "busy"}}], 503),
+    ],
+)
 def test_what_is_worth_retrying_is_retried(errand, model, failure):
     model.play(failure, done())
     assert errand.succeed()["steps"] == 1 and len(model.bodies) == 2
 
 
-@pytest.mark.parametrize("failure", [refusal(401), refusal(402), refusal(429, type="insufficient_quota"), refusal(429, {"retry-after": "3600"}), refusal(400, message="Your credit balance is too low")])
+@pytest.mark.parametrize(
+    "failure",
+    [
+        refusal(401),
+        refusal(402),
+        refusal(429, type="insufficient_quota"),
+        refusal(429, {"retry-after": "3600"}),
+        refusal(400, message="Your credit balance is too low"),
+    ],
+)
 def test_what_is_not_is_not(errand, model, failure):
     model.play(failure, done())
     run = errand.run()
-    assert run["error"]["code"] == "model_error" and str(failure.status) in run["error"]["message"] and len(model.bodies) == 1
+    assert (
+        run["error"]["code"] == "model_error"
+        and str(failure.status) in run["error"]["message"]
+        and len(model.bodies) == 1
+    )
 
 
 def test_a_refused_schema_is_not_sent_again(errand, model):
-    model.play(refusal(400, message="Invalid schema for response_format"), done(output={"ticket": 0}), done(output={"ticket": 1}))
+    model.play(
+        refusal(400, message="Invalid schema for response_format"),
+        done(output={"ticket": 0}),
+        done(output={"ticket": 1}),
+    )
     assert errand.succeed(response_format=SCHEMA)["output"] == {"ticket": 1}
     assert ["response_format" in body for body in model.bodies] == [True, False, False]

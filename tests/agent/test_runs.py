@@ -1,13 +1,23 @@
 import json
 
 import pytest
+
 from harness import Gate, act, done, reply
 from harness.django_admin import PASSWORD, USERS, DjangoAdmin
 from harness.pages import QUOTE, TICKET, list_of, sign_up
 
 
 def test_a_run_keeps_its_whole_record(errand, model, site):
-    model.play(reply(act("fill", "Name", value="Ada"), act("check", "Accept terms"), act("click", "Submit"), act("reload"), reason="Fill it in"), done(output={"ticket": 4417}, evidence=[QUOTE]))
+    model.play(
+        reply(
+            act("fill", "Name", value="Ada"),
+            act("check", "Accept terms"),
+            act("click", "Submit"),
+            act("reload"),
+            reason="Fill it in",
+        ),
+        done(output={"ticket": 4417}, evidence=[QUOTE]),
+    )
     run = errand.succeed("Sign up", url=sign_up(site), response_format=TICKET, metadata={"order": 7})
     assert [request.form for request in site.hits("/thanks")] == [{"name": "Ada", "terms": "on"}]
     assert (run["output"], run["verified"], run["metadata"]) == ({"ticket": 4417}, True, {"order": 7})
@@ -16,7 +26,10 @@ def test_a_run_keeps_its_whole_record(errand, model, site):
     assert run["versions"]["model"] == "compatible/scripted" and "Chrome" in run["versions"]["browser"]
     first, _ = errand.steps(run)
     assert [action["status"] for action in first["actions"]] == ["succeeded"] * 3 + ["skipped"]
-    assert first["prompt"]["user"] == model.prompts[0] and json.loads(first["reply"])["reason"] == first["reason"] == "Fill it in"
+    assert (
+        first["prompt"]["user"] == model.prompts[0]
+        and json.loads(first["reply"])["reason"] == first["reason"] == "Fill it in"
+    )
     assert first["observation"]["snapshot"] in model.prompts[0] and first["usage"]["input_tokens"] == 100
     assert errand.get(f"/v1/runs/{run['id']}/steps/1/screenshot").startswith(b"\xff\xd8")
     assert errand.get(f"/v1/sessions/{run['session_id']}")["close_reason"] == "run_finished"
@@ -25,11 +38,17 @@ def test_a_run_keeps_its_whole_record(errand, model, site):
 def test_events_reach_early_late_and_returning_readers_alike(errand, model, site):
     model.play(thinking := Gate(act("click", "Submit")), done())
     run = errand.start_run(url=sign_up(site))
-    with errand.http.stream("GET", f"/v1/runs/{run['id']}/events", headers={"authorization": f"Bearer {errand.key}"}) as stream:
+    with errand.http.stream(
+        "GET", f"/v1/runs/{run['id']}/events", headers={"authorization": f"Bearer {errand.key}"}
+    ) as stream:
         thinking.open()
         early = [line[7:] for line in stream.iter_lines() if line.startswith("event: ")]
     late = errand.events(run)
-    assert early == [name for _, name, _ in late] == ["run.queued", "run.started", "step.completed", "step.completed", "run.finished"]
+    assert (
+        early
+        == [name for _, name, _ in late]
+        == ["run.queued", "run.started", "step.completed", "step.completed", "run.finished"]
+    )
     assert [number for number, _, _ in late] == [1, 2, 3, 4, 5] and errand.events(run, after=3) == late[3:]
     assert errand.call("GET", f"/v1/runs/{run['id']}/events?after=5").status_code == 204
 
@@ -44,28 +63,59 @@ def test_listing_with_filters_and_cursors(errand, model):
     assert [run["id"] for run in errand.get(f"/v1/runs?session_id={session.id}&status=failed")["items"]] == [ids[1]]
 
 
-@pytest.mark.parametrize("schema,output", [
-    ({"type": "array", "items": {"$ref": "#/$defs/n"}, "$defs": {"n": {"anyOf": [{"type": "integer"}, {"type": "null"}]}}}, [1, None]),
-    ({"type": "string", "format": "date"}, "2026-03-31"),
-    ({"$schema": "http://json-schema.org/draft-07/schema#", "type": "object", "properties": {"next": {"$ref": "#"}}}, {"next": {"next": {}}}),
-    ({"type": "boolean"}, False),
-])
+@pytest.mark.parametrize(
+    "schema,output",
+    [
+        (
+            {
+                "type": "array",
+                "items": {"$ref": "#/$defs/n"},
+                "$defs": {"n": {"anyOf": [{"type": "integer"}, {"type": "null"}]}},
+            },
+            [1, None],
+        ),
+        ({"type": "string", "format": "date"}, "2026-03-31"),
+        (
+            {
+                "$schema": "http://json-schema.org/draft-07/schema#",
+                "type": "object",
+                "properties": {"next": {"$ref": "#"}},
+            },
+            {"next": {"next": {}}},
+        ),
+        ({"type": "boolean"}, False),
+    ],
+)
 def test_any_valid_schema(errand, model, schema, output):
     model.play(done(output=7.5), done(output=output))
     assert errand.succeed(response_format=schema)["output"] == output
-    assert "does not fit the schema" in model.prompts[1] and "$ref" not in json.dumps(model.bodies[0]["response_format"])
+    assert "does not fit the schema" in model.prompts[1] and "$ref" not in json.dumps(
+        model.bodies[0]["response_format"]
+    )
 
 
 def test_invalid_output_goes_back_a_bounded_number_of_times(errand, model):
     model.play(done(output={"ticket": "soon"}))
     run = errand.run(response_format=TICKET)
-    assert (run["error"]["code"], run["output"], len(model.prompts)) == ("invalid_output", None, 3) and "at /ticket" in model.prompts[1]
+    assert (run["error"]["code"], run["output"], len(model.prompts)) == (
+        "invalid_output",
+        None,
+        3,
+    ) and "at /ticket" in model.prompts[1]
 
 
 def test_replies_in_prose_are_read_and_bad_ones_get_one_clear_error(errand, model, site):
-    model.play("I cannot decide", act("click", "Submit", buton="left"), 'Sure!\n```json\n{"actions": [{"type": "done", "success": true, "answer": "ok", "output": null}], "plan": null}\n```')
+    model.play(
+        "I cannot decide",
+        act("click", "Submit", buton="left"),
+        'Sure!\n```json\n{"actions": [{"type": "done", "success": true, "answer": "ok", "output": null}], "plan": null}\n```',
+    )
     assert errand.succeed(url=sign_up(site))["answer"] == "ok"
-    assert "no JSON object" in model.prompts[1] and "unknown field `buton`" in model.prompts[2] and not site.hits("/thanks")
+    assert (
+        "no JSON object" in model.prompts[1]
+        and "unknown field `buton`" in model.prompts[2]
+        and not site.hits("/thanks")
+    )
     model.play(model.completion('{"actions": [{"type": "done", "success": true}]}', "length"))
     run = errand.run()
     assert run["error"]["code"] == "model_error" and "cut off" in run["error"]["message"]
@@ -90,13 +140,20 @@ def test_cancel_interrupts_the_model_and_nothing_touches_the_page_afterwards(err
     assert errand.post(f"/v1/runs/{run['id']}/cancel")["status"] == "cancelled"
     thinking.open()
     assert "Submit" in page.must("reload")["observation"]["snapshot"] and not site.hits("/thanks")
-    assert errand.post(f"/v1/runs/{run['id']}/cancel")["status"] == "cancelled" and errand.events(run)[-1][1] == "run.finished"
+    assert (
+        errand.post(f"/v1/runs/{run['id']}/cancel")["status"] == "cancelled"
+        and errand.events(run)[-1][1] == "run.finished"
+    )
 
 
 def test_cancel_stops_a_batch_between_its_actions(errand, model, site):
     site["/first"] = first = Gate()
     model.play(reply(act("click", "One"), act("click", "Two")))
-    run = errand.start_run(url=site.page("<button onclick=\"fetch('/first')\">One</button><button onclick=\"fetch('/second')\">Two</button>"))
+    run = errand.start_run(
+        url=site.page(
+            "<button onclick=\"fetch('/first')\">One</button><button onclick=\"fetch('/second')\">Two</button>"
+        )
+    )
     first.wait()
     errand.post(f"/v1/runs/{run['id']}/cancel")
     first.open()
@@ -111,12 +168,23 @@ def test_django_admin(errand, model):
     model.play(
         reply(act("fill", "Username:", value="root"), act("fill", "Password:", value=PASSWORD, submit=True)),
         act("click", "Add", row="Users"),
-        reply(act("fill", "Username:", value="zoe"), act("fill", "Password:", value="a-long-secret-9"), act("fill", "Password confirmation:", value="a-long-secret-9"), act("click", "Save")),
+        reply(
+            act("fill", "Username:", value="zoe"),
+            act("fill", "Password:", value="a-long-secret-9"),
+            act("fill", "Password confirmation:", value="a-long-secret-9"),
+            act("click", "Save"),
+        ),
         act("click", "Users"),
         users,
     )
     with DjangoAdmin() as admin:
-        run = errand.succeed("Add zoe and list the users", url=admin.url, response_format=list_of("users", name="string"))
+        run = errand.succeed(
+            "Add zoe and list the users", url=admin.url, response_format=list_of("users", name="string")
+        )
         stored = [name for (name,) in admin.sql("SELECT username FROM auth_user ORDER BY username")]
-    assert [user["name"] for user in run["output"]["users"]] == stored == sorted(["root", "zoe", *(name for name, _, _ in USERS)])
+    assert (
+        [user["name"] for user in run["output"]["users"]]
+        == stored
+        == sorted(["root", "zoe", *(name for name, _, _ in USERS)])
+    )
     assert run["verified"]

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from harness import ROOT, Gate, Response, act, done, reply
 from harness.pages import FORM, QUOTE, sign_up
 
@@ -38,10 +39,20 @@ def drive(errand, model, site):
     sign_up(site)
     site["/file"] = Response(b"report", headers={"content-disposition": "attachment; filename=report.txt"})
     site["/hook"], site["/never"] = "", Gate()
-    site.page(FORM + """<a href=/file>Report</a><input type=file aria-label=Attachment><input type=password name=password aria-label=Password>
-        <input name=email><select name=country aria-label=Country><option>France<option>Japan</select><div style='height:3000px'></div>""", "/more")
+    site.page(
+        FORM
+        + """<a href=/file>Report</a><input type=file aria-label=Attachment><input type=password name=password aria-label=Password>
+        <input name=email><select name=country aria-label=Country><option>France<option>Japan</select><div style='height:3000px'></div>""",
+        "/more",
+    )
     model.play(sign_up_agent)
-    settings = {"ERRAND_URL": errand.url, "ERRAND_API_KEY": errand.key, "SITE": site.url, "NOTTE_API_URL": f"{errand.url}/notte", "NOTTE_API_KEY": errand.key}
+    settings = {
+        "ERRAND_URL": errand.url,
+        "ERRAND_API_KEY": errand.key,
+        "SITE": site.url,
+        "NOTTE_API_URL": f"{errand.url}/notte",
+        "NOTTE_API_KEY": errand.key,
+    }
     quiet = {"DISABLE_TELEMETRY": "true", "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": "", "NO_PROXY": "127.0.0.1"}
     return lambda *command, cwd=None, **more: run(*command, cwd=cwd, **(settings | quiet | more))
 

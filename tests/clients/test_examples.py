@@ -7,21 +7,40 @@ import re
 import sys
 
 import pytest
+
 from harness import ROOT, done
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCKS = {(page, language): re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S) for page in PAGES for language in ["bash", "python", "ts"]}
-EXAMPLES = {f"{page.name} {language}": (language, "\n".join(blocks)) for (page, language), blocks in BLOCKS.items() if blocks}
-PRODUCTS = {"products": [{"name": "Desk lamp", "price": 24.5}, {"name": "Oak chair", "price": 89}, {"name": "Wool rug", "price": 149.99}]}
+BLOCKS = {
+    (page, language): re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+    for page in PAGES
+    for language in ["bash", "python", "ts"]
+}
+EXAMPLES = {
+    f"{page.name} {language}": (language, "\n".join(blocks)) for (page, language), blocks in BLOCKS.items() if blocks
+}
+PRODUCTS = {
+    "products": [
+        {"name": "Desk lamp", "price": 24.5},
+        {"name": "Oak chair", "price": 89},
+        {"name": "Wool rug", "price": 149.99},
+    ]
+}
 
 
 @pytest.mark.parametrize("language,code", EXAMPLES.values(), ids=EXAMPLES)
 def test_example(drive, errand, model, site, request, tmp_path, language, code):
-    site["*"] = site["/"] = (ROOT / "scripts/shop/index.html").read_text() + "<input aria-label=Search name=q><input type=password aria-label=Password>"
-    model.play(lambda prompt: {"output": PRODUCTS} if "# Extract" in prompt else done(output=PRODUCTS, evidence=["Desk lamp"]))
+    site["*"] = site["/"] = (
+        ROOT / "scripts/shop/index.html"
+    ).read_text() + "<input aria-label=Search name=q><input type=password aria-label=Password>"
+    model.play(
+        lambda prompt: {"output": PRODUCTS} if "# Extract" in prompt else done(output=PRODUCTS, evidence=["Desk lamp"])
+    )
     code = code.replace("https://shop.example", site.url)
     if language == "bash":
-        printed = drive("bash", "-euo", "pipefail", "-c", 'curl() { command curl --fail-with-body "$@"; }\n' + code, cwd=tmp_path)
+        printed = drive(
+            "bash", "-euo", "pipefail", "-c", 'curl() { command curl --fail-with-body "$@"; }\n' + code, cwd=tmp_path
+        )
     elif language == "ts":
         (request.getfixturevalue("typescript_sdk") / "example.mts").write_text(code)
         printed = drive(ROOT / "node_modules/.bin/tsx", "example.mts", cwd=request.getfixturevalue("typescript_sdk"))

@@ -2,10 +2,11 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import BINARY, act, done, ref_in
-from harness.pages import QUOTE, TICKET, sign_up
 from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import create_mcp_http_client, streamable_http_client
+
+from harness import BINARY, act, done, ref_in
+from harness.pages import QUOTE, TICKET, sign_up
 
 
 @pytest.mark.parametrize("transport", ["http", "stdio"])
@@ -15,15 +16,25 @@ def test_the_official_client(errand, model, site, private_site, transport):
 
     async def use():
         if transport == "http":
-            streams = streamable_http_client(f"{errand.url}/mcp", http_client=create_mcp_http_client({"authorization": f"Bearer {errand.key}"}))
+            streams = streamable_http_client(
+                f"{errand.url}/mcp", http_client=create_mcp_http_client({"authorization": f"Bearer {errand.key}"})
+            )
         else:
-            streams = stdio_client(StdioServerParameters(command=BINARY, args=["mcp"], env={"ERRAND_URL": errand.url, "ERRAND_API_KEY": errand.key}))
+            streams = stdio_client(
+                StdioServerParameters(
+                    command=BINARY, args=["mcp"], env={"ERRAND_URL": errand.url, "ERRAND_API_KEY": errand.key}
+                )
+            )
         async with Client(streams) as client:
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-            assert "fill" in str(tools["act"].input_schema) and "$ref" not in str([tool.input_schema for tool in tools.values()])
+            assert "fill" in str(tools["act"].input_schema) and "$ref" not in str(
+                [tool.input_schema for tool in tools.values()]
+            )
             session = (await client.call_tool("open_session", {})).structured_content
             page = await client.call_tool("act", {**session, "action": {"type": "goto", "url": url}})
-            page = await client.call_tool("act", {**session, "action": {"type": "click", "ref": ref_in(page.content[1].text, "Submit")}})
+            page = await client.call_tool(
+                "act", {**session, "action": {"type": "click", "ref": ref_in(page.content[1].text, "Submit")}}
+            )
             assert QUOTE in page.content[1].text
             assert (await client.call_tool("observe", {**session, "screenshot": True})).content[1].type == "image"
             blocked = await client.call_tool("act", {**session, "action": {"type": "goto", "url": private_site.url}})
@@ -32,10 +43,14 @@ def test_the_official_client(errand, model, site, private_site, transport):
             assert (await client.call_tool("close_session", session)).structured_content["status"] == "closed"
             assert "# Sign up" in (await client.call_tool("scrape", {"url": url})).content[1].text
 
-            run = (await client.call_tool("run_task", {"task": "Sign up", "url": url, "response_format": TICKET})).structured_content
+            run = (
+                await client.call_tool("run_task", {"task": "Sign up", "url": url, "response_format": TICKET})
+            ).structured_content
             errand.post("/v1/functions", run_id=run["id"], name="ticket")
             function = (await client.call_tool("list_functions", {})).structured_content["functions"][0]
-            replayed = (await client.call_tool("call_function", {"function_id": function["function_id"]})).structured_content
+            replayed = (
+                await client.call_tool("call_function", {"function_id": function["function_id"]})
+            ).structured_content
             assert run["output"] == replayed["output"] == {"ticket": 4417} and len(model.bodies) == 2
 
     with ThreadPoolExecutor() as thread:

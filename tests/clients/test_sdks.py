@@ -5,6 +5,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+
 from harness import ROOT, Response, eventually
 
 PROGRAMS, TOOLS = Path(__file__).with_name("programs"), ROOT / "node_modules/.bin"
@@ -39,7 +40,16 @@ def test_the_python_sdk(drive, site, python_sdk, tmp_path):
 def test_the_typescript_sdk(drive, site, typescript_sdk):
     shutil.copy(PROGRAMS / "own_sdk.mts", typescript_sdk)
     options = ["--strict", "--target", "es2022", "--module", "nodenext", "--lib", "esnext,dom", "--skipLibCheck"]
-    drive(TOOLS / "tsc", *options, "--typeRoots", ROOT / "node_modules/@types", "--types", "node", "own_sdk.mts", cwd=typescript_sdk)
+    drive(
+        TOOLS / "tsc",
+        *options,
+        "--typeRoots",
+        ROOT / "node_modules/@types",
+        "--types",
+        "node",
+        "own_sdk.mts",
+        cwd=typescript_sdk,
+    )
     drive("node", "own_sdk.mjs", cwd=typescript_sdk)
     assert signed_up(site) == ["Ada", "Bob", "Cy", "Di"]
 
@@ -49,7 +59,15 @@ def test_lost_answers_broken_streams_and_webhooks(drive, errand, site, other_sit
     def unreliable(asked):
         """Loses the answer to the first POST, and ends each stream after one event."""
         kept = {name: value for name, value in asked.headers.items() if name in ("authorization", "idempotency-key")}
-        answer = httpx.request(asked.method, errand.url + asked.path, params=asked.query, content=asked.body, headers=kept, trust_env=False, timeout=60)
+        answer = httpx.request(
+            asked.method,
+            errand.url + asked.path,
+            params=asked.query,
+            content=asked.body,
+            headers=kept,
+            trust_env=False,
+            timeout=60,
+        )
         body = answer.content.split(b"\n\n")[0] + b"\n\n" if asked.path.endswith("/events") else answer.content
         return Response(body, 502 if len(other_site.requests) == 1 else answer.status_code)
 

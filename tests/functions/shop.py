@@ -6,7 +6,14 @@ from html import escape
 from harness import act, done, reply
 from harness.pages import list_of
 
-STOCK = [("Desk lamp", 24.5), ("Floor lamp", 1249), ("Oak chair", 80), ("Pine chair", 65.25), ("Arm chair", 310), ("Wool rug", 99)]
+STOCK = [
+    ("Desk lamp", 24.5),
+    ("Floor lamp", 1249),
+    ("Oak chair", 80),
+    ("Pine chair", 65.25),
+    ("Arm chair", 310),
+    ("Wool rug", 99),
+]
 SCHEMA = list_of("products", name="string", price="number")
 
 
@@ -17,7 +24,9 @@ def expected(query):
 class Shop:
     def __init__(self, site, layout="table"):
         self.site, self.layout, self.change = site, layout, lambda html: html
-        site["/"] = lambda _: self.change("<h1>Shop</h1><form action=/search><label>Search <input name=q></label><button class=go>Find</button></form>")
+        site["/"] = lambda _: self.change(
+            "<h1>Shop</h1><form action=/search><label>Search <input name=q></label><button class=go>Find</button></form>"
+        )
         site["/search"] = lambda request: self.change(self.results(request.query["q"]))
 
     def results(self, query):
@@ -26,7 +35,10 @@ class Shop:
             rows = "".join(f"<tr class=row><td>{name}</td><td>{price}</td><td>£5.00</td></tr>" for name, price in found)
             listing = f"<table class=list><tr><th>Name</th><th>Price</th><th>Postage</th></tr>{rows}</table>"
         else:
-            cards = "".join(f"<div class=row><h3>{name}</h3><p class=price>{price}</p><p class=postage>£5.00</p></div>" for name, price in found)
+            cards = "".join(
+                f"<div class=row><h3>{name}</h3><p class=price>{price}</p><p class=postage>£5.00</p></div>"
+                for name, price in found
+            )
             listing = f"<div class=list>{cards}</div>"
         return f"<h1>Results</h1><p>You searched for {escape(query)}</p>{listing if found else '<p>No results found.</p>'}<footer>Since 1999</footer>"
 

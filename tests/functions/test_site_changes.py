@@ -14,12 +14,18 @@ def on_home(addition):
     return lambda html: html + addition if "<form" in html else html
 
 
-BANNER = "<div style='position:fixed;inset:0;background:#eee'><button onclick='parentNode.remove()'>Accept</button></div>"
+BANNER = (
+    "<div style='position:fixed;inset:0;background:#eee'><button onclick='parentNode.remove()'>Accept</button></div>"
+)
 STEP = "<style id=s>form{display:none}</style><button onclick='s.remove(); this.remove()'>Continue</button>"
 CHANGES = {
     "classes renamed, table": ("table", swap(r"class=(\w+)", r"class=new-\1"), "replays"),
     "classes renamed, cards": ("cards", swap(r"class=(\w+)", r"class=new-\1"), "heals"),
-    "wrappers added": ("cards", swap(r"(<h3>.*?</h3>|<p class=price>.*?</p>|<label>.*?</label>)", r"<section>\1</section>"), "replays"),
+    "wrappers added": (
+        "cards",
+        swap(r"(<h3>.*?</h3>|<p class=price>.*?</p>|<label>.*?</label>)", r"<section>\1</section>"),
+        "replays",
+    ),
     "elements reordered": ("cards", swap(r"(<p class=price>.*?</p>)(<p class=postage>.*?</p>)", r"\2\1"), "replays"),
     "column moved": ("table", swap(r"(<t[dh]>[^<]*</t[dh]>)(<t[dh]>[^<]*</t[dh]>)</tr>", r"\2\1</tr>"), "replays"),
     "column added": ("table", swap(r"(<tr[^>]*>)<(t[dh])>", r"\1<\2>Id</\2><\2>"), "replays"),
@@ -29,7 +35,11 @@ CHANGES = {
     "button reworded": ("table", swap(">Find<", ">Go<"), "heals"),
     "banner covers the page": ("table", on_home(BANNER), "heals"),
     "step added": ("table", on_home(STEP), "heals"),
-    "table becomes a list": ("table", lambda html: swap(r"</?t(able|d|h)[^>]*>", " ")(html).replace("<tr", "<li").replace("</tr", "</li"), "heals"),
+    "table becomes a list": (
+        "table",
+        lambda html: swap(r"</?t(able|d|h)[^>]*>", " ")(html).replace("<tr", "<li").replace("</tr", "</li"),
+        "heals",
+    ),
     "one card gets other markup": ("cards", lambda html: html.replace("class=row", "class=featured", 1), "heals"),
     "old price added": ("cards", swap("<p class=price>", "<p class=price>£999.00</p><p class=price>"), "heals"),
     "currency changed": ("table", swap("£", "€"), "heals"),
@@ -45,21 +55,31 @@ def test_a_change_replays_or_heals_and_never_gives_wrong_data(errand, model, sit
     shop.change = change
     run = call(errand, function, {"query": "chair"})
     assert run["output"] == expected("chair"), run["error"]
-    assert ("heals" if run["fallback"] else "replays", run["usage"]["model_calls"] > 0) == (outcome, outcome == "heals"), run["fallback"]
+    assert ("heals" if run["fallback"] else "replays", run["usage"]["model_calls"] > 0) == (
+        outcome,
+        outcome == "heals",
+    ), run["fallback"]
 
 
 def test_a_repair_becomes_a_version_and_the_next_call_needs_no_model(errand, model, site):
     shop = Shop(site)
     function = record(errand, model, site)
     path, shop.change = f"/v1/functions/{function['id']}", swap(">Find<", ">Go<")
-    assert call(errand, function, {"query": "chair"}, heal=False)["error"] == {"code": "target_not_found", "message": 'the page has no button "Find"'}
+    assert call(errand, function, {"query": "chair"}, heal=False)["error"] == {
+        "code": "target_not_found",
+        "message": 'the page has no button "Find"',
+    }
     healed = call(errand, function, {"query": "chair"})
     assert healed["function"]["healed_version"] == 2 and 'fill textbox "Search" value="chair" → ok' in model.prompts[2]
     run = call(errand, function, {"query": "rug"})
     assert (run["output"], run["usage"]["model_calls"], run["function"]["version"]) == (expected("rug"), 0, 2)
     assert errand.ok("PATCH", path, {"pin": 1})["program"] == function["program"]
     assert errand.ok("PATCH", path, {"pin": None, "restore": 1})["version"] == 3
-    assert [version["origin"] for version in errand.get(f"{path}/versions")["items"]] == ["restored", "healed", "recorded"]
+    assert [version["origin"] for version in errand.get(f"{path}/versions")["items"]] == [
+        "restored",
+        "healed",
+        "recorded",
+    ]
 
 
 @pytest.mark.parametrize("layout", ["table", "cards"])

@@ -6,6 +6,22 @@ from .service import BINARY, ROOT, Errand, Session, chromium, eventually, free_p
 from .site import Gate, Request, Response, Site
 
 __all__ = [
-    "BINARY", "ROOT", "Errand", "Gate", "Model", "Postgres", "Request", "Response", "Session", "Site",
-    "act", "chromium", "done", "eventually", "free_port", "prompt_of", "ref_in", "reply",
+    "BINARY",
+    "ROOT",
+    "Errand",
+    "Gate",
+    "Model",
+    "Postgres",
+    "Request",
+    "Response",
+    "Session",
+    "Site",
+    "act",
+    "chromium",
+    "done",
+    "eventually",
+    "free_port",
+    "prompt_of",
+    "ref_in",
+    "reply",
 ]

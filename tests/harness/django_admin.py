@@ -10,7 +10,13 @@ from pathlib import Path
 from .service import eventually, free_port
 
 PASSWORD = "correct-horse-battery"
-USERS = [("ada", "Ada", "Lovelace"), ("adam", "Adam", "Smith"), ("grace", "Grace", "Hopper"), ("alan", "Alan", "Turing"), ("alice", "Alice", "Hopper")]
+USERS = [
+    ("ada", "Ada", "Lovelace"),
+    ("adam", "Adam", "Smith"),
+    ("grace", "Grace", "Hopper"),
+    ("alan", "Alan", "Turing"),
+    ("alice", "Alice", "Hopper"),
+]
 SEED = f"""
 from django.contrib.auth.models import User
 User.objects.create_superuser("root", "root@example.com", {PASSWORD!r})
@@ -29,7 +35,9 @@ class DjangoAdmin:
         manage = [sys.executable, self.folder / "manage.py"]
         subprocess.run([*manage, "migrate"], check=True, capture_output=True)
         subprocess.run([*manage, "shell", "-c", SEED], check=True, capture_output=True)
-        self.process = subprocess.Popen([*manage, "runserver", "--noreload", str(port)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        self.process = subprocess.Popen(
+            [*manage, "runserver", "--noreload", str(port)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         self.url = f"http://127.0.0.1:{port}/admin/"
 
         def listens():

@@ -35,7 +35,11 @@ class Dovecot:
             service imap-login {{\n chroot =\n inet_listener imap {{\n port = {self.port}\n}}\n}}
         """)
         self.process = subprocess.Popen([program, "-F", "-c", self.folder / "conf"])
-        self.settings = {"ERRAND_IMAP_URL": f"imap://127.0.0.1:{self.port}", "ERRAND_IMAP_ADDRESS": "agents@example.com", "ERRAND_IMAP_PASSWORD": "secret"}
+        self.settings = {
+            "ERRAND_IMAP_URL": f"imap://127.0.0.1:{self.port}",
+            "ERRAND_IMAP_ADDRESS": "agents@example.com",
+            "ERRAND_IMAP_PASSWORD": "secret",
+        }
         eventually(self._connect)
         return self
 

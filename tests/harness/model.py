@@ -64,7 +64,9 @@ class Model(Site):
         try:
             answer = self.next(request.json)
         except AssertionError as error:
-            return Response({"error": {"message": "the script cannot go on: " + str(error)[:80] + str(error)[-450:]}}, 403)
+            return Response(
+                {"error": {"message": "the script cannot go on: " + str(error)[:80] + str(error)[-450:]}}, 403
+            )
         return answer if isinstance(answer, Response) else self.completion(answer)
 
     @staticmethod
@@ -72,4 +74,13 @@ class Model(Site):
         message = {"role": "assistant", "content": answer if isinstance(answer, str) else json.dumps(answer)}
         usage = {"prompt_tokens": 100, "completion_tokens": 10, "prompt_tokens_details": {"cached_tokens": 40}}
         choice = {"index": 0, "message": message, "finish_reason": finish_reason}
-        return Response({"id": "scripted", "object": "chat.completion", "created": 0, "model": "scripted", "choices": [choice], "usage": usage})
+        return Response(
+            {
+                "id": "scripted",
+                "object": "chat.completion",
+                "created": 0,
+                "model": "scripted",
+                "choices": [choice],
+                "usage": usage,
+            }
+        )

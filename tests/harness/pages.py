@@ -16,5 +16,9 @@ def sign_up(site):
 
 def list_of(name, /, **fields):
     """The schema of an object that holds one list of records."""
-    row = {"type": "object", "properties": {key: {"type": kind} for key, kind in fields.items()}, "required": list(fields)}
+    row = {
+        "type": "object",
+        "properties": {key: {"type": kind} for key, kind in fields.items()},
+        "required": list(fields),
+    }
     return {"type": "object", "properties": {name: {"type": "array", "items": row}}, "required": [name]}

@@ -14,7 +14,9 @@ from .service import eventually, free_port
 
 class Postgres:
     def __init__(self):
-        self.programs = Path(max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=shutil.which("initdb"))).resolve().parent
+        self.programs = (
+            Path(max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=shutil.which("initdb"))).resolve().parent
+        )
         self.folder, self.port = Path(tempfile.mkdtemp(prefix="errand-test-postgres-")), free_port()
         self.user = "postgres" if os.geteuid() == 0 else None
         self.url = f"postgres://errand@127.0.0.1:{self.port}/postgres"
@@ -22,7 +24,18 @@ class Postgres:
 
     def __enter__(self):
         self.folder.chmod(0o777)
-        initdb = [self.programs / "initdb", "-U", "errand", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync", self.folder / "data"]
+        initdb = [
+            self.programs / "initdb",
+            "-U",
+            "errand",
+            "-A",
+            "trust",
+            "-E",
+            "UTF8",
+            "--locale=C",
+            "--no-sync",
+            self.folder / "data",
+        ]
         subprocess.run(initdb, user=self.user, cwd="/", check=True, capture_output=True)
         return self.start()
 
@@ -31,7 +44,17 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def start(self):
-        command = [self.programs / "postgres", "-D", self.folder / "data", "-p", str(self.port), "-k", self.folder, "-h", "127.0.0.1"]
+        command = [
+            self.programs / "postgres",
+            "-D",
+            self.folder / "data",
+            "-p",
+            str(self.port),
+            "-k",
+            self.folder,
+            "-h",
+            "127.0.0.1",
+        ]
         self.process = subprocess.Popen(command, user=self.user, cwd="/", stderr=subprocess.DEVNULL)
         eventually(lambda: subprocess.run([self.programs / "pg_isready", "-q", "-d", self.url]).returncode == 0)
         return self

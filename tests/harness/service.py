@@ -67,7 +67,9 @@ class Errand:
             **(model.settings if model else {}),
             **{name: str(value) for name, value in settings.items()},
         }
-        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False, limits=httpx.Limits(max_connections=None))
+        self.http = httpx.Client(
+            base_url=self.url, timeout=120, trust_env=False, limits=httpx.Limits(max_connections=None)
+        )
         self.binary = shutil.copy(BINARY, self.folder) if user else BINARY
         self.process = None
 
@@ -81,7 +83,9 @@ class Errand:
 
     def start(self):
         with self.log.open("a") as log:
-            self.process = subprocess.Popen([self.binary, "serve"], env=self.env, stdout=log, stderr=log, user=self.user, cwd=self.folder)
+            self.process = subprocess.Popen(
+                [self.binary, "serve"], env=self.env, stdout=log, stderr=log, user=self.user, cwd=self.folder
+            )
         eventually(self._is_ready)
         return self
 
@@ -103,7 +107,14 @@ class Errand:
         self.process.wait()
 
     def cli(self, *arguments, check=True, **settings):
-        ran = subprocess.run([self.binary, *map(str, arguments)], env=self.env | settings, capture_output=True, text=True, timeout=120, stdin=subprocess.DEVNULL)
+        ran = subprocess.run(
+            [self.binary, *map(str, arguments)],
+            env=self.env | settings,
+            capture_output=True,
+            text=True,
+            timeout=120,
+            stdin=subprocess.DEVNULL,
+        )
         assert not check or ran.returncode == 0, ran.stderr
         return ran
 
@@ -118,7 +129,13 @@ class Errand:
         return found
 
     def call(self, method, path, body=None, key=None, headers=None, **options):
-        return self.http.request(method, path, json=body, headers={"authorization": f"Bearer {key or self.key}", **(headers or {})}, **options)
+        return self.http.request(
+            method,
+            path,
+            json=body,
+            headers={"authorization": f"Bearer {key or self.key}", **(headers or {})},
+            **options,
+        )
 
     def ok(self, method, path, body=None, **options):
         answer = self.call(method, path, body, **options)
@@ -158,7 +175,9 @@ class Errand:
     def events(self, run, after=None):
         """The id, name and data of each event, read until the stream ends."""
         text = self.get(f"/v1/runs/{run['id']}/events", headers={"last-event-id": str(after)} if after else {}).decode()
-        blocks = [dict(line.split(": ", 1) for line in block.split("\n") if ": " in line) for block in text.split("\n\n")]
+        blocks = [
+            dict(line.split(": ", 1) for line in block.split("\n") if ": " in line) for block in text.split("\n\n")
+        ]
         return [(int(block["id"]), block["event"], json.loads(block["data"])) for block in blocks if "id" in block]
 
     def metric(self, name):
@@ -203,7 +222,9 @@ class Session:
         return self.refs(name)[0]
 
     def act(self, kind, name=None, **fields):
-        return self.errand.post(f"{self.path}/actions", type=kind, **({"ref": self.ref(name)} if name else {}), **fields)
+        return self.errand.post(
+            f"{self.path}/actions", type=kind, **({"ref": self.ref(name)} if name else {}), **fields
+        )
 
     def must(self, kind, name=None, **fields):
         result = self.act(kind, name, **fields)

@@ -33,7 +33,9 @@ class Response:
 
     @classmethod
     def redirect(cls, location, **headers):
-        return cls("", 303, {"location": location, **{name.replace("_", "-"): value for name, value in headers.items()}})
+        return cls(
+            "", 303, {"location": location, **{name.replace("_", "-"): value for name, value in headers.items()}}
+        )
 
 
 class Gate:

@@ -2,7 +2,9 @@ from harness import Errand, act, done, eventually
 from harness.pages import sign_up
 
 
-def test_a_backup_moves_everything_from_the_embedded_database_to_an_external_one(launch, postgres, model, site, tmp_path):
+def test_a_backup_moves_everything_from_the_embedded_database_to_an_external_one(
+    launch, postgres, model, site, tmp_path
+):
     embedded, url, backup = launch(), sign_up(site), tmp_path / "errand.dump"
     vault = embedded.post("/v1/vaults", name="kept")["id"]
     embedded.post(f"/v1/vaults/{vault}/credentials", url=url, password="long-enough")
@@ -13,7 +15,11 @@ def test_a_backup_moves_everything_from_the_embedded_database_to_an_external_one
     embedded.cli("restore", backup, ERRAND_DATA_DIR=str(embedded.folder / "second"))
     embedded.cli("restore", backup, DATABASE_URL=postgres.url)
     external = launch(DATABASE_URL=postgres.url, ERRAND_SECRET_KEY=(embedded.folder / "data/secret-key").read_text())
-    for read in [lambda node: node.steps(run), lambda node: node.events(run), lambda node: node.get(f"/v1/runs/{run['id']}/steps/1/screenshot")]:
+    for read in [
+        lambda node: node.steps(run),
+        lambda node: node.events(run),
+        lambda node: node.get(f"/v1/runs/{run['id']}/steps/1/screenshot"),
+    ]:
         assert read(external) == read(embedded)
     page = external.session(url, vault_id=vault)
     page.must("fill", "Name", value="{{vault.password}}", submit=True)
@@ -25,7 +31,9 @@ def test_screenshots_are_stored_once_and_deleted_with_their_last_run(launch, pos
     first, second, third = (errand.succeed(url=site.page("Same")) for _ in range(3))
 
     def counts():
-        return postgres.sql("SELECT (SELECT count(*) FROM screenshots), (SELECT count(*) FROM run_steps), (SELECT count(*) FROM sessions)")
+        return postgres.sql(
+            "SELECT (SELECT count(*) FROM screenshots), (SELECT count(*) FROM run_steps), (SELECT count(*) FROM sessions)"
+        )
 
     assert counts() == "1|3|3"
     errand.ok("DELETE", f"/v1/runs/{first['id']}")

@@ -1,9 +1,10 @@
 import signal
 
+from playwright.sync_api import sync_playwright
+
 from faults import fault_test
 from harness import Gate, Session, act, done, eventually
 from harness.pages import sign_up
-from playwright.sync_api import sync_playwright
 
 
 def test_any_node_answers_for_any_session_and_run(launch, postgres, model, site):
@@ -15,7 +16,13 @@ def test_any_node_answers_for_any_session_and_run(launch, postgres, model, site)
     assert file["size"] == 3_000_000 and two.refused("POST", f"{first.path}/observe", key="wrong")[0] == 401
     with sync_playwright() as playwright:
         assert str(two.port) in through_two.info["cdp_url"]
-        assert playwright.chromium.connect_over_cdp(through_two.info["cdp_url"]).contexts[0].pages[0].input_value("[name=name]") == "Ada"
+        assert (
+            playwright.chromium.connect_over_cdp(through_two.info["cdp_url"])
+            .contexts[0]
+            .pages[0]
+            .input_value("[name=name]")
+            == "Ada"
+        )
     one.session()
     assert (one.metric("sessions"), two.metric("sessions")) == (1, 1)
 

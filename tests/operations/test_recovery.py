@@ -1,6 +1,7 @@
 import signal
 
 import psutil
+
 from harness import Gate, act, done, eventually
 from harness.pages import QUOTE, sign_up
 
@@ -11,17 +12,27 @@ def test_everything_is_there_after_a_restart_and_after_a_kill(launch, model, sit
     run = errand.succeed(url=sign_up(site))
 
     def record():
-        return errand.wait(run)["evidence"], errand.steps(run), errand.events(run), errand.get(f"/v1/runs/{run['id']}/steps/2/screenshot")
+        return (
+            errand.wait(run)["evidence"],
+            errand.steps(run),
+            errand.events(run),
+            errand.get(f"/v1/runs/{run['id']}/steps/2/screenshot"),
+        )
 
     before = record()
     for end in [errand.stop, errand.kill]:
         session = errand.session(site.url)
-        processes, folders = psutil.Process(errand.process.pid).children(recursive=True), list(errand.folder.glob("errand-scratch-*"))
+        processes, folders = (
+            psutil.Process(errand.process.pid).children(recursive=True),
+            list(errand.folder.glob("errand-scratch-*")),
+        )
         end()
         errand.start()
         assert record() == before and folders and not any(folder.exists() for folder in folders)
-        eventually(lambda: not any(process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in processes))  # noqa: B023
-        assert eventually(lambda: errand.get(session.path)["close_reason"]) in ("shutdown", "interrupted")  # noqa: B023
+        eventually(
+            lambda processes=processes: not any(process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in processes)
+        )
+        assert eventually(lambda session=session: errand.get(session.path)["close_reason"]) in ("shutdown", "interrupted")
 
 
 def test_after_a_kill_a_run_that_acted_is_interrupted_and_one_that_did_not_is_repeated(launch, model, site):
@@ -35,7 +46,9 @@ def test_after_a_kill_a_run_that_acted_is_interrupted_and_one_that_did_not_is_re
     errand.kill()
     errand.start()
     assert errand.wait(idle)["status"] == "succeeded" and errand.wait(acted)["error"]["code"] == "interrupted"
-    assert [action["status"] for action in errand.steps(acted)[0]["actions"]] == ["unknown"] and len(site.hits("/thanks")) == 1
+    assert [action["status"] for action in errand.steps(acted)[0]["actions"]] == ["unknown"] and len(
+        site.hits("/thanks")
+    ) == 1
 
 
 def test_a_crashed_browser_fails_its_run_and_the_pool_refills(launch, model, site):
@@ -68,7 +81,9 @@ def test_a_database_restart_is_ridden_out(launch, postgres, model, site):
     thinking.wait()
     postgres.crash()
     thinking.open()
-    assert errand.refused("GET", "/readyz")[:2] == errand.refused("GET", "/v1/runs")[:2] == (503, "database_unavailable")
+    assert (
+        errand.refused("GET", "/readyz")[:2] == errand.refused("GET", "/v1/runs")[:2] == (503, "database_unavailable")
+    )
     assert errand.http.get("/healthz").status_code == 200 and not site.hits("/thanks")
     postgres.start()
     eventually(lambda: errand.http.get("/readyz").is_success)

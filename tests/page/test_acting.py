@@ -19,13 +19,17 @@ def test_every_selector_form(show):
 
 
 def test_what_covers_a_target_is_named(show):
-    page = show("<button onclick='document.title=1'>Buy</button><div style='position:fixed;inset:0;background:#eee'>We value your privacy</div>")
+    page = show(
+        "<button onclick='document.title=1'>Buy</button><div style='position:fixed;inset:0;background:#eee'>We value your privacy</div>"
+    )
     code, message = page.fails("click", "Buy")
     assert code == "covered" and "We value your privacy" in message and page.js("document.title") == ""
 
 
 def test_a_target_is_got_out_from_under_a_sticky_header(show):
-    page = show("<header style='position:fixed;top:0;height:450px;width:100%;background:#eee'>Head</header><div style='height:1500px'></div><button onclick='document.title=1'>Buy</button><div style='height:1500px'></div>")
+    page = show(
+        "<header style='position:fixed;top:0;height:450px;width:100%;background:#eee'>Head</header><div style='height:1500px'></div><button onclick='document.title=1'>Buy</button><div style='height:1500px'></div>"
+    )
     assert page.must("click", "Buy")["observation"]["title"] == "1"
 
 
@@ -43,7 +47,12 @@ def test_buttons_counts_modifiers_points_and_hovering(show):
     page.must("click", "B", button="right")
     page.must("click", "B", modifiers=["Shift"])
     page.must("click", x=50, y=50, count=2)
-    assert page.js("log") == ["contextmenu button false true", "click button true true", *["click canvas false true"] * 2, "dblclick canvas false true"]
+    assert page.js("log") == [
+        "contextmenu button false true",
+        "click button true true",
+        *["click canvas false true"] * 2,
+        "dblclick canvas false true",
+    ]
     assert "A tip" in page.must("hover", "Help")["observation"]["snapshot"]
     assert page.fails("click", x=5000, y=1)[0] == "not_visible"
 
@@ -68,23 +77,34 @@ def test_a_click_returns_what_it_started(show, site):
 
 def test_a_ticker_and_a_long_poll_are_not_waited_for(show, site):
     site["/poll"] = poll = Gate()
-    page = show("<p id=t></p><button>Idle</button><script>setInterval(() => t.textContent = Date.now(), 30); fetch('/poll')</script>")
+    page = show(
+        "<p id=t></p><button>Idle</button><script>setInterval(() => t.textContent = Date.now(), 30); fetch('/poll')</script>"
+    )
     effects = page.must("click", "Idle")["effects"]
     assert not poll.opened.is_set() and (effects["changed"], effects["pending_requests"]) == (False, [])
 
 
 def test_failed_requests_and_the_console_are_reported(show, site):
     site["/send"] = Response("no", 500)
-    effects = show("<button onclick=\"fetch('/send', {method: 'POST'}); console.warn('careful', 1); missing()\">Send</button>").must("click", "Send")["effects"]
+    effects = show(
+        "<button onclick=\"fetch('/send', {method: 'POST'}); console.warn('careful', 1); missing()\">Send</button>"
+    ).must("click", "Send")["effects"]
     assert [(r["method"], r["status"]) for r in effects["failed_requests"]] == [("POST", 500)]
-    assert effects["console"][0] == {"level": "warning", "text": "careful 1"} and "missing is not defined" in effects["console"][1]["text"]
+    assert (
+        effects["console"][0] == {"level": "warning", "text": "careful 1"}
+        and "missing is not defined" in effects["console"][1]["text"]
+    )
 
 
 def test_history_and_failed_navigation(show, site):
     page = show("<p>One</p>")
     assert page.fails("back")[0] == "no_history"
     page.must("goto", url=site.page("<p>Two</p>", "/two"))
-    assert [page.must(kind)["observation"]["snapshot"] for kind in ["back", "forward", "reload"]] == ["One", "Two", "Two"]
+    assert [page.must(kind)["observation"]["snapshot"] for kind in ["back", "forward", "reload"]] == [
+        "One",
+        "Two",
+        "Two",
+    ]
     assert page.must("goto", url=f"{site.url}/none")["effects"]["navigation"]["status"] == 404
     site["/empty"] = Response("", 204)
     assert page.fails("goto", url=f"{site.url}/empty")[0] == "navigation_failed"
@@ -92,7 +112,9 @@ def test_history_and_failed_navigation(show, site):
 
 def test_tabs_and_popups(show, site):
     site.page("<button onclick='window.close()'>Finish</button>", "/popup")
-    page = show("<a href=/popup target=_blank>Link</a><button onclick=\"setTimeout(() => window.open('/popup'), 200)\">Later</button>")
+    page = show(
+        "<a href=/popup target=_blank>Link</a><button onclick=\"setTimeout(() => window.open('/popup'), 200)\">Later</button>"
+    )
     result = page.must("click", "Later")
     assert result["effects"]["new_tabs"] == ["t2"] and "Finish" in result["observation"]["snapshot"]
     result = page.must("click", "Finish")
@@ -100,12 +122,17 @@ def test_tabs_and_popups(show, site):
     assert "Finish" in page.must("click", "Link")["observation"]["snapshot"]
     assert "Later" in page.must("switch_tab", tab="t1")["observation"]["snapshot"]
     assert "Finish" in page.must("new_tab", url=f"{site.url}/popup")["observation"]["snapshot"]
-    assert [(tab["id"], tab["active"]) for tab in page.must("close_tab")["observation"]["tabs"]] == [("t1", True), ("t3", False)]
+    assert [(tab["id"], tab["active"]) for tab in page.must("close_tab")["observation"]["tabs"]] == [
+        ("t1", True),
+        ("t3", False),
+    ]
 
 
 def test_dialogs(errand, site):
     page = errand.session()
-    url = site.page("<script>alert('Welcome')</script><button onclick=\"document.title = confirm('Delete?')\">Delete</button><button onclick=\"document.title = prompt('Name?')\">Name</button>")
+    url = site.page(
+        "<script>alert('Welcome')</script><button onclick=\"document.title = confirm('Delete?')\">Delete</button><button onclick=\"document.title = prompt('Name?')\">Name</button>"
+    )
     assert page.must("goto", url=url)["effects"]["dialogs"] == [{"type": "alert", "message": "Welcome"}]
     name = page.ref("Name")
     assert page.must("click", "Delete")["observation"]["dialog"] == {"type": "confirm", "message": "Delete?"}
@@ -124,7 +151,10 @@ def test_waiting_scrolling_and_evaluating(show):
     assert page.fails("wait", text="Never", ms=100)[0] == "timeout"
     assert page.must("scroll", direction="down", amount=300)["value"] == {"moved": 300, "at_end": False}
     assert page.must("scroll", direction="down", amount=9000)["value"]["at_end"]
-    assert page.js("Promise.resolve({a: [1]})") == {"a": [1]} and page.fails("evaluate", expression="nope()")[0] == "script_error"
+    assert (
+        page.js("Promise.resolve({a: [1]})") == {"a": [1]}
+        and page.fails("evaluate", expression="nope()")[0] == "script_error"
+    )
 
 
 def test_workers_of_every_kind_run(show, site):
@@ -137,6 +167,15 @@ def test_workers_of_every_kind_run(show, site):
         site[f"/{name}.js"] = Response(code, headers={"content-type": "text/javascript"})
     page = show("hi")
     assert page.js("new Promise(done => new Worker('/outer.js').onmessage = event => done(event.data))") == "nested"
-    assert page.js("new Promise(done => new SharedWorker('/shared.js').port.onmessage = event => done(event.data))") == "shared"
+    assert (
+        page.js("new Promise(done => new SharedWorker('/shared.js').port.onmessage = event => done(event.data))")
+        == "shared"
+    )
     page.js("navigator.serviceWorker.register('/service.js').then(() => navigator.serviceWorker.ready).then(() => 1)")
     assert page.must("reload")["observation"]["snapshot"] == "served"
+
+
+def test_an_animation_on_an_interval_is_waited_for(show):
+    page = show("""<p id=p style='opacity:0'>Faded in</p>
+        <button onclick='let ticks = 0, timer = setInterval(() => ++ticks > 15 && (p.style.opacity = 1) && clearInterval(timer), 13)'>Show</button>""")
+    assert "Faded in" in page.must("click", "Show")["observation"]["snapshot"]

@@ -2,13 +2,22 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from harness import ROOT, Response, ref_in
 
 
 @pytest.fixture
 def app(show, site):
-    build = [ROOT / "node_modules/.bin/esbuild", Path(__file__).with_name("react_app.jsx"), "--bundle", "--minify", "--jsx=automatic"]
-    site["/app.js"] = Response(subprocess.run(build, check=True, capture_output=True).stdout, headers={"content-type": "text/javascript"})
+    build = [
+        ROOT / "node_modules/.bin/esbuild",
+        Path(__file__).with_name("react_app.jsx"),
+        "--bundle",
+        "--minify",
+        "--jsx=automatic",
+    ]
+    site["/app.js"] = Response(
+        subprocess.run(build, check=True, capture_output=True).stdout, headers={"content-type": "text/javascript"}
+    )
     return show("<div id=root></div><script src=/app.js></script>")
 
 
@@ -18,7 +27,14 @@ def test_controlled_inputs_and_a_portal_dropdown(app):
     app.must("select", "Size", value="L")
     app.must("check", "Agree")
     app.must("select", "Colour", value="Green")
-    assert app.js("state") == {"name": "ADA", "day": "2026-03-31", "size": "L", "agreed": True, "colour": "Green", "deleted": None}
+    assert app.js("state") == {
+        "name": "ADA",
+        "day": "2026-03-31",
+        "size": "L",
+        "agreed": True,
+        "colour": "Green",
+        "deleted": None,
+    }
     assert app.fails("fill", "Frozen", value="other")[0] == "value_not_set"
     assert '"Red", "Green", "Blue"' in app.fails("select", "Colour", value="Pink")[1]
 

@@ -12,24 +12,43 @@ ROWS = {"type": "object", "required": ["rows"], "properties": {"rows": {"type": 
 def test_markdown_of_the_rendered_page(errand, site):
     url = site.page(ARTICLE)
     whole, main = (errand.post("/v1/scrape", url=url, only_main_content=only)["markdown"] for only in [False, True])
-    for kept in ["# Big story", f"[part]({site.url}/more)", "| A | B |", "| 1 | 2 |", "Second part", "- point", "From a component"]:
+    for kept in [
+        "# Big story",
+        f"[part]({site.url}/more)",
+        "| A | B |",
+        "| 1 | 2 |",
+        "Second part",
+        "- point",
+        "From a component",
+    ]:
         assert kept in whole and kept in main
     assert "Home" in whole and "Legal" in whole and "Home" not in main and "Legal" not in main
-    assert errand.post("/v1/scrape", url=url, selector="article", leave_out="table", links=False)["markdown"] == "First part"
+    assert (
+        errand.post("/v1/scrape", url=url, selector="article", leave_out="table", links=False)["markdown"]
+        == "First part"
+    )
 
 
 def test_a_pdf_gives_its_text(show, errand, site):
-    site["/file"] = Response(errand.get(show("<p>Quarterly figures rose</p>").path + "/pdf"), headers={"content-type": "application/pdf"})
+    site["/file"] = Response(
+        errand.get(show("<p>Quarterly figures rose</p>").path + "/pdf"), headers={"content-type": "application/pdf"}
+    )
     assert "Quarterly figures rose" in " ".join(errand.post("/v1/scrape", url=f"{site.url}/file")["markdown"].split())
 
 
 def test_a_long_page_is_extracted_in_pieces_with_no_row_dropped(errand, site, model):
     def extract(prompt):
         rows = [int(row) for row in re.findall(r"^\| (\d+) \|", prompt, re.M)]
-        return Model.completion('{"output": {"rows": [1, 2', "length") if len(rows) > 250 else {"output": {"rows": rows}}
+        return (
+            Model.completion('{"output": {"rows": [1, 2', "length") if len(rows) > 250 else {"output": {"rows": rows}}
+        )
 
     model.play(extract)
-    url = site.page("<table><tr><th>Id<th>Name" + "".join(f"<tr><td>{n}<td>A product with a long name" for n in range(1500)) + "</table>")
+    url = site.page(
+        "<table><tr><th>Id<th>Name"
+        + "".join(f"<tr><td>{n}<td>A product with a long name" for n in range(1500))
+        + "</table>"
+    )
     scraped = errand.post("/v1/scrape", url=url, response_format=ROWS)
     assert scraped["output"] == {"rows": list(range(1500))} and scraped["unverified"] == []
     assert model.bodies[0]["response_format"]["json_schema"]["name"] == "extract"

@@ -1,8 +1,9 @@
 import re
 
 import pytest
-from harness import Gate, ref_in
 from playwright.sync_api import sync_playwright
+
+from harness import Gate, ref_in
 
 WIDGETS = """
 <style>.icon::before{content:"Star "} .sr{position:absolute;width:1px;height:1px;overflow:hidden;clip:rect(0,0,0,0)}</style>
@@ -22,7 +23,23 @@ WIDGETS = """
 <div role=textbox contenteditable aria-label=Editor></div> <fieldset disabled><button>Inside</button></fieldset>
 <div role="bogus button" tabindex=0>Fallback role</div> <input aria-label=Suggest list=l><datalist id=l><option>a</datalist>
 """
-ROLES = {"link", "button", "textbox", "searchbox", "spinbutton", "slider", "checkbox", "radio", "combobox", "listbox", "switch", "tab", "menuitem", "menuitemcheckbox", "treeitem"}
+ROLES = {
+    "link",
+    "button",
+    "textbox",
+    "searchbox",
+    "spinbutton",
+    "slider",
+    "checkbox",
+    "radio",
+    "combobox",
+    "listbox",
+    "switch",
+    "tab",
+    "menuitem",
+    "menuitemcheckbox",
+    "treeitem",
+}
 
 
 def test_roles_names_and_states_agree_with_chromium(show):
@@ -36,17 +53,45 @@ def test_roles_names_and_states_agree_with_chromium(show):
         named = {name for name in ["disabled", "readonly", "required", "selected"] if found.get(name)}
         named |= {{"true": "checked", "false": "unchecked", "mixed": "mixed"}.get(found.get("checked"))}
         named |= {"pressed" if found.get("pressed") == "true" else None}
-        named |= {{True: "expanded", False: "collapsed"}.get(found.get("expanded")) if node["role"]["value"] != "combobox" else None}
+        named |= {
+            {True: "expanded", False: "collapsed"}.get(found.get("expanded"))
+            if node["role"]["value"] != "combobox"
+            else None
+        }
         return sorted(named - {None})
 
-    oracle = [(n["role"]["value"], " ".join(n["name"]["value"].split()), states(n)) for n in nodes if not n["ignored"] and n["role"]["value"] in ROLES]
-    ours = [(e["role"], e["name"], sorted(set(e["states"]) - {"multiple"})) for e in page.observe()["elements"] if e["role"] in ROLES]
+    oracle = [
+        (n["role"]["value"], " ".join(n["name"]["value"].split()), states(n))
+        for n in nodes
+        if not n["ignored"] and n["role"]["value"] in ROLES
+    ]
+    ours = [
+        (e["role"], e["name"], sorted(set(e["states"]) - {"multiple"}))
+        for e in page.observe()["elements"]
+        if e["role"] in ROLES
+    ]
     assert len(oracle) > 30 and sorted(ours) == sorted(oracle)
 
 
 def test_text_that_nobody_could_see_stays_out(show):
-    hidden = ["display:none", "visibility:hidden", "opacity:0", "font-size:0", "color:transparent", "color:#fff", "height:0;overflow:hidden", "position:absolute;left:-9999px", "transform:scale(0)", "text-indent:-9999px", "position:absolute;clip:rect(0,0,0,0)"]
-    page = show("<p>Shown</p><input type=password aria-label=Word value=SECRET>" + "".join(f'<p style="{style}">SECRET {style}</p>' for style in hidden) + "<details><summary>More</summary>SECRET</details>")
+    hidden = [
+        "display:none",
+        "visibility:hidden",
+        "opacity:0",
+        "font-size:0",
+        "color:transparent",
+        "color:#fff",
+        "height:0;overflow:hidden",
+        "position:absolute;left:-9999px",
+        "transform:scale(0)",
+        "text-indent:-9999px",
+        "position:absolute;clip:rect(0,0,0,0)",
+    ]
+    page = show(
+        "<p>Shown</p><input type=password aria-label=Word value=SECRET>"
+        + "".join(f'<p style="{style}">SECRET {style}</p>' for style in hidden)
+        + "<details><summary>More</summary>SECRET</details>"
+    )
     for text in [str(page.observe()), page.scrape()["markdown"]]:
         assert "Shown" in text and "SECRET" not in text
 
@@ -57,15 +102,27 @@ def test_tables_headings_links_and_plain_click_handlers(show, site):
         <div style="height:40px;overflow:auto" aria-label=Terms><p style="height:400px">Long</p></div>
         <script>a.addEventListener('click', () => a.textContent = 'Heard')</script>""")
     observation = page.observe()
-    assert re.sub(r" \[ref=\w+\]", "", observation["snapshot"]).splitlines()[:3] == ["## Stock", "| Name | Price |", '| link "Lamp" url=/lamp?x=1 | £12 |']
-    assert [(e["role"], e["name"]) for e in observation["elements"]] == [("link", "Lamp"), ("clickable", "Listener"), ("clickable", "Attribute"), ("scrollable", "Terms")]
+    assert re.sub(r" \[ref=\w+\]", "", observation["snapshot"]).splitlines()[:3] == [
+        "## Stock",
+        "| Name | Price |",
+        '| link "Lamp" url=/lamp?x=1 | £12 |',
+    ]
+    assert [(e["role"], e["name"]) for e in observation["elements"]] == [
+        ("link", "Lamp"),
+        ("clickable", "Listener"),
+        ("clickable", "Attribute"),
+        ("scrollable", "Terms"),
+    ]
     assert observation["elements"][0]["url"] == f"{site.url}/lamp?x=1"
     assert "Heard" in page.must("click", "Listener")["observation"]["snapshot"]
 
 
 @pytest.mark.parametrize("cross_site", [False, True])
 def test_controls_in_frames(show, site, other_site, cross_site):
-    inner = (other_site if cross_site else site).page("<div style='height:300px'></div><label>Card <input id=card></label><button onclick='this.after(`Paid ${card.value}`)'>Pay</button>", "/frame")
+    inner = (other_site if cross_site else site).page(
+        "<div style='height:300px'></div><label>Card <input id=card></label><button onclick='this.after(`Paid ${card.value}`)'>Pay</button>",
+        "/frame",
+    )
     page = show(f"<div style='height:1500px'>Top</div><iframe role=presentation title=Payment src={inner}></iframe>")
     page.must("fill", "Card", value="4242")
     assert "Paid 4242" in page.must("click", selector="button=Pay")["observation"]["snapshot"]
@@ -81,7 +138,9 @@ def test_open_closed_and_declared_shadow_roots(show):
 
 
 def test_a_modal_dialog_comes_first(show):
-    page = show("<p>Behind</p><button>Buy</button><dialog id=d><p>Cookies?</p><button>Accept</button></dialog><script>d.showModal()</script>")
+    page = show(
+        "<p>Behind</p><button>Buy</button><dialog id=d><p>Cookies?</p><button>Accept</button></dialog><script>d.showModal()</script>"
+    )
     assert page.text.index("Accept") < page.text.index("Behind")
     assert page.fails("click", "Buy")[0] == "covered"
 
@@ -111,21 +170,37 @@ def test_the_budget_holds_and_the_rest_is_reachable(show):
 
 
 def test_a_page_of_160000_elements(show):
-    page = show("<table>" + "".join(f"<tr><td>{n}<td><b>Item</b><td><a href=/{n}>Open {n}</a><td><button onclick='document.title={n}'>Buy</button>" for n in range(20_000)) + "</table>")
+    page = show(
+        "<table>"
+        + "".join(
+            f"<tr><td>{n}<td><b>Item</b><td><a href=/{n}>Open {n}</a><td><button onclick='document.title={n}'>Buy</button>"
+            for n in range(20_000)
+        )
+        + "</table>"
+    )
     observation = page.observe()
     assert len(observation["snapshot"]) <= 16_000 and observation["truncated"] and not observation["missing"]
     assert page.must("click", ref=ref_in(observation["snapshot"], "Buy", row="| 7 |"))["observation"]["title"] == "7"
 
 
 def test_a_frame_that_embeds_itself(errand, site):
-    site["*"] = lambda request: f"<p>Level {len(request.path)}</p>" + (f"<iframe width=95% height=600 src={request.path}x></iframe>" if len(request.path) < 30 else "")
+    site["*"] = lambda request: (
+        f"<p>Level {len(request.path)}</p>"
+        + (f"<iframe width=95% height=600 src={request.path}x></iframe>" if len(request.path) < 30 else "")
+    )
     observation = errand.session(site.url).observe()
-    assert "Level 5" in observation["snapshot"] and "Level 6" not in observation["snapshot"] and "left out" in observation["missing"][0]
+    assert (
+        "Level 5" in observation["snapshot"]
+        and "Level 6" not in observation["snapshot"]
+        and "left out" in observation["missing"][0]
+    )
 
 
 def test_a_page_that_spins_holds_up_nobody_else(show, errand, site):
     site["/spinning"] = started = Gate()
-    page = show("<button onclick=\"setTimeout(() => { navigator.sendBeacon('/spinning'); for (;;); }, 1200)\">Spin</button>")
+    page = show(
+        "<button onclick=\"setTimeout(() => { navigator.sendBeacon('/spinning'); for (;;); }, 1200)\">Spin</button>"
+    )
     page.must("click", "Spin")
     started.wait()
     assert "Fine" in errand.session(site.page("<p>Fine</p>", "/fine")).text
@@ -137,4 +212,6 @@ def test_a_missing_screenshot_is_named_beside_what_could_be_had(show):
     page = show("<button onclick=\"confirm('Sure?')\">Ask</button>")
     page.must("click", "Ask")
     observation = page.observe(screenshot=True)
-    assert observation["dialog"]["message"] == "Sure?" and any(part.startswith("screenshot") for part in observation["missing"])
+    assert observation["dialog"]["message"] == "Sure?" and any(
+        part.startswith("screenshot") for part in observation["missing"]
+    )

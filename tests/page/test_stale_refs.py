@@ -15,7 +15,10 @@ MEANS_SOMETHING_ELSE = {
     "new step": (WIZARD, "title.textContent = 'Step 2: Pay'"),
     "other dialog": (DIALOG, "document.getElementById('name').textContent = 'Remove Bob?'"),
     "other record id": ("<ul><li id=r data-id=1>Draft <button>Delete</button></ul>", "r.dataset.id = 2"),
-    "flat list": ("<span id=s>Ada</span><button>Delete</button><br><span>Bob</span><button>Delete</button>", "s.textContent = 'Eve'"),
+    "flat list": (
+        "<span id=s>Ada</span><button>Delete</button><br><span>Bob</span><button>Delete</button>",
+        "s.textContent = 'Eve'",
+    ),
 }
 MEANS_THE_SAME = {
     "moved": (TABLE, "document.body.style.paddingTop = '2000px'"),
@@ -48,7 +51,11 @@ def test_a_ref_outlasts_changes_that_leave_its_meaning(show, html, change):
 
 
 def test_a_row_that_is_reused_as_the_pointer_arrives_is_not_clicked(show):
-    page = show(HEAD + TABLE + "<script>b.onmouseover = () => document.getElementById('name').textContent = 'Invoice 99'</script>")
+    page = show(
+        HEAD
+        + TABLE
+        + "<script>b.onmouseover = () => document.getElementById('name').textContent = 'Invoice 99'</script>"
+    )
     assert (page.fails("click", "Delete")[0], page.js("hits")) == ("stale_ref", 0)
 
 

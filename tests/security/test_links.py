@@ -1,7 +1,8 @@
 import json
 
-from harness import act, done
 from websockets.sync.client import connect
+
+from harness import act, done
 
 
 def token(url):
@@ -11,18 +12,38 @@ def token(url):
 def test_a_link_opens_one_run_with_its_own_rights(errand, model, site):
     other, key = errand.run(), errand.post("/v1/keys", name="sharing")
     model.play(act("ask", question="Well?"), done())
-    run = errand.ok("POST", "/v1/runs", {"task": "x", "url": site.page("<input>"), "webhook_url": f"{site.url}/hook-secret"}, key=key["key"])
+    run = errand.ok(
+        "POST",
+        "/v1/runs",
+        {"task": "x", "url": site.page("<input>"), "webhook_url": f"{site.url}/hook-secret"},
+        key=key["key"],
+    )
     path, control, view = f"/v1/runs/{run['id']}", token(run["viewer_url"]), token(run["embed_url"])
     seen = errand.get(f"{path}?wait=60", key=view)
-    assert (seen["status"], seen["viewer_url"]) == ("waiting", None) and errand.get(f"/v1/sessions/{seen['session_id']}", key=view)["cdp_url"] is None
+    assert (seen["status"], seen["viewer_url"]) == ("waiting", None) and errand.get(
+        f"/v1/sessions/{seen['session_id']}", key=view
+    )["cdp_url"] is None
     for link in [control, view]:
-        assert errand.refused("GET", f"/v1/runs/{other['id']}", key=link)[0] == errand.refused("GET", "/v1/runs", key=link)[0] == 404
-        assert errand.refused("POST", f"/v1/sessions/{seen['session_id']}/actions", {"type": "reload"}, key=link)[0] == 403
+        assert (
+            errand.refused("GET", f"/v1/runs/{other['id']}", key=link)[0]
+            == errand.refused("GET", "/v1/runs", key=link)[0]
+            == 404
+        )
+        assert (
+            errand.refused("POST", f"/v1/sessions/{seen['session_id']}/actions", {"type": "reload"}, key=link)[0] == 403
+        )
     assert errand.refused("POST", f"{path}/resume", key=view)[0] == 403
     assert errand.refused("GET", path, key=view.replace(".view.", ".control."))[0] == 401
-    with connect(f"{errand.url.replace('http', 'ws')}/v1/sessions/{seen['session_id']}/live?token={view}", proxy=None) as live:
+    with connect(
+        f"{errand.url.replace('http', 'ws')}/v1/sessions/{seen['session_id']}/live?token={view}", proxy=None
+    ) as live:
         live.send(json.dumps({"type": "text", "text": "x"}))
-        assert next(json.loads(message) for message in live if isinstance(message, str) and "error" in message)["error"]["code"] == "forbidden"
+        assert (
+            next(json.loads(message) for message in live if isinstance(message, str) and "error" in message)["error"][
+                "code"
+            ]
+            == "forbidden"
+        )
     errand.ok("POST", f"{path}/resume", key=control)
     assert b"hook-secret" not in errand.get(f"{path}/events", key=view) and "hook-secret" not in str(seen)
     errand.ok("DELETE", f"/v1/keys/{key['id']}")
@@ -38,5 +59,9 @@ def test_the_cookie_holds_no_key_and_works_only_from_the_viewer(errand):
         return errand.http.request(method, path, headers={"cookie": cookie.split(";")[0], **headers}).status_code
 
     assert status("GET", "/v1/runs", origin=errand.url) == 200
-    assert status("POST", "/v1/sessions", origin="http://127.0.0.1:9") == status("GET", "/v1/runs", **{"sec-fetch-site": "same-site"}) == 401
+    assert (
+        status("POST", "/v1/sessions", origin="http://127.0.0.1:9")
+        == status("GET", "/v1/runs", **{"sec-fetch-site": "same-site"})
+        == 401
+    )
     assert (status("DELETE", "/v1/login"), status("GET", "/v1/runs")) == (204, 401)

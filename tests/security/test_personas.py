@@ -3,6 +3,7 @@ import subprocess
 from email.message import EmailMessage
 
 import pyotp
+
 from harness import act, done, eventually, reply
 from harness.collector import spans_at
 from harness.dovecot import Dovecot
@@ -18,7 +19,13 @@ def mail(to, html):
 def test_signing_up_by_mail_and_logging_in_with_totp_leaks_nothing(launch, stack, model, site, other_site, postgres):
     dovecot, account, seed = stack.enter_context(Dovecot()), {}, pyotp.random_base32()
     other_site["/v1/traces"] = ""
-    errand = launch(**dovecot.settings, **postgres.settings, OTEL_EXPORTER_OTLP_ENDPOINT=other_site.url, OTEL_BSP_SCHEDULE_DELAY=20, RUST_LOG="trace")
+    errand = launch(
+        **dovecot.settings,
+        **postgres.settings,
+        OTEL_EXPORTER_OTLP_ENDPOINT=other_site.url,
+        OTEL_BSP_SCHEDULE_DELAY=20,
+        RUST_LOG="trace",
+    )
 
     def join(request):
         account.update(request.form)
@@ -28,30 +35,57 @@ def test_signing_up_by_mail_and_logging_in_with_totp_leaks_nothing(launch, stack
 
     def log_in(request):
         given = request.form
-        right = (given["email"], given["password"]) == (account["email"], account["password"]) and pyotp.TOTP(seed).verify(given["code"], valid_window=1)
+        right = (given["email"], given["password"]) == (account["email"], account["password"]) and pyotp.TOTP(
+            seed
+        ).verify(given["code"], valid_window=1)
         return f"Welcome back {request.body.decode()}" if right else "Wrong"
 
     fields = "<input name=email aria-label=Email><input name=password type=password aria-label=Password>"
     site.routes.update({"/join": join, "/confirm": lambda request: f"Confirmed {request.query['t']}", "/in": log_in})
     persona = errand.post("/v1/personas", first_name="Ada", last_name="Byron")
     model.play(
-        lambda prompt: reply(act("fill", "Email", value=re.search(r"agents\+\w+@example.com", prompt)[0]), act("fill", "Password", value="{{vault.new_password}}"), act("click", "Join")),
+        lambda prompt: reply(
+            act("fill", "Email", value=re.search(r"agents\+\w+@example.com", prompt)[0]),
+            act("fill", "Password", value="{{vault.new_password}}"),
+            act("click", "Join"),
+        ),
         act("inbox"),
         lambda prompt: act("goto", url=re.search(r"\[Confirm\]\((.*?)\)", prompt)[1]),
         done(evidence=["Confirmed a_b"]),
     )
-    joined = errand.succeed(url=site.page(f"<form method=post action=/join>{fields}<button>Join</button></form>"), persona_id=persona["id"])
+    joined = errand.succeed(
+        url=site.page(f"<form method=post action=/join>{fields}<button>Join</button></form>"), persona_id=persona["id"]
+    )
     sent = model.bodies
 
-    errand.post(f"/v1/vaults/{persona['vault_id']}/credentials", url=site.url, totp_secret=" ".join(re.findall("....", seed.lower())))
-    model.play(reply(act("fill", "Email", value="{{vault.username}}"), act("fill", "Password", value="{{vault.password}}"), act("fill", "Code", value="{{vault.totp}}"), act("click", "Log in")), done(evidence=["Welcome back"]))
-    back = errand.succeed(url=site.page(f"<form method=post action=/in>{fields}<input name=code aria-label=Code><button>Log in</button></form>"), persona_id=persona["id"])
+    errand.post(
+        f"/v1/vaults/{persona['vault_id']}/credentials",
+        url=site.url,
+        totp_secret=" ".join(re.findall("....", seed.lower())),
+    )
+    model.play(
+        reply(
+            act("fill", "Email", value="{{vault.username}}"),
+            act("fill", "Password", value="{{vault.password}}"),
+            act("fill", "Code", value="{{vault.totp}}"),
+            act("click", "Log in"),
+        ),
+        done(evidence=["Welcome back"]),
+    )
+    back = errand.succeed(
+        url=site.page(
+            f"<form method=post action=/in>{fields}<input name=code aria-label=Code><button>Log in</button></form>"
+        ),
+        persona_id=persona["id"],
+    )
     assert joined["verified"] and back["verified"] and account["email"] == persona["email"]
     [message] = errand.get(f"/v1/personas/{persona['id']}/messages")["items"]
     assert (message["subject"], message["read"]) == ("Bestätigung", True)
 
     eventually(lambda: [span.name for span in spans_at(other_site)].count("run") == 2)
-    dump = subprocess.run([postgres.programs / "pg_dump", postgres.url], capture_output=True, text=True, check=True).stdout
+    dump = subprocess.run(
+        [postgres.programs / "pg_dump", postgres.url], capture_output=True, text=True, check=True
+    ).stdout
     answers = [[run, errand.steps(run), errand.events(run)] for run in [joined, back]]
     everything = str([sent, model.bodies, answers, errand.log.read_text(), spans_at(other_site), dump])
     assert "Welcome back" in dump and len(account["password"]) >= 16
@@ -63,7 +97,13 @@ def test_a_provider_forwards_texts_through_a_link_that_can_do_nothing_else(erran
     persona = errand.post("/v1/personas", first_name="Ada", last_name="Byron", phone="+1 (555) 010-4477")
     inbound = errand.get("/v1/project")["inbound_url"]
     for _ in range(2):
-        assert errand.http.post(inbound, data={"To": "+15550104477", "From": "+15550100000", "Body": "Your code is 481516", "MessageSid": "SM1"}).status_code == 201
+        assert (
+            errand.http.post(
+                inbound,
+                data={"To": "+15550104477", "From": "+15550100000", "Body": "Your code is 481516", "MessageSid": "SM1"},
+            ).status_code
+            == 201
+        )
     assert errand.http.get(f"/v1/personas/{persona['id']}/messages?{inbound.split('?')[1]}").status_code == 403
     assert len(errand.get(f"/v1/personas/{persona['id']}/messages")["items"]) == 1
     model.play(act("inbox"), done(evidence=["Your code is 481516"]))

@@ -1,5 +1,6 @@
-from harness import chromium
 from playwright.sync_api import sync_playwright
+
+from harness import chromium
 
 OPEN = "await new Promise(done => { const opening = indexedDB.open('app'); opening.onupgradeneeded = () => opening.result.createObjectStore('s'); opening.onsuccess = () => done(opening.result) })"
 WRITE = f"""(async () => {{ document.cookie = 'sid=1'; localStorage.user = 'ada'; const write = ({OPEN}).transaction('s', 'readwrite');
@@ -29,7 +30,9 @@ def test_storage_state_passes_to_and_from_playwright(errand, show, site):
         page = browser.new_context().new_page()
         page.goto(url)
         page.evaluate(WRITE)
-        profile = errand.post("/v1/profiles", name="imported", storage_state=page.context.storage_state(indexed_db=True))["id"]
+        profile = errand.post(
+            "/v1/profiles", name="imported", storage_state=page.context.storage_state(indexed_db=True)
+        )["id"]
         session = show("hi", profile=profile)
         assert session.js(READ) == SAVED
         exported = errand.get(f"/v1/profiles/{errand.post(f'{session.path}/profile', name='again')['id']}/state")

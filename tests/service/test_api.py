@@ -2,54 +2,87 @@ import json
 
 import httpx
 import pytest
+
 from harness import ROOT, Errand, done, eventually
 
 
 def test_the_committed_openapi_document_is_the_served_one(errand):
     served = errand.http.get("/openapi.json").json()
-    assert served["openapi"].startswith("3.1") and served == json.loads((ROOT / "openapi/openapi.json").read_text()), "run `make generate`"
+    assert served["openapi"].startswith("3.1") and served == json.loads((ROOT / "openapi/openapi.json").read_text()), (
+        "run `make generate`"
+    )
     assert "swagger" in errand.http.get("/docs/").text
 
 
 def test_every_route_needs_a_key(errand):
-    ids = {"sessions": "ses", "runs": "run", "vaults": "vlt", "functions": "fn", "personas": "per", "profiles": "pro", "keys": "key"}
+    ids = {
+        "sessions": "ses",
+        "runs": "run",
+        "vaults": "vlt",
+        "functions": "fn",
+        "personas": "per",
+        "profiles": "pro",
+        "keys": "key",
+    }
     checked = 0
     for path, operations in errand.http.get("/openapi.json").json()["paths"].items():
         for method in (method for method, operation in operations.items() if "security" not in operation):
-            url = path.format(id=f"{ids.get(path.split('/')[2:3] and path.split('/')[2] or '')}_{'0' * 32}", file_id="f", item_id="i", number=1)
-            assert errand.http.request(method, url).status_code == errand.call(method, url, key="wrong").status_code == 401, path
+            url = path.format(
+                id=f"{ids.get(path.split('/')[2:3] and path.split('/')[2] or '')}_{'0' * 32}",
+                file_id="f",
+                item_id="i",
+                number=1,
+            )
+            assert (
+                errand.http.request(method, url).status_code == errand.call(method, url, key="wrong").status_code == 401
+            ), path
             checked += 1
-    assert checked > 50 and errand.http.post("/mcp").status_code == errand.http.get("/notte/sessions").status_code == 401
+    assert (
+        checked > 50 and errand.http.post("/mcp").status_code == errand.http.get("/notte/sessions").status_code == 401
+    )
 
 
 def test_projects_see_nothing_of_each_other(errand, model):
     key = errand.cli("key", "create", "--project", "other", "--name", "ci").stdout.strip()
     model.play(done())
     session, run, vault = errand.session(), errand.run(), errand.post("/v1/vaults", name="mine")
-    for method, path in [("GET", session.path), ("POST", f"{session.path}/observe"), ("DELETE", session.path), ("GET", f"{session.path}/files"), ("GET", f"/v1/runs/{run['id']}/steps"), ("POST", f"/v1/runs/{run['id']}/cancel"), ("GET", f"/v1/vaults/{vault['id']}/items")]:
+    for method, path in [
+        ("GET", session.path),
+        ("POST", f"{session.path}/observe"),
+        ("DELETE", session.path),
+        ("GET", f"{session.path}/files"),
+        ("GET", f"/v1/runs/{run['id']}/steps"),
+        ("POST", f"/v1/runs/{run['id']}/cancel"),
+        ("GET", f"/v1/vaults/{vault['id']}/items"),
+    ]:
         assert errand.refused(method, path, key=key)[:2] == (404, "not_found")
     for body in [{"session_id": session.id}, {"vault_id": vault["id"]}]:
         assert errand.refused("POST", "/v1/runs", {"task": "x", **body}, key=key)[0] == 404
     assert [errand.get(f"/v1/{kind}", key=key)["items"] for kind in ["runs", "sessions", "vaults"]] == [[], [], []]
-    [line] = [line for line in errand.cli("key", "list").stdout.splitlines() if f"…{key[-4:]}" in line and '"other"' in line]
+    [line] = [
+        line for line in errand.cli("key", "list").stdout.splitlines() if f"…{key[-4:]}" in line and '"other"' in line
+    ]
     errand.cli("key", "revoke", line.split()[0])
     assert errand.refused("GET", "/v1/runs", key=key)[0] == 401
 
 
-@pytest.mark.parametrize("path,body,named", [
-    ("/v1/runs", {"task": "x", "max_step": 3}, "max_step"),
-    ("/v1/runs", {"task": " "}, "task"),
-    ("/v1/runs", {"task": "a\0b"}, "NUL"),
-    ("/v1/runs", {"task": "x", "max_steps": "many"}, "max_steps"),
-    ("/v1/runs", {"task": "x", "url": "file:///etc/passwd"}, "http"),
-    ("/v1/runs", {"task": "x", "model": "openai/gpt"}, "OPENAI_API_KEY"),
-    ("/v1/runs", {"task": "x", "script": [{"type": "click"}]}, "script[0]"),
-    ("/v1/runs", {"task": "x", "response_format": {"type": "nope"}}, "response_format"),
-    ("/v1/sessions", {"viewport": {"width": 1, "height": 500}}, "viewport.width"),
-    ("/v1/sessions", {"allowed_domains": []}, "allowed_domains"),
-    ("/v1/sessions", {"timezone": "Mars/Olympus"}, "timezone"),
-    ("/v1/sessions", {"headers": {"x": "a\r\nb: c"}}, "header"),
-])
+@pytest.mark.parametrize(
+    "path,body,named",
+    [
+        ("/v1/runs", {"task": "x", "max_step": 3}, "max_step"),
+        ("/v1/runs", {"task": " "}, "task"),
+        ("/v1/runs", {"task": "a\0b"}, "NUL"),
+        ("/v1/runs", {"task": "x", "max_steps": "many"}, "max_steps"),
+        ("/v1/runs", {"task": "x", "url": "file:///etc/passwd"}, "http"),
+        ("/v1/runs", {"task": "x", "model": "openai/gpt"}, "OPENAI_API_KEY"),
+        ("/v1/runs", {"task": "x", "script": [{"type": "click"}]}, "script[0]"),
+        ("/v1/runs", {"task": "x", "response_format": {"type": "nope"}}, "response_format"),
+        ("/v1/sessions", {"viewport": {"width": 1, "height": 500}}, "viewport.width"),
+        ("/v1/sessions", {"allowed_domains": []}, "allowed_domains"),
+        ("/v1/sessions", {"timezone": "Mars/Olympus"}, "timezone"),
+        ("/v1/sessions", {"headers": {"x": "a\r\nb: c"}}, "header"),
+    ],
+)
 def test_bad_input_is_named(errand, path, body, named):
     status, _, detail = errand.refused("POST", path, body)
     assert status == 422 and named in detail
@@ -57,7 +90,9 @@ def test_bad_input_is_named(errand, path, body, named):
 
 def test_a_schema_is_never_fetched(errand, site):
     site["/schema"] = {"type": "string"}
-    assert errand.refused("POST", "/v1/runs", {"task": "x", "response_format": {"$ref": f"{site.url}/schema"}})[0] == 422
+    assert (
+        errand.refused("POST", "/v1/runs", {"task": "x", "response_format": {"$ref": f"{site.url}/schema"}})[0] == 422
+    )
     assert site.connections == 0
 
 
@@ -68,7 +103,11 @@ def test_bodies_headers_and_routes(errand):
     assert errand.refused("PUT", "/v1/runs")[0] == 405
     assert errand.ok("POST", "/v1/vaults", content='\ufeff{"name": " saved with a BOM "}')["name"] == "saved with a BOM"
     answer = errand.http.get("/openapi.json", headers={"origin": "https://other.example"})
-    assert answer.headers["x-request-id"] and answer.headers["content-encoding"] == "gzip" and "access-control-allow-origin" not in answer.headers
+    assert (
+        answer.headers["x-request-id"]
+        and answer.headers["content-encoding"] == "gzip"
+        and "access-control-allow-origin" not in answer.headers
+    )
 
 
 def test_idempotency_keys(errand, model):
@@ -79,7 +118,10 @@ def test_idempotency_keys(errand, model):
     errand.wait(first.json())
     assert [run["task"] for run in errand.get("/v1/runs?limit=500")["items"]].count("once") == 1
     session = errand.session()
-    uploads = [errand.ok("POST", f"{session.path}/files", files={"file": ("a", b"a")}, headers={"idempotency-key": "file"}) for _ in range(2)]
+    uploads = [
+        errand.ok("POST", f"{session.path}/files", files={"file": ("a", b"a")}, headers={"idempotency-key": "file"})
+        for _ in range(2)
+    ]
     assert uploads[0] == uploads[1]
 
 
@@ -89,7 +131,11 @@ def test_without_a_model_sessions_work_and_runs_name_the_setting(site):
         status, code, detail = errand.refused("POST", "/v1/runs", {"task": "x"})
         assert (status, code) == (422, "no_model") and "ERRAND_MODEL" in detail
         assert errand.succeed(script=[{"type": "goto", "url": site.url}])["usage"]["model_calls"] == 0
-        allowed = httpx.options(f"{errand.url}/v1/runs", headers={"origin": "https://app.example", "access-control-request-method": "POST"}, trust_env=False)
+        allowed = httpx.options(
+            f"{errand.url}/v1/runs",
+            headers={"origin": "https://app.example", "access-control-request-method": "POST"},
+            trust_env=False,
+        )
         assert allowed.headers["access-control-allow-origin"] == "https://app.example"
         assert eventually(lambda: errand.metric("runs_finished_total")) == 1 and errand.metric("sessions") == 1
         assert any("run" in json.loads(line)["fields"] for line in errand.log.read_text().splitlines())

@@ -36,4 +36,6 @@ def test_a_generated_key_is_shown_once_and_retired_by_a_configured_one():
         assert "generated" in errand.cli("key", "list").stdout
         errand.env["ERRAND_API_KEY"] = errand.key
         errand.start()
-        assert errand.log.read_text().count(generated) == 1 and errand.refused("GET", "/v1/runs", key=generated)[0] == 401
+        assert (
+            errand.log.read_text().count(generated) == 1 and errand.refused("GET", "/v1/runs", key=generated)[0] == 401
+        )

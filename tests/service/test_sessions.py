@@ -3,6 +3,7 @@ import os
 import httpx
 import psutil
 import pytest
+
 from harness import Gate, done, eventually
 
 STORE = """(async () => { document.cookie = 'a=1'; localStorage.a = 1;
@@ -20,13 +21,26 @@ def test_nothing_passes_from_one_session_to_the_next(show):
 
 
 def test_settings_reach_the_page(show, site):
-    page = show("hi", locale="de_DE", timezone="Asia/Tokyo", user_agent="Probe/1", headers={"x-token": "t0p"}, viewport={"width": 500, "height": 400})
-    assert page.js("[navigator.language, Intl.DateTimeFormat().resolvedOptions().timeZone, innerWidth]") == ["de-DE", "Asia/Tokyo", 500]
+    page = show(
+        "hi",
+        locale="de_DE",
+        timezone="Asia/Tokyo",
+        user_agent="Probe/1",
+        headers={"x-token": "t0p"},
+        viewport={"width": 500, "height": 400},
+    )
+    assert page.js("[navigator.language, Intl.DateTimeFormat().resolvedOptions().timeZone, innerWidth]") == [
+        "de-DE",
+        "Asia/Tokyo",
+        500,
+    ]
     assert (site.hits("/")[0].headers["user-agent"], site.hits("/")[0].headers["x-token"]) == ("Probe/1", "t0p")
     assert "t0p" not in str(page.errand.get(page.path))
 
 
-@pytest.mark.parametrize("option,reason", [("idle_timeout_seconds", "idle_timeout"), ("max_duration_seconds", "max_duration")])
+@pytest.mark.parametrize(
+    "option,reason", [("idle_timeout_seconds", "idle_timeout"), ("max_duration_seconds", "max_duration")]
+)
 def test_time_limits(errand, option, reason):
     session = errand.session(**{option: 1})
     assert eventually(lambda: errand.get(session.path)["close_reason"]) == reason

@@ -7,7 +7,9 @@ from harness.pages import sign_up
 
 def probe(mp4, folder):
     (path := folder / "replay.mp4").write_bytes(mp4)
-    found = subprocess.run(["ffprobe", "-v", "error", "-show_streams", "-of", "json", path], capture_output=True, check=True)
+    found = subprocess.run(
+        ["ffprobe", "-v", "error", "-show_streams", "-of", "json", path], capture_output=True, check=True
+    )
     return json.loads(found.stdout)["streams"][0]
 
 
@@ -16,9 +18,18 @@ def test_a_replay_is_h264_and_served_in_ranges(errand, model, site, tmp_path):
     path = f"/v1/runs/{errand.succeed(url=sign_up(site), viewport={'width': 641, 'height': 481})['id']}/replay.mp4"
     whole = errand.get(path)
     stream = probe(whole, tmp_path)
-    assert (stream["codec_name"], stream["pix_fmt"], stream["width"], round(float(stream["duration"]))) == ("h264", "yuv420p", 640, 3)
+    assert (stream["codec_name"], stream["pix_fmt"], stream["width"], round(float(stream["duration"]))) == (
+        "h264",
+        "yuv420p",
+        640,
+        3,
+    )
     part = errand.call("GET", path, headers={"range": "bytes=10-19"})
-    assert (part.status_code, part.content, part.headers["content-range"]) == (206, whole[10:20], f"bytes 10-19/{len(whole)}")
+    assert (part.status_code, part.content, part.headers["content-range"]) == (
+        206,
+        whole[10:20],
+        f"bytes 10-19/{len(whole)}",
+    )
     assert errand.call("GET", path, headers={"range": f"bytes={len(whole) + 5}-"}).status_code == 416
 
 

@@ -2,9 +2,10 @@ import json
 import re
 import subprocess
 
+from playwright.sync_api import expect
+
 from harness import Gate, act, done, eventually, reply
 from harness.pages import QUOTE, list_of, sign_up
-from playwright.sync_api import expect
 
 
 def press(page, name):
@@ -31,7 +32,15 @@ def test_the_printed_link_signs_in_once(launch, visitor, audit):
 
 def test_a_run_from_the_form_to_its_approval_result_and_function(viewer, audit, model, site):
     output = {"tickets": [{"holder": "Thanks", "number": 4417}, {"holder": "Invented", "number": 4417}]}
-    model.play(reply(act("fill", "Name", value="Ada"), act("click", "Submit"), reason="Send the form", plan=["Fill in the form", "Read the ticket"]), done("One ticket", output=output, evidence=[QUOTE]))
+    model.play(
+        reply(
+            act("fill", "Name", value="Ada"),
+            act("click", "Submit"),
+            reason="Send the form",
+            plan=["Fill in the form", "Read the ticket"],
+        ),
+        done("One ticket", output=output, evidence=[QUOTE]),
+    )
     viewer.get_by_role("link", name="New run").click()
     viewer.get_by_label("Task").fill("Sign up as Ada's friend")
     viewer.get_by_label("Start URL").fill(sign_up(site))
@@ -61,7 +70,11 @@ def test_a_run_from_the_form_to_its_approval_result_and_function(viewer, audit, 
     audit("replay")
     press(viewer, "Copy as curl")
     expect(viewer.get_by_role("status")).to_have_text("Copied.")
-    echoed = subprocess.run(["bash", "-c", 'curl() { echo "${@: -1}"; }; ' + viewer.evaluate("navigator.clipboard.readText()")], capture_output=True, text=True)
+    echoed = subprocess.run(
+        ["bash", "-c", 'curl() { echo "${@: -1}"; }; ' + viewer.evaluate("navigator.clipboard.readText()")],
+        capture_output=True,
+        text=True,
+    )
     assert json.loads(echoed.stdout)["task"] == "Sign up as Ada's friend"
 
     press(viewer, "Save as function")
@@ -82,7 +95,11 @@ def test_a_run_from_the_form_to_its_approval_result_and_function(viewer, audit, 
 def test_taking_over_and_handing_back_through_a_link_with_no_event_stream(visitor, audit, errand, model, site):
     model.play(thinking := Gate(act("click", "Submit")), done(evidence=["Hello Zoë pasted"]))
     site["/hello"] = lambda request: f"Hello {request.query['q']}"
-    run = errand.start_run(url=site.page("<form action=/hello><input name=q style='position:fixed;inset:0;height:90vh'><button>Submit</button></form>"))
+    run = errand.start_run(
+        url=site.page(
+            "<form action=/hello><input name=q style='position:fixed;inset:0;height:90vh'><button>Submit</button></form>"
+        )
+    )
     visitor.route("**/events*", lambda route: route.abort())
     visitor.goto(run["viewer_url"])
     thinking.wait()
@@ -103,16 +120,27 @@ def test_taking_over_and_handing_back_through_a_link_with_no_event_stream(visito
     expect(visitor.get_by_text("verified", exact=True)).to_be_visible()
 
 
-def test_html_from_pages_and_models_stays_text_and_a_read_only_link_can_be_framed(viewer, audit, errand, model, site, other_site):
+def test_html_from_pages_and_models_stays_text_and_a_read_only_link_can_be_framed(
+    viewer, audit, errand, model, site, other_site
+):
     markup = "<img src=x onerror=alert(1)><script>alert(2)</script>"
     model.play(reply(done(markup, output=[{markup: markup}], evidence=[markup]), reason=markup, plan=[markup]))
     escaped = markup.replace("<", "&lt;")
-    run, dialogs = errand.succeed(markup, url=site.page(f"<title>{escaped}</title><p>{escaped}</p>"), response_format={"type": "array"}), []
+    run, dialogs = (
+        errand.succeed(
+            markup, url=site.page(f"<title>{escaped}</title><p>{escaped}</p>"), response_format={"type": "array"}
+        ),
+        [],
+    )
     viewer.on("dialog", lambda dialog: dialogs.append(dialog.message))
     expect(viewer.get_by_role("link", name=markup)).to_be_visible()
     viewer.get_by_role("link", name=markup).click()
     expect(viewer.get_by_role("columnheader", name=markup)).to_be_visible()
-    assert viewer.get_by_text(markup, exact=True).count() >= 6 and viewer.locator("main img[src=x], main script").count() == 0 and dialogs == []
+    assert (
+        viewer.get_by_text(markup, exact=True).count() >= 6
+        and viewer.locator("main img[src=x], main script").count() == 0
+        and dialogs == []
+    )
     audit("markup")
 
     viewer.goto(other_site.page(f"<iframe width=1200 height=800 src='{run['embed_url']}'></iframe>"))
@@ -137,7 +165,9 @@ def test_managing_sessions_profiles_vaults_personas_and_keys(viewer, audit, erra
 
     add("Sessions", "New session", "Open", Start_URL=sign_up(site))
     expect(viewer.get_by_label("Address")).to_have_value(f"{site.url}/")
-    viewer.wait_for_function("() => document.querySelector('canvas').getContext('2d').getImageData(600, 600, 1, 1).data[0] > 250")
+    viewer.wait_for_function(
+        "() => document.querySelector('canvas').getContext('2d').getImageData(600, 600, 1, 1).data[0] > 250"
+    )
     audit("session")
     add(None, "Save as profile", "Save", Name="Signed in")
     press(viewer, "Close")

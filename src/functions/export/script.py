@@ -135,8 +135,10 @@ class Flow:
             self.page.wait_for_load_state("networkidle")
             text = self.page.inner_text("body")
             values = self.page.evaluate(in_page("applyRules"), self.fill(rules))["values"] if rules else [[text]]
-            for rule, value in zip(rules or [{"at": ""}], values):
-                *parents, key = [part.replace("~1", "/").replace("~0", "~") for part in f"output{rule['at']}".split("/")]
+            for rule, value in zip(rules or [{"at": ""}], values, strict=True):
+                *parents, key = [
+                    part.replace("~1", "/").replace("~0", "~") for part in f"output{rule['at']}".split("/")
+                ]
                 place = self.result
                 for parent in parents:
                     place[parent] = place.get(parent) or {}

@@ -71,7 +71,7 @@ function columnOf(element) {
 /** @param {unknown} value @param {string} key @returns {FieldRule[]} Rules with a `row` hold only if that text is an input. */
 function learnSingle(value, key) {
   const keyWords = key.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase().split(/[^\p{L}]+/u).filter((word) => word.length > 2);
-  const candidates = placesOf(document.body, value).flatMap(({ element, rule }) => {
+  const candidates = placesOf(document.body, value).flatMap(/** @returns {FieldRule[]} */ ({ element, rule }) => {
     const { cell, column } = columnOf(element);
     if (cell && column) {
       const selector = element === cell ? undefined : selectorsOf(element)[0];

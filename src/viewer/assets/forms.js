@@ -36,7 +36,8 @@ export function form(action, submit, ...fields) {
 export function ask(title, action, submit, ...fields) {
   const content = form(action, (values) => submit(values).then(() => dialog.close()), h("h2", {}, title), fields);
   content.lastElementChild?.append(button("Close", () => dialog.close()));
-  const dialog = h("dialog", { class: "card", "aria-label": title, onclose: () => dialog.remove() }, content);
+  const dialog = h("dialog", { class: "card", "aria-label": title }, content);
+  dialog.onclose = () => dialog.remove();
   document.getElementById("page")?.append(dialog);
   dialog.showModal();
 }

@@ -32,7 +32,7 @@ function inputLayer(canvas, send, leave) {
     event.preventDefault();
     send({ type: "wheel", ...point(event), right: event.deltaX, down: event.deltaY });
   }, { passive: false });
-  layer.oninput = (event) => event.isComposing || sendText();
+  layer.oninput = (event) => /** @type {InputEvent} */ (event).isComposing || sendText();
   layer.addEventListener("compositionend", sendText);
   layer.onkeydown = (event) => {
     const isCommand = (event.ctrlKey || event.metaKey) && !event.altKey;

@@ -9,7 +9,8 @@ const MOST_MARKS = 30;
 export function replayPlayer(path, hasSteps) {
   const source = urlOf(`${path}/replay.mp4`);
   const video = h("video", { src: source, preload: "auto", muted: true, playsinline: true, "aria-label": "Replay" });
-  const position = h("input", { type: "range", min: 0, step: "any", value: 0, "aria-label": "Position", oninput: () => (video.currentTime = position.valueAsNumber) });
+  const position = h("input", { type: "range", min: 0, step: "any", value: 0, "aria-label": "Position" });
+  position.oninput = () => (video.currentTime = position.valueAsNumber);
   const play = button("Play", () => (video.paused ? video.play() : video.pause()), "small");
   const scrubber = h("div", { class: "scrubber" }, position);
   const download = h("a", { href: source, download: `${path.split("/").at(-1)}.mp4` }, "Download");

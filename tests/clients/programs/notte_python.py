@@ -32,16 +32,31 @@ with client.Vault() as vault:
     vault.add_credentials(url=SITE, username="ada", password="hunter2hunter2")
     assert "ERRAND_NOTTE_READ_SECRETS" in refusal(lambda: vault.get_credentials(url=SITE))
     with client.Session(vault_id=vault.vault_id, profile={"id": profile.profile_id, "persist": True}) as session:
-        assert "token=" in session.status().viewer_url and session.session_id in [listed.session_id for listed in client.sessions.list()]
+        assert "token=" in session.status().viewer_url and session.session_id in [
+            listed.session_id for listed in client.sessions.list()
+        ]
         session.execute(type="goto", url=f"{SITE}/more")
         observation = session.observe()
-        assert [action.id for action in observation.space.interaction_actions][:4] == ["I1", "B1", "B2", "L1"] and observation.screenshot.raw
+        assert [action.id for action in observation.space.interaction_actions][:4] == [
+            "I1",
+            "B1",
+            "B2",
+            "L1",
+        ] and observation.screenshot.raw
         session.execute(type="fill", id="I1", value="Ada")
-        session.execute(type="fill", selector='internal:role=textbox[name="Name"i]', value=" L", clear_before_fill=False)
+        session.execute(
+            type="fill", selector='internal:role=textbox[name="Name"i]', value=" L", clear_before_fill=False
+        )
         session.execute(type="check", selector="xpath=//input[@name='terms']", value=True)
         session.execute(type="select_dropdown_option", selector="css=select", value="Japan")
-        session.execute(type="form_fill", value={"email": "ada@example.com", "current_password": "mycoolpassword", "country": "France"})
-        values = session.execute(type="evaluate_js", code="const all = [...document.querySelectorAll('input')]; return all.map(input => input.value.length)")
+        session.execute(
+            type="form_fill",
+            value={"email": "ada@example.com", "current_password": "mycoolpassword", "country": "France"},
+        )
+        values = session.execute(
+            type="evaluate_js",
+            code="const all = [...document.querySelectorAll('input')]; return all.map(input => input.value.length)",
+        )
         assert json.loads(values.data.markdown) == [5, 2, 0, 14, 15]
         session.execute(type="scroll_down", amount=500)
         assert session.observe().metadata.viewport.scroll_y == 500
@@ -54,7 +69,9 @@ with client.Vault() as vault:
         [report] = [file for file in session.storage.list().files if file.filename == "report.txt"]
         assert Path(session.storage.download(report.id, ".")).read_text() == "report"
 
-        session.set_cookies(cookies=[{"name": "a", "value": "1", "domain": "127.0.0.1", "path": "/", "httpOnly": False}])
+        session.set_cookies(
+            cookies=[{"name": "a", "value": "1", "domain": "127.0.0.1", "path": "/", "httpOnly": False}]
+        )
         assert session.page.evaluate("document.cookie") == "a=1" and session.cdp_url().startswith("ws://")
         assert not session.execute(type="captcha_solve", raise_on_failure=False).success
         assert "no element" in refusal(lambda: session.execute(type="click", id="B99"))
@@ -62,7 +79,14 @@ with client.Vault() as vault:
         session.execute(type="switch_tab", tab_index=0)
         session.execute(type="click", selector='form >> button:has-text("submit") >> nth=0')
         assert session.scrape(response_format=Ticket) == Ticket(ticket=4417)
-        for kind, fields in [("go_back", {}), ("go_forward", {}), ("reload", {}), ("wait", {"time_ms": 1}), ("press_key", {"key": "Tab"}), ("close_tab", {})]:
+        for kind, fields in [
+            ("go_back", {}),
+            ("go_forward", {}),
+            ("reload", {}),
+            ("wait", {"time_ms": 1}),
+            ("press_key", {"key": "Tab"}),
+            ("close_tab", {}),
+        ]:
             session.execute(type=kind, **fields)
     assert "replay.mp4" in session.replay().mp4_url
 

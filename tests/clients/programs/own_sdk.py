@@ -3,8 +3,9 @@ import os
 from pathlib import Path
 
 import pytest
-from errand import ActionFailed, AsyncErrand, Errand, InvalidRequest, NotFound, RunFailed, Unauthorized
 from pydantic import BaseModel
+
+from errand import ActionFailed, AsyncErrand, Errand, InvalidRequest, NotFound, RunFailed, Unauthorized
 
 SITE = os.environ["SITE"]
 
@@ -16,7 +17,9 @@ class Ticket(BaseModel):
 client = Errand()
 result = client.agent.run("Sign up as Ada", url=SITE, response_format=Ticket, max_steps=20)
 assert result.output == Ticket(ticket=4417) and result.verified
-assert [step.number for step in client.get_run(result.run.id).steps()] == [1, 2] and next(client.runs()).id == result.run.id
+assert [step.number for step in client.get_run(result.run.id).steps()] == [1, 2] and next(
+    client.runs()
+).id == result.run.id
 
 function = client.functions.create(result.run.id, "sign up", {"name": "Ada"})
 replayed = client.functions.run(function.id, {"name": "Bob"}, Ticket)
@@ -30,7 +33,9 @@ with client.session(vault_id=vault.id) as session:
     Path("note.txt").write_text("note")
     session.act("upload", selector="[type=file]", file_ids=[session.upload("note.txt").id])
     assert session.download(session.click("link=Report").effects.downloads[0].id) == b"report"
-    assert [file.name for file in session.files()] == ["report.txt", "note.txt"] and session.screenshot()[:2] == b"\xff\xd8"
+    assert [file.name for file in session.files()] == ["report.txt", "note.txt"] and session.screenshot()[
+        :2
+    ] == b"\xff\xd8"
     with pytest.raises(ActionFailed, match="invalid_selector"):
         session.click("a[")
     with session.fallback("Send the form") as fallback:

@@ -3,10 +3,34 @@
 from . import models
 from ._async.client import AsyncErrand
 from ._sync.client import Errand
-from .errors import ActionFailed, ApiError, Busy, Conflict, ErrandError, InvalidRequest, NotFound, RunFailed, Unauthorized
+from .errors import (
+    ActionFailed,
+    ApiError,
+    Busy,
+    Conflict,
+    ErrandError,
+    InvalidRequest,
+    NotFound,
+    RunFailed,
+    Unauthorized,
+)
 from .results import Event, Result, Scraped, verify_webhook
 
 __all__ = [
-    "ActionFailed", "ApiError", "AsyncErrand", "Busy", "Conflict", "Errand", "ErrandError", "Event", "InvalidRequest",
-    "NotFound", "Result", "RunFailed", "Scraped", "Unauthorized", "models", "verify_webhook",
+    "ActionFailed",
+    "ApiError",
+    "AsyncErrand",
+    "Busy",
+    "Conflict",
+    "Errand",
+    "ErrandError",
+    "Event",
+    "InvalidRequest",
+    "NotFound",
+    "Result",
+    "RunFailed",
+    "Scraped",
+    "Unauthorized",
+    "models",
+    "verify_webhook",
 ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from pydantic import TypeAdapter
 from standardwebhooks import Webhook
@@ -21,9 +21,9 @@ def schema_of(response_format: Format[T]) -> dict[str, Any] | None:
 
 
 def typed(output: Any, response_format: Format[T]) -> T:
-    plain = response_format is None or isinstance(response_format, dict)
-    value: T = output if plain else TypeAdapter(response_format).validate_python(output)
-    return value
+    if response_format is None or isinstance(response_format, dict):
+        return cast(T, output)
+    return TypeAdapter(response_format).validate_python(output)
 
 
 @dataclass

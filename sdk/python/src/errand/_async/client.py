@@ -51,12 +51,16 @@ class AsyncFunctions:
     async def delete(self, id: str) -> None:
         await self._transport.send("DELETE", f"/functions/{id}")
 
-    async def start(self, id: str, inputs: dict[str, str], response_format: Format[T] = None, **options: Any) -> AsyncRun[T]:
+    async def start(
+        self, id: str, inputs: dict[str, str], response_format: Format[T] = None, **options: Any
+    ) -> AsyncRun[T]:
         """`response_format` only types the output; the function has its own schema."""
         info = await self._transport.call(models.Run, "POST", f"/functions/{id}/runs", {"inputs": inputs, **options})
         return AsyncRun(self._transport, info, response_format)
 
-    async def run(self, id: str, inputs: dict[str, str], response_format: Format[T] = None, **options: Any) -> Result[T]:
+    async def run(
+        self, id: str, inputs: dict[str, str], response_format: Format[T] = None, **options: Any
+    ) -> Result[T]:
         return await (await self.start(id, inputs, response_format, **options)).result()
 
 
@@ -65,7 +69,11 @@ class AsyncErrand:
 
     def __init__(self, url: str | None = None, api_key: str | None = None, retries: int = 8) -> None:
         self._transport = transport = AsyncTransport(url, api_key, retries)
-        self.agent, self.vaults, self.functions = AsyncAgent(transport), AsyncVaults(transport), AsyncFunctions(transport)
+        self.agent, self.vaults, self.functions = (
+            AsyncAgent(transport),
+            AsyncVaults(transport),
+            AsyncFunctions(transport),
+        )
 
     async def __aenter__(self) -> Self:
         return self

@@ -21,8 +21,12 @@ class Fallback:
     result: Result[Any] | None = None
 
 
-async def scrape(transport: AsyncTransport, path: str, response_format: Format[T], options: dict[str, Any]) -> Scraped[T]:
-    page = await transport.call(models.Scraped, "POST", path, {"response_format": schema_of(response_format), **options})
+async def scrape(
+    transport: AsyncTransport, path: str, response_format: Format[T], options: dict[str, Any]
+) -> Scraped[T]:
+    page = await transport.call(
+        models.Scraped, "POST", path, {"response_format": schema_of(response_format), **options}
+    )
     return Scraped(typed(page.output, response_format), page.markdown, page)
 
 
@@ -39,7 +43,9 @@ class AsyncSession:
 
     async def act(self, type: str, **fields: Any) -> models.ActionResult:
         """Performs any action, and raises `ActionFailed` if it did not happen."""
-        result = await self._transport.call(models.ActionResult, "POST", f"{self._path}/actions", {"type": type, **fields})
+        result = await self._transport.call(
+            models.ActionResult, "POST", f"{self._path}/actions", {"type": type, **fields}
+        )
         self._actions = result.number
         if result.error:
             raise ActionFailed(result.error, result)
@@ -63,7 +69,9 @@ class AsyncSession:
     async def upload(self, path: str | Path) -> models.File:
         """Stores a file for the `upload` action."""
         files = {"file": (Path(path).name, Path(path).read_bytes())}
-        return models.File.model_validate((await self._transport.send("POST", f"{self._path}/files", files=files)).json())
+        return models.File.model_validate(
+            (await self._transport.send("POST", f"{self._path}/files", files=files)).json()
+        )
 
     def files(self) -> AsyncIterator[models.File]:
         return self._transport.items(models.File, f"{self._path}/files")

@@ -29,7 +29,9 @@ class AsyncTransport:
 
     async def _back_off(self, error: Exception, failures: int, retry_after: str = "") -> None:
         """Raises `error` unless it is worth another try."""
-        passing = not isinstance(error, ApiError) or error.status in (429, 502, 503, 504) or error.code == "request_in_flight"
+        passing = (
+            not isinstance(error, ApiError) or error.status in (429, 502, 503, 504) or error.code == "request_in_flight"
+        )
         if not passing or failures > self.retries:
             raise error
         await sleep(int(retry_after) if retry_after.isdigit() else min(0.1 * 2**failures, 8) * random.uniform(0.5, 1))
