@@ -30,16 +30,31 @@ fn read_with(written: &str, decimal: char) -> Option<f64> {
         .then(|| format!("{}.{fraction}", groups.concat()).parse().ok())?
 }
 
+/// The text with other scripts' digits and marks, and a dash that is a minus sign, written in ASCII.
+pub fn in_ascii_digits(text: &str) -> String {
+    const ZEROS: [char; 6] = ['０', '٠', '۰', '०', '০', '๐'];
+    let digit = |c: char| ZEROS.iter().find_map(|zero| char::from_digit((c as u32).checked_sub(*zero as u32)?, 10));
+    let mut previous = ' ';
+    let plain = |c: char| match (std::mem::replace(&mut previous, c), c) {
+        _ if c.is_ascii() => c,
+        (before, '，' | '٬') if digit(before).is_some() => ',',
+        (before, '．' | '٫') if digit(before).is_some() => '.',
+        (before, '–') if before.is_whitespace() => '-',
+        _ => digit(c).unwrap_or(c),
+    };
+    text.chars().map(plain).collect()
+}
+
 /// Every reading of every number in the text. "1,249" gives both 1249 and 1.249, and never 249.
 pub fn readings(text: &str) -> Vec<Reading> {
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
         let digits =
             r"[0-9]{1,3}(?:[ \u{a0}\u{202f}\u{2009}][0-9]{3})+\b(?:[.,][0-9]+)?|[0-9]+(?:[.,'’][0-9]+)*|\B\.[0-9]+";
-        Regex::new(&format!(r"(?<minus>\B[-−]\p{{Sc}}?)?(?<open>\(\p{{Sc}}?)?(?<digits>{digits})(?<close>\))?"))
+        Regex::new(&format!(r"(?<minus>\B[-−]\p{{Sc}}?)?(?<open>\(\p{{Sc}}?)?(?<digits>{digits})(?<close>\))?(?:(?<scale>[kKM]\b|[万億亿])|\^(?<cents>[0-9]{{2}})\b)?"))
             .unwrap()
     });
     let mut found = Vec::new();
-    for number in NUMBER.captures_iter(text) {
+    for number in NUMBER.captures_iter(&in_ascii_digits(text)) {
         let written = &number["digits"];
         let mut values: Vec<(f64, &str)> =
             ['.', ','].iter().filter_map(|mark| Some((read_with(written, *mark)?, written))).collect();
@@ -57,7 +72,17 @@ pub fn readings(text: &str) -> Vec<Reading> {
         let accounting = number.name("open").is_some() && number.name("close").is_some();
         for (value, written) in values {
             let digits = written.bytes().filter(u8::is_ascii_digit).count();
-            found.push(Reading { value: if number.name("minus").is_some() { -value } else { value }, digits });
+            let sign = if number.name("minus").is_some() { "-" } else { "" };
+            let exponent = number.name("scale").map(|scale| match scale.as_str() {
+                "k" | "K" => 3,
+                "万" => 4,
+                "M" => 6,
+                _ => 8,
+            });
+            let cents = number.name("cents").map(|cents| format!(".{}", cents.as_str())).unwrap_or_default();
+            let spellings = [Some(cents), exponent.map(|exponent| format!("e{exponent}"))].into_iter().flatten();
+            let values = spellings.filter_map(|ending| format!("{sign}{value}{ending}").parse().ok());
+            found.extend(values.map(|value| Reading { value, digits }));
             found.extend(accounting.then_some(Reading { value: -value, digits }));
         }
     }
@@ -85,6 +110,12 @@ mod tests {
             ("3-5 days", 5.0),
             ("sizes 1,2,3", 2.0),
             ("$.99", 0.99),
+            ("$49^99", 49.99),
+            ("１，２００円", 1200.0),
+            ("١٢٥", 125.0),
+            ("3万円", 30_000.0),
+            ("1.2k stars", 1200.0),
+            ("low –7°C", -7.0),
         ] {
             assert!(holds(text, value), "{value} in {text}");
         }
@@ -96,6 +127,8 @@ mod tests {
             ("-5", 5.0),
             ("3-5", -5.0),
             ("0.125", 125.0),
+            ("$49^99", 4999.0),
+            ("3–5", -5.0),
         ] {
             assert!(!holds(text, value), "{value} in {text}");
         }

@@ -53,14 +53,37 @@ fn base64_cores(value: &str) -> impl Iterator<Item = String> {
     })
 }
 
+/// A long key reaches us cut short or spread over lines, so any run of its pieces counts as the key.
+fn pieces_of(value: &str) -> Option<String> {
+    const PIECE: usize = 16;
+    let words =
+        value.split_whitespace().filter(|word| word.len() >= PIECE * 2 && word.is_ascii() && !word.contains("://"));
+    let pieces = words.flat_map(|word| {
+        let last = (word.len() / PIECE - 1) * PIECE;
+        (0..=last)
+            .step_by(PIECE)
+            .map(move |start| if start == last { &word[start..] } else { &word[start..start + PIECE] })
+    });
+    let pieces: Vec<String> = pieces.map(regex::escape).collect();
+    (!pieces.is_empty()).then(|| format!("(?:{})+", pieces.join("|")))
+}
+
 fn pattern_for(value: &str) -> Result<Regex> {
     // Card numbers and codes are shown in groups.
     let separator = if value.bytes().all(|byte| byte.is_ascii_digit()) && value.len() > 4 { "[ +-]?" } else { "" };
-    let spelled = value.chars().map(spellings).collect::<Vec<_>>().join(separator);
+    // Pages fold line breaks and runs of spaces.
+    let word = |word: &str| word.chars().map(spellings).collect::<Vec<_>>().join(separator);
+    let gap = format!(r"(?:{}|\\[nrt]|%0[9ad])+", spellings(' '));
+    let spelled = value.split_whitespace().map(word).collect::<Vec<_>>().join(&gap);
     let pattern = if value.chars().count() < DISTINCTIVE_LENGTH {
         format!(r"\b{{start-half}}{spelled}\b{{end-half}}")
     } else {
-        [spelled, hex::encode(value)].into_iter().chain(base64_cores(value)).collect::<Vec<_>>().join("|")
+        [spelled, hex::encode(value)]
+            .into_iter()
+            .chain(base64_cores(value))
+            .chain(pieces_of(value))
+            .collect::<Vec<_>>()
+            .join("|")
     };
     let built = RegexBuilder::new(&pattern).case_insensitive(true).size_limit(64 << 20).build();
     // The library's message would quote the pattern.
@@ -183,6 +206,20 @@ mod tests {
                 assert!(redactor.text(&embedded).contains("{{s}}"), "{secret} in {embedded}");
             }
         }
+    }
+
+    #[test]
+    fn a_secret_is_found_when_folded_split_or_cut_short() {
+        let (redactor, lines) = (
+            Redactor::default(),
+            [hex::encode("a long first line of a private key"), hex::encode("and then the second line of it")],
+        );
+        redactor.add(&format!("BEGIN\n{}\nEND", lines.join("\n")), "{{key}}").unwrap();
+        redactor.add("two  spaces", "{{password}}").unwrap();
+        for shown in [&format!("BEGIN {} END", lines.join(" ")), &lines[1], &lines[0][..48]] {
+            assert_eq!(redactor.text(shown), "{{key}}");
+        }
+        assert_eq!(redactor.text("two spaces"), "{{password}}");
     }
 
     #[test]

@@ -13,7 +13,7 @@ pub struct Expect {
     pub url_contains: Option<String>,
     /// A regular expression.
     pub url_matches: Option<String>,
-    /// Text that the page shows.
+    /// Whole words that the page shows.
     pub text: Option<String>,
     /// Text that the page does not show.
     pub no_text: Option<String>,
@@ -49,7 +49,7 @@ impl Expect {
         );
         for (text, wanted) in [(&self.text, true), (&self.no_text, false)] {
             let Some(text) = text else { continue };
-            match page.shows(text).await {
+            match page.shows(text, wanted).await {
                 Ok(shown) if shown == wanted => {}
                 Ok(shown) => unmet.push(format!("the page {} {text:?}", if shown { "shows" } else { "does not show" })),
                 Err(error) => unmet.push(format!("the page could not be searched for {text:?}: {error}")),

@@ -29,6 +29,7 @@ fn effects_in_words(effects: &Effects) -> Vec<String> {
         let why = request.status.map_or_else(|| request.error.clone().unwrap_or_default(), |status| status.to_string());
         format!("REQUEST FAILED: {} {} ({})", request.method, clip(&request.url, 120), clip(&why, 160))
     }));
+    words.extend(effects.sent_requests.iter().take(2).map(|request| format!("sent {}", clip(request, 80))));
     words.extend(effects.navigation.iter().map(|to| format!("now at {}", clip(&to.url, 150))));
     words.extend(effects.new_tabs.iter().map(|tab| format!("opened tab {tab}")));
     words.extend(effects.closed_tabs.iter().map(|tab| format!("closed tab {tab}")));
@@ -48,6 +49,9 @@ fn action_in_words(record: &ActionRecord) -> String {
     let mut words = clip(&one_line(kind), 30);
     if let Some(target) = &outcome.target {
         let _ = write!(words, " {} {}", target.role, quoted(target.hint.as_ref().unwrap_or(&target.name), 60));
+        // A short name such as "Add" or "+" says little without its row.
+        let row = outcome.setting.iter().flat_map(|setting| setting.row.first()).find(|_| target.name.len() < 5);
+        words.extend(row.map(|row| format!(" by {}", quoted(row, 30))));
     }
     let named = |field: &str| outcome.target.is_some() && matches!(field, "ref" | "selector");
     let fields = record.action.as_object().into_iter().flatten();

@@ -8,6 +8,7 @@ mod history;
 mod offer;
 mod output;
 mod perform;
+mod permit;
 mod progress;
 mod prompt;
 mod record;
@@ -94,6 +95,8 @@ pub struct Agent<'a> {
     messages: Vec<String>,
     /// What a script or function did before the model took over. It is never trimmed.
     handover: String,
+    /// The last request that a script or function sent, and the name of the button that sent it.
+    last_sent: Option<(String, Option<String>)>,
     /// Long results of the last step, which are shown once.
     findings: Vec<String>,
     files: Vec<File>,
@@ -144,6 +147,7 @@ impl<'a> Agent<'a> {
             memory,
             messages,
             handover,
+            last_sent: None,
             findings,
             files: task.files.clone(),
             wants_picture,

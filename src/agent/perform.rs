@@ -16,10 +16,10 @@ const PART: usize = 24_000;
 const WAIT_FOR_MESSAGE: Duration = Duration::from_secs(60);
 
 /// The actions of one decision that are still to come.
-struct Batch {
-    rest: std::collections::VecDeque<Value>,
+pub(super) struct Batch {
+    pub rest: std::collections::VecDeque<Value>,
     flagged: bool,
-    approved: bool,
+    pub approved: bool,
     /// Whether the page has been touched since it was last observed.
     unobserved: bool,
 }
@@ -78,8 +78,8 @@ impl Agent<'_> {
                     ActionRecord::of(written, Ok(answer.map(Into::into)))
                 }
                 Ok(Command::Collect { rows, into }) => {
-                    let added =
-                        self.rows.collect(self.task.output.as_ref(), into.as_deref(), rows, &self.observation.url);
+                    let (schema, may_repeat) = (self.task.output.as_ref(), turn.step.source == Source::Model);
+                    let added = self.rows.collect(schema, into.as_deref(), rows, &self.observation.url, may_repeat);
                     ActionRecord::of(written, added.map(Some))
                 }
                 Ok(Command::Read { part, file_id }) => {
@@ -134,55 +134,11 @@ impl Agent<'_> {
         Ok(())
     }
 
-    fn forbids(&self, action: &Action, source: Source) -> Option<Error> {
-        let refuse = |message: &str| Some(Error::conflict("not_allowed", message));
-        let guards_secrets = !self.page.redactor.is_empty() || !self.keyring.is_empty();
-        match action {
-            _ if source != Source::Model => None,
-            Action::Evaluate { .. } if !self.task.allow_evaluate => refuse("this run does not allow evaluate"),
-            Action::Evaluate { .. } if guards_secrets => {
-                refuse("evaluate could read a secret, and is off in a session with a vault")
-            }
-            _ if guards_secrets && action.pastes() => refuse("pasting could carry a secret to another site; use fill"),
-            _ => None,
-        }
-    }
-
-    /// Waits for a person, and returns why the action must not go ahead, if it must not.
-    async fn seek_approval(
-        &mut self,
-        cause: String,
-        action: &Action,
-        batch: &mut Batch,
-        turn: &mut Turn,
-    ) -> Result<Option<Error>> {
-        let actions: Vec<Value> = std::iter::once(action.to_json()).chain(batch.rest.iter().cloned()).collect();
-        let named = self
-            .observation
-            .elements
-            .iter()
-            .filter(|element| actions.iter().any(|action| action["ref"] == element.r#ref));
-        let (targets, reason) = (named.cloned().collect(), turn.step.reason.clone());
-        // A stale ref protects an element. An action with none is protected by comparing the whole page.
-        let unnamed = action.place().r#ref.is_none() && !matches!(action, Action::Goto { .. } | Action::NewTab { .. });
-        if unnamed {
-            self.page.observe_change(None).await?;
-        }
-        self.record(turn, Stage::Decided).await?;
-        let waiting = Waiting::Approval { step: turn.step.number, cause, reason, actions, targets };
-        batch.approved = self.wait_for_person(waiting).await?.approve == Some(true);
-        Ok(if !batch.approved {
-            Some(Error::conflict("rejected", "a person rejected this, so it was not done"))
-        } else if unnamed && self.page.observe_change(None).await?.1 {
-            Some(Error::conflict("stale_ref", "the page changed while this waited for approval, so it was not done"))
-        } else {
-            None
-        })
-    }
-
     async fn act(&mut self, action: &Action, batch: &mut Batch, turn: &mut Turn) -> Result<ActionRecord> {
         let refused = |error| Ok(ActionRecord::of(action.to_json(), Err(error)));
-        if let Some(error) = self.forbids(action, turn.step.source) {
+        if let Some(error) =
+            self.forbids(action, turn.step.source).or(self.repeats_form(action, turn.step.source).await)
+        {
             return refused(error);
         }
         let guarded = self.task.approval != Approval::None && !action.only_looks();
@@ -216,6 +172,12 @@ impl Agent<'_> {
                 _ => {
                     let record = ActionRecord::settled(action.to_json(), outcome);
                     self.learn_from(action, &record);
+                    if let Some(sent) =
+                        record.outcome.effects.sent_requests.first().filter(|_| turn.step.source != Source::Model)
+                    {
+                        let button = record.outcome.target.as_ref().filter(|target| target.role == "button");
+                        self.last_sent = Some((sent.clone(), button.map(|button| button.name.clone())));
+                    }
                     return Ok(record);
                 }
             }

@@ -25,13 +25,14 @@ impl Rows {
         self.0.values().map(|list| list.rows.len()).sum()
     }
 
-    /// Adds the rows that were not already collected from `url`, and says what became of them.
+    /// Adds rows, and says what became of them. If they `may_repeat`, those already had from `url` are left out.
     pub fn collect(
         &mut self,
         schema: Option<&OutputSchema>,
         into: Option<&str>,
         rows: Vec<Value>,
         url: &str,
+        may_repeat: bool,
     ) -> Result<Value> {
         let refuse = |message: String| Error::conflict("invalid_output", message);
         let lists = schema.map(OutputSchema::lists).unwrap_or_default();
@@ -50,7 +51,7 @@ impl Rows {
         }
         let (list, given) = (self.0.entry(pointer.clone()).or_default(), rows.len());
         let fresh: Vec<Value> =
-            rows.into_iter().filter(|row| !list.sources.contains(&(url.into(), row.clone()))).collect();
+            rows.into_iter().filter(|row| !may_repeat || !list.sources.contains(&(url.into(), row.clone()))).collect();
         list.sources.extend(fresh.iter().map(|row| (url.into(), row.clone())));
         let added = fresh.len();
         list.rows.extend(fresh);

@@ -26,9 +26,16 @@ pub struct Evidence {
 pub fn canonical(text: &str) -> String {
     static WORD: LazyLock<Regex> = LazyLock::new(|| {
         let unspaced = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}";
-        Regex::new(&format!(r"(?:\B-\p{{Sc}}?)?[0-9]+(?:[.,][0-9]+)*|[{unspaced}\p{{Sc}}\p{{So}}%]|[\p{{L}}\p{{M}}\p{{N}}--[0-9{unspaced}]]+")).unwrap()
+        // An address is one word, and the signs of "C++", "A-" and "< 5" change what is said.
+        let signed = r"[a-z0-9._+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)+|\b[a-z](?:\+\+?|[#-])\B|[≤≥]";
+        Regex::new(&format!(r"{signed}|(?:\B-\p{{Sc}}?)?[0-9]+(?:[.,][0-9]+)*|[{unspaced}\p{{Sc}}\p{{So}}%]|[\p{{L}}\p{{M}}\p{{N}}--[0-9{unspaced}]]+")).unwrap()
     });
+    static COMPARISON: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?:(<)|>) ?([0-9\p{Sc}])").unwrap());
+    let text = crate::numbers::in_ascii_digits(text);
     let plain: String = text.nfkc().flat_map(char::to_lowercase).map(|c| if c == '−' { '-' } else { c }).collect();
+    let plain = COMPARISON.replace_all(&plain, |found: &regex::Captures| {
+        format!("{}{}", if found.get(1).is_some() { '≤' } else { '≥' }, &found[2])
+    });
     WORD.find_iter(&plain).fold(" ".to_owned(), |words, word| words + word.as_str() + " ")
 }
 
@@ -172,6 +179,14 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn signs_and_addresses_are_part_of_their_words() {
+        let (mut seen, shown) = (Seen::default(), ["ada.smith@example.com", "C# developer", "Grade A-", "x < 5"]);
+        seen.read(1, "http://shop.test/", &shown.join("\n"));
+        assert_eq!(seen.unverified(&json!(shown), ""), [""; 0]);
+        assert_eq!(seen.unverified(&json!(["smith@example.com", "C++ developer", "Grade A+", "x > 5"]), "").len(), 4);
+    }
 
     #[test]
     fn spelling_may_differ_but_not_substance() {

@@ -18,6 +18,7 @@ pub struct Checkpoint {
     /// A heading of the page. Here and in `text`, a number stands for any number, unless it follows "step".
     #[serde(skip_serializing_if = "Option::is_none")]
     pub heading: Option<String>,
+    /// A whole line of the page.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
 }
@@ -48,6 +49,11 @@ pub fn shape(text: &str) -> String {
         .into_owned()
 }
 
+/// A line's shape, and whether it counts to zero: "0 records updated" is not what "1 records updated" says.
+pub fn statement(line: &str) -> (String, bool) {
+    (shape(line), canonical(line).contains(" 0 "))
+}
+
 pub fn path_of(url: &str) -> String {
     Url::parse(url).map(|url| url.path().to_owned()).unwrap_or_default()
 }
@@ -74,7 +80,7 @@ impl Checkpoint {
             return Err(format!("the page has no heading {wanted:?}"));
         }
         let Some(wanted) = &self.text else { return Ok(None) };
-        let line = plain_lines(snapshot).into_iter().find(|line| shape(line).contains(&shape(wanted)));
+        let line = plain_lines(snapshot).into_iter().find(|line| statement(line) == statement(wanted));
         line.map(Some).ok_or_else(|| format!("the page does not say {wanted:?}"))
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::checkpoint::{Checkpoint, headings, path_of, plain_lines, shape};
+use super::checkpoint::{Checkpoint, headings, path_of, plain_lines, shape, statement};
 use super::parameters::Parameters;
 use super::program::ProgramStep;
 use crate::agent::{ActionRecord, Conclusion, Step, canonical};
@@ -46,7 +46,10 @@ impl Move<'_> {
         let complaints =
             |step: &Step| ["alert: ", "invalid)"].map(|mark| step.observation.snapshot.matches(mark).count());
         effects.failed_requests.iter().any(|request| request.method != "GET" && request.status.is_some())
-            || !effects.changed && effects.dialogs.is_empty() && effects.downloads.is_empty()
+            || !effects.changed
+                && effects.dialogs.is_empty()
+                && effects.downloads.is_empty()
+                && effects.sent_requests.is_empty()
             || self.after.is_some_and(|after| complaints(after) > complaints(self.before))
     }
 }
@@ -130,7 +133,7 @@ pub struct Converter<'a> {
 impl Converter<'_> {
     /// The text as a template, unless it would differ for other inputs or records.
     fn lasting(&self, text: &str) -> Option<String> {
-        let template = self.parameters.on_page(text);
+        let template = self.parameters.in_any_case(text);
         let own_words = super::program::PARAMETER.replace_all(&template, " ");
         let is_data = self.data.iter().any(|value| canonical(&own_words).contains(value));
         (!is_data && !self.parameters.colours(&own_words) && text.len() < 300 && !text.contains("{{vault."))
@@ -158,18 +161,20 @@ impl Converter<'_> {
         let heading = now.iter().find(|heading| !earlier.contains(heading)).and_then(|heading| self.lasting(heading));
         // Without output, the words that confirmed the task are all that shows it was done.
         let (old_lines, lines) = (plain_lines(&before.snapshot), plain_lines(&after.snapshot));
-        let shows = |lines: &[String], text: &str| lines.iter().any(|line| shape(line).contains(&shape(text)));
-        let quotes = self.conclusion.evidence.iter().map(|evidence| &evidence.quote);
-        let mut news = quotes
-            .chain(&lines)
-            .filter(|text| text.contains(char::is_alphabetic) && shows(&lines, text) && !shows(&old_lines, text));
+        let is_new = |line: &&String| !old_lines.iter().any(|old| statement(old) == statement(line));
+        let mut news: Vec<&String> =
+            lines.iter().filter(is_new).filter(|line| line.contains(char::is_alphabetic)).collect();
+        let quotes = &self.conclusion.evidence;
+        news.sort_by_key(|line| !quotes.iter().any(|evidence| shape(line).contains(&shape(&evidence.quote))));
         let confirms = is_last
             && self.conclusion.output.is_none()
             && matches!(made.kind(), "click" | "press" | "dialog" | "wait" | "fill");
         Some(Checkpoint {
             path: Some(path),
             heading,
-            text: confirms.then(|| news.find_map(|text| self.lasting(text))).flatten(),
+            text: confirms
+                .then(|| news.iter().find_map(|text| self.lasting(text.trim_start_matches(['#', ' ']))))
+                .flatten(),
         })
     }
 
@@ -190,7 +195,7 @@ impl Converter<'_> {
             };
             for text in texts {
                 *text = match (&**key, text.as_str()) {
-                    ("url", Some(url)) => self.parameters.in_url(url).into(),
+                    ("url", Some(url)) => self.parameters.in_later_url(url)?.into(),
                     ("value" | "text" | "gone", Some(words)) => self.parameters.give(words).into(),
                     _ => continue,
                 };

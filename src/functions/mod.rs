@@ -214,6 +214,11 @@ impl Functions {
             profile_id: serde_json::from_value(setting("profile_id"))?,
             viewport: serde_json::from_value(setting("viewport"))?,
             allowed_domains: serde_json::from_value(setting("allowed_domains"))?,
+            needs_session: ["proxy", "header_names", "locale", "timezone", "user_agent"]
+                .into_iter()
+                .filter(|key| !session[key].is_null())
+                .map(Into::into)
+                .collect(),
             parameters,
         };
         program.check().map(|()| program)
@@ -250,8 +255,15 @@ impl Functions {
         };
         if let Some(schedule) = change.schedule {
             row.next_tick_at = schedule.as_ref().map(|schedule| schedule.tick_after(Utc::now())).transpose()?;
-            schedule.as_ref().map(|schedule| in_use.with(&schedule.inputs)).transpose()?;
+            schedule
+                .iter()
+                .flat_map(|schedule| &schedule.webhook_url)
+                .try_for_each(|url| crate::egress::web_url(url).map(drop))?;
             (row.schedule, row.schedule_error) = (schedule.map(serde_json::to_value).transpose()?, None);
+        }
+        if let Some(schedule) = row.schedule.clone() {
+            let fitted = in_use.with(&serde_json::from_value::<Schedule>(schedule)?.inputs);
+            fitted.map_err(|error| Error::invalid(format!("the schedule does not fit the program: {error}")))?;
         }
         if let Some((program, origin)) = new_version {
             self.store.add_version(id, None, &serde_json::to_value(program)?, origin, None).await?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 use url::Url;
 
 use super::program::Inputs;
@@ -34,23 +34,40 @@ impl<'a> Parameters<'a> {
                 )));
             }
         }
+        for (name, value) in values.iter().filter(|(_, value)| value.trim().parse::<f64>().is_ok()) {
+            let pattern =
+                Regex::new(&whole_word(value)).map_err(|_| Error::invalid(format!("{name:?} is too long")))?;
+            let is_other_input = |text: &str| values.values().any(|value| value.trim() == text.trim());
+            let inside = typed_texts.iter().find(|text| pattern.is_match(text) && !is_other_input(text));
+            if let Some(text) = inside.filter(|_| typed_texts.iter().any(|text| text.trim() == value.trim())) {
+                return Err(Error::invalid(format!(
+                    "the value of {name:?} is also part of {text:?}; make that a parameter too, or record with another number"
+                )));
+            }
+        }
         let mut parameters = Self { values, typed: BTreeSet::new(), given: BTreeSet::new() };
         typed_texts.iter().for_each(|text| drop(parameters.give(text)));
         parameters.typed = std::mem::take(&mut parameters.given);
         Ok(parameters)
     }
 
-    fn replace(&self, text: &str, applies: impl Fn(&str) -> bool) -> String {
+    fn replace(&self, text: &str, any_case: bool, applies: impl Fn(&str) -> bool) -> String {
         let mut usable: Vec<(&String, &String)> = self.values.iter().filter(|(name, _)| applies(name)).collect();
         usable.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
         // Placeholders come first, so that no word inside one is taken for a value.
         let choices =
             [r"\{\{[\w. ]+\}\}".to_owned()].into_iter().chain(usable.iter().map(|(_, value)| whole_word(value)));
-        let Ok(pattern) = Regex::new(&choices.collect::<Vec<_>>().join("|")) else { return text.into() };
+        let Ok(pattern) = RegexBuilder::new(&choices.collect::<Vec<_>>().join("|")).case_insensitive(any_case).build()
+        else {
+            return text.into();
+        };
         let name_of = |found: &regex::Captures| {
             usable
                 .iter()
-                .find(|(_, value)| value.trim() == &found[0])
+                .find(|(_, value)| {
+                    value.trim() == &found[0]
+                        || any_case && canonical(value) == canonical(&found[0]) && !found[0].starts_with("{{")
+                })
                 .map_or(found[0].to_owned(), |(name, _)| format!("{{{{{name}}}}}"))
         };
         pattern.replace_all(text, name_of).into_owned()
@@ -58,7 +75,7 @@ impl<'a> Parameters<'a> {
 
     /// For the caller's own words, such as the task.
     pub fn anywhere(&self, text: &str) -> String {
-        self.replace(text, |_| true)
+        self.replace(text, false, |_| true)
     }
 
     fn note_given(&mut self, template: String) -> String {
@@ -75,7 +92,29 @@ impl<'a> Parameters<'a> {
 
     /// For text that a page showed.
     pub fn on_page(&self, text: &str) -> String {
-        self.replace(text, |name| self.given.contains(name) || !self.typed.contains(name))
+        self.replace(text, false, |name| self.site_knows(name))
+    }
+
+    /// For text that a page showed, and that is compared without case.
+    pub fn in_any_case(&self, text: &str) -> String {
+        self.replace(text, true, |name| self.site_knows(name))
+    }
+
+    fn site_knows(&self, name: &str) -> bool {
+        self.given.contains(name) || !self.typed.contains(name)
+    }
+
+    /// For an address opened during the run. One that an input led to would give the same record for every input.
+    pub fn in_later_url(&mut self, written: &str) -> Result<String> {
+        let (after_input, template) = (!self.given.is_empty(), self.in_url(written));
+        let place = Url::parse(written).map(|url| url[url::Position::BeforePath..].to_owned()).unwrap_or_default();
+        let names_record = self.colours(&place) || place.contains(|c: char| c.is_ascii_digit());
+        if after_input && names_record && !template.contains("{{") {
+            return Err(super::convert::cannot(format!(
+                "it opened {written}, which would be the same for every input"
+            )));
+        }
+        Ok(template)
     }
 
     /// Whether the text holds a parameter's value in any spelling, and so will differ for other inputs.
@@ -83,10 +122,10 @@ impl<'a> Parameters<'a> {
         self.values.values().any(|value| canonical(text).contains(canonical(value).trim()))
     }
 
-    /// Only a whole URL, query value or path segment is replaced; the last only for a value that is not typed.
+    /// Only a whole URL, query value or path segment is replaced; the last not before the value is typed.
     pub fn in_url(&mut self, written: &str) -> String {
         let named = |text: &str, in_path: bool| {
-            let usable = self.values.iter().filter(|(name, _)| !in_path || !self.typed.contains(name.as_str()));
+            let usable = self.values.iter().filter(|(name, _)| !in_path || self.site_knows(name));
             usable.into_iter().find(|(_, value)| value.trim() == text).map(|(name, _)| format!("{{{{{name}}}}}"))
         };
         let Some(url) = Url::parse(written).ok().filter(|_| named(written, false).is_none()) else {

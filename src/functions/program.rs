@@ -48,6 +48,9 @@ pub struct Program {
     pub profile_id: Option<ProfileId>,
     pub viewport: Option<Viewport>,
     pub allowed_domains: Option<Vec<String>>,
+    /// Settings of the recorded session that a program cannot hold, such as its proxy. If any, calls need a `session_id`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs_session: Vec<String>,
 }
 
 /// Either an `action`, or a `read` of the page.
@@ -148,6 +151,13 @@ impl Program {
         let filled = self.with(&self.parameters)?;
         crate::egress::web_url(&filled.url)?;
         self.response_format.as_ref().map(OutputSchema::compile).transpose()?;
+        filled.expect.iter().try_for_each(Expect::check)?;
+        check_range("viewport.width", self.viewport.map(|viewport| viewport.width), 200..=3840)?;
+        check_range("viewport.height", self.viewport.map(|viewport| viewport.height), 200..=2160)?;
+        let written = serde_json::to_string(self)?;
+        if let Some(name) = self.parameters.keys().find(|name| !written.contains(&format!("{{{{{name}}}}}"))) {
+            return Err(Error::invalid(format!("the parameter {name:?} is used nowhere in the program")));
+        }
         let reads = self.steps.iter().any(|step| step.read.is_some());
         if (self.extraction != Extraction::None) != (reads && self.response_format.is_some()) {
             return Err(Error::invalid(
@@ -155,14 +165,17 @@ impl Program {
             ));
         }
         for (index, step) in filled.steps.iter().enumerate() {
-            let is_rule = |rule: &Value| rule["at"].as_str().is_some_and(|at| at.is_empty() || at.starts_with('/'));
+            let is_rule = |rule: &Value| {
+                rule["at"].as_str().is_some_and(|at| at.is_empty() || at.starts_with('/'))
+                    && (rule["value"].is_object() || rule["list"].is_object() || rule["input"].is_string())
+            };
             let checked = match (&step.action, &step.read) {
                 (Some(_), None) => {
                     step.aimed(step.target.as_ref().map(|_| "e1"), step.to.as_ref().map(|_| "e1")).map(drop)
                 }
                 (None, Some(rules)) if rules.iter().all(is_rule) => Ok(()),
                 _ => Err(Error::invalid(
-                    "a step has either an `action`, or a `read` whose rules each have a pointer `at`",
+                    "a step has either an `action`, or a `read` whose rules each have a pointer `at` and a `value` or `list`",
                 )),
             };
             checked.map_err(|error| Error::invalid(format!("`steps[{index}]`: {error}")))?;

@@ -130,10 +130,11 @@ pub fn steps_of(
                 |rules: &Vec<Value>| rules.iter().all(|rule| rule["list"]["fields"] == rules[0]["list"]["fields"]);
             rules.filter(alike).and_then(|rules| rules.into_iter().next()).map(|rule| list_rules.push(rule))
         } else {
+            // An output may repeat the query beside its rows. Any other value has to be read.
             let echoed = || {
                 inputs
                     .iter()
-                    .find(|(_, value)| part == *value)
+                    .find(|(name, value)| part == *value && at.ends_with(&format!("/{name}")) && !givers.is_empty())
                     .map(|(name, _)| json!({"at": at, "input": format!("{{{{{name}}}}}")}))
             };
             moves.last().and_then(|made| rule_of(made, &at)).or_else(echoed).map(|rule| value_rules.push(rule))

@@ -32,6 +32,12 @@ fn astray(error: Error) -> Stop {
     if error.code == "browser_crashed" { Stop::Fatal(error) } else { Stop::Astray(error.into()) }
 }
 
+fn not_an_error_page(agent: &Agent<'_>) -> Result<(), Stop> {
+    let failed =
+        |status| Error::conflict("checkpoint_failed", format!("{} answered with status {status}", agent.page.url()));
+    agent.page.error_status().map_or(Ok(()), |status| Err(astray(failed(status))))
+}
+
 #[derive(Default)]
 pub struct Replay {
     output: Value,
@@ -42,12 +48,15 @@ pub struct Replay {
 
 impl Replay {
     pub async fn run(mut self, program: &Program, agent: &mut Agent<'_>) -> Result<(), Stop> {
-        for step in &program.steps {
-            match &step.read {
-                Some(rules) => self.read(step, rules, agent).await?,
-                None => self.act(step, agent).await?,
+        for (index, step) in program.steps.iter().enumerate() {
+            let read_next = program.steps.get(index + 1).and_then(|next| next.read.as_deref());
+            match (&step.read, read_next) {
+                (Some(rules), _) => self.read(step, rules, agent).await?,
+                (None, Some(rules @ [_, ..])) => self.act_for_new_values(step, rules, agent).await?,
+                (None, _) => self.act(step, agent).await?,
             }
         }
+        not_an_error_page(agent)?;
         if program.extraction == Extraction::Model {
             self.output =
                 agent.extract_output(Source::Function, &self.document).await.map_err(|error| match error.code {
@@ -106,6 +115,24 @@ impl Replay {
         }
     }
 
+    /// A page may go on showing its earlier rows for a while after it is asked for others.
+    async fn act_for_new_values(
+        &mut self,
+        step: &ProgramStep,
+        rules: &[Value],
+        agent: &mut Agent<'_>,
+    ) -> Result<(), Stop> {
+        let page = agent.page;
+        let now = async || Some((page.url(), page.read_by_rules(rules).await.ok()?.values));
+        let before = now().await;
+        self.act(step, agent).await?;
+        let deadline = Instant::now() + PATIENCE;
+        while before.is_some() && now().await == before && Instant::now() < deadline {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        Ok(())
+    }
+
     async fn reach(&mut self, checkpoint: &Checkpoint, agent: &mut Agent<'_>) -> Result<(), Stop> {
         let (mut page, deadline) = (agent.observation().clone(), Instant::now() + PATIENCE);
         loop {
@@ -128,6 +155,7 @@ impl Replay {
     async fn read(&mut self, step: &ProgramStep, rules: &[Value], agent: &mut Agent<'_>) -> Result<(), Stop> {
         let mut last_read = None;
         for _ in 0..MOST_PAGES {
+            not_an_error_page(agent)?;
             let read = if rules.is_empty() {
                 self.keep_page(agent).await?
             } else {

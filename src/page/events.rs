@@ -259,6 +259,15 @@ impl Tracker {
             status,
             error,
         };
+        // A form's answer is often a redirect, which comes with the next request.
+        let status = params["response"]["status"].as_u64().or(params["redirectResponse"]["status"].as_u64());
+        if let Some(request) = state.requests.get(id).filter(|_| status.is_some_and(|status| status < 400))
+            && !matches!(&*request.method, "GET" | "HEAD" | "OPTIONS")
+            && matches!(&*request.kind, "document" | "fetch" | "xhr")
+            && !state.background.contains_key(&request.endpoint())
+        {
+            push_bounded(&mut state.effects.sent_requests, format!("{} {}", request.method, request.url));
+        }
         match event {
             "requestWillBeSent"
                 if text(&params["request"]["url"]).starts_with("http") && state.requests.len() < MOST_REQUESTS =>

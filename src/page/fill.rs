@@ -61,6 +61,13 @@ fn holds(wanted: &str, shown: &str) -> bool {
     }
     let is_number =
         |text: &str| text.trim().parse::<f64>().ok().filter(|_| text.contains(|c: char| c.is_ascii_digit()));
+    let cents = wanted.rsplit_once(['.', ',']).is_some_and(|(_, end)| end.matches(char::is_numeric).count() <= 2);
+    if let [only] = &crate::numbers::readings(wanted)[..]
+        && cents
+        && !wanted.contains(char::is_alphabetic)
+    {
+        return crate::numbers::readings(shown).iter().any(|reading| reading.value == only.value);
+    }
     if let Some(number) = is_number(wanted) {
         if crate::numbers::readings(shown)
             .iter()
@@ -160,6 +167,10 @@ impl Page {
     async fn type_into(&self, target: &Target, field: &Field, focused: &Focused, text: &str) -> Result<()> {
         let tab = top_of(&target.frame);
         if focused.boxes > 1 {
+            for index in (0..focused.boxes).rev().filter(|_| text.is_empty()) {
+                self.call::<()>(&target.frame, "focusBox", json!({"index": index})).await?;
+                self.press_named(tab, "Backspace").await?;
+            }
             for (index, character) in text.chars().filter(|c| !matches!(c, ' ' | '-')).take(focused.boxes).enumerate() {
                 self.call::<()>(&target.frame, "focusBox", json!({"index": index})).await?;
                 self.type_text(tab, &character.to_string()).await?;
@@ -230,6 +241,8 @@ mod tests {
             ("abcdef", "abcd"),
             ("1249.5", "12495"),
             ("1250", "12.50"),
+            ("12,50", "1250"),
+            ("$12.50", "1250"),
             ("-5", "5"),
             ("ada@example.com", "adaexamplecom"),
             ("01234", "1234"),

@@ -69,6 +69,11 @@ impl Page {
         self.call(parent, "frameTitle", json!({"handle": handle})).await
     }
 
+    /// The HTTP status of the active tab's document, if it is that of an error.
+    pub fn error_status(&self) -> Option<u16> {
+        self.tracker.state().active_tab()?.status.filter(|status| *status >= 400)
+    }
+
     /// The elements that fit now. Links to one address count as one.
     pub async fn all_described(&self, wanted: &Description) -> Result<Vec<Element>> {
         let looking = async {

@@ -145,8 +145,8 @@ impl Page {
     }
 
     /// Whether any visible frame shows the text.
-    pub async fn shows(&self, text: &str) -> Result<bool> {
-        let looking = self.call_everywhere::<bool>("showsWords", json!({"text": text}));
+    pub async fn shows(&self, text: &str, whole: bool) -> Result<bool> {
+        let looking = self.call_everywhere::<bool>("showsWords", json!({"text": text, "whole": whole}));
         let found =
             self.unless_interrupted(within(Duration::from_secs(20), "the page did not answer", looking)).await?;
         Ok(found.answers.iter().any(|(.., shown)| *shown))
@@ -179,7 +179,7 @@ impl Page {
         persist(limit, |_| async move {
             let check = async {
                 for (text, wanted) in texts {
-                    if self.shows(text).await? != *wanted {
+                    if self.shows(text, false).await? != *wanted {
                         return Err(unmet(text, *wanted));
                     }
                 }

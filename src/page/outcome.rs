@@ -47,6 +47,8 @@ pub struct Effects {
     pub closed_tabs: Vec<String>,
     pub dialogs: Vec<Dialog>,
     pub downloads: Vec<File>,
+    /// Forms and calls that the site accepted by a method other than GET, each as `METHOD url`.
+    pub sent_requests: Vec<String>,
     pub failed_requests: Vec<FailedRequest>,
     /// Requests that the action started and that had not ended when it stopped waiting.
     pub pending_requests: Vec<String>,

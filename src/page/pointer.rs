@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use chromiumoxide::cdp::browser_protocol::input::{
     DispatchDragEventParams, DispatchDragEventType, DispatchMouseEventParams, DispatchMouseEventType, DragData,
-    MouseButton, SetInterceptDragsParams,
+    DragDataItem, MouseButton, SetInterceptDragsParams,
 };
 use serde::Deserialize;
 use serde_json::json;
@@ -202,8 +202,10 @@ impl Page {
             let point = Point { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share };
             self.send(tab, Click::PLAIN.event(DispatchMouseEventType::MouseMoved, point, 0)).await?;
             let Some(data) = self.tracker.state().dragged.take() else { continue };
-            let data: DragData = serde_json::from_value(data)
+            let mut data: DragData = serde_json::from_value(data)
                 .map_err(|_| Error::conflict("browser_error", "the drag could not be read"))?;
+            // An empty list would be left out of the command, and Chromium requires one.
+            data.items.extend(data.items.is_empty().then(|| DragDataItem::new("text/plain", "")));
             let event = DispatchDragEventParams::new(DispatchDragEventType::DragEnter, to.x, to.y, data);
             for kind in [DispatchDragEventType::DragEnter, DispatchDragEventType::DragOver, DispatchDragEventType::Drop]
             {

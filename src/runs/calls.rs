@@ -50,6 +50,12 @@ impl Runs {
             self.models.choose(options.model.as_deref())?;
         }
         let own_session = options.session_id.is_none();
+        if own_session && !program.needs_session.is_empty() {
+            let settings = program.needs_session.join(", ");
+            return Err(Error::invalid(format!(
+                "this function was recorded with its own {settings}; pass the `session_id` of a session set up alike"
+            )));
+        }
         let request = RunRequest {
             task: program.task,
             url: Some(crate::egress::web_url(&program.url)?.into()),

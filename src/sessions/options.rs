@@ -56,7 +56,7 @@ pub struct SessionOptions {
     pub record: Option<bool>,
 }
 
-/// A session's options with their defaults filled in. Headers and proxy credentials are never stored.
+/// A session's options with their defaults filled in. Header values and proxy credentials are never stored.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct SessionSettings {
     pub viewport: Viewport,
@@ -66,6 +66,8 @@ pub struct SessionSettings {
     pub profile_id: Option<ProfileId>,
     pub persist_profile: bool,
     pub proxy: Option<String>,
+    /// The names of its extra headers.
+    pub header_names: Option<Vec<String>>,
     pub vault_id: Option<VaultId>,
     pub locale: Option<String>,
     pub timezone: Option<String>,
@@ -111,6 +113,7 @@ impl SessionOptions {
             profile_id: self.profile.as_ref().map(|profile| profile.id().clone()),
             persist_profile: matches!(self.profile, Some(ProfileChoice::Detailed { persist: Some(true), .. })),
             proxy: None,
+            header_names: (!headers.is_empty()).then(|| headers.into_keys().collect()),
             vault_id: self.vault_id.clone(),
             locale,
             timezone,

@@ -39,7 +39,20 @@ function reachablePoint(element, surface) {
     const rect = textRect(words);
     points.unshift({ x: rect.x + rect.width / 2, y: rect.y + rect.height / 2 });
   }
-  return points.find(({ x, y }) => reaches(elementAt(x, y), element));
+  // Something inside with a handler of its own, like a row's Delete, is kept clear of where that is possible.
+  const isClear = (/** @type {Element} */ hit) => {
+    const path = [hit, ...ancestorsOf(hit)];
+    return !path.slice(0, Math.max(0, path.indexOf(element))).some((inner) => hasHandler(inner) && !isOnlyContent(inner, element));
+  };
+  /** @type {Point | undefined} */
+  let crowded;
+  for (const point of points) {
+    const hit = elementAt(point.x, point.y);
+    if (!hit || !reaches(hit, element)) continue;
+    if (isClear(hit)) return point;
+    crowded ??= point;
+  }
+  return crowded;
 }
 
 /** @param {Element} hit @param {Element} element */

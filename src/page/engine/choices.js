@@ -5,7 +5,25 @@ const choosing = {
   control: /** @type {Element} */ (document.documentElement),
   option: /** @type {Element | null} */ (null),
   shownBefore: /** @type {Set<Element>} */ (new Set()),
+  /** The labels that the list offered. */
+  labels: /** @type {string[]} */ ([]),
+  /** Finds the control again after a re-render. @type {() => Element | undefined} */
+  successor: () => undefined,
 };
+
+/** @param {Element} control */
+function beginChoosing(control) {
+  const meaningNow = (/** @type {Element} */ element) => meaningOf(element, roleOf(element), nameOf(element, roleOf(element)));
+  const [place, meaning] = [ancestorsOf(control), meaningNow(control)];
+  const successor = () => {
+    const others = [...(place.find((parent) => parent.isConnected)?.querySelectorAll(CSS.escape(control.localName)) ?? [])].slice(0, 200);
+    const same = others.filter((other) => other.id === control.id && other.getAttribute("name") === control.getAttribute("name") && !changeOfMeaning(meaning, meaningNow(other)));
+    return same.length === 1 ? same[0] : undefined;
+  };
+  Object.assign(choosing, { control, successor, option: null, labels: [] });
+}
+
+const currentControl = () => (choosing.control.isConnected ? choosing.control : choosing.successor());
 
 /** @param {Element} element */
 const controlOf = (element) => (element instanceof HTMLLabelElement ? (element.control ?? element) : element);
@@ -47,7 +65,8 @@ function beginSelect({ ref }) {
     throw new Refusal("not_selectable", `${inWords(control)} is not a select, combobox or list box`);
   }
   const isOpen = roleOf(control) === "listbox" || control.ariaExpanded === "true";
-  Object.assign(choosing, { control, option: null, shownBefore: new Set(native || isOpen ? [] : shownOptions()) });
+  beginChoosing(control);
+  choosing.shownBefore = new Set(native || isOpen ? [] : shownOptions());
   const multiple = control.matches("select[multiple], [aria-multiselectable=true]");
   return { native, multiple, typable: isTextField(control) && !isReadOnly(control) };
 }
@@ -90,7 +109,7 @@ function findOption({ value }) {
     list?.scrollBy({ top: list.clientHeight, behavior: "instant" });
     throw noSuchOption(value, options.map(optionLabel));
   }
-  choosing.option = option;
+  Object.assign(choosing, { option, labels: options.map(optionLabel) });
   const several = option.closest("[aria-multiselectable=true]") !== null;
   return { ref: describe(option).ref, label: optionLabel(option), chosen: several && option.ariaSelected === "true" };
 }
@@ -104,15 +123,16 @@ function unwantedOptions({ values }) {
 
 /** Whether the control now shows the choice; null if it has left the page. @param {{labels: string[]}} options */
 function showsChoice({ labels }) {
-  const { control, option } = choosing;
-  if (!control.isConnected) return null;
+  const [control, option] = [currentControl(), choosing.option];
+  if (!control || (control !== choosing.control && roleOf(control) === "listbox")) return null;
   if (control instanceof HTMLSelectElement) return { holds: rawValue(control) === labels.join(", "), shown: rawValue(control) };
   const marked = option?.isConnected && (option.ariaSelected === "true" || option.ariaChecked === "true");
   if (roleOf(control) === "listbox") return { holds: Boolean(marked || option?.matches(".selected, .active")), shown: "" };
   // Many comboboxes show the choice beside their input, and some show only a part of its label.
   const own = squeeze(rawValue(control) ?? visibleText(control, 400));
   const around = own || isListOpen() ? [] : ancestorsOf(control).slice(0, 3).map((parent) => visibleText(parent, 400));
-  const shows = (/** @type {string} */ label) => [own, ...around].some((text) => text.includes(label)) || (own.length > 1 && label.includes(own));
+  if (choosing.labels.includes(own) && !labels.includes(own)) return { holds: false, shown: own };
+  const shows = (/** @type {string} */ label) => [own, ...around].some((text) => holdsWords(text, label, true)) || (own.length > 1 && holdsWords(label, own, true));
   return { holds: labels.every(shows) || Boolean(marked && isVisible(/** @type {Element} */ (option))), shown: own };
 }
 
@@ -120,7 +140,7 @@ function showsChoice({ labels }) {
 function beginCheck({ ref, checked }) {
   const element = controlOf(elementOf(ref));
   const inside = [...element.querySelectorAll("[type=checkbox], [type=radio], [role=checkbox], [role=switch]")];
-  choosing.control = checkedState(element) === undefined && inside.length === 1 ? inside[0] : element;
+  beginChoosing(checkedState(element) === undefined && inside.length === 1 ? inside[0] : element);
   const state = isChecked();
   if (state === undefined) throw new Refusal("not_checkable", `${inWords(element)} is not a checkbox, radio button or switch; use click`);
   if (state === true && !checked && roleOf(choosing.control) === "radio") {
@@ -131,8 +151,8 @@ function beginCheck({ ref, checked }) {
 
 /** Null if the control has left the page. */
 function isChecked() {
-  const { control } = choosing;
-  if (!control.isConnected) return null;
+  const control = currentControl();
+  if (!control) return null;
   return checkedState(control) ?? (control.ariaPressed ? control.ariaPressed === "true" : undefined);
 }
 

@@ -19,8 +19,9 @@ const filling = { fields: /** @type {HTMLElement[]} */ ([]), place: /** @type {E
 /** The one-character boxes of a code, from this one on. @param {HTMLElement} field @returns {HTMLElement[]} */
 function codeBoxes(field) {
   if (field.getAttribute("maxlength") !== "1") return [field];
-  const groups = ancestorsOf(field).slice(0, 4).map((group) => [...group.querySelectorAll("input")].filter((box) => box.maxLength === 1));
-  const boxes = /** @type {HTMLElement[]} */ (groups.findLast((group) => group.length <= 12) ?? [field]);
+  const groups = ancestorsOf(field).slice(0, 4).map((group) => [...group.querySelectorAll("input")].filter(isTextField));
+  const isCode = (/** @type {HTMLElement[]} */ group) => group.length >= 3 && group.length <= 12 && group.every((box) => box.getAttribute("maxlength") === "1");
+  const boxes = /** @type {HTMLElement[]} */ (groups.findLast(isCode) ?? groups.map((group) => group.filter((box) => box.getAttribute("maxlength") === "1")).findLast(isCode) ?? [field]);
   return boxes.slice(boxes.indexOf(field));
 }
 

@@ -5,14 +5,16 @@ const RECORDS = "tr, li, article, dialog, [role=row], [role=listitem], [role=art
 const HEADINGS = "h1, h2, h3, h4, h5, h6, legend, [role=heading]";
 const SET_APART = "nav, aside, [role=navigation], [role=complementary], [role=contentinfo], [role=banner], body > footer, body > header";
 const PASSING = "output, [role=alert], [role=status], [role=log], [role=timer], [role=tooltip], [role=progressbar], [aria-pressed]";
-const PASSING_NAMES = /(^|[\s_-])(errors?|invalid|feedback|hint|help|helper|toast|spinner|clock|ticker|timer|countdown)($|[\s_-])/i;
+const PASSING_NAMES = /(^|[\s_-])(errors?|invalid|feedback|hint|help|helper|toast|spinner|clock|timer|countdown)($|[\s_-])/i;
 const KEYS = ["data-id", "data-key", "data-row-id", "data-row-key", "data-item-id"];
 const MOST_SEGMENTS = 24;
 const GAP = "[\\s\\x1f]*";
 const UNIT = "(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)";
 const TICKING = new RegExp(
   `\\b(?:(?:(?:\\d+(?:\\.\\d+)?|an?|a few)${GAP}${UNIT}${GAP})+(?:ago|left|remaining)|in${GAP}\\d+${GAP}${UNIT}|just now|` +
-    `\\d+(?:\\.\\d+)?${GAP}(?:s|secs?|seconds?)|1\\d{12})\\b|\\d\\d?:\\d\\d:\\d\\d(?:\\.\\d+)?`,
+    `\\d+(?:\\.\\d+)?${GAP}(?:s|secs?|seconds?)|1\\d{12})\\b|\\d\\d?:\\d\\d:\\d\\d(?:\\.\\d+)?|` +
+    `\\b(?:in|within|held for|left:?|remaining:?)${GAP}\\d\\d?:\\d\\d|\\d\\d?:\\d\\d${GAP}(?:left|remaining)|` +
+    `\\d+ ?(?:秒|分钟?|時間|小时|초|분) ?[前전]|\\b(?:vor|il y a|hace|há) \\d+ (?:se[ckg]|min|st|h)\\w*`,
   "gi",
 );
 
@@ -135,7 +137,7 @@ function wrapperText(element, wrapper, segments) {
   return withoutTimes(broad ? before.slice(0, 1) : before.length ? before : element.matches("input") ? labels.slice(0, 1) : []);
 }
 
-/** @param {Element} element @returns {{records: string[][], values: string[], keys: string[], around: string[]}} */
+/** @param {Element} element @returns {{records: string[][], values: string[], keys: string[], around: string[], amounts?: string[]}} */
 function contextOf(element) {
   const context = { records: /** @type {string[][]} */ ([]), values: /** @type {string[]} */ ([]), keys: /** @type {string[]} */ ([]), around: /** @type {string[]} */ ([]) };
   const run = flatRun(element);
@@ -171,6 +173,9 @@ function contextOf(element) {
     context.records.push(wrapperText(element, loose.wrapper, loose.segments));
     context.around = withoutTimes(loose.segments);
     if (loose.wrapper !== document.body && !isTextField(element)) context.values = loose.values;
+    // Where there are fields, a total follows what is typed, and its change is no surprise.
+    const above = loose.wrapper.querySelector("input, select, textarea") ? [] : loose.segments.filter((segment) => comesBefore(element, segment));
+    return { ...context, amounts: above.map(({ text }) => text).join(" ").match(/\p{Sc} ?\d[\d.,]*|\d[\d.,]* ?\p{Sc}/gu) ?? [] };
   }
   return context;
 }
@@ -214,11 +219,13 @@ const outlineOf = memoized((element) => {
 /** @param {Element} element @param {string} role @param {string} name */
 function meaningOf(element, role, name) {
   const timeless = name.replace(TICKING, "⏱");
-  const { records, values, keys, around } = contextOf(element);
+  const { records, values, keys, around, amounts } = contextOf(element);
+  // A toolbar stays as it is while an app moves from one record to the next.
+  const subject = role === "button" && amounts && !element.closest(SET_APART) ? { amounts, path: location.pathname } : undefined;
   const own = KEYS.flatMap((key) => element.getAttribute(key) ?? []);
   // Whether an area scrolls depends on how much is in it, which is not what it is.
   const identity = [role, /\p{L}{3}/u.test(timeless) ? timeless : name, element.getAttribute("href") ?? ""];
-  return { identity, keys: [...own, ...keys].join(), records, around, values, outline: outlineOf(element) };
+  return { identity, keys: [...own, ...keys].join(), records, around, values, subject, outline: outlineOf(element) };
 }
 
 /** Whether one list is the other with things only added or only removed. @param {string[]} one @param {string[]} other */
@@ -248,6 +255,10 @@ function changeOfMeaning(then, now) {
   const changed = isShifted ? -1 : then.records.findIndex((record, index) => !isSameRecord(record, now.records[index] ?? []));
   if (changed >= 0) return `its surroundings now show ${JSON.stringify(clip(now.records[changed]?.join(" ") ?? "", 120))}`;
   if (then.keys !== now.keys || !differOnlyByPresence(then.values, now.values)) return "its row or form now holds another record";
+  if (then.subject && now.subject) {
+    if (then.subject.path !== now.subject.path) return `the page is now ${clip(now.subject.path, 80)}`;
+    if (!differOnlyByPresence(then.subject.amounts, now.subject.amounts)) return `the amounts above it are now ${clip(now.subject.amounts.join(", "), 80)}`;
+  }
   const gone = Object.entries(then.outline).find(([level, heading]) => now.outline[Number(level)] !== heading);
   return gone && `it is no longer under the heading ${JSON.stringify(clip(gone[1], 80))}`;
 }

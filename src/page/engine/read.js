@@ -1,6 +1,6 @@
 // The rendered page as clean HTML, which the service turns into Markdown. Only what is visible is in it.
 
-const KEPT_TAGS = setOf("h1 h2 h3 h4 h5 h6 p ul ol li table thead tbody tfoot tr td th caption blockquote pre code em i strong b hr br");
+const KEPT_TAGS = setOf("h1 h2 h3 h4 h5 h6 p ul ol li table tr td th blockquote pre code em i strong b hr br");
 const ROLE_TAGS = new Map(Object.entries({ table: "table", grid: "table", treegrid: "table", row: "tr", cell: "td", gridcell: "td", rowheader: "td", columnheader: "th", list: "ul", listitem: "li" }));
 const AROUND_CONTENT = "nav, [role=navigation], [role=banner], [role=contentinfo], [role=search]";
 const LONGEST_HTML = 24_000_000;
@@ -30,7 +30,27 @@ function tagFor(element, style) {
   return inTable || style.display === "inline" || style.display === "contents" ? "" : style.display.startsWith("inline") ? " " : "div";
 }
 
-const isLayoutTable = memoized((table) => table.matches("[role=presentation], [role=none]") || table.querySelector("table, h1, h2") !== null);
+const isLayoutTable = memoized((table) => table.matches("[role=presentation], [role=none]") || table.querySelector("table, h1, h2, iframe") !== null);
+
+/** @typedef {{html: string, header: boolean, across: number, down: number}} Cell */
+
+/** Markdown has one header row and no spans, so each cell is put in its column of a full grid. @param {Cell[][]} rows */
+function gridHtml(rows) {
+  /** @type {string[][]} */
+  const grid = rows.map(() => []);
+  for (const [top, cells] of rows.entries()) {
+    let column = 0;
+    for (const { html, across, down } of cells) {
+      while (grid[top][column] !== undefined) column++;
+      for (const row of grid.slice(top, top + down)) for (let step = 0; step < across; step++) row[column + step] = step ? "" : html;
+    }
+  }
+  const width = grid.reduce((widest, row) => Math.max(widest, row.length), 0);
+  if (width * grid.length > LONGEST_HTML / 10) throw new Refusal("page_too_large", "a table has more than 2.4 million cells");
+  const line = (/** @type {string[]} */ row, /** @type {string} */ tag) => `<tr>${Array.from({ length: width }, (_, index) => `<${tag}>${row[index] ?? ""}</${tag}>`).join("")}</tr>`;
+  const head = rows[0]?.every((cell) => cell.header || !cell.html.trim()) ? grid.shift() : [];
+  return width ? `<table><thead>${line(head ?? [], "th")}</thead><tbody>${grid.map((row) => line(row, "td")).join("")}</tbody></table>` : "";
+}
 
 /** @param {{main: boolean, selector: string | null, leaveOut: string | null, plainLinks: boolean}} options */
 function readPage({ main, selector, leaveOut, plainLinks }) {
@@ -40,6 +60,36 @@ function readPage({ main, selector, leaveOut, plainLinks }) {
   /** Pieces of HTML, and the frames between them. @type {(string | ReturnType<typeof describeFrame>)[]} */
   const pieces = [];
   let [html, size] = ["", 0];
+  /** The rows of the table being written, outside its cells. @type {Cell[][] | null} */
+  let rows = null;
+  /** @param {Element} element @param {CSSStyleDeclaration} style @param {number} depth */
+  const writeChildren = (element, style, depth) => {
+    const legible = showsText(element, style);
+    const breaks = style.whiteSpaceCollapse !== "collapse" && !element.closest("pre");
+    for (const child of childrenOf(element)) {
+      if (child instanceof Element) write(child, depth + 1);
+      else if (child instanceof Text && legible) html += breaks ? escapeHtml(child.data).replaceAll("\n", "<br>") : escapeHtml(child.data);
+    }
+  };
+  /** @param {string} tag @param {Element} element @param {CSSStyleDeclaration} style @param {number} depth */
+  const writeTablePart = (tag, element, style, depth) => {
+    const [outer, before, sizeBefore] = [rows, html, size];
+    if (tag === "table") {
+      const own = (rows = []);
+      writeChildren(element, style, depth);
+      [html, size] = [html + gridHtml(own), sizeBefore];
+    } else if (tag === "tr") {
+      outer?.push([]);
+      writeChildren(element, style, depth);
+    } else {
+      [html, rows] = ["", null];
+      writeChildren(element, style, depth);
+      const span = (/** @type {string} */ name) => Math.min(Math.max(Number(element.getAttribute(name)) || 1, 1), 1000);
+      outer?.at(-1)?.push({ html, header: tag === "th" || element.closest("thead") !== null, across: span("colspan"), down: span("rowspan") });
+      [html, size] = [before, size + html.length * span("rowspan")];
+    }
+    rows = outer;
+  };
   /** @param {Element} element @param {number} depth */
   const write = (element, depth) => {
     const style = getComputedStyle(element);
@@ -55,19 +105,18 @@ function readPage({ main, selector, leaveOut, plainLinks }) {
       if (element.alt && isVisible(element)) html += source ? `<img alt="${escapeHtml(element.alt)}" src="${escapeHtml(source)}">` : escapeHtml(element.alt);
     } else if (element.matches("input, textarea, select") || isEditor(element)) {
       const label = roleOf(element) === "button" ? element.getAttribute("value") : rawValue(element);
-      if (label && !isConcealed(element) && !bridge.edited.has(element) && isVisible(element)) html += ` ${escapeHtml(label)} `;
+      if (element.matches("[type=checkbox], [type=radio]")) html += bridge.edited.has(element) || !surfaceOf(element) ? "" : element.matches(":checked") ? " ☑ " : " ☐ ";
+      else if (label && !isConcealed(element) && !bridge.edited.has(element) && isVisible(element)) html += ` ${escapeHtml(label)} `;
     } else if (!element.matches("video, audio, canvas, object")) {
       const url = element.localName === "a" && !plainLinks && linkTarget(element);
-      const tag = url ? "a" : tagFor(element, style);
-      const spans = ["colspan", "rowspan", "start"].map((name) => (Number(element.getAttribute(name)) > 1 ? ` ${name}="${Math.min(Number(element.getAttribute(name)), 1000)}"` : ""));
-      html += tag.trim() ? `<${tag}${url ? ` href="${escapeHtml(url)}"` : spans.join("")}>` : tag;
-      const legible = showsText(element, style);
-      const breaks = style.whiteSpaceCollapse !== "collapse" && !element.closest("pre");
-      for (const child of childrenOf(element)) {
-        if (child instanceof Element) write(child, depth + 1);
-        else if (child instanceof Text && legible) html += breaks ? escapeHtml(child.data).replaceAll("\n", "<br>") : escapeHtml(child.data);
-      }
-      html += tag.trim() && tag !== "br" && tag !== "hr" ? `</${tag}>` : tag === " " ? tag : "";
+      const kept = url ? "a" : tagFor(element, style);
+      if (kept === "table" || (rows && (kept === "tr" || (rows.length && /^t[dh]$/.test(kept))))) return writeTablePart(kept, element, style, depth);
+      const tag = /^t[rdh]$/.test(kept) ? "div" : kept;
+      const start = element instanceof HTMLOListElement && element.start > 1 ? ` start="${element.start}"` : "";
+      const [opening, closing] = marksAround(element, style);
+      html += opening + (tag.trim() ? `<${tag}${url ? ` href="${escapeHtml(url)}"` : start}>` : tag);
+      writeChildren(element, style, depth);
+      html += (tag.trim() && tag !== "br" && tag !== "hr" ? `</${tag}>` : tag === " " ? tag : "") + closing;
     }
   };
   for (const root of matches.filter((match) => !ancestorsOf(match).some((outer) => roots.has(outer)))) {
@@ -77,9 +126,18 @@ function readPage({ main, selector, leaveOut, plainLinks }) {
   return { url: location.href, title: squeeze(document.title), pieces: [...pieces, html] };
 }
 
-/** Whether the page shows the text anywhere. @param {{text: string}} options */
-function showsWords({ text }) {
-  const bare = (/** @type {string} */ words) => squeeze(words).toLowerCase().replace(/\s/g, "");
+/** Whether the page shows the text anywhere; if `whole`, not just inside longer words or numbers. @param {{text: string, whole: boolean}} options */
+function showsWords({ text, whole }) {
   const { lines } = walkPage({ top: -Infinity, bottom: Infinity, limit: Infinity, pinned: new Set(), from: undefined }, null);
-  return bare(lines.map((line) => line.plain).join("")).includes(bare(text));
+  return holdsWords(lines.map((line) => line.plain).join(" "), text, whole);
+}
+
+/** Case and spacing do not count. @param {string} text @param {string} words @param {boolean} whole */
+function holdsWords(text, words, whole) {
+  const characters = [...squeeze(words).replace(/\s/g, "")];
+  const letter = "[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}]";
+  const edge = (/** @type {string} */ character, /** @type {string} */ digits) =>
+    whole && /\d/.test(character) ? digits : whole && new RegExp(letter, "u").test(character) ? letter : "[]";
+  const spelled = characters.map((character) => `\\u{${character.codePointAt(0)?.toString(16)}}`).join("\\s*");
+  return new RegExp(`(?<!${edge(characters[0] ?? "", "\\d[.,]?")})${spelled}(?!${edge(characters.at(-1) ?? "", "[.,]?\\d")})`, "iu").test(squeeze(text));
 }

@@ -114,6 +114,10 @@ function readField(scope, rule, shown) {
     const labels = shownIn(scope, "*").filter((element) => element.textContent.includes(rule.label?.split(" ")[0] ?? "") && element.textContent.length < 400);
     places = labels.filter((label) => shownText(label) === rule.label).flatMap((label) => label.nextElementSibling ?? []);
   }
+  const isStruck = (/** @type {Element} */ place) => place.closest("s, del, strike") || getComputedStyle(place).textDecorationLine === "line-through";
+  if (places.length && places.every(isStruck)) throw new Error("the value is now struck out");
+  // What stands beside the content is about something else.
+  if (places.some((place) => !place.closest("aside"))) places = places.filter((place) => !place.closest("aside"));
   const found = places.map((place) => ({ place, raw: rawFrom(place, rule.from) })).filter(({ raw }) => raw);
   const fitting = found.filter(({ raw }) => parseValue(raw, rule) !== undefined);
   // Words around a value can tell it from its neighbours. Nothing else can.
@@ -140,8 +144,8 @@ function readSingle(rule, shown) {
 
 const offersMoreRows = () => shownIn(document, "a[href], button:enabled").some((control) => {
   const words = oneLine(control.ariaLabel ?? control.textContent);
-  const named = /^(next( page)?|(load|show|view) (more|all)|older|[›»>→])\W*$/i.test(words) || control.matches("[rel~=next]");
-  return (named || (words === "2" && /[?&/](p|page)\b/.test(control.getAttribute("href") ?? ""))) && !control.closest("[aria-disabled=true], .disabled");
+  const named = /^(next( page)?|(load|show|view|see) (more|all)( (results|items|rows|products|posts))?|more results|older( posts)?|[›»>→])\W*$/i.test(words) || control.matches("[rel~=next]");
+  return (named || (words === "2" && /[?&/](p|page|offset|start|skip)\b/.test(control.getAttribute("href") ?? ""))) && !control.closest("[aria-disabled=true], .disabled, [class*=carousel], [class*=swiper], [aria-roledescription=carousel]");
 });
 
 /** The rows, and how to find a field's place in one. @param {ListRule} rule */
@@ -178,6 +182,8 @@ function readList(rule, shown) {
   const { rows, others, container, place } = rowsOf(rule);
   if (!rows.length) confirmEmpty(rule, Boolean(container), shown);
   else if (others.some((other) => !rule.between?.includes(kindOf(other)))) throw new Error("the list has a row of a new kind");
+  const fresh = rows.length ? shownLines(document.body, new Set(rows)).filter((line) => !rule.surroundings.includes(line)) : [];
+  if (fresh.some((line) => /^(sorry\W+)?(no|0) (results|matches)\b/i.test(line))) throw new Error("the page says that nothing was found, so its rows are something else");
   if (!rule.paged && offersMoreRows()) throw new Error("the list now goes on over more pages");
   const read = rows.map((row) => Object.entries(rule.fields).map(([key, field]) => [key, readField(place(row, field), field, shown)]));
   const lost = rule.items && Object.keys(rule.fields).find((_, index) => read.length && read.every((row) => (row[index][1] ?? null) === null));

@@ -5,7 +5,8 @@ const NEVER_DRAWN = setOf("script style template noscript head title meta link d
 /** @param {Element} element @param {CSSStyleDeclaration} style @param {DOMRect} rect */
 function isAboutToFadeIn(element, style, rect) {
   // Content that appears as it is scrolled to is part of the page.
-  const awaitsScroll = rect.top >= innerHeight && parseFloat(style.transitionDuration) > 0;
+  const isMessage = isPassing(element) || /success|alert|message|notif|confirm/i.test(`${element.getAttribute("class")} ${element.id}`) || /fixed|absolute/.test(style.position);
+  const awaitsScroll = rect.top >= innerHeight && parseFloat(style.transitionDuration) > 0 && !isMessage;
   return awaitsScroll || element.getAnimations().some((animation) => animation.playState === "running");
 }
 
@@ -14,17 +15,21 @@ function isAboutToFadeIn(element, style, rect) {
  * @param {Element} element @param {CSSStyleDeclaration} style @param {DOMRect} rect
  */
 function hidesContent(element, style, rect) {
-  if (Number(style.opacity) < 0.05) return !isAboutToFadeIn(element, style, rect);
+  // Shops hide the point of a price whose cents are raised. Without it, 49.99 would read as 4999.
+  if (Number(style.opacity) < 0.05) return !isAboutToFadeIn(element, style, rect) && !(element.childElementCount === 0 && /^[.,]$/.test(element.textContent));
   if (style.display === "contents" || element === document.body || element === document.documentElement) return false;
   if (rect.width <= 1 || rect.height <= 1) {
     if ((rect.width <= 1 && style.overflowX !== "visible") || (rect.height <= 1 && style.overflowY !== "visible")) {
-      return !element.querySelector("dialog[open], [role=dialog], [aria-modal=true]");
+      const escapes = element.childElementCount === 1 && getComputedStyle(element.children[0]).position === "fixed";
+      return !escapes && !element.querySelector("dialog[open], [role=dialog], [aria-modal=true]");
     }
     if (/^matrix\((0,|[^,]+, [^,]+, [^,]+, 0,)/.test(style.transform) || style.scale === "0") return true;
   }
   if (style.position !== "static") {
     if (/^rect\((0|1)px, (0|1)px, (0|1)px/.test(style.clip) || /^inset\((50|100)%|^circle\(0/.test(style.clipPath)) return true;
     if (style.position === "fixed" && rect.width && (rect.left >= innerWidth || rect.top >= innerHeight)) return true;
+    const slidAway = style.position === "fixed" && rect.width > 1 && rect.height > 1 && (rect.right <= 0 || rect.bottom <= 0);
+    if (slidAway && !(element instanceof HTMLElement && element.offsetParent)) return true;
   }
   return (rect.right < 0 || rect.bottom < 0) && isBeyondReach(element, rect);
 }
@@ -48,6 +53,7 @@ const isInScroller = (element) => ancestorsOf(element).some((parent) => parent.s
 const backdropOf = memoized((element) => {
   const style = getComputedStyle(element);
   if (style.backgroundImage !== "none") return null;
+  if (style.position !== "static" && ["::before", "::after"].some((layer) => getComputedStyle(element, layer).position === "absolute")) return null;
   if (style.backgroundColor !== "rgba(0, 0, 0, 0)") return style.backgroundColor;
   // Anything that is laid out over something else may be over a picture.
   if (style.position !== "static" || style.display.includes("grid") || style.marginTop.startsWith("-")) return null;
@@ -63,6 +69,17 @@ function showsText(element, style) {
   if (!/^rgba\(.*, 0(\.0[0-4]\d*)?\)$/.test(color) && color !== backdropOf(element)) return true;
   const painted = (/** @type {Element} */ inner) => getComputedStyle(inner).backgroundClip === "text";
   return style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0 || [element, ...ancestorsOf(element)].some(painted);
+}
+
+/** What keeps inline text from running into its neighbours: raised digits, a strike-through, a margin. @param {Element} element @param {CSSStyleDeclaration} style */
+function marksAround(element, style) {
+  if (style.display !== "inline" || !element.firstChild) return ["", ""];
+  if (style.textDecorationLine === "line-through") return [" (struck out: ", ") "];
+  const previous = element.previousSibling;
+  if (!previous || (previous instanceof Text && /\s$/.test(previous.data))) return ["", ""];
+  if (style.verticalAlign !== "baseline" && /^\d+$/.test(element.textContent) && /\d$/.test(previous.textContent ?? "")) return ["^", ""];
+  const margin = parseFloat(style.marginLeft) + (previous instanceof Element ? parseFloat(getComputedStyle(previous).marginRight) : 0);
+  return [margin >= 3 ? " " : "", ""];
 }
 
 /** Whether a walk should go into the element. @param {Element} element */

@@ -233,7 +233,10 @@ class Walk {
       if (!element.firstChild && !shadowOf(element) && rect.height > 0) this.emptyBoxes.push(element);
       else if (element.localName.includes("-") && !shadowOf(element)) this.emptyBoxes.push(element);
       this.muted += mutes;
+      const [opening, closing] = display === "inline" && !resumed && !this.muted ? marksAround(element, style) : [];
+      if (opening) this.add(opening, closing ? " " : opening, mark, rect);
       this.children(element, style, rect, depth);
+      if (closing && !this.stopped) this.add(closing, " ", mark, rect);
       this.muted -= mutes;
     }
     if (isCell && !this.stopped) this.add(" | ", " ", mark, rect);

@@ -1,0 +1,83 @@
+//! What keeps an action from going ahead: the run's rules, a form already sent, and a person's approval.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::perform::Batch;
+use super::{Agent, Source, Stage, Turn, Waiting};
+use crate::error::{Error, Result};
+use crate::page::{Action, Observation};
+
+fn amounts(observation: &Observation) -> Vec<&str> {
+    static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:\p{Sc}|\b[A-Z]{3}) ?[0-9][0-9.,]*|[0-9][0-9.,]* ?(?:\p{Sc}|[A-Z]{3}\b|[円元원]|kr\b|zł)")
+            .unwrap()
+    });
+    AMOUNT.find_iter(&observation.text).map(|found| found.as_str()).collect()
+}
+
+impl Agent<'_> {
+    /// A model that takes over must not send the form that the script sent last, unless the site turned it down.
+    pub(super) async fn repeats_form(&self, action: &Action, source: Source) -> Option<Error> {
+        let (sent, button) = self.last_sent.as_ref().filter(|_| source == Source::Model)?;
+        let aimed_at =
+            self.observation.elements.iter().find(|element| Some(&element.r#ref) == action.place().r#ref.as_ref());
+        let other_button = aimed_at.is_some_and(|element| {
+            element.role == "button" && button.as_ref().is_some_and(|name| *name != element.name)
+        });
+        if other_button || ["alert: ", "invalid)"].iter().any(|mark| self.observation.snapshot.contains(mark)) {
+            return None;
+        }
+        let url = self.page.foresee_post(action).await.filter(|url| *sent == format!("POST {url}"))?;
+        let message = format!("the script already sent this form to {url}; look for its result, or ask a person");
+        Some(Error::conflict("already_sent", message))
+    }
+
+    pub(super) fn forbids(&self, action: &Action, source: Source) -> Option<Error> {
+        let refuse = |message: &str| Some(Error::conflict("not_allowed", message));
+        let guards_secrets = !self.page.redactor.is_empty() || !self.keyring.is_empty();
+        match action {
+            _ if source != Source::Model => None,
+            Action::Evaluate { .. } if !self.task.allow_evaluate => refuse("this run does not allow evaluate"),
+            Action::Evaluate { .. } if guards_secrets => {
+                refuse("evaluate could read a secret, and is off in a session with a vault")
+            }
+            _ if guards_secrets && action.pastes() => refuse("pasting could carry a secret to another site; use fill"),
+            _ => None,
+        }
+    }
+
+    /// Waits for a person, and returns why the action must not go ahead, if it must not.
+    pub(super) async fn seek_approval(
+        &mut self,
+        cause: String,
+        action: &Action,
+        batch: &mut Batch,
+        turn: &mut Turn,
+    ) -> Result<Option<Error>> {
+        let actions: Vec<Value> = std::iter::once(action.to_json()).chain(batch.rest.iter().cloned()).collect();
+        let named = self
+            .observation
+            .elements
+            .iter()
+            .filter(|element| actions.iter().any(|action| action["ref"] == element.r#ref));
+        let (targets, reason) = (named.cloned().collect(), turn.step.reason.clone());
+        // An element is protected by its ref and by the page's prices. Without one, the whole page is compared.
+        let unnamed = action.place().r#ref.is_none() && !matches!(action, Action::Goto { .. } | Action::NewTab { .. });
+        let (before, _) = self.page.observe_change(None).await?;
+        self.record(turn, Stage::Decided).await?;
+        let waiting = Waiting::Approval { step: turn.step.number, cause, reason, actions, targets };
+        batch.approved = self.wait_for_person(waiting).await?.approve == Some(true);
+        if !batch.approved {
+            return Ok(Some(Error::conflict("rejected", "a person rejected this, so it was not done")));
+        }
+        let (after, changed) = self.page.observe_change(None).await?;
+        Ok(if unnamed && changed || amounts(&before) != amounts(&after) {
+            Some(Error::conflict("stale_ref", "the page changed while this waited for approval, so it was not done"))
+        } else {
+            None
+        })
+    }
+}

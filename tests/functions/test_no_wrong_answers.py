@@ -1,0 +1,123 @@
+"""Calls that could pass for a success, and runs whose program would do something else."""
+
+import pytest
+from shop import call
+
+from harness import Response, act, done, reply
+from harness.pages import list_of
+
+NAMES = list_of("rows", name="string")
+TITLE = {"type": "object", "required": ["title"], "properties": {"title": {"type": "string"}}}
+
+
+def convert(errand, run, **parameters):
+    return errand.post("/v1/functions", run_id=run["id"], name="f", parameters=parameters)
+
+
+def refusal(errand, run, **parameters):
+    return errand.refused("POST", "/v1/functions", {"run_id": run["id"], "name": "f", "parameters": parameters})[2]
+
+
+def test_an_error_page_is_not_data(errand, model, site):
+    site["/p/lamp"], site["/p/sofa"] = "<h1>Desk light</h1>", Response("<h1>Service Unavailable</h1>", 503)
+    model.play(done(output={"title": "Desk light"}))
+    function = convert(errand, errand.succeed(url=f"{site.url}/p/lamp", response_format=TITLE), item="lamp")
+    assert "503" in call(errand, function, {"item": "sofa"}, heal=False)["error"]["message"]
+
+
+def test_an_address_that_an_input_led_to(errand, model, site):
+    site["/u/ada"], site["/u/17"], site["/u/bob"] = "<h1>Countess</h1>", "<h1>Countess</h1>", "<h1>Builder</h1>"
+
+    def record(path):
+        model.play(act("fill", "Who", value="ada"), act("goto", url=site.url + path), done(output={"title": "Countess"}))
+        return errand.succeed(url=site.page("<input aria-label=Who>"), response_format=TITLE)
+
+    assert call(errand, convert(errand, record("/u/ada"), who="ada"), {"who": "bob"})["output"] == {"title": "Builder"}
+    assert "the same for every input" in refusal(errand, record("/u/17"), who="ada")
+
+
+@pytest.mark.parametrize(
+    "recorded,good,bad",
+    [
+        ("Subscribed", "Subscribed", "You could not be subscribed"),
+        ("1 records updated", "2 records updated", "0 records updated"),
+        ("Invited Ada", "Invited Bob", "Error: user rejected"),
+    ],
+)
+def test_a_refusal_is_not_a_confirmation(errand, model, site, recorded, good, bad):
+    site["/send"] = recorded
+    model.play(act("fill", "Who", value="ada", submit=True), done(evidence=[recorded]))
+    url = site.page("<form method=post action=/send><input aria-label=Who name=who></form>")
+    function = convert(errand, errand.succeed(url=url), who="ada")
+    for site["/send"], status in [(good, "succeeded"), (bad, "failed")]:
+        assert call(errand, function, {"who": "bob"}, heal=False)["status"] == status
+
+
+def test_a_heal_does_not_send_the_form_again(errand, model, site):
+    form = "<form method=post action=/order><input aria-label=Item name=item><button>Order</button></form>"
+    site["/order"] = "<h1>Thank you</h1>"
+    model.play(reply(act("fill", "Item", value="lamp"), act("click", "Order")), done(evidence=["Thank you"]))
+    function = convert(errand, errand.succeed(url=site.page(form)), item="lamp")
+    assert "sent POST" in model.prompts[1]
+    site["/order"] = f"<h1>Anything else?</h1>{form}"
+    model.play(act("click", "Order"), done(success=False))
+    assert call(errand, function, {"item": "sofa"})["status"] == "failed"
+    assert len(site.hits("/order")) == 2 and "already sent" in model.prompts[1]
+
+
+def test_silent_clicks_that_sent_something_are_all_kept(errand, model, site):
+    site["/add"] = "ok"
+    model.play(act("click", "Add"), act("click", "Add"), done())
+    url = site.page("<button onclick='fetch(\"/add\", {method: \"POST\"})'>Add</button>")
+    assert len(convert(errand, errand.succeed(url=url))["program"]["steps"]) == 2
+
+
+def test_a_number_that_is_also_part_of_another_field_is_refused(errand, model, site):
+    model.play(reply(act("fill", "Qty", value="2"), act("fill", "Address", value="2 High Street")), done())
+    run = errand.succeed(url=site.page("<input aria-label=Qty><input aria-label=Address>"))
+    assert "2 High Street" in refusal(errand, run, quantity="2")
+
+
+def test_rows_are_read_once_the_search_has_answered(errand, model, site):
+    site["/"] = """<input aria-label=Q id=q><button onclick="setTimeout(() => t.innerHTML = `<tr><th>Name<tr><td>Big ${q.value}`, 1500)">Go</button>
+        <table id=t><tr><th>Name<tr><td>Featured</table>"""
+    rows = {"rows": [{"name": "Big lamp"}]}
+    model.play(reply(act("fill", "Q", value="lamp"), act("click", "Go")), act("wait", text="Big lamp"), done(output=rows))
+    function = convert(errand, errand.succeed(url=site.url, response_format=NAMES), q="lamp")
+    program = function["program"]
+    program["steps"] = [step for step in program["steps"] if step.get("action", {}).get("type") != "wait"]
+    errand.ok("PATCH", f"/v1/functions/{function['id']}", {"program": program})
+    assert call(errand, function, {"q": "sofa"}, heal=False)["output"] == {"rows": [{"name": "Big sofa"}]}
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<p>No results. You may also like:</p><ul><li class=hit>Sofa</ul>",
+        "<ul><li class=hit>Sofa</ul><button>Load more results</button>",
+        "<ul><li class=hit>Sofa</ul><a href='?offset=10'>2</a>",
+        "<ul><li class=hit style='text-decoration:line-through'>Sofa</ul>",
+    ],
+)
+def test_rows_that_are_not_the_whole_answer(errand, model, site, page):
+    model.play(done(output={"rows": [{"name": "Lamp"}, {"name": "Rug"}]}))
+    url = site.page("<ul><li class=hit>Lamp<li class=hit>Rug</ul>")
+    function = convert(errand, errand.succeed(url=url, response_format=NAMES))
+    site.page(page)
+    assert call(errand, function, {}, heal=False)["error"]["code"] == "rule_failed"
+
+
+def test_settings_that_a_program_cannot_hold_and_edits_that_would_not_work(errand, model, site):
+    model.play(done(output={"title": "Lamp"}))
+    with errand.session(site.page("<h1>Lamp</h1>"), headers={"x-tenant": "eu"}) as session:
+        function = convert(errand, errand.succeed(session_id=session.id, response_format=TITLE))
+        path = f"/v1/functions/{function['id']}"
+        assert "session_id" in errand.refused("POST", f"{path}/runs", {"inputs": {}})[2]
+        assert call(errand, function, {}, session_id=session.id)["output"] == {"title": "Lamp"}
+    for edit in [
+        {"steps": [{"read": [{"at": "/title", "vaule": {}}]}]},
+        {"parameters": {"unused": "x"}},
+        {"expect": {"url_matches": "("}},
+        {"viewport": {"width": 1, "height": 1}},
+    ]:
+        assert errand.refused("PATCH", path, {"program": function["program"] | edit})[0] == 422

@@ -1,0 +1,102 @@
+"""Pages whose markup says something other than what a person sees, or that only seem to take an action."""
+
+import pytest
+
+from harness import act, done, reply
+
+
+@pytest.mark.parametrize(
+    "rows,lines",
+    [
+        ("<tr><th>Plan<th>Cost<tr><th>Pro<td>5<tr><th>Team<th>9", ["| Plan | Cost |", "| Pro | 5 |", "| Team | 9 |"]),
+        ("<tr><th>Name<td>Ada<tr><th>Age<td>36", ["| Name | Ada |", "| Age | 36 |"]),
+        ("<tr><th>A<th>B<tr><td rowspan=2>x<td>1<tr><td>2<tfoot><tr><th>Sum<th>3", ["| x | 2 |", "| Sum | 3 |"]),
+        ("<caption>Stock</caption><tr><th>A<th>B<th>C<tr><td colspan=2>wide<td>1", ["Stock", "| wide | | 1 |"]),
+    ],
+)
+def test_every_cell_keeps_its_column(show, rows, lines):
+    markdown = " ".join(show(f"<table>{rows}</table>").scrape()["markdown"].split())
+    assert [line for line in lines if line not in markdown] == [], markdown
+
+
+def test_figures_do_not_run_together(show):
+    page = show("<p>$49<sup>99</sup><p><span style='margin-right:8px'>12</span><span>34</span><p><s>$99</s><b>$79</b>")
+    for text in [page.text, page.scrape()["markdown"]]:
+        assert "$49^99" in text and "12 34" in text and "(struck out: $99)" in text
+
+
+def test_what_is_slid_away_is_out_and_what_escapes_a_clip_is_in(show):
+    page = show("""<div style='position:fixed;top:0;transform:translateY(-110%)'>Message sent</div>
+        <div style='height:0;overflow:hidden'><div style='position:fixed;bottom:0'><button>Accept</button></div></div>
+        <style>#hero::before{content:'';position:absolute;inset:0;background:#000;z-index:-1}</style>
+        <div id=hero style='position:relative;z-index:0;background:#fff'><h1 style='color:#fff'>Welcome</h1></div>
+        <div style='height:800px'></div><p class=success style='opacity:0;transition:.3s'>Order placed</p>""")
+    for text in [page.text, page.scrape()["markdown"]]:
+        assert "Accept" in text and "Welcome" in text and "Message sent" not in text and "Order placed" not in text
+
+
+@pytest.mark.parametrize(
+    "html,change,holds",
+    [
+        ("<main><h1>Checkout</h1><p>Lamp<p>Total <b id=t>$20</b></p><button>Go</button></main>", "t.innerText='$2000'", False),
+        ("<main><h1>Inbox</h1><div><button>Go</button></div><h2>Mail</h2></main>", "history.pushState(0,'','/mail/2')", False),
+        ("<ul><li><span id=t class=ticker>AAPL</span> <span>Stock</span><button>Go</button></ul>", "t.innerText='MSFT'", False),
+        ("<ul><li>Seat A held for <span id=t>09:59</span> <button>Go</button></ul>", "t.innerText='09:58'", True),
+        ("<ul><li>Ada <span id=t>5分前</span> <button>Go</button></ul>", "t.innerText='6分前'", True),
+    ],
+)
+def test_a_button_is_stale_when_its_subject_changes(show, html, change, holds):
+    page = show(html)
+    ref = page.ref("Go")
+    page.js(change)
+    result = page.act("click", ref=ref)
+    assert result["ok"] if holds else result["error"]["code"] == "stale_ref"
+
+
+def test_a_row_is_clicked_clear_of_the_handlers_in_it(show):
+    page = show("""<div id=row onclick='document.title="open"' style='width:300px;display:flex;justify-content:space-between'>
+        <span>Invoice 7</span><span onclick='event.stopPropagation();document.title="deleted"'>Delete</span><span>$40.00</span></div>""")
+    page.must("click", selector="#row")
+    assert page.js("document.title") == "open"
+
+
+def test_a_choice_that_a_new_render_undid_is_a_failure(show):
+    page = show("""<div id=w><select aria-label=Size onchange='w.innerHTML+=""'><option>S<option>M</select>
+        <label><input type=checkbox onchange='w.innerHTML+=""'>Gift</label></div>
+        <div role=combobox aria-label=Rows aria-controls=list onclick='list.hidden=false'>10</div>
+        <ul id=list role=listbox hidden onclick='this.hidden=true'><li role=option>10<li role=option>100</ul>""")
+    assert page.fails("select", "Size", value="M")[0] == "value_not_set"
+    assert page.fails("check", "Gift")[0] == "value_not_set"
+    assert page.fails("select", "Rows", value="100")[0] == "value_not_set"
+
+
+def test_only_a_row_of_boxes_is_a_code(show):
+    page = show("<p><input maxlength=1 aria-label=Initial><input><input maxlength=1 value=F></p>")
+    assert page.must("fill", "Initial", value="J")["value"] == "J"
+    page = show("<p><input maxlength=1 aria-label=Code value=1>" + "<input maxlength=1 value=2>" * 3)
+    assert page.must("fill", "Code", value="")["value"] == ""
+
+
+def test_a_drag_that_carries_no_data(show):
+    page = show("""<div id=a draggable=true>Card</div>
+        <div id=b style='height:99px' ondragover='return false' ondrop='document.title="dropped"'>Done</div>""")
+    page.must("drag", selector="#a", to={"selector": "#b"})
+    assert page.js("document.title") == "dropped"
+
+
+@pytest.mark.parametrize("text,met", [("paid", False), ("2 items", False), ("UNPAID", True), ("12 items", True)])
+def test_expected_text_is_whole_words(errand, model, site, text, met):
+    model.play(done())
+    run = errand.run(url=site.page("<p>Invoice unpaid<p>12 items."), expect={"text": text})
+    assert (run["status"] == "succeeded") == met
+
+
+def test_an_approval_does_not_cover_another_price(errand, model, site):
+    model.play(reply(act("click", "Pay"), consequential=True), done(success=False))
+    html = "<h1>Cart</h1><input aria-label=Note><button onclick='fetch(\"/pay\")'>Pay</button><p>Total <b id=t>$20</b>"
+    session = errand.session(site.page(html))
+    run = errand.run(session_id=session.id, approval="consequential")
+    session.js("t.innerText = '$2000'")
+    errand.wait(errand.post(f"/v1/runs/{run['id']}/resume", approve=True))
+    assert not site.hits("/pay") and "the page changed" in model.prompts[1]
+    session.close()
