@@ -10,7 +10,13 @@ from harness import ROOT
 from measuring import serve_pages
 from own_figures import errand_figures
 
-TOOLS = {"Errand": errand_figures, "Playwright": peers.playwright, "agent-browser": peers.agent_browser, "browser-use": peers.browser_use, "bare Chromium": peers.bare_chromium}
+TOOLS = {
+    "Errand": errand_figures,
+    "Playwright": peers.playwright,
+    "agent-browser": peers.agent_browser,
+    "browser-use": peers.browser_use,
+    "bare Chromium": peers.bare_chromium,
+}
 # The work, our figure, the peers' figure, and the target as a share of one peer's.
 ROWS: list[tuple[str, str, str, str | None, float | None]] = [
     ("New session from the warm pool, to a loaded form (ms)", "start", "start", "Playwright", 0.3),
@@ -23,7 +29,10 @@ ROWS: list[tuple[str, str, str, str | None, float | None]] = [
     ("Characters sent to the model per step", "characters", "characters", "browser-use", 0.2),
     ("Service memory after the huge page (MiB)", "memory", "memory", None, None),
     ("Memory per extra session (MiB)", "session memory", "session memory", "bare Chromium", 1.15),
-    *((f"Runs per minute, {count} at a time", f"rate {count}", f"rate {count}", "browser-use", None) for count in [1, 4, 16]),
+    *(
+        (f"Runs per minute, {count} at a time", f"rate {count}", f"rate {count}", "browser-use", None)
+        for count in [1, 4, 16]
+    ),
     ("The form run with its own session (ms)", "run with session", "", None, None),
     ("Its function's replay (ms)", "replay", "", None, None),
     ("Default observation, ten times the huge page (ms)", "observe ten times huge", "", None, None),
@@ -41,7 +50,12 @@ def table(results: Results) -> str:
     lines = [f"| Work | {' | '.join(TOOLS)} | Ratio | Target |", "|---" * (len(TOOLS) + 3) + "|"]
     for work, ours, theirs, peer, target in ROWS:
         found = values(results, ours, theirs)
-        cells = [f"{median(all):,.0f}" + (f" [{min(all):,.0f}–{max(all):,.0f}]" if all[1:] else "") if (all := found.get(tool)) else "" for tool in TOOLS]
+        cells = [
+            f"{median(all):,.0f}" + (f" [{min(all):,.0f}–{max(all):,.0f}]" if all[1:] else "")
+            if (all := found.get(tool))
+            else ""
+            for tool in TOOLS
+        ]
         ratio = median(found["Errand"]) / median(found[peer]) if "Errand" in found and peer in found else None
         verdict = f"{target}, {'met' if ratio <= target else 'missed'}" if ratio and target else ""
         lines.append(f"| {work} | {' | '.join(cells)} | {f'{ratio:.2f} × {peer}' if ratio else ''} | {verdict} |")
@@ -52,14 +66,30 @@ def chart(results: Results) -> str:
     shapes = []
     for place, row in enumerate(CHARTED):
         work, ours, theirs, *_ = ROWS[row]
-        medians, left, top = {tool: median(all) for tool, all in values(results, ours, theirs).items()}, 20 + place % 2 * 430, 30 + place // 2 * 130
+        medians, left, top = (
+            {tool: median(all) for tool, all in values(results, ours, theirs).items()},
+            20 + place % 2 * 430,
+            30 + place // 2 * 130,
+        )
         shapes.append(f'<text x="{left}" y="{top}" font-weight="600">{work}</text>')
         for line, (tool, value) in enumerate(medians.items(), 1):
             y, width = top + line * 22, max(2, 240 * value / max(medians.values()))
-            shapes.append(f'<text x="{left}" y="{y}">{tool}</text><text x="{left + 106 + width:.0f}" y="{y}">{value:,.0f}</text>')
-            shapes.append(f'<rect x="{left + 100}" y="{y - 12}" width="{width:.0f}" height="15" rx="2" fill="{"#0f6b62" if tool == "Errand" else "#b4bdba"}"/>')
+            shapes.append(
+                f'<text x="{left}" y="{y}">{tool}</text><text x="{left + 106 + width:.0f}" y="{y}">{value:,.0f}</text>'
+            )
+            shapes.append(
+                f'<rect x="{left + 100}" y="{y - 12}" width="{width:.0f}" height="15" rx="2" fill="{"#0f6b62" if tool == "Errand" else "#b4bdba"}"/>'
+            )
     frame = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 870 360" font-family="sans-serif" font-size="13" fill="#18211f">'
-    return "\n".join([frame, "<title>Medians; shorter is better</title>", '<rect width="870" height="360" fill="#fff"/>', *shapes, "</svg>\n"])
+    return "\n".join(
+        [
+            frame,
+            "<title>Medians; shorter is better</title>",
+            '<rect width="870" height="360" fill="#fff"/>',
+            *shapes,
+            "</svg>\n",
+        ]
+    )
 
 
 def main() -> None:

@@ -33,7 +33,10 @@ def serve_pages() -> Site:
         if "ten-times" in request.path:
             content = body[body.index(b'<section id="main-content"') : body.index(b"</main>")]
             body = body.replace(content, content * 10)
-        headers = {"content-type": mimetypes.guess_type(path)[0] or "text/plain", "content-security-policy": "connect-src 'self'"}
+        headers = {
+            "content-type": mimetypes.guess_type(path)[0] or "text/plain",
+            "content-security-policy": "connect-src 'self'",
+        }
         return Response(body, headers=headers)
 
     return Site({"/form": FORM, "/thanks": "<h1>Thank you</h1>", "*": document})

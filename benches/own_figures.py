@@ -14,7 +14,12 @@ TASK = "Sign up as Ada"
 
 
 def sign_up(prompt: str) -> Any:
-    steps = [act("fill", "Name", value="Ada"), act("fill", "Email", value="ada@example.com"), act("check", "Accept terms"), act("click", "Submit")]
+    steps = [
+        act("fill", "Name", value="Ada"),
+        act("fill", "Email", value="ada@example.com"),
+        act("check", "Accept terms"),
+        act("click", "Submit"),
+    ]
     return [*steps, done(evidence=["Thank you"])][prompt.count("→")]
 
 
@@ -54,7 +59,9 @@ def pages(errand: Errand, site: Site) -> Figures:
 
 def runs(errand: Errand, model: Model, site: Site) -> Figures:
     url, figures = f"{site.url}/form", Figures({"run": [], "run with session": [], "replay": []})
-    function = errand.post("/v1/functions", run_id=errand.succeed(TASK, url=url)["id"], name="sign up", parameters={"name": "Ada"})
+    function = errand.post(
+        "/v1/functions", run_id=errand.succeed(TASK, url=url)["id"], name="sign up", parameters={"name": "Ada"}
+    )
     figures["characters"] = [characters(body) for body in model.bodies[:5]]
 
     def replay() -> None:
@@ -86,6 +93,10 @@ def errand_figures(site: Site) -> Figures:
         for _ in range(5):
             errand.session(site.url + PAGES["medium"])
             time.sleep(1.5)
-            trees = [process for browser in errand.children("chrom") for process in [browser, *browser.children(recursive=True)]]
+            trees = [
+                process
+                for browser in errand.children("chrom")
+                for process in [browser, *browser.children(recursive=True)]
+            ]
             readings.append(memory([psutil.Process(errand.process.pid), *trees]))
     return figures | {"session memory": [(readings[-1] - readings[0]) / 4]}

@@ -18,9 +18,23 @@ from measuring import PAGES, REPEATS, memory, millis, repeated
 
 Figures = dict[str, list[float]]
 HERE, INSTALLED = Path(__file__).parent, ROOT / ".cache/peers"
-FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 FLAGS += ["--proxy-server=127.0.0.1:9", "--no-sandbox"]
-QUIET = {"ANONYMIZED_TELEMETRY": "false", "BROWSER_USE_VERSION_CHECK": "false", "BROWSER_USE_CLOUD_SYNC": "false", "BROWSER_USE_LOGGING_LEVEL": "result", "SKIP_LLM_API_KEY_VERIFICATION": "true", "NO_PROXY": "127.0.0.1,localhost"}
+QUIET = {
+    "ANONYMIZED_TELEMETRY": "false",
+    "BROWSER_USE_VERSION_CHECK": "false",
+    "BROWSER_USE_CLOUD_SYNC": "false",
+    "BROWSER_USE_LOGGING_LEVEL": "result",
+    "SKIP_LLM_API_KEY_VERIFICATION": "true",
+    "NO_PROXY": "127.0.0.1,localhost",
+}
 
 
 def printed_by(*command: str | Path) -> Figures:
@@ -35,8 +49,14 @@ def playwright(site: Site) -> Figures:
 
 def characters(body: Any) -> float:
     """A request's text: messages and schema, without pictures."""
-    parts = [part for message in body["messages"] for part in ([{"text": message["content"]}] if isinstance(message["content"], str) else message["content"])]
-    return sum(len(part.get("text", "")) for part in parts) + len(json.dumps(body.get("response_format", ""), separators=(",", ":")))
+    parts = [
+        part
+        for message in body["messages"]
+        for part in ([{"text": message["content"]}] if isinstance(message["content"], str) else message["content"])
+    ]
+    return sum(len(part.get("text", "")) for part in parts) + len(
+        json.dumps(body.get("response_format", ""), separators=(",", ":"))
+    )
 
 
 def browser_use(site: Site) -> Figures:
@@ -47,14 +67,32 @@ def browser_use(site: Site) -> Figures:
         number = max(map(int, re.findall(r"took step (\d)", prompt)), default=0)
         action: Any = {"done": {"text": "Signed up", "success": True}}
         if number < 2:
-            action = {"input": {"index": index(f"input[^>]*name={['name', 'email'][number]}"), "text": ["Ada", "ada@example.com"][number]}}
+            action = {
+                "input": {
+                    "index": index(f"input[^>]*name={['name', 'email'][number]}"),
+                    "text": ["Ada", "ada@example.com"][number],
+                }
+            }
         elif number < 4:
             action = {"click": {"index": index("input[^>]*checkbox" if number == 2 else "button")}}
-        return {"evaluation_previous_goal": "ok", "memory": f"took step {number + 1}", "next_goal": "go on", "action": [action]}
+        return {
+            "evaluation_previous_goal": "ok",
+            "memory": f"took step {number + 1}",
+            "next_goal": "go on",
+            "action": [action],
+        }
 
     with closing(Model()) as model:
         model.play(step)
-        figures = printed_by(INSTALLED / "bin/python", HERE / "peer_browser_use.py", site.url, json.dumps(PAGES), f"{model.url}/v1", chromium(), *FLAGS)
+        figures = printed_by(
+            INSTALLED / "bin/python",
+            HERE / "peer_browser_use.py",
+            site.url,
+            json.dumps(PAGES),
+            f"{model.url}/v1",
+            chromium(),
+            *FLAGS,
+        )
         return figures | {"characters": [characters(body) for body in model.bodies[:5]]}
 
 
@@ -63,7 +101,12 @@ def agent_browser(site: Site) -> Figures:
     program = INSTALLED / f"node_modules/agent-browser/bin/agent-browser-{sys.platform}-{machine}"
     program.chmod(0o755)
     with tempfile.TemporaryDirectory() as home:
-        settings = {"PATH": os.environ["PATH"], "HOME": home, "AGENT_BROWSER_EXECUTABLE_PATH": chromium(), "AGENT_BROWSER_ARGS": ",".join(FLAGS)}
+        settings = {
+            "PATH": os.environ["PATH"],
+            "HOME": home,
+            "AGENT_BROWSER_EXECUTABLE_PATH": chromium(),
+            "AGENT_BROWSER_ARGS": ",".join(FLAGS),
+        }
 
         def call(*arguments: str) -> str:
             return subprocess.check_output([program, *arguments], env=settings, cwd=home, text=True, timeout=120)
@@ -81,7 +124,11 @@ def agent_browser(site: Site) -> Figures:
             for name, path in PAGES.items():
                 call("open", site.url + path)
                 figures[f"observe {name}"] = repeated(lambda: call("snapshot"), 3 if name == "huge" else REPEATS)
-            return figures | {"memory": [memory(process for process in psutil.process_iter(["exe"]) if process.info["exe"] == str(program))]}
+            return figures | {
+                "memory": [
+                    memory(process for process in psutil.process_iter(["exe"]) if process.info["exe"] == str(program))
+                ]
+            }
         finally:
             call("close")
 
@@ -93,8 +140,16 @@ def bare_chromium(site: Site) -> Figures:
         readings = []
         try:
             for count in range(5):
-                command = [chromium(), "--headless", "--remote-debugging-port=0", "--window-size=1280,720", f"--user-data-dir={folder}/{count}"]
-                browsers.append(subprocess.Popen([*command, *FLAGS, site.url + PAGES["medium"]], stderr=subprocess.DEVNULL))
+                command = [
+                    chromium(),
+                    "--headless",
+                    "--remote-debugging-port=0",
+                    "--window-size=1280,720",
+                    f"--user-data-dir={folder}/{count}",
+                ]
+                browsers.append(
+                    subprocess.Popen([*command, *FLAGS, site.url + PAGES["medium"]], stderr=subprocess.DEVNULL)
+                )
                 time.sleep(1.5)
                 trees = [psutil.Process(browser.pid) for browser in browsers]
                 readings.append(memory([*trees, *(child for tree in trees for child in tree.children(recursive=True))]))

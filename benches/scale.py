@@ -25,7 +25,9 @@ def footprint(errand: Errand) -> str:
 def sessions(site: Site) -> None:
     with Errand(ERRAND_MAX_SESSIONS=100) as errand, ThreadPoolExecutor(4) as pool:
         opened = list(pool.map(lambda _: errand.session(site.url, idle_timeout_seconds=900), range(100)))
-        answering = sum(pool.map(lambda session: "Count: 1" in session.must("click", "Add")["observation"]["snapshot"], opened))
+        answering = sum(
+            pool.map(lambda session: "Count: 1" in session.must("click", "Add")["observation"]["snapshot"], opened)
+        )
         everything = memory(psutil.Process(errand.process.pid).children(recursive=True))
         print(f"100 sessions at once: {answering} answer; the browsers hold {everything:,.0f} MiB", flush=True)
     with Errand() as errand, ThreadPoolExecutor(3) as pool:
@@ -40,10 +42,19 @@ def stored_runs() -> None:
         errand.succeed(session_id=session.id)
         for first, total in [(1, 1000), (1001, 100_000)]:
             postgres.sql(COPY_RUNS.format(first, total))
-            lists = [median(repeated(lambda path=path: errand.get(path), 50)) for path in ["/v1/runs", "/v1/runs?status=failed"]]  # type: ignore[misc]
+            lists = [
+                median(repeated(lambda path=path: errand.get(path), 50))
+                for path in ["/v1/runs", "/v1/runs?status=failed"]
+            ]  # type: ignore[misc]
             runs = [errand.succeed(session_id=session.id) for _ in range(30)]
-            claim = median((datetime.fromisoformat(run["started_at"]) - datetime.fromisoformat(run["created_at"])).total_seconds() for run in runs)
-            print(f"{total:,} stored runs: listing {lists[0]:.1f} ms, with a filter {lists[1]:.1f} ms, accepted to claimed {claim * 1000:.1f} ms", flush=True)
+            claim = median(
+                (datetime.fromisoformat(run["started_at"]) - datetime.fromisoformat(run["created_at"])).total_seconds()
+                for run in runs
+            )
+            print(
+                f"{total:,} stored runs: listing {lists[0]:.1f} ms, with a filter {lists[1]:.1f} ms, accepted to claimed {claim * 1000:.1f} ms",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

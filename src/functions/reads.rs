@@ -122,7 +122,7 @@ pub fn steps_of(
     let (mut parts, mut list_rules, mut value_rules, mut pages) =
         (Vec::new(), Vec::new(), Vec::new(), vec![first, acts.len()]);
     parts_of(output, String::new(), &mut parts);
-    let mut all_learned = true;
+    let (mut all_learned, has_other_parts) = (true, parts.len() > 1);
     for (at, part) in parts {
         let rule = if part.is_array() {
             let rules: Option<Vec<Value>> = givers.iter().map(|(_, made)| rule_of(made, &at)).collect();
@@ -130,11 +130,11 @@ pub fn steps_of(
                 |rules: &Vec<Value>| rules.iter().all(|rule| rule["list"]["fields"] == rules[0]["list"]["fields"]);
             rules.filter(alike).and_then(|rules| rules.into_iter().next()).map(|rule| list_rules.push(rule))
         } else {
-            // An output may repeat the query beside its rows. Any other value has to be read.
+            // An output may repeat an input, under its name, beside what was read. Any other value has to be read.
             let echoed = || {
                 inputs
                     .iter()
-                    .find(|(name, value)| part == *value && at.ends_with(&format!("/{name}")) && !givers.is_empty())
+                    .find(|(name, value)| part == *value && at.ends_with(&format!("/{name}")) && has_other_parts)
                     .map(|(name, _)| json!({"at": at, "input": format!("{{{{{name}}}}}")}))
             };
             moves.last().and_then(|made| rule_of(made, &at)).or_else(echoed).map(|rule| value_rules.push(rule))

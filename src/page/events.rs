@@ -144,6 +144,7 @@ impl Tracker {
             url: "about:blank".into(),
             title: String::new(),
             status: None,
+            shown_status: None,
             unreachable: None,
             dialog: None,
             crashed: false,
@@ -244,7 +245,8 @@ impl Tracker {
         let url =
             tab.unreachable.clone().unwrap_or_else(|| [text(&frame["url"]), text(&frame["urlFragment"])].concat());
         (tab.url, tab.crashed, tab.dialog) = (self.page_text(&url.into(), 8000), false, None);
-        let navigation = Navigation { url: tab.url.clone(), status: tab.status.take() };
+        tab.shown_status = tab.status.take();
+        let navigation = Navigation { url: tab.url.clone(), status: tab.shown_status };
         if is_active {
             (state.effects.navigation, state.last_commit) = (Some(navigation), Some(Instant::now()));
         }

@@ -167,7 +167,7 @@ impl Page {
     async fn type_into(&self, target: &Target, field: &Field, focused: &Focused, text: &str) -> Result<()> {
         let tab = top_of(&target.frame);
         if focused.boxes > 1 {
-            for index in (0..focused.boxes).rev().filter(|_| text.is_empty()) {
+            for index in (0..focused.boxes).filter(|_| text.is_empty()) {
                 self.call::<()>(&target.frame, "focusBox", json!({"index": index})).await?;
                 self.press_named(tab, "Backspace").await?;
             }

@@ -71,7 +71,7 @@ impl Page {
 
     /// The HTTP status of the active tab's document, if it is that of an error.
     pub fn error_status(&self) -> Option<u16> {
-        self.tracker.state().active_tab()?.status.filter(|status| *status >= 400)
+        self.tracker.state().active_tab()?.shown_status.filter(|status| *status >= 400)
     }
 
     /// The elements that fit now. Links to one address count as one.

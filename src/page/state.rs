@@ -19,6 +19,8 @@ pub struct Tab {
     pub url: String,
     pub title: String,
     pub status: Option<u16>,
+    /// That of the document that is showing.
+    pub shown_status: Option<u16>,
     /// The address that failed to load, while the tab shows the browser's error page.
     pub unreachable: Option<String>,
     pub dialog: Option<Dialog>,

@@ -29,7 +29,9 @@ def test_an_address_that_an_input_led_to(errand, model, site):
     site["/u/ada"], site["/u/17"], site["/u/bob"] = "<h1>Countess</h1>", "<h1>Countess</h1>", "<h1>Builder</h1>"
 
     def record(path):
-        model.play(act("fill", "Who", value="ada"), act("goto", url=site.url + path), done(output={"title": "Countess"}))
+        model.play(
+            act("fill", "Who", value="ada"), act("goto", url=site.url + path), done(output={"title": "Countess"})
+        )
         return errand.succeed(url=site.page("<input aria-label=Who>"), response_format=TITLE)
 
     assert call(errand, convert(errand, record("/u/ada"), who="ada"), {"who": "bob"})["output"] == {"title": "Builder"}
@@ -68,7 +70,7 @@ def test_a_heal_does_not_send_the_form_again(errand, model, site):
 def test_silent_clicks_that_sent_something_are_all_kept(errand, model, site):
     site["/add"] = "ok"
     model.play(act("click", "Add"), act("click", "Add"), done())
-    url = site.page("<button onclick='fetch(\"/add\", {method: \"POST\"})'>Add</button>")
+    url = site.page('<button onclick=\'fetch("/add", {method: "POST"})\'>Add</button>')
     assert len(convert(errand, errand.succeed(url=url))["program"]["steps"]) == 2
 
 
@@ -79,10 +81,14 @@ def test_a_number_that_is_also_part_of_another_field_is_refused(errand, model, s
 
 
 def test_rows_are_read_once_the_search_has_answered(errand, model, site):
-    site["/"] = """<input aria-label=Q id=q><button onclick="setTimeout(() => t.innerHTML = `<tr><th>Name<tr><td>Big ${q.value}`, 1500)">Go</button>
+    site[
+        "/"
+    ] = """<input aria-label=Q id=q><button onclick="setTimeout(() => t.innerHTML = `<tr><th>Name<tr><td>Big ${q.value}`, 1500)">Go</button>
         <table id=t><tr><th>Name<tr><td>Featured</table>"""
     rows = {"rows": [{"name": "Big lamp"}]}
-    model.play(reply(act("fill", "Q", value="lamp"), act("click", "Go")), act("wait", text="Big lamp"), done(output=rows))
+    model.play(
+        reply(act("fill", "Q", value="lamp"), act("click", "Go")), act("wait", text="Big lamp"), done(output=rows)
+    )
     function = convert(errand, errand.succeed(url=site.url, response_format=NAMES), q="lamp")
     program = function["program"]
     program["steps"] = [step for step in program["steps"] if step.get("action", {}).get("type") != "wait"]

@@ -72,7 +72,12 @@ class Model(Site):
     @staticmethod
     def completion(answer, finish_reason="stop"):
         message = {"role": "assistant", "content": answer if isinstance(answer, str) else json.dumps(answer)}
-        usage = {"prompt_tokens": 100, "completion_tokens": 10, "prompt_tokens_details": {"cached_tokens": 40}}
+        usage = {
+            "prompt_tokens": 100,
+            "completion_tokens": 10,
+            "total_tokens": 110,
+            "prompt_tokens_details": {"cached_tokens": 40},
+        }
         choice = {"index": 0, "message": message, "finish_reason": finish_reason}
         return Response(
             {

@@ -30,9 +30,14 @@ def test_everything_is_there_after_a_restart_and_after_a_kill(launch, model, sit
         errand.start()
         assert record() == before and folders and not any(folder.exists() for folder in folders)
         eventually(
-            lambda processes=processes: not any(process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in processes)
+            lambda processes=processes: (
+                not any(process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in processes)
+            )
         )
-        assert eventually(lambda session=session: errand.get(session.path)["close_reason"]) in ("shutdown", "interrupted")
+        assert eventually(lambda session=session: errand.get(session.path)["close_reason"]) in (
+            "shutdown",
+            "interrupted",
+        )
 
 
 def test_after_a_kill_a_run_that_acted_is_interrupted_and_one_that_did_not_is_repeated(launch, model, site):

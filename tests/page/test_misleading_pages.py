@@ -21,7 +21,7 @@ def test_every_cell_keeps_its_column(show, rows, lines):
 
 def test_figures_do_not_run_together(show):
     page = show("<p>$49<sup>99</sup><p><span style='margin-right:8px'>12</span><span>34</span><p><s>$99</s><b>$79</b>")
-    for text in [page.text, page.scrape()["markdown"]]:
+    for text in [page.text, page.scrape()["markdown"].replace("\\", "")]:
         assert "$49^99" in text and "12 34" in text and "(struck out: $99)" in text
 
 
@@ -38,9 +38,21 @@ def test_what_is_slid_away_is_out_and_what_escapes_a_clip_is_in(show):
 @pytest.mark.parametrize(
     "html,change,holds",
     [
-        ("<main><h1>Checkout</h1><p>Lamp<p>Total <b id=t>$20</b></p><button>Go</button></main>", "t.innerText='$2000'", False),
-        ("<main><h1>Inbox</h1><div><button>Go</button></div><h2>Mail</h2></main>", "history.pushState(0,'','/mail/2')", False),
-        ("<ul><li><span id=t class=ticker>AAPL</span> <span>Stock</span><button>Go</button></ul>", "t.innerText='MSFT'", False),
+        (
+            "<main><h1>Checkout</h1><p>Lamp<p>Total <b id=t>$20</b></p><button>Go</button></main>",
+            "t.innerText='$2000'",
+            False,
+        ),
+        (
+            "<main><h1>Inbox</h1><div><button>Go</button></div><h2>Mail</h2></main>",
+            "history.pushState(0,'','/mail/2')",
+            False,
+        ),
+        (
+            "<ul><li><span id=t class=ticker>AAPL</span> <span>Stock</span><button>Go</button></ul>",
+            "t.innerText='MSFT'",
+            False,
+        ),
         ("<ul><li>Seat A held for <span id=t>09:59</span> <button>Go</button></ul>", "t.innerText='09:58'", True),
         ("<ul><li>Ada <span id=t>5分前</span> <button>Go</button></ul>", "t.innerText='6分前'", True),
     ],

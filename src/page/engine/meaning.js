@@ -90,8 +90,9 @@ function isRepeated(container, element) {
     other.getAttribute("type") === element.getAttribute("type") &&
     (other.textContent === element.textContent || (other.classList.length > 0 && other.className === element.className));
   return twinsOf(container).some((twin) => {
-    const candidates = (shadowOf(twin) ?? twin).querySelectorAll(CSS.escape(element.localName));
-    return candidates.length <= 12 && [...candidates].some(like);
+    const candidates = shadowOf(twin)?.querySelectorAll(CSS.escape(element.localName)) ?? twin.getElementsByTagName(element.localName);
+    // Asking for a thirteenth stops the search early, where counting them would not.
+    return !candidates[12] && Array.prototype.some.call(candidates, like);
   });
 }
 
@@ -191,7 +192,7 @@ const headingsIn = memoized((element) => {
   return all.filter((heading) => {
     const path = ancestorsOf(heading);
     const inside = heading === element ? [] : path.slice(0, path.indexOf(element) + 1);
-    const inCard = inside.some((card) => card.matches(RECORDS) || twinsOf(card).some((twin) => twin.querySelector(heading.localName)));
+    const inCard = inside.some((card) => card.matches(RECORDS) || twinsOf(card).some((twin) => twin.getElementsByTagName(heading.localName)[0]));
     return heading.checkVisibility({ visibilityProperty: true }) && ![heading, ...inside].some(isPassing) && !inCard;
   });
 });

@@ -64,7 +64,7 @@ function readPage({ main, selector, leaveOut, plainLinks }) {
   let rows = null;
   /** @param {Element} element @param {CSSStyleDeclaration} style @param {number} depth */
   const writeChildren = (element, style, depth) => {
-    const legible = showsText(element, style);
+    const legible = showsText(element);
     const breaks = style.whiteSpaceCollapse !== "collapse" && !element.closest("pre");
     for (const child of childrenOf(element)) {
       if (child instanceof Element) write(child, depth + 1);

@@ -61,15 +61,16 @@ const backdropOf = memoized((element) => {
   return parent ? backdropOf(parent) : style.colorScheme.includes("dark") ? null : "rgb(255, 255, 255)";
 });
 
-/** Whether the element's own text is drawn legibly. @param {Element} element @param {CSSStyleDeclaration} style */
-function showsText(element, style) {
+/** Whether the element's own text is drawn legibly. */
+const showsText = memoized((element) => {
+  const style = getComputedStyle(element);
   if (style.visibility !== "visible" || parseFloat(style.fontSize) < 3 || parseFloat(style.textIndent) < -900) return false;
   if (element instanceof SVGElement) return true;
   const color = style.webkitTextFillColor;
   if (!/^rgba\(.*, 0(\.0[0-4]\d*)?\)$/.test(color) && color !== backdropOf(element)) return true;
   const painted = (/** @type {Element} */ inner) => getComputedStyle(inner).backgroundClip === "text";
   return style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0 || [element, ...ancestorsOf(element)].some(painted);
-}
+});
 
 /** What keeps inline text from running into its neighbours: raised digits, a strike-through, a margin. @param {Element} element @param {CSSStyleDeclaration} style */
 function marksAround(element, style) {
@@ -139,7 +140,7 @@ function visibleText(element, limit) {
     } else if (node instanceof Text) {
       const parent = parentOf(node) ?? element;
       const afterBlock = node.previousSibling instanceof Element && !getComputedStyle(node.previousSibling).display.startsWith("inline");
-      const shown = parent.localName !== "textarea" && showsText(parent, getComputedStyle(parent));
+      const shown = parent.localName !== "textarea" && showsText(parent);
       if (shown) text += (afterBlock ? " " : "") + node.data.slice(0, limit * 4).replace(/\s+/g, " ");
       if (text.length > limit * 2) break;
     }

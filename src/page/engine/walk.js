@@ -48,6 +48,10 @@ function delegatedItems(container) {
   return alike && (first.classList.length || first.matches("li, tr")) && parent.childElementCount <= 500 ? [...parent.children] : [];
 }
 
+// A band that proves too narrow is walked again.
+const ownName = memoized((element) => nameOf(element, roleOf(element)));
+const ownText = memoized((element) => visibleText(element, LONGEST_NAME));
+
 class Walk {
   /** @param {{top: number, bottom: number, limit: number, pinned: Set<Node>, from?: Mark}} options */
   constructor({ top, bottom, limit, pinned, from }) {
@@ -181,7 +185,7 @@ class Walk {
       const node = nodes[index];
       if (run) index += run - 1;
       else if (node instanceof Element) this.element(node, depth + 1);
-      else if (node instanceof Text && (legible ??= showsText(parent, style))) this.text(node, style, rect);
+      else if (node instanceof Text && (legible ??= showsText(parent))) this.text(node, style, rect);
     }
   }
 
@@ -305,9 +309,9 @@ class Walk {
 
   /** @param {Element} element @param {string} role @param {DOMRect} rect @param {boolean} open Whether its contents are walked too. */
   list(element, role, rect, open) {
-    const name = nameOf(element, role);
+    const name = OPERABLE_ROLES.has(role) ? ownName(element) : nameOf(element, role);
     const hasContent = !element.matches("input, textarea, select, canvas") && !isEditor(element);
-    const text = hasContent && !open ? (element instanceof HTMLOptionElement ? name : visibleText(element, LONGEST_NAME)) : "";
+    const text = hasContent && !open ? (element instanceof HTMLOptionElement ? name : ownText(element)) : "";
     // Whatever the name does not say is written after it.
     const letters = (/** @type {string} */ words) => words.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
     const walked = open || name.length > SHOWN_NAME || (role !== "combobox" && !letters(name).includes(letters(text)));
