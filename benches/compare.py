@@ -46,16 +46,15 @@ def values(results: Results, ours: str, theirs: str) -> dict[str, list[float]]:
     return {tool: found for tool in TOOLS if (found := results.get(tool, {}).get(ours if tool == "Errand" else theirs))}
 
 
+def spread(figures: list[float]) -> str:
+    return f"{median(figures):,.0f}" + (f" [{min(figures):,.0f}–{max(figures):,.0f}]" if figures[1:] else "")
+
+
 def table(results: Results) -> str:
     lines = [f"| Work | {' | '.join(TOOLS)} | Ratio | Target |", "|---" * (len(TOOLS) + 3) + "|"]
     for work, ours, theirs, peer, target in ROWS:
         found = values(results, ours, theirs)
-        cells = [
-            f"{median(all):,.0f}" + (f" [{min(all):,.0f}–{max(all):,.0f}]" if all[1:] else "")
-            if (all := found.get(tool))
-            else ""
-            for tool in TOOLS
-        ]
+        cells = [spread(found[tool]) if tool in found else "" for tool in TOOLS]
         ratio = median(found["Errand"]) / median(found[peer]) if "Errand" in found and peer in found else None
         verdict = f"{target}, {'met' if ratio <= target else 'missed'}" if ratio and target else ""
         lines.append(f"| {work} | {' | '.join(cells)} | {f'{ratio:.2f} × {peer}' if ratio else ''} | {verdict} |")
@@ -67,7 +66,7 @@ def chart(results: Results) -> str:
     for place, row in enumerate(CHARTED):
         work, ours, theirs, *_ = ROWS[row]
         medians, left, top = (
-            {tool: median(all) for tool, all in values(results, ours, theirs).items()},
+            {tool: median(figures) for tool, figures in values(results, ours, theirs).items()},
             20 + place % 2 * 430,
             30 + place // 2 * 130,
         )

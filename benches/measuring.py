@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+
 from harness import Response, Site
 
 REPEATS = 7

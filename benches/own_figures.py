@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
 
-import psutil
 from harness import Errand, Model, Site, act, done, eventually
 from measuring import PAGES, REPEATS, memory, millis, repeated
 from peers import Figures, characters
@@ -39,7 +38,7 @@ def starts(errand: Errand, site: Site) -> list[float]:
 
 
 def pages(errand: Errand, site: Site) -> Figures:
-    session, service = errand.session(f"{site.url}/form"), [psutil.Process(errand.process.pid)]
+    session, service = errand.session(f"{site.url}/form"), [errand.service]
     button = session.ref("Add")
     rest(errand)
     figures = {"click": repeated(lambda: session.must("click", ref=button))}
@@ -98,5 +97,5 @@ def errand_figures(site: Site) -> Figures:
                 for browser in errand.children("chrom")
                 for process in [browser, *browser.children(recursive=True)]
             ]
-            readings.append(memory([psutil.Process(errand.process.pid), *trees]))
+            readings.append(memory([errand.service, *trees]))
     return figures | {"session memory": [(readings[-1] - readings[0]) / 4]}

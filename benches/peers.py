@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+
 from harness import ROOT, Model, Site, chromium
 from measuring import PAGES, REPEATS, memory, millis, repeated
 

@@ -4,9 +4,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import datetime
+from functools import partial
 from statistics import median
 
-import psutil
 from harness import Errand, Model, Postgres, Site, eventually
 from measuring import FORM, memory, repeated
 
@@ -18,7 +18,7 @@ COPY_RUNS = """INSERT INTO runs (id, project_id, own_session, status, request, r
 def footprint(errand: Errand) -> str:
     eventually(lambda: errand.metric("warm_browsers") and len(errand.children("chrom")) == 1)
     time.sleep(2)
-    service = psutil.Process(errand.process.pid)
+    service = errand.service
     return f"{memory([service]):.1f} MiB, {errand.metric('tasks'):.0f} tasks, {service.num_fds()} descriptors"
 
 
@@ -28,7 +28,7 @@ def sessions(site: Site) -> None:
         answering = sum(
             pool.map(lambda session: "Count: 1" in session.must("click", "Add")["observation"]["snapshot"], opened)
         )
-        everything = memory(psutil.Process(errand.process.pid).children(recursive=True))
+        everything = memory(errand.service.children(recursive=True))
         print(f"100 sessions at once: {answering} answer; the browsers hold {everything:,.0f} MiB", flush=True)
     with Errand() as errand, ThreadPoolExecutor(3) as pool:
         for total, more in [(100, 100), (1000, 900)]:
@@ -42,10 +42,7 @@ def stored_runs() -> None:
         errand.succeed(session_id=session.id)
         for first, total in [(1, 1000), (1001, 100_000)]:
             postgres.sql(COPY_RUNS.format(first, total))
-            lists = [
-                median(repeated(lambda path=path: errand.get(path), 50))
-                for path in ["/v1/runs", "/v1/runs?status=failed"]
-            ]  # type: ignore[misc]
+            lists = [median(repeated(partial(errand.get, path), 50)) for path in ["/v1/runs", "/v1/runs?status=failed"]]
             runs = [errand.succeed(session_id=session.id) for _ in range(30)]
             claim = median(
                 (datetime.fromisoformat(run["started_at"]) - datetime.fromisoformat(run["created_at"])).total_seconds()

@@ -51,9 +51,8 @@ impl Runs {
         self.recover_runs().await?;
         let held: Vec<SessionId> = self.sessions.held().iter().map(|session| session.id.clone()).collect();
         self.store.close_orphaned_sessions(&self.node.id(), &held).await?;
-        let resolve = async |url: String| {
-            tokio::task::spawn_blocking(move || url::Url::parse(&url).ok()?.socket_addrs(|| None).ok()).await
-        };
+        let resolve =
+            |url: String| tokio::task::spawn_blocking(move || url::Url::parse(&url).ok()?.socket_addrs(|| None).ok());
         let peers = futures::future::join_all(self.store.node_urls().await?.into_iter().map(resolve));
         if let Ok(peers) = tokio::time::timeout(HEARTBEAT, peers).await {
             self.policy.set_peers(peers.into_iter().flatten().flatten().flatten().collect());

@@ -118,6 +118,10 @@ class Errand:
         assert not check or ran.returncode == 0, ran.stderr
         return ran
 
+    @property
+    def service(self):
+        return psutil.Process(self.process.pid)
+
     def children(self, name):
         found = []
         for child in psutil.Process(self.process.pid).children():

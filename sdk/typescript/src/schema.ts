@@ -1173,6 +1173,7 @@ export interface components {
             path?: string | null;
             /** @description A heading of the page. Here and in `text`, a number stands for any number, unless it follows "step". */
             heading?: string | null;
+            /** @description A whole line of the page. */
             text?: string | null;
         };
         Choice: components["schemas"]["Text"] | components["schemas"]["Text"][];
@@ -1287,6 +1288,8 @@ export interface components {
             closed_tabs: string[];
             dialogs: components["schemas"]["Dialog"][];
             downloads: components["schemas"]["File"][];
+            /** @description Forms and calls that the site accepted by a method other than GET, each as `METHOD url`. */
+            sent_requests: string[];
             failed_requests: components["schemas"]["FailedRequest"][];
             /** @description Requests that the action started and that had not ended when it stopped waiting. */
             pending_requests: string[];
@@ -1337,7 +1340,7 @@ export interface components {
             url_contains?: string | null;
             /** @description A regular expression. */
             url_matches?: string | null;
-            /** @description Text that the page shows. */
+            /** @description Whole words that the page shows. */
             text?: string | null;
             /** @description Text that the page does not show. */
             no_text?: string | null;
@@ -1924,6 +1927,8 @@ export interface components {
             profile_id?: components["schemas"]["ProfileId"] | null;
             viewport?: components["schemas"]["Viewport"] | null;
             allowed_domains?: string[] | null;
+            /** @description Settings of the recorded session that a program cannot hold, such as its proxy. If any, calls need a `session_id`. */
+            needs_session?: string[];
         };
         /** @description Either an `action`, or a `read` of the page. */
         ProgramStep: {
@@ -2156,7 +2161,7 @@ export interface components {
             /** @description Keeps the whole screencast for the replay. */
             record?: boolean | null;
         };
-        /** @description A session's options with their defaults filled in. Headers and proxy credentials are never stored. */
+        /** @description A session's options with their defaults filled in. Header values and proxy credentials are never stored. */
         SessionSettings: {
             viewport: components["schemas"]["Viewport"];
             /** Format: int32 */
@@ -2167,6 +2172,8 @@ export interface components {
             profile_id?: components["schemas"]["ProfileId"] | null;
             persist_profile: boolean;
             proxy?: string | null;
+            /** @description The names of its extra headers. */
+            header_names?: string[] | null;
             vault_id?: components["schemas"]["VaultId"] | null;
             locale?: string | null;
             timezone?: string | null;

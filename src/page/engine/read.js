@@ -75,7 +75,7 @@ function readPage({ main, selector, leaveOut, plainLinks }) {
   const writeTablePart = (tag, element, style, depth) => {
     const [outer, before, sizeBefore] = [rows, html, size];
     if (tag === "table") {
-      const own = (rows = []);
+      const own = (rows = /** @type {Cell[][]} */ ([]));
       writeChildren(element, style, depth);
       [html, size] = [html + gridHtml(own), sizeBefore];
     } else if (tag === "tr") {

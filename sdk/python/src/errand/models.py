@@ -96,7 +96,7 @@ class Checkpoint(BaseModel):
             description='A heading of the page. Here and in `text`, a number stands for any number, unless it follows "step".'
         ),
     ] = None
-    text: str | None = None
+    text: Annotated[str | None, Field(description="A whole line of the page.")] = None
 
 
 class ConsoleMessage(BaseModel):
@@ -198,7 +198,7 @@ class Expect(BaseModel):
     )
     url_contains: str | None = None
     url_matches: Annotated[str | None, Field(description="A regular expression.")] = None
-    text: Annotated[str | None, Field(description="Text that the page shows.")] = None
+    text: Annotated[str | None, Field(description="Whole words that the page shows.")] = None
     no_text: Annotated[str | None, Field(description="Text that the page does not show.")] = None
 
 
@@ -937,6 +937,12 @@ class Program(BaseModel):
     profile_id: str | None = None
     viewport: Viewport | None = None
     allowed_domains: list[str] | None = None
+    needs_session: Annotated[
+        list[str] | None,
+        Field(
+            description="Settings of the recorded session that a program cannot hold, such as its proxy. If any, calls need a `session_id`."
+        ),
+    ] = None
 
 
 class Scraped(BaseModel):
@@ -995,6 +1001,7 @@ class SessionSettings(BaseModel):
     profile_id: str | None = None
     persist_profile: bool
     proxy: str | None = None
+    header_names: Annotated[list[str] | None, Field(description="The names of its extra headers.")] = None
     vault_id: str | None = None
     locale: str | None = None
     timezone: str | None = None
@@ -1042,6 +1049,10 @@ class Effects(BaseModel):
     closed_tabs: list[str]
     dialogs: list[Dialog]
     downloads: list[File]
+    sent_requests: Annotated[
+        list[str],
+        Field(description="Forms and calls that the site accepted by a method other than GET, each as `METHOD url`."),
+    ]
     failed_requests: list[FailedRequest]
     pending_requests: Annotated[
         list[str],

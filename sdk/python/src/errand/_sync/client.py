@@ -66,7 +66,11 @@ class Errand:
 
     def __init__(self, url: str | None = None, api_key: str | None = None, retries: int = 8) -> None:
         self._transport = transport = Transport(url, api_key, retries)
-        self.agent, self.vaults, self.functions = Agent(transport), Vaults(transport), Functions(transport)
+        self.agent, self.vaults, self.functions = (
+            Agent(transport),
+            Vaults(transport),
+            Functions(transport),
+        )
 
     def __enter__(self) -> Self:
         return self
