@@ -31,7 +31,12 @@ pub fn nearest(mut lines: Vec<Line>, budget: usize) -> Observation {
     if size > budget + 1
         && let Some(only) = order.first()
     {
-        return in_order(lines.split_off(*only), budget, 0);
+        let mut cut = in_order(lines.split_off(*only), budget - if *only > 0 { MARKER_COST } else { 0 }, 0);
+        if let Some(first) = lines.into_iter().next() {
+            (cut.snapshot, cut.truncated) = (format!("{ABOVE}\n{}", cut.snapshot), true);
+            cut.next_cursor.get_or_insert_with(|| Cursor { marks: first.marks, skip: 0 }.to_string());
+        }
+        return cut;
     }
     assemble(lines, 0)
 }
