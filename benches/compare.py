@@ -100,7 +100,7 @@ def main() -> None:
             results[tool] = TOOLS[tool](site)
             kept.write_text(json.dumps(results))
     print(table(results))
-    if not sys.argv[1:]:
+    if results.keys() == TOOLS.keys():
         (ROOT / "docs/benchmark.svg").write_text(chart(results))
 
 

@@ -65,7 +65,8 @@ def browser_use(site: Site) -> Figures:
         def index(pattern: str) -> int:
             return int(re.findall(rf"\[(\d+)\]<{pattern}", prompt)[0])
 
-        number = max(map(int, re.findall(r"took step (\d)", prompt)), default=0)
+        # At the fifth step, the last message is a reminder to plan and not the page.
+        number = max(map(int, re.findall(r"took step (\d)", prompt)), default=0 if "<browser_state>" in prompt else 4)
         action: Any = {"done": {"text": "Signed up", "success": True}}
         if number < 2:
             action = {
