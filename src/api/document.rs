@@ -30,6 +30,13 @@ pub fn document() -> Value {
     });
     let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
     for (method, operation) in paths.filter_map(Value::as_object_mut).flatten() {
+        // Every response must have a description, and generators refuse a document without.
+        for (status, response) in operation["responses"].as_object_mut().into_iter().flatten() {
+            if response["description"].as_str().is_none_or(str::is_empty) {
+                let status = status.parse::<axum::http::StatusCode>().ok();
+                response["description"] = status.and_then(|status| status.canonical_reason()).into();
+            }
+        }
         operation["responses"]["default"] = json!({"description": "A problem", "content": problem});
         if method == "post" {
             let own = operation["parameters"].as_array().cloned().unwrap_or_default();

@@ -139,3 +139,10 @@ def test_without_a_model_sessions_work_and_runs_name_the_setting(site):
         assert allowed.headers["access-control-allow-origin"] == "https://app.example"
         assert eventually(lambda: errand.metric("runs_finished_total")) == 1 and errand.metric("sessions") == 1
         assert any("run" in json.loads(line)["fields"] for line in errand.log.read_text().splitlines())
+
+
+def test_every_documented_response_has_the_description_that_generators_need(errand):
+    operations = [operation for path in errand.get("/openapi.json")["paths"].values() for operation in path.values()]
+    assert operations and all(
+        response["description"] for operation in operations for response in operation["responses"].values()
+    )
