@@ -84,9 +84,8 @@ def fault_test(runs: int, faults: Iterable[str]) -> dict[str, Any]:
         eventually(lambda: postgres.sql("SELECT count(*) FROM sessions WHERE closed_at IS NULL") == "0")
         for node in nodes:
             node.stop()
-            assert not list(node.folder.glob("errand-scratch-*")) and "ERROR" not in node.log.read_text(), (
-                node.log.read_text()[-2000:]
-            )
+            left, errors = list(node.folder.glob("errand-scratch-*")), re.findall(".*ERROR.*", node.log.read_text())
+            assert not left and not errors, (left, errors)
         folders = [str(node.folder) for node in nodes]
         eventually(
             lambda: (

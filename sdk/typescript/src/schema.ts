@@ -2260,7 +2260,11 @@ export interface components {
             act_ms: number;
         };
         Upload: {
-            file: string & Record<string, never>;
+            /**
+             * Format: binary
+             * @description At most 100 MiB.
+             */
+            file: string;
         };
         Usage: {
             /** Format: int64 */
@@ -3558,7 +3562,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "text/event-stream": string;
+                    "text/event-stream": Record<string, never>;
                 };
             };
             /** @description No Content */

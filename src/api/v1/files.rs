@@ -29,7 +29,7 @@ pub fn routes() -> OpenApiRouter<App> {
 #[expect(dead_code, reason = "it only describes a body")]
 struct Upload {
     /// At most 100 MiB.
-    #[schema(inline)]
+    #[schema(value_type = String, format = Binary)]
     file: Binary,
 }
 

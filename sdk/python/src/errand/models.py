@@ -564,12 +564,8 @@ class Timings(BaseModel):
     act_ms: Annotated[int, Field(ge=0)]
 
 
-class File1(BaseModel):
-    pass
-
-
 class Upload(BaseModel):
-    file: File1
+    file: Annotated[bytes, Field(description="At most 100 MiB.")]
 
 
 class Usage(BaseModel):
