@@ -59,6 +59,25 @@ pub struct DataDir {
     _lock: File,
 }
 
+/// A browser that is dying may still be writing to its profile, which makes a removal fail.
+fn remove_scratch(path: &Path) -> std::io::Result<()> {
+    for _ in 0..100 {
+        match fs::remove_dir_all(path) {
+            Err(cause) if cause.kind() == std::io::ErrorKind::DirectoryNotEmpty => {
+                std::thread::sleep(std::time::Duration::from_millis(100))
+            }
+            ended => return ended,
+        }
+    }
+    fs::remove_dir_all(path)
+}
+
+impl Drop for DataDir {
+    fn drop(&mut self) {
+        let _ = remove_scratch(self.scratch.path());
+    }
+}
+
 impl DataDir {
     /// `None` if another process holds the folder.
     pub fn try_lock(path: &Path) -> anyhow::Result<Option<Self>> {
@@ -93,7 +112,7 @@ impl DataDir {
             // A copied data folder points at the scratch of its original, which may be in use.
             let ours = fs::read_link(old.join("owner")).is_ok_and(|owner| owner == link);
             if named_by_us && ours && fs::symlink_metadata(&old)?.uid() == geteuid().as_raw() {
-                fs::remove_dir_all(&old).with_context(|| format!("cannot remove {}", old.display()))?;
+                remove_scratch(&old).with_context(|| format!("cannot remove {}", old.display()))?;
             }
             fs::remove_file(link)?;
         }

@@ -96,7 +96,10 @@ impl From<sqlx::Error> for Error {
             sqlx::Error::Database(error) => {
                 error.code().is_some_and(|code| ["08", "40", "53", "57"].iter().any(|class| code.starts_with(class)))
             }
-            other => matches!(other, sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed),
+            other => matches!(
+                other,
+                sqlx::Error::Io(_) | sqlx::Error::Protocol(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed
+            ),
         };
         if !passing {
             return Error::internal(cause);
