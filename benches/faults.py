@@ -85,7 +85,7 @@ def fault_test(runs: int, faults: Iterable[str]) -> dict[str, Any]:
         for node in nodes:
             node.stop()
             left, errors = list(node.folder.glob("errand-scratch-*")), re.findall(".*ERROR.*", node.log.read_text())
-            assert not left and not errors, (left, errors)
+            assert not left and not errors, ([list(folder.rglob("*"))[:9] for folder in left], errors)
         folders = [str(node.folder) for node in nodes]
         eventually(
             lambda: (

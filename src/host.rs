@@ -6,8 +6,8 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use nix::sys::signal::Signal;
-use nix::unistd::{User, geteuid};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::{Pid, User, geteuid};
 use tokio::process::Command;
 
 /// The account that a child runs as when the service is root: the first of `names` that exists.
@@ -59,15 +59,30 @@ pub struct DataDir {
     _lock: File,
 }
 
-/// A browser that is dying may still be writing to its profile, which makes a removal fail.
+/// The processes whose profile is in this scratch folder.
+fn browsers_in(scratch: &Path) -> Vec<Pid> {
+    let flag = format!("--user-data-dir={}/", scratch.display());
+    let uses_it = |entry: fs::DirEntry| {
+        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?);
+        String::from_utf8_lossy(&fs::read(entry.path().join("cmdline")).ok()?).contains(&flag).then_some(pid)
+    };
+    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(uses_it).collect()
+}
+
+/// A browser that is starting or dying writes to its profile, which fails a removal or undoes it.
 fn remove_scratch(path: &Path) -> std::io::Result<()> {
-    for _ in 0..100 {
-        match fs::remove_dir_all(path) {
-            Err(cause) if cause.kind() == std::io::ErrorKind::DirectoryNotEmpty => {
-                std::thread::sleep(std::time::Duration::from_millis(100))
+    for _ in 0..200 {
+        let browsers = browsers_in(path);
+        if browsers.is_empty() {
+            match fs::remove_dir_all(path) {
+                Err(cause) if cause.kind() == std::io::ErrorKind::DirectoryNotEmpty => {}
+                ended => return ended,
             }
-            ended => return ended,
         }
+        for browser in browsers {
+            let _ = kill(browser, Signal::SIGKILL);
+        }
+        std::thread::sleep(std::time::Duration::from_millis(50));
     }
     fs::remove_dir_all(path)
 }
