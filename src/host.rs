@@ -59,12 +59,12 @@ pub struct DataDir {
     _lock: File,
 }
 
-/// The processes whose profile is in this scratch folder.
+/// Each browser, with its helper processes, runs in a folder of its own inside the scratch folder.
 fn browsers_in(scratch: &Path) -> Vec<Pid> {
-    let flag = format!("--user-data-dir={}/", scratch.display());
     let uses_it = |entry: fs::DirEntry| {
         let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?);
-        String::from_utf8_lossy(&fs::read(entry.path().join("cmdline")).ok()?).contains(&flag).then_some(pid)
+        let folder = fs::read_link(entry.path().join("cwd")).ok()?;
+        folder.strip_prefix(scratch).ok()?.to_str()?.starts_with("browser-").then_some(pid)
     };
     fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(uses_it).collect()
 }

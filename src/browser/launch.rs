@@ -130,6 +130,7 @@ impl Launcher {
         let mut command = host::confined(&self.program, self.user.as_ref(), Signal::SIGKILL);
         command.env("HOME", folder.path()).env("TMPDIR", folder.path()).env("LANG", "C.UTF-8");
         command.args(FLAGS).arg(format!("--proxy-server=socks5://{}", proxy.address()));
+        command.current_dir(folder.path());
         command.arg(format!("--user-data-dir={}", folder.path().join("profile").display()));
         command
             .args((self.sandbox == Sandbox::Off).then_some("--no-sandbox"))
