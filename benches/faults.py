@@ -84,8 +84,7 @@ def fault_test(runs: int, faults: Iterable[str]) -> dict[str, Any]:
         eventually(lambda: postgres.sql("SELECT count(*) FROM sessions WHERE closed_at IS NULL") == "0")
         for node in nodes:
             node.stop()
-            # A browser that is killed as it starts is rightly logged as an error.
-            errors = re.findall(r"Z ERROR (?!.*did not start).*", node.log.read_text())
+            errors = re.findall(r"Z ERROR .*", node.log.read_text())
             left = list(node.folder.glob("errand-scratch-*"))
             assert not left and not errors, ([list(folder.rglob("*"))[:9] for folder in left], errors)
         folders = [str(node.folder) for node in nodes]

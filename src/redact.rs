@@ -70,7 +70,7 @@ fn pieces_of(value: &str) -> Option<String> {
 
 fn pattern_for(value: &str) -> Result<Regex> {
     // Card numbers and codes are shown in groups.
-    let separator = if value.bytes().all(|byte| byte.is_ascii_digit()) && value.len() > 4 { "[ +-]?" } else { "" };
+    let separator = if value.bytes().all(|byte| byte.is_ascii_digit()) && value.len() > 4 { r"[\s+-]?" } else { "" };
     // Pages fold line breaks and runs of spaces.
     let word = |word: &str| word.chars().map(spellings).collect::<Vec<_>>().join(separator);
     let gap = format!(r"(?:{}|\\[nrt]|%0[9ad])+", spellings(' '));

@@ -31,7 +31,7 @@ impl Agent<'_> {
         let missing: Vec<String> = quotes
             .iter()
             .zip(&found)
-            .filter(|(_, found)| found.is_none())
+            .filter(|(quote, found)| found.is_none() && !self.seen.offered(quote))
             .map(|(quote, _)| format!("{:?}", clip(quote, 150)))
             .collect();
         let evidence = found

@@ -95,8 +95,7 @@ pub struct Agent<'a> {
     messages: Vec<String>,
     /// What a script or function did before the model took over. It is never trimmed.
     handover: String,
-    /// The last request that a script or function sent, and the name of the button that sent it.
-    last_sent: Option<(String, Option<String>)>,
+    last_sent: Option<permit::Sent>,
     /// Long results of the last step, which are shown once.
     findings: Vec<String>,
     files: Vec<File>,
@@ -179,6 +178,7 @@ impl<'a> Agent<'a> {
     /// Looks at the page for the next step, and says whether it has changed.
     async fn observe(&mut self, parent: &Span) -> Result<bool> {
         let (span, started) = (parent.child("observe", "CHAIN", "observe"), Instant::now());
+        self.keyring.conceal_all().await?;
         let (observation, changed) = self.page.observe_change(None).await?;
         span.text("input", &observation.url);
         span.text("output", &observation.snapshot);

@@ -136,9 +136,10 @@ impl Agent<'_> {
 
     async fn act(&mut self, action: &Action, batch: &mut Batch, turn: &mut Turn) -> Result<ActionRecord> {
         let refused = |error| Ok(ActionRecord::of(action.to_json(), Err(error)));
-        if let Some(error) =
-            self.forbids(action, turn.step.source).or(self.repeats_form(action, turn.step.source).await)
-        {
+        if let Some(error) = self.forbids(action, turn.step.source) {
+            return refused(error);
+        }
+        if let Some(error) = self.repeats_form(action, turn.step.source).await {
             return refused(error);
         }
         let guarded = self.task.approval != Approval::None && !action.only_looks();
@@ -172,11 +173,8 @@ impl Agent<'_> {
                 _ => {
                     let record = ActionRecord::settled(action.to_json(), outcome);
                     self.learn_from(action, &record);
-                    if let Some(sent) =
-                        record.outcome.effects.sent_requests.first().filter(|_| turn.step.source != Source::Model)
-                    {
-                        let button = record.outcome.target.as_ref().filter(|target| target.role == "button");
-                        self.last_sent = Some((sent.clone(), button.map(|button| button.name.clone())));
+                    if turn.step.source != Source::Model {
+                        self.note_sent(&record.outcome);
                     }
                     return Ok(record);
                 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::perform::Batch;
 use super::{Agent, Source, Stage, Turn, Waiting};
 use crate::error::{Error, Result};
-use crate::page::{Action, Observation};
+use crate::page::{Action, Element, Observation, Outcome, complaints};
 
 fn amounts(observation: &Observation) -> Vec<&str> {
     static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
@@ -18,21 +18,48 @@ fn amounts(observation: &Observation) -> Vec<&str> {
     AMOUNT.find_iter(&observation.text).map(|found| found.as_str()).collect()
 }
 
+/// The last request that a script or function sent.
+pub(super) struct Sent {
+    /// `METHOD url`.
+    request: String,
+    control: Option<Element>,
+    /// The address and headings of the page, which tell one step of a wizard from the next.
+    view: String,
+}
+
+fn view_of(observation: &Observation) -> String {
+    let headings = observation.snapshot.lines().filter(|line| line.starts_with('#'));
+    headings.fold(observation.url.clone(), |view, heading| view + heading.split("[ref=").next().unwrap_or_default())
+}
+
 impl Agent<'_> {
-    /// A model that takes over must not send the form that the script sent last, unless the site turned it down.
+    pub(super) fn note_sent(&mut self, outcome: &Outcome) {
+        if let Some(request) = outcome.effects.sent_requests.first().cloned() {
+            self.last_sent = Some(Sent { request, control: outcome.target.clone(), view: view_of(&self.observation) });
+        }
+    }
+
+    /// A model that takes over must not send again what the script sent last, unless the site turned it down.
     pub(super) async fn repeats_form(&self, action: &Action, source: Source) -> Option<Error> {
-        let (sent, button) = self.last_sent.as_ref().filter(|_| source == Source::Model)?;
-        let aimed_at =
-            self.observation.elements.iter().find(|element| Some(&element.r#ref) == action.place().r#ref.as_ref());
-        let other_button = aimed_at.is_some_and(|element| {
-            element.role == "button" && button.as_ref().is_some_and(|name| *name != element.name)
-        });
-        if other_button || ["alert: ", "invalid)"].iter().any(|mark| self.observation.snapshot.contains(mark)) {
+        let sent = self.last_sent.as_ref().filter(|_| source == Source::Model)?;
+        if complaints(&self.observation.snapshot) > 0 {
             return None;
         }
-        let url = self.page.foresee_post(action).await.filter(|url| *sent == format!("POST {url}"))?;
-        let message = format!("the script already sent this form to {url}; look for its result, or ask a person");
-        Some(Error::conflict("already_sent", message))
+        let aimed_at =
+            self.observation.elements.iter().find(|element| Some(&element.r#ref) == action.place().r#ref.as_ref());
+        let controls = aimed_at.zip(sent.control.as_ref());
+        if controls.is_some_and(|(now, then)| now.role == "button" && then.role == "button" && now.name != then.name) {
+            return None;
+        }
+        // What a page's script will send cannot be foreseen, so there it is the same press that counts.
+        let same_press =
+            matches!(action, Action::Click { .. } | Action::Press { .. } | Action::Fill { submit: Some(true), .. })
+                && controls.is_some_and(|(now, then)| (&now.role, &now.name) == (&then.role, &then.name))
+                && view_of(&self.observation) == sent.view;
+        let repeats =
+            same_press || self.page.foresee_post(action).await.is_some_and(|url| sent.request == format!("POST {url}"));
+        let message = format!("the script already sent {}; look for its result, or ask a person", sent.request);
+        repeats.then(|| Error::conflict("already_sent", message))
     }
 
     pub(super) fn forbids(&self, action: &Action, source: Source) -> Option<Error> {

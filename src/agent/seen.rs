@@ -50,6 +50,8 @@ struct Sight {
 #[derive(Default)]
 pub struct Seen {
     sights: Vec<Sight>,
+    /// The options of each select. They are values that a page showed, but say nothing of what is so.
+    offers: HashSet<String>,
     numbers: HashSet<u64>,
     links: HashSet<String>,
     link_of_ref: HashMap<String, String>,
@@ -87,7 +89,11 @@ impl Seen {
                 Some(value) => text.extend(["\n", value]),
                 None => {}
             }
-            text.extend(element.options.iter().flatten().flat_map(|option| ["\n", option]));
+            if let Some(options) = element.options.as_ref().map(|options| options.join("\n")) {
+                snapshot = snapshot.replace(&element.written_options(), "");
+                self.numbers.extend(readings(&options).iter().map(|reading| bits(reading.value)));
+                self.offers.insert(canonical(&options));
+            }
         }
         self.add(step, &observation.url, &text, &snapshot);
     }
@@ -140,6 +146,12 @@ impl Seen {
         Some(Evidence { quote: quote.into(), step: sight.step, url: sight.url.clone() })
     }
 
+    /// Whether a select had these words among its options.
+    pub fn offered(&self, text: &str) -> bool {
+        let words = canonical(text);
+        self.offers.iter().any(|options| options.contains(&words))
+    }
+
     fn shows(&self, text: &str) -> bool {
         let text = text.trim();
         if self.links.contains(&link_key(text)) || text.is_empty() {
@@ -150,7 +162,7 @@ impl Seen {
         }
         let words = canonical(text);
         let as_number = text.parse().is_ok_and(|number| self.numbers.contains(&bits(number)));
-        as_number || self.sights.iter().rev().any(|sight| sight.words.contains(&words))
+        as_number || self.sights.iter().rev().any(|sight| sight.words.contains(&words)) || self.offered(text)
     }
 
     /// The JSON pointers of the strings and numbers in `value` that no page showed.

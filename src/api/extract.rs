@@ -1,5 +1,7 @@
 //! Reading requests. Every way of getting one wrong ends as a problem that names the cause.
 
+use std::str::FromStr;
+
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::StatusCode;
@@ -114,18 +116,18 @@ impl<T> List<T> {
 
 impl Paging {
     /// One more than the page holds, to learn whether there is another.
-    pub fn window(&self) -> Result<Window> {
-        check_range("limit", self.limit, 1..=500)?;
-        Ok(Window {
-            before: self.cursor.clone().filter(|cursor| !cursor.is_empty()),
-            limit: self.limit.unwrap_or(50) + 1,
-        })
+    pub fn limit(&self) -> Result<i64> {
+        check_range("limit", self.limit, 1..=500).map(|()| self.limit.unwrap_or(50) + 1)
     }
 
-    /// For lists whose cursor is a number.
-    pub fn number(&self) -> Result<Option<i32>> {
-        let number = self.window()?.before.map(|cursor| cursor.parse()).transpose();
-        number.map_err(|_| Error::invalid("`cursor` is not a `next_cursor` of this list"))
+    pub fn cursor<C: FromStr>(&self) -> Result<Option<C>> {
+        let cursor = self.cursor.as_deref().filter(|cursor| !cursor.is_empty()).map(str::parse).transpose();
+        cursor.map_err(|_| Error::invalid("`cursor` is not a `next_cursor` of this list"))
+    }
+
+    /// For a list whose cursors are ids of type `Id`.
+    pub fn window<Id: FromStr + ToString>(&self) -> Result<Window> {
+        Ok(Window { before: self.cursor::<Id>()?.map(|id| id.to_string()), limit: self.limit()? })
     }
 
     pub fn page<T, C: ToString>(&self, mut items: Vec<T>, cursor_of: impl Fn(&T) -> C) -> axum::Json<List<T>> {

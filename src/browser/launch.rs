@@ -34,7 +34,7 @@ const PROGRAMS: [&str; 7] = [
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 ];
 
-const FLAGS: [&str; 27] = [
+const FLAGS: &[&str] = &[
     "--headless",
     "--remote-debugging-pipe",
     "--site-per-process",
@@ -51,6 +51,8 @@ const FLAGS: [&str; 27] = [
     "--disable-extensions",
     "--disable-default-apps",
     "--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+    // On Linux the network process has no sandbox, so a process of its own would cost memory and guard nothing.
+    "--enable-features=NetworkServiceInProcess2",
     "--no-first-run",
     "--password-store=basic",
     "--use-mock-keychain",

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
 use futures::future::BoxFuture;
 use tokio::sync::{Mutex, Semaphore, mpsc};
 use tokio_util::task::AbortOnDropHandle;
@@ -23,17 +24,24 @@ pub struct Pool<T> {
 }
 
 impl<T: Send + 'static> Pool<T> {
-    pub fn new(size: usize, first: T, make: Make<T>) -> Self {
+    /// `ripen` is work that pays only when nobody is waiting, so it is done only to what goes on the shelf.
+    pub fn new(size: usize, first: T, make: Make<T>, ripen: fn(&T) -> BoxFuture<'_, ()>) -> Self {
         let (shelf, ready) = mpsc::channel(size.max(1));
         let maker = make.clone();
         let refill = tokio::spawn(async move {
-            if size == 0 || shelf.send(first).await.is_err() {
-                return;
-            }
-            while let Ok(place) = shelf.reserve().await {
-                tokio::time::sleep(REFILL_DELAY).await;
-                match maker().await {
-                    Ok(item) => place.send(item),
+            let mut first = Some(first);
+            while size > 0
+                && let Ok(place) = shelf.reserve().await
+            {
+                let made = match first.take() {
+                    Some(first) => Ok(first),
+                    None => tokio::time::sleep(REFILL_DELAY).then(|()| maker()).await,
+                };
+                match made {
+                    Ok(item) => {
+                        ripen(&item).await;
+                        place.send(item);
+                    }
                     Err(_) => tokio::time::sleep(Duration::from_secs(2)).await,
                 }
             }

@@ -152,8 +152,7 @@ impl Program {
         crate::egress::web_url(&filled.url)?;
         self.response_format.as_ref().map(OutputSchema::compile).transpose()?;
         filled.expect.iter().try_for_each(Expect::check)?;
-        check_range("viewport.width", self.viewport.map(|viewport| viewport.width), 200..=3840)?;
-        check_range("viewport.height", self.viewport.map(|viewport| viewport.height), 200..=2160)?;
+        self.viewport.iter().try_for_each(Viewport::check)?;
         let written = serde_json::to_string(self)?;
         if let Some(name) = self.parameters.keys().find(|name| !written.contains(&format!("{{{{{name}}}}}"))) {
             return Err(Error::invalid(format!("the parameter {name:?} is used nowhere in the program")));

@@ -60,6 +60,16 @@ fn gives_rows(made: &Move) -> bool {
     made.kind() == "collect" || parts.iter().any(|(_, part)| part.as_array().is_some_and(|rows| !rows.is_empty()))
 }
 
+/// A run that took one load of a feed and never went to its end wanted no more than that.
+fn scrolling_for(acts: &[&Move], rows: &Value) -> Value {
+    let last_scroll =
+        acts.iter().rfind(|made| made.kind() == "scroll").and_then(|made| made.record.outcome.value.as_ref());
+    match last_scroll {
+        Some(scrolled) if scrolled["at_end"] == true => json!({}),
+        _ => json!({"unless_rows": rows.as_array().map(Vec::len)}),
+    }
+}
+
 /// The control that led from each page of rows to the next, if that is all that happened between them.
 fn pager(between: &[&Move], steps: &[ProgramStep], last_page: &str) -> Result<Option<Description>> {
     let Some(first) = steps.first() else { return Ok(None) };
@@ -128,7 +138,12 @@ pub fn steps_of(
             let rules: Option<Vec<Value>> = givers.iter().map(|(_, made)| rule_of(made, &at)).collect();
             let alike =
                 |rules: &Vec<Value>| rules.iter().all(|rule| rule["list"]["fields"] == rules[0]["list"]["fields"]);
-            rules.filter(alike).and_then(|rules| rules.into_iter().next()).map(|rule| list_rules.push(rule))
+            rules.filter(alike).and_then(|rules| rules.into_iter().next()).map(|mut rule| {
+                if next_page.is_none() {
+                    rule["list"]["scroll"] = scrolling_for(&acts, part);
+                }
+                list_rules.push(rule);
+            })
         } else {
             // An output may repeat an input, under its name, beside what was read. Any other value has to be read.
             let echoed = || {

@@ -14,6 +14,7 @@ use crate::page::{Action, Document, ObserveOptions};
 const MOST_PAGES: usize = 500;
 /// A replay has no model's pause in which a slow page catches up.
 const PATIENCE: Duration = Duration::from_secs(3);
+const SLOWEST_ANSWER: Duration = Duration::from_secs(45);
 
 /// Why a replay stopped.
 pub enum Stop {
@@ -125,9 +126,18 @@ impl Replay {
         let page = agent.page;
         let now = async || Some((page.url(), page.read_by_rules(rules).await.ok()?.values));
         let before = now().await;
+        let began = Instant::now();
         self.act(step, agent).await?;
-        let deadline = Instant::now() + PATIENCE;
-        while before.is_some() && now().await == before && Instant::now() < deadline {
+        let mut deadline = Instant::now() + PATIENCE;
+        while before.is_some() && now().await == before {
+            match page.unanswered_since(began) {
+                Some(request) if began.elapsed() > SLOWEST_ANSWER => {
+                    return Err(astray(Error::conflict("checkpoint_failed", format!("{request} got no answer"))));
+                }
+                Some(_) => deadline = deadline.max(Instant::now() + PATIENCE / 3),
+                None if Instant::now() > deadline => break,
+                None => {}
+            }
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
         Ok(())
@@ -190,6 +200,7 @@ impl Replay {
 
     /// Rows of one page among several go to the agent, which then has them if it must take over.
     async fn apply(&mut self, rules: &[Value], is_paged: bool, agent: &mut Agent<'_>) -> Result<Value, Stop> {
+        agent.page.load_rows(rules).await.map_err(astray)?;
         let readout = agent.page.read_by_rules(rules).await.map_err(astray)?;
         agent.note_reading(&readout.shown.join("\n"));
         let quotable =

@@ -1,5 +1,5 @@
 // Runs in our isolated world before the page's scripts. It keeps what must be recorded from a document's first
-// moment, and is small because every frame pays for it. The engine is loaded only into frames that are used.
+// moment, and is small because every frame pays for it. The engine is started only into frames that are used.
 
 /**
  * @typedef {object} Bridge

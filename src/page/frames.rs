@@ -15,19 +15,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::events::text;
-use super::settings::{BRIDGE, WORLD};
+use super::scripts::{BRIDGE, ENGINE, START_ENGINE, WORLD};
 use super::{Page, within};
 use crate::browser::CdpError;
 use crate::error::{Error, Kind, Result};
 use crate::text::repair_json;
-
-macro_rules! engine {
-    ($($file:literal)*) => { concat!("(() => {\n", $(include_str!(concat!("engine/", $file, ".js")),)* "return engine;\n})()") };
-}
-const ENGINE: &str = engine!(
-    "dom" "visibility" "roles" "names" "meaning" "refs" "walk" "snapshot" "locate" "aim" "fields" "choices" "scroll"
-    "settle" "read" "masks" "rules" "learn" "index"
-);
 
 pub const DEEPEST_FRAME: usize = 4;
 pub const MOST_FRAMES: usize = 20;
@@ -174,13 +166,17 @@ impl Page {
         Ok(self.cdp().send(Some(&frame.session), world).await?.execution_context_id)
     }
 
-    /// The engine is kept on its world's global, so that two callers who load it at once get the same one.
+    /// A tab's documents come with the engine's source. A frame in another process is sent it when first used.
     async fn engine(&self, frame: &Frame) -> Result<String, CdpError> {
         if let Some(known) = self.tracker.state().engines.get(&frame.id) {
             return Ok(known.clone());
         }
-        let source = EvaluateParams::new(format!("{BRIDGE}\nglobalThis.errandEngine ??= {ENGINE}"));
-        let loaded = self.send(frame, EvaluateParams { context_id: Some(self.world(frame).await?), ..source }).await?;
+        let context_id = Some(self.world(frame).await?);
+        let evaluate = |source: String| self.send(frame, EvaluateParams { context_id, ..EvaluateParams::new(source) });
+        let mut loaded = evaluate(START_ENGINE.into()).await?;
+        if loaded["result"].get("objectId").is_none() {
+            loaded = evaluate([BRIDGE, ENGINE, START_ENGINE].join("\n")).await?;
+        }
         if let Some(thrown) = loaded.get("exceptionDetails") {
             return Err(CdpError::Refused(format!("the engine did not load: {}", thrown["exception"]["description"])));
         }

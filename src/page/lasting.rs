@@ -112,6 +112,31 @@ impl Page {
         rules
     }
 
+    /// Scrolls past the end of the list that `rules` read, for as long as that loads more rows.
+    pub async fn load_rows(&self, rules: &[Value]) -> Result<()> {
+        let (mut last, mut patience) = (Value::Null, 0);
+        while rules.iter().any(|rule| rule["list"]["scroll"].is_object()) {
+            let round = async {
+                let mut watch = self.watch(self.main_frame()?, None).await?;
+                let options = json!({"rules": rules, "last": last, "patience": patience});
+                let scrolled: Result<Value> = self.call(&watch.frame, "scrollForRows", options).await;
+                let reacted = matches!(scrolled, Ok(Value::Object(_))) && self.settle(&mut watch, false).await?;
+                match self.unwatch(&watch).first() {
+                    Some(request) if reacted => Err(Error::conflict("rule_failed", format!("{request} did not end"))),
+                    _ => Ok((scrolled?, reacted)),
+                }
+            };
+            let round = self.unless_interrupted(within(DEADLINE, "the page did not answer", round)).await;
+            let (state, reacted) = round.map_err(|error| self.redactor.error(error))?;
+            if state.is_null() {
+                break;
+            }
+            // A page that changed without adding rows may be showing a spinner.
+            (last, patience) = (state, if reacted { PATIENCE.as_millis() } else { 0 });
+        }
+        Ok(())
+    }
+
     pub async fn read_by_rules(&self, rules: &[Value]) -> Result<Readout> {
         let reading = async { self.call::<Value>(&self.main_frame()?, "readByRules", json!({"rules": rules})).await };
         let readout = self.unless_interrupted(within(DEADLINE, "the page did not answer", reading)).await;

@@ -12,9 +12,11 @@ use crate::text::{clip, one_line};
 const SHOWN_OPTIONS: usize = 25;
 const SHOWN_URL: usize = 100;
 const SHOWN_VALUE: usize = 300;
+/// What the engine puts between the cells of a row. It becomes a tab, which no number is written with.
+const APART: char = '\u{2029}';
 
 #[derive(Deserialize)]
-#[serde(untagged)]
+#[serde(rename_all = "lowercase")]
 enum Part {
     Text(String),
     Control(Box<Element>),
@@ -53,6 +55,11 @@ pub fn inert(text: &str) -> String {
     text.replace("[ref=", "(ref=")
 }
 
+/// How many alerts and invalid fields a snapshot shows.
+pub fn complaints(snapshot: &str) -> usize {
+    ["alert: ", "invalid)"].iter().map(|mark| snapshot.matches(mark).count()).sum()
+}
+
 pub fn quoted(text: &str) -> String {
     serde_json::Value::from(inert(text)).to_string()
 }
@@ -68,6 +75,14 @@ impl Element {
         format!(" value={}", quoted(&clip(self.value.as_deref().unwrap_or_default(), SHOWN_VALUE)))
     }
 
+    /// The options as the snapshot has them.
+    pub fn written_options(&self) -> String {
+        let Some(options) = &self.options else { return String::new() };
+        let mut shown: Vec<String> = options.iter().take(SHOWN_OPTIONS).map(|option| quoted(option)).collect();
+        shown.extend((options.len() > SHOWN_OPTIONS).then(|| format!("+{} more", options.len() - SHOWN_OPTIONS)));
+        format!(" options=[{}]", shown.join(","))
+    }
+
     fn written(&self, page_url: &str) -> String {
         let mut text = self.label();
         let quoted_fields = [("hint", &self.hint), ("value", &self.value), ("placeholder", &self.placeholder)];
@@ -80,11 +95,7 @@ impl Element {
                 let _ = write!(text, " {key}={}", inert(value));
             }
         }
-        if let Some(options) = &self.options {
-            let mut shown: Vec<String> = options.iter().take(SHOWN_OPTIONS).map(|option| quoted(option)).collect();
-            shown.extend((options.len() > SHOWN_OPTIONS).then(|| format!("+{} more", options.len() - SHOWN_OPTIONS)));
-            let _ = write!(text, " options=[{}]", shown.join(","));
-        }
+        text += &self.written_options();
         if !self.states.is_empty() {
             let _ = write!(text, " ({})", self.states.join(", "));
         }
@@ -113,27 +124,21 @@ fn shortened<'a>(url: &'a str, page_url: &str) -> &'a str {
 
 impl RawLine {
     pub fn written(self, page_url: &str, placement: Placement, redactor: &Redactor) -> Line {
-        let (mut text, mut words, mut elements) = (String::new(), String::new(), Vec::new());
-        let flush = |text: &mut String, words: &mut String| {
-            let spaced = one_line(&std::mem::take(words));
-            if !spaced.is_empty() {
-                let _ = write!(text, "{} ", inert(&redactor.text(&spaced)));
-            }
-        };
+        let (mut text, mut elements) = (String::new(), Vec::new());
         for part in self.parts {
             match part {
-                Part::Text(more) => words += &more,
+                Part::Text(words) if words.trim().is_empty() => {}
+                Part::Text(words) => text.extend([&inert(&redactor.text(&one_line(&words))), " "]),
                 Part::Control(element) => {
-                    flush(&mut text, &mut words);
                     let element = element.redacted(redactor, placement);
                     let _ = write!(text, "{} ", element.written(page_url));
                     elements.push(element);
                 }
             }
         }
-        flush(&mut text, &mut words);
         text.pop();
-        let plain = redactor.text(&one_line(&self.plain)).into_owned();
+        let blocks: Vec<String> = self.plain.split(APART).map(one_line).filter(|block| !block.is_empty()).collect();
+        let plain = redactor.text(&blocks.join("\t")).into_owned();
         Line { text, plain, elements, distance: self.distance, marks: Vec::new(), gap: self.gap }
     }
 }

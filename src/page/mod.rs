@@ -7,6 +7,7 @@ mod capture;
 mod choose;
 mod cookies;
 mod downloads;
+mod drag;
 mod events;
 mod fill;
 mod frames;
@@ -23,6 +24,7 @@ mod pointer;
 mod read;
 mod relay;
 mod relay_rules;
+mod scripts;
 mod scroll;
 mod settings;
 mod settle;
@@ -36,13 +38,14 @@ use std::time::Duration;
 use chromiumoxide::cdp::browser_protocol::target::{
     FilterEntry, SetAutoAttachParams, SetDiscoverTargetsParams, TargetFilter,
 };
+use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 
 pub use act::Secrets;
 pub use action::{Action, Text};
 pub use cookies::Cookie;
 pub use downloads::{LARGEST_FILE, safe_file_name};
 pub use lasting::{Description, RULES_SCRIPT, Setting};
-pub use lines::inert;
+pub use lines::{complaints, inert};
 pub use live::{Input, LiveState};
 pub use observation::{Element, Observation, ObserveOptions};
 pub use outcome::{ActionResult, Effects, FailedRequest, Outcome, push_bounded};
@@ -92,11 +95,17 @@ impl Page {
         within(Duration::from_secs(45), "the browser did not open a tab", async {
             page.cdp().send(None, attach_to(&["page"])).await?;
             page.tracker.until(|state| state.active_tab().map(drop)).await?;
-            page.call::<()>(&page.main_frame()?, "stopWatching", ()).await
+            Ok(page.send(&*page.main_frame()?, EvaluateParams::new("0")).await?)
         })
         .await?;
         page.tracker.state().take_effects();
         Ok(page)
+    }
+
+    /// Has the blank tab load its fonts and compile the engine, which the first real page then finds done.
+    pub async fn rehearse(&self) {
+        let rehearsal = async { self.call::<()>(&self.main_frame()?, "rehearse", ()).await };
+        let _ = within(Duration::from_secs(10), "no answer", rehearsal).await;
     }
 
     fn cdp(&self) -> &Cdp {

@@ -2,10 +2,7 @@
 
 use std::sync::Arc;
 
-use chromiumoxide::cdp::browser_protocol::input::{
-    DispatchDragEventParams, DispatchDragEventType, DispatchMouseEventParams, DispatchMouseEventType, DragData,
-    DragDataItem, MouseButton, SetInterceptDragsParams,
-};
+use chromiumoxide::cdp::browser_protocol::input::{DispatchMouseEventParams, DispatchMouseEventType, MouseButton};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -115,7 +112,7 @@ impl Page {
     }
 
     /// Runs `input` while every frame on the way to the element holds back a press that would land elsewhere.
-    async fn guarded(&self, target: &Target, input: impl Future<Output = Result<()>>) -> Result<()> {
+    pub(super) async fn guarded(&self, target: &Target, input: impl Future<Output = Result<()>>) -> Result<()> {
         self.ask::<()>(target, "guardPointer", json!({})).await?;
         for (parent, _) in outward(&target.frame) {
             self.call::<()>(parent, "guardPointer", json!({})).await?;
@@ -166,53 +163,5 @@ impl Page {
             Some(target) => persist(PATIENCE, |attempt| self.aim(target, false, attempt)).await,
             None => self.point(place),
         }
-    }
-
-    pub(super) async fn drag(&self, tab: &Arc<Frame>, source: Option<&Target>, from: &Place, to: &Place) -> Result<()> {
-        let destination = self.resolve(to).await?.map(|(target, _)| target);
-        // The destination is checked before anything is picked up.
-        self.point_of(destination.as_ref(), to).await?;
-        let start = self.point_of(source, from).await?;
-        self.tracker.state().dragged = None;
-        self.send(tab, SetInterceptDragsParams::new(true)).await?;
-        let pick_up = async {
-            self.send(tab, moved_to(start)).await?;
-            Ok(self.send(tab, Click::PLAIN.event(DispatchMouseEventType::MousePressed, start, 1)).await.map(drop)?)
-        };
-        let mut at = start;
-        let carried = async {
-            match source {
-                Some(source) => self.guarded(source, pick_up).await?,
-                None => pick_up.await?,
-            }
-            at = self.point_of(destination.as_ref(), to).await?;
-            self.carry(tab, start, at).await
-        };
-        let carried = carried.await;
-        self.send(tab, Click::PLAIN.event(DispatchMouseEventType::MouseReleased, at, 1)).await?;
-        self.cdp().post(Some(&tab.session), SetInterceptDragsParams::new(false));
-        carried
-    }
-
-    /// Moves in steps, as libraries expect. If the page starts a native drag, the rest is delivered as drag events.
-    async fn carry(&self, tab: &Arc<Frame>, from: Point, to: Point) -> Result<()> {
-        const STEPS: u8 = 8;
-        for step in (1..=STEPS).chain([STEPS]) {
-            let share = f64::from(step) / f64::from(STEPS);
-            let point = Point { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share };
-            self.send(tab, Click::PLAIN.event(DispatchMouseEventType::MouseMoved, point, 0)).await?;
-            let Some(data) = self.tracker.state().dragged.take() else { continue };
-            let mut data: DragData = serde_json::from_value(data)
-                .map_err(|_| Error::conflict("browser_error", "the drag could not be read"))?;
-            // An empty list would be left out of the command, and Chromium requires one.
-            data.items.extend(data.items.is_empty().then(|| DragDataItem::new("text/plain", "")));
-            let event = DispatchDragEventParams::new(DispatchDragEventType::DragEnter, to.x, to.y, data);
-            for kind in [DispatchDragEventType::DragEnter, DispatchDragEventType::DragOver, DispatchDragEventType::Drop]
-            {
-                self.send(tab, DispatchDragEventParams { r#type: kind, ..event.clone() }).await?;
-            }
-            break;
-        }
-        Ok(())
     }
 }

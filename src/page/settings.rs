@@ -7,13 +7,10 @@ use chromiumoxide::cdp::js_protocol::runtime;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::scripts::{BRIDGE, ENGINE, HOOK, WORLD};
 use super::{Page, attach_to};
 use crate::browser::{Cdp, CdpError};
-use crate::error::{Error, Result};
-
-pub const WORLD: &str = "errand";
-pub const BRIDGE: &str = include_str!("bridge.js");
-const HOOK: &str = include_str!("hook.js");
+use crate::error::{Error, Result, check_range};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -22,6 +19,13 @@ pub struct Viewport {
     pub width: u32,
     #[schema(minimum = 200, maximum = 2160)]
     pub height: u32,
+}
+
+impl Viewport {
+    pub fn check(&self) -> Result<()> {
+        check_range("viewport.width", Some(self.width), 200..=3840)?;
+        check_range("viewport.height", Some(self.height), 200..=2160)
+    }
 }
 
 impl Default for Viewport {
@@ -44,7 +48,10 @@ impl PageSettings {
     pub(super) fn prepare(&self, cdp: &Cdp, session: &str, is_tab: bool) {
         let session = Some(session);
         cdp.post(session, page::EnableParams::default());
-        for (source, world_name) in [(BRIDGE, Some(WORLD.to_owned())), (HOOK, None)] {
+        for (source, world) in
+            [(BRIDGE, Some(WORLD)), (HOOK, None)].into_iter().chain(is_tab.then_some((ENGINE, Some(WORLD))))
+        {
+            let world_name = world.map(str::to_owned);
             let script = page::AddScriptToEvaluateOnNewDocumentParams::new(source);
             cdp.post(
                 session,

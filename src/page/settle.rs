@@ -149,6 +149,12 @@ impl Page {
         }
     }
 
+    /// A request that the page has made since then and that is still open, other than a long poll.
+    pub fn unanswered_since(&self, began: Instant) -> Option<String> {
+        let watch = Watch { frame: self.main_frame().ok()?, began, input_ended: began };
+        watch.pending(&mut self.tracker.state()).into_iter().next()
+    }
+
     /// Ends the watch, and names what was still going on.
     pub(super) fn unwatch(&self, watch: &Watch) -> Vec<String> {
         let mut state = self.tracker.state();

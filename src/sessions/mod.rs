@@ -61,9 +61,9 @@ impl Sessions {
         let maker = launcher.clone();
         let make = Arc::new(move || {
             let launcher = maker.clone();
-            async move { Page::open(launcher.launch().await.map_err(Error::internal)?).await }.boxed()
+            async move { open_page(&launcher).await }.boxed()
         });
-        let pool = Pool::new(capacity.warm_browsers, Page::open(first).await?, make);
+        let pool = Pool::new(capacity.warm_browsers, Page::open(first).await?, make, |page| page.rehearse().boxed());
         let slots = Arc::new(Semaphore::new(capacity.sessions));
         Ok(Arc::new(Self { store, vaults, policy, node, launcher, pool, capacity, slots, live: Mutex::default() }))
     }
@@ -157,8 +157,13 @@ impl Sessions {
         self.live.lock().unwrap().values().cloned().collect()
     }
 
-    /// The session, if it is open on this node. Asking for it counts as using it.
+    /// The session, ready to be read, if it is open on this node. Asking for it counts as using it.
     pub async fn live(&self, project: &ProjectId, id: &SessionId) -> Result<Arc<LiveSession>> {
+        let session = self.open_here(project, id).await?;
+        session.keyring.conceal_all().await.map(|()| session)
+    }
+
+    async fn open_here(&self, project: &ProjectId, id: &SessionId) -> Result<Arc<LiveSession>> {
         let held = self.live.lock().unwrap().get(id).filter(|session| session.project == *project).cloned();
         if let Some(session) = held {
             if session.page.is_alive() {
@@ -208,7 +213,7 @@ impl Sessions {
 
     /// Closes the session if it is open here, and returns once that is recorded.
     pub async fn close(&self, project: &ProjectId, id: &SessionId) -> Result<()> {
-        match self.live(project, id).await {
+        match self.open_here(project, id).await {
             Ok(session) => session.close("closed").await,
             Err(error) if error.code == "session_closed" => self.store.close_session(id, "closed").await?,
             Err(error) => return Err(error),
@@ -229,6 +234,16 @@ impl Sessions {
         self.close_all("shutdown").await;
         self.launcher.cleaned_up().await;
     }
+}
+
+/// A browser that dies as it starts has done nothing, so it gets a second try.
+async fn open_page(launcher: &Launcher) -> Result<Page> {
+    if let Ok(browser) = launcher.launch().await
+        && let Ok(page) = Page::open(browser).await
+    {
+        return Ok(page);
+    }
+    Page::open(launcher.launch().await.map_err(Error::internal)?).await
 }
 
 pub fn closed(id: &SessionId, reason: &str) -> Error {

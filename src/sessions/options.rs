@@ -93,8 +93,7 @@ impl SessionOptions {
     /// Checks the options.
     pub fn settings(&self) -> Result<SessionSettings> {
         let PageSettings { viewport, locale, timezone, user_agent, headers } = self.page_settings();
-        check_range("viewport.width", Some(viewport.width), 200..=3840)?;
-        check_range("viewport.height", Some(viewport.height), 200..=2160)?;
+        viewport.check()?;
         check_range("idle_timeout_seconds", self.idle_timeout_seconds, 1..=LONGEST_SESSION_SECONDS)?;
         check_range("max_duration_seconds", self.max_duration_seconds, 1..=LONGEST_SESSION_SECONDS)?;
         self.domains()?;

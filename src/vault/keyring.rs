@@ -43,16 +43,21 @@ impl Keyring {
         let mut wider = Self { persona: persona.or(self.persona.clone()), ..self.clone() };
         let added = vault.into_iter().chain(wider.persona.as_ref().map(|persona| &persona.vault_id));
         wider.ids.splice(0..0, added.filter(|id| !self.ids.contains(id)).cloned());
-        for item in wider.items().await? {
+        wider.conceal_all().await.map(|()| wider)
+    }
+
+    /// Called before a page is read, since a vault can change while a session is open.
+    pub async fn conceal_all(&self) -> Result<()> {
+        for item in self.items().await? {
             for (field, value) in self.vaults.fields(&item)? {
                 if field == "totp" {
                     self.redactor.add(&totp(&value)?.secret().to_base32(), "(the TOTP key)")?;
                 } else if value.chars().count() >= DISTINCTIVE_LENGTH {
-                    wider.conceal(&field, &value)?;
+                    self.conceal(&field, &value)?;
                 }
             }
         }
-        Ok(wider)
+        Ok(())
     }
 
     /// A short user name such as "admin", or a card's month, is also an ordinary word on the page.

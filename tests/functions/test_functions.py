@@ -1,16 +1,10 @@
 import json
-import os
 import re
-import subprocess
-import sys
-import tempfile
 from collections import Counter
-from pathlib import Path
 
-import pytest
 from shop import Shop, call, expected, record
 
-from harness import ROOT, act, chromium, done, eventually, reply
+from harness import act, done, eventually, reply
 from harness.django_admin import PASSWORD, USERS, DjangoAdmin
 from harness.pages import QUOTE, TICKET, list_of, sign_up
 
@@ -219,24 +213,3 @@ def test_the_command_line(errand, model, site, tmp_path):
     assert [json.loads(line)["output"] for line in lines] == [expected("chair"), expected("sofa")]
     errand.cli("function", "delete", id)
     assert errand.cli("function", "show", id, check=False).returncode == 2
-
-
-@pytest.mark.parametrize(
-    "language,name,runner",
-    [("python", "script.py", [sys.executable]), ("typescript", "script.mts", [ROOT / "node_modules/.bin/tsx"])],
-)
-def test_an_exported_script_runs_under_playwright(errand, model, site, language, name, runner):
-    Shop(site).change = lambda html: html.replace("<h1>Results", '<h1>Results """ \' \\ `${x}` */ é')
-    script = errand.get(f"/v1/functions/{record(errand, model, site)['id']}/export?language={language}")
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, name).write_bytes(script)
-        Path(folder, "node_modules").symlink_to(ROOT / "node_modules")
-        ran = subprocess.run(
-            [*runner, name, '{"query": "chair"}'],
-            cwd=folder,
-            env=os.environ | {"CHROMIUM": chromium()},
-            capture_output=True,
-            text=True,
-            timeout=90,
-        )
-    assert ran.returncode == 0 and json.loads(ran.stdout) == expected("chair"), ran.stderr

@@ -1,7 +1,9 @@
 """Calls that could pass for a success, and runs whose program would do something else."""
 
+import time
+
 import pytest
-from shop import call
+from shop import call, record_feed
 
 from harness import Response, act, done, reply
 from harness.pages import list_of
@@ -127,3 +129,32 @@ def test_settings_that_a_program_cannot_hold_and_edits_that_would_not_work(erran
         {"viewport": {"width": 1, "height": 1}},
     ]:
         assert errand.refused("PATCH", path, {"program": function["program"] | edit})[0] == 422
+
+
+@pytest.mark.parametrize("recorded,rows", [(7, 35), (50, 10)])
+def test_a_list_that_loads_on_scrolling_is_followed_unless_the_run_took_one_load(errand, model, site, recorded, rows):
+    run = call(errand, record_feed(errand, model, site, recorded), {"size": "35"}, heal=False)
+    assert run["output"] == {"rows": [{"name": f"Item {number}"} for number in range(rows)]} and run["verified"]
+
+
+def test_a_heal_does_not_repeat_what_a_script_sent(errand, model, site):
+    site["/order"] = "Thank you"
+    url = site.page("""<button onclick="fetch('/order', {method: 'POST'}).then(r => r.text()).then(t => out.innerText = t)">Order</button>
+        <p id=out></p>""")
+    model.play(act("click", "Order"), done(evidence=["Thank you"]))
+    function = convert(errand, errand.succeed(url=url))
+    site["/order"] = "We are on it"
+    model.play(act("click", "Order"), done(success=False))
+    assert call(errand, function, {})["status"] == "failed"
+    assert len(site.hits("/order")) == 2 and "already sent" in model.prompts[1]
+
+
+def test_old_rows_are_not_read_while_the_search_is_still_out(errand, model, site):
+    url = site.page("""<button onclick="fetch('/find').then(r => r.text()).then(rows => t.innerHTML = rows)">Go</button>
+        <table id=t><tr><th>Name<tr><td>Featured</table>""")
+    site["/find"] = "<tr><th>Name<tr><td>Lamp"
+    model.play(act("click", "Go"), done(output={"rows": [{"name": "Lamp"}]}))
+    function = convert(errand, errand.succeed(url=url, response_format=NAMES))
+    # The site answers after an action has stopped waiting.
+    site["/find"] = lambda _: time.sleep(12) or "<tr><th>Name<tr><td>Sofa"
+    assert call(errand, function, {}, heal=False)["output"] == {"rows": [{"name": "Sofa"}]}

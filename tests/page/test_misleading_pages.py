@@ -112,3 +112,64 @@ def test_an_approval_does_not_cover_another_price(errand, model, site):
     errand.wait(errand.post(f"/v1/runs/{run['id']}/resume", approve=True))
     assert not site.hits("/pay") and "the page changed" in model.prompts[1]
     session.close()
+
+
+def test_a_step_that_waits_beside_its_window_is_not_shown(show):
+    page = show("""<div style='width:400px;overflow:hidden'><div style='display:flex;width:800px'>
+          <div style='width:400px'>Your address</div><div style='width:400px'>Order placed</div></div></div>
+        <div style='width:400px;overflow:hidden'><div style='display:flex;width:600px'>
+          <div style='width:200px'>Lamp</div><div style='width:200px'>Rug</div><div style='width:200px'>Sofa</div></div></div>
+        <div style='width:400px;overflow:auto'><div style='margin-left:400px;width:400px'>Far column</div></div>""")
+    for text in [page.text, page.scrape()["markdown"]]:
+        assert "Order placed" not in text and all(word in text for word in ["Your address", "Sofa", "Far column"])
+
+
+def test_what_is_drawn_but_is_no_text_node(show, site):
+    site["/inner"] = "<p>Terms apply <button>Agree</button>"
+    page = show("""<style>.out::after{content:'Sold out'} .loss::before{content:'-'} .x::before{content:'\\f101'}</style>
+        <p>Lamp <span class=out></span><p>Balance <span class=loss>40</span><i class=x></i>
+        <svg role=img aria-label='Four stars' width=20 height=20></svg><object data=/inner type=text/html></object>""")
+    for text in [page.text, page.scrape()["markdown"].replace("\\", "")]:
+        assert all(words in text for words in ["Lamp Sold out", "Balance -40", "Four stars", "Terms apply"]), text
+    page.must("click", "Agree")
+
+
+def test_a_number_that_is_changed_when_its_field_is_left(show):
+    page = show("""<input aria-label=Seats onblur='value = Math.min(value, 9)'>
+        <input aria-label=Price onblur='value = Number(value).toFixed(2)'>""")
+    assert page.fails("fill", "Seats", value="25") == (
+        "value_not_set",
+        'the field did not keep the value; it now holds "9"',
+    )
+    assert page.must("fill", "Price", value="12")["value"] == "12.00"
+    assert page.js("document.activeElement.ariaLabel") == "Price"
+
+
+def test_a_drop_that_nothing_takes(show):
+    page = show("<div id=a draggable=true>Card</div><div id=b style='height:99px'>Not a column</div>")
+    assert page.fails("drag", selector="#a", to={"selector": "#b"})[0] == "not_dropped"
+
+
+def test_what_lies_over_a_control_and_belongs_to_it(show, site):
+    site["/lamp"] = "<h1>Desk lamp</h1>"
+    page = show("""<div style='position:relative;width:200px'><input aria-label=City style='width:190px'>
+          <span style='position:absolute;inset:0'>Where to?</span></div>
+        <div style='position:relative'><a href=/lamp>Picture</a> <a href=/maker>Maker</a>
+          <a href=/lamp style='position:absolute;inset:0' aria-label=Card></a></div>""")
+    assert page.must("fill", "City", value="Oslo")["value"] == "Oslo"
+    assert page.fails("click", "Maker")[0] == "covered"
+    assert "Desk lamp" in page.must("click", "Picture")["observation"]["snapshot"]
+
+
+def test_neighbouring_cells_are_not_one_number(errand, model, site):
+    model.play(done(output={"units": 2, "price": 150, "joined": 2150, "total": 1300}, evidence=["2 150"]))
+    url = site.page("<table><tr><td>2<td>150<td>1 300</table>")
+    assert errand.succeed(url=url, response_format={"type": "object"})["unverified"] == ["/joined"]
+
+
+@pytest.mark.parametrize("quote,verified", [("Pending", True), ("Shipped", False)])
+def test_an_option_that_is_not_chosen_proves_nothing(errand, model, site, quote, verified):
+    model.play(done(output={"states": ["Pending", "Shipped"]}, evidence=[quote]))
+    url = site.page("<select aria-label=State><option>Pending<option>Shipped</select>")
+    run = errand.succeed(url=url, response_format={"type": "object"})
+    assert (run["verified"], run["unverified"]) == (verified, [])

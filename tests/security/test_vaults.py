@@ -131,3 +131,9 @@ def test_the_key_can_be_rotated_and_a_wrong_one_destroys_nothing(launch, site):
     page = errand.session(url, vault_id=vault)
     page.must("fill", selector="#p", value="{{vault.password}}")
     assert page.js("p.value.length") == len(PASSWORD)
+
+
+def test_a_password_saved_while_the_session_is_open_is_redacted(show, errand, site, vault):
+    page = show("<p>Your new password is swordfish-77", vault_id=vault)
+    errand.post(f"/v1/vaults/{vault}/credentials", url=site.url, username="ada", password="swordfish-77")
+    assert page.text == "Your new password is {{vault.password}}"

@@ -146,3 +146,8 @@ def test_every_documented_response_has_the_description_that_generators_need(erra
     assert operations and all(
         response["description"] for operation in operations for response in operation["responses"].values()
     )
+
+
+@pytest.mark.parametrize("path", ["runs", "sessions", "functions", "vaults", "profiles", "personas"])
+def test_a_made_up_cursor_is_refused(errand, path):
+    assert "`cursor`" in errand.refused("GET", f"/v1/{path}?cursor=zzz")[2]

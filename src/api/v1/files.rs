@@ -78,7 +78,7 @@ async fn list_files(
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<File>>> {
     app.store.session(&caller.project, &id).await?;
-    Ok(paging.page(app.store.files(&id, &paging.window()?).await?, |file| file.id.clone()))
+    Ok(paging.page(app.store.files(&id, &paging.window::<FileId>()?).await?, |file| file.id.clone()))
 }
 
 /// Get a file's bytes

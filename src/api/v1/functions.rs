@@ -66,7 +66,7 @@ async fn list_functions(
     caller: Caller,
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<Function>>> {
-    let rows = app.store.functions(&caller.project, &paging.window()?).await?;
+    let rows = app.store.functions(&caller.project, &paging.window::<FunctionId>()?).await?;
     Ok(paging.page(rows.into_iter().map(Function::try_from).collect::<Result<_>>()?, |function| function.id.clone()))
 }
 
@@ -106,7 +106,7 @@ async fn list_versions(
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<Version>>> {
     app.store.function(&caller.project, &id).await?;
-    let rows = app.store.versions(&id, paging.number()?.unwrap_or(i32::MAX), paging.window()?.limit).await?;
+    let rows = app.store.versions(&id, paging.cursor()?.unwrap_or(i32::MAX), paging.limit()?).await?;
     Ok(paging.page(rows.into_iter().map(Version::try_from).collect::<Result<_>>()?, |version| version.version))
 }
 

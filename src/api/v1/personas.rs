@@ -13,7 +13,7 @@ use crate::api::auth::{Caller, Guest};
 use crate::api::extract::{Body, List, Paging, Path, Query, Text};
 use crate::api::links::Rights;
 use crate::error::{Error, Result};
-use crate::ids::PersonaId;
+use crate::ids::{MessageId, PersonaId};
 use crate::store::personas::Persona;
 use crate::vault::{InboundMessage, Message, NewPersona};
 
@@ -53,7 +53,8 @@ async fn list_personas(
     caller: Caller,
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<Persona>>> {
-    Ok(paging.page(app.store.personas(&caller.project, &paging.window()?).await?, |persona| persona.id.clone()))
+    Ok(paging
+        .page(app.store.personas(&caller.project, &paging.window::<PersonaId>()?).await?, |persona| persona.id.clone()))
 }
 
 /// Get a persona
@@ -76,7 +77,7 @@ async fn list_messages(
     persona: Persona,
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<Message>>> {
-    Ok(paging.page(app.vaults.inbox(&persona, &paging.window()?).await?, |message| message.id.clone()))
+    Ok(paging.page(app.vaults.inbox(&persona, &paging.window::<MessageId>()?).await?, |message| message.id.clone()))
 }
 
 /// Deliver a mail or text to a persona

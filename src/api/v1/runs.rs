@@ -87,7 +87,7 @@ async fn list_runs(
         None => filter.session_id,
     };
     let filter = RunFilter { status: filter.status, session, function: filter.function_id };
-    let rows = app.store.runs(&guest.project, &filter, &paging.window()?).await?;
+    let rows = app.store.runs(&guest.project, &filter, &paging.window::<RunId>()?).await?;
     Ok(paging.page(rows.iter().map(|row| shown_to(&guest, row)).collect::<Result<_>>()?, |run| run.id.clone()))
 }
 
@@ -172,7 +172,7 @@ async fn list_steps(
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<Step>>> {
     guest.run(&id, Rights::View).await?;
-    let steps = app.runs.steps(&id, paging.number()?.unwrap_or(0), paging.window()?.limit).await?;
+    let steps = app.runs.steps(&id, paging.cursor()?.unwrap_or(0), paging.limit()?).await?;
     Ok(paging.page(steps, |step| step.number))
 }
 

@@ -97,7 +97,7 @@ async fn list_sessions(
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<Session>>> {
     let active = filter.status.map(|status| status == SessionStatus::Active);
-    let rows = app.store.sessions(&caller.project, active, &paging.window()?).await?;
+    let rows = app.store.sessions(&caller.project, active, &paging.window::<SessionId>()?).await?;
     let sessions = rows.into_iter().map(|row| Session::shown_to(&caller, row)).collect::<Result<_>>()?;
     Ok(paging.page(sessions, |session| session.id.clone()))
 }

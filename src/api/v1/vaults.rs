@@ -59,7 +59,7 @@ async fn list_vaults(
     caller: Caller,
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<Vault>>> {
-    Ok(paging.page(app.store.vaults(&caller.project, &paging.window()?).await?, |vault| vault.id.clone()))
+    Ok(paging.page(app.store.vaults(&caller.project, &paging.window::<VaultId>()?).await?, |vault| vault.id.clone()))
 }
 
 /// Get a vault

@@ -22,10 +22,19 @@ function narrow(candidates, { row, section, hint }) {
 function holds({ path, heading, text }) {
   const segments = (/** @type {string} */ whole) => whole.split("/").filter(Boolean);
   const words = (/** @type {string} */ line) => ` ${line.toLowerCase().replace(/(?<!step )\d+([.,]\d+)*/g, " 0 ").match(/[\p{L}\p{N}]+/gu)?.join(" ")} `;
+  // "0 records updated" is not what "1 records updated" says.
+  const statement = (/** @type {string} */ line) => `${words(line)}${/(?<![\d.,])0(?![.,]?\d)/.test(line)}`;
+  const lines = () => [...shownLines(document.body), ...shownIn(document, "tr, [role=row], [role=alert]").map(shownText)];
   const [real, pattern] = [segments(location.pathname), segments(path ?? location.pathname)];
   return (
     real.length === pattern.length && pattern.every((segment, index) => segment === "*" || segment === real[index]) &&
     (!heading || shownIn(document, "h1, h2, h3, h4, h5, h6, [role=heading]").some((found) => words(shownText(found)) === words(heading))) &&
-    (!text || words(shownText(document.body)).includes(words(text.replace(/^alert: /, ""))))
+    (!text || lines().some((line) => statement(line) === statement(text.replace(/^alert: /, ""))))
   );
+}
+
+/** @exported */
+function refuseErrorPage() {
+  const [load] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  if (load?.responseStatus >= 400) throw new Error(`${location.href} answered with status ${load.responseStatus}`);
 }

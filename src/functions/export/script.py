@@ -133,6 +133,10 @@ class Flow:
     def read(self, rules: list[Fields], next_page: Fields | None = None) -> None:
         while True:
             self.page.wait_for_load_state("networkidle")
+            self.page.evaluate(in_page("refuseErrorPage"))
+            loading = {"rules": self.fill(rules), "last": None, "patience": 3000}
+            while last := self.page.evaluate(in_page("scrollForRows"), loading):
+                loading["last"] = last
             text = self.page.inner_text("body")
             values = self.page.evaluate(in_page("applyRules"), self.fill(rules))["values"] if rules else [[text]]
             for rule, value in zip(rules or [{"at": ""}], values, strict=True):
@@ -160,6 +164,7 @@ def run(inputs: dict[str, str]) -> Any:
         browser = playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM"))
         flow = Flow(browser.new_context().new_page(), inputs)
         steps(flow)
+        flow.page.evaluate(in_page("refuseErrorPage"))
         return flow.result["output"]
 
 

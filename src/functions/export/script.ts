@@ -116,6 +116,10 @@ class Flow {
   async read(rules: Fields[], nextPage?: Fields): Promise<void> {
     for (;;) {
       await this.page.waitForLoadState("networkidle");
+      await this.page.evaluate(inPage("refuseErrorPage"));
+      const loading: Fields = { rules: this.fill(rules), last: null, patience: 3000 };
+      do loading.last = await this.page.evaluate(inPage("scrollForRows"), loading);
+      while (loading.last);
       const text = await this.page.innerText("body");
       const { values } = rules.length ? await this.page.evaluate(inPage<Fields>("applyRules"), this.fill(rules)) : { values: [[text]] };
       for (const [index, value] of values.entries()) {
@@ -142,6 +146,7 @@ const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
 try {
   const flow = new Flow(await (await browser.newContext()).newPage(), JSON.parse(process.argv[2] ?? "{}"));
   await steps(flow);
+  await flow.page.evaluate(inPage("refuseErrorPage"));
   console.log(JSON.stringify(flow.result.output));
 } finally {
   await browser.close();

@@ -7,10 +7,23 @@ function reaches(hit, element) {
   if (!hit) return false;
   const path = [hit, ...ancestorsOf(hit)];
   const end = path.findIndex((node) => node === element || (node instanceof HTMLLabelElement && node.control === element));
-  if (end < 0) return isSlottedInto(hit, element);
+  if (end < 0) return isSlottedInto(hit, element) || decorates(hit, element) || leadsAlike(hit, element);
   // A press on a button inside a row is a press on the button.
   return element instanceof HTMLLabelElement || !path.slice(0, end).some((inner) => inner.matches("a[href], button, input, select, [role=button]") && !isOnlyContent(inner, element));
 }
+
+/** Whether `hit` is a placeholder or the like, drawn over its own field. @param {Element} hit @param {Element} field */
+function decorates(hit, field) {
+  const wrapper = isTextField(field) && ancestorsOf(field).slice(0, 2).find((outer) => isWithin(hit, outer));
+  if (!wrapper || isWithin(field, hit) || isRoot(wrapper) || wrapper.querySelectorAll("input, textarea").length > 1) return false;
+  const [over, under] = [rectOf(hit), rectOf(field)];
+  const fits = over.left > under.left - 8 && over.right < under.right + 8 && over.top > under.top - 8 && over.bottom < under.bottom + 8;
+  return fits && !hit.closest("a[href], button, [role=button], [aria-busy=true]");
+}
+
+/** A card's link is often stretched over its other links to the same place. @param {Element} hit @param {Element} link */
+const leadsAlike = (hit, link) =>
+  hit instanceof HTMLAnchorElement && link instanceof HTMLAnchorElement && /^https?:[^#]*$/.test(link.href) && hit.href === link.href && !hasHandler(link) && !hasHandler(hit);
 
 /** Text that is slotted into a component is hit-tested as its host. @param {Element} host @param {Element} element */
 const isSlottedInto = (host, element) =>
@@ -63,7 +76,7 @@ function covered(hit, element) {
   return new Refusal("covered", message, true);
 }
 
-/** @param {DOMRect | undefined} one @param {DOMRect} other */
+/** @param {Box | undefined} one @param {Box} other */
 const sameRect = (one, other) => one?.x === other.x && one.y === other.y && one.width === other.width && one.height === other.height;
 
 /** The element, once it is visible and, if `enabled`, not disabled. @param {string} ref @param {boolean} enabled */
@@ -81,10 +94,10 @@ async function aim({ ref, enabled, attempt }) {
   // The frame around this document may be what is out of sight, so later attempts always scroll.
   let scrolled = window !== top && attempt > 0;
   const places = /** @type {const} */ (["center", "end", "start"]);
-  if (scrolled) surface.scrollIntoView({ block: places[(attempt - 1) % 3], inline: "nearest", behavior: "instant" });
+  if (scrolled) bringTo(surface, places[(attempt - 1) % 3]);
   for (const block of places) {
     if (reachablePoint(element, surface)) break;
-    surface.scrollIntoView({ block, inline: "center", behavior: "instant" });
+    bringTo(surface, block, "center");
     scrolled = true;
   }
   const entry = /** @type {Entry} */ (entries.get(ref));
@@ -174,6 +187,13 @@ function liftGuard() {
   verdict = { arrived: false };
   if (refusal) throw refusal;
   return arrived;
+}
+
+const dropping = { taken: false, note: () => void (dropping.taken = true) };
+
+function watchDrop() {
+  dropping.taken = false;
+  addEventListener("drop", dropping.note, { capture: true, once: true });
 }
 
 /** Where a press or Enter on the element would send a form by POST, if anywhere. @param {{ref?: string, enter: boolean}} options */

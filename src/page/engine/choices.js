@@ -82,7 +82,7 @@ function selectNative({ ref, values }) {
     if (option.matches(":disabled")) throw new Refusal("disabled", `the option ${JSON.stringify(value)} is disabled`);
     return option;
   });
-  select.focus();
+  giveFocus(select);
   if (select.multiple) for (const option of options) option.selected = chosen.includes(option);
   else select.selectedIndex = chosen[0].index;
   bridge.edited.add(select);
@@ -105,7 +105,7 @@ function findOption({ value }) {
   const options = offeredOptions();
   const option = optionFor(options, value);
   if (!option) {
-    const list = options[0] && ancestorsOf(options[0]).find((parent) => scrolls(parent, getComputedStyle(parent)));
+    const list = options[0] && ancestorsOf(options[0]).find((parent) => scrolls(parent, styleOf(parent)));
     list?.scrollBy({ top: list.clientHeight, behavior: "instant" });
     throw noSuchOption(value, options.map(optionLabel));
   }

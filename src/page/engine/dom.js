@@ -23,8 +23,8 @@ const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1)
 /** @param {Element} element */
 const shadowOf = (element) => element.shadowRoot ?? bridge.roots.get(element);
 
-/** @param {Node} node @returns {ArrayLike<Node> & Iterable<Node>} */
-function childrenOf(node) {
+/** @type {(node: Node) => ArrayLike<Node> & Iterable<Node>} */
+const childrenOf = memoized((node) => {
   if (node instanceof HTMLSlotElement) {
     const assigned = node.assignedNodes();
     if (assigned.length) return assigned;
@@ -32,17 +32,22 @@ function childrenOf(node) {
   if (node instanceof HTMLDetailsElement && !node.open) {
     return [...node.children].filter((child) => child.localName === "summary").slice(0, 1);
   }
-  return ((node instanceof Element && shadowOf(node)) || node).childNodes;
-}
+  const [holder, children] = [(node instanceof Element && shadowOf(node)) || node, /** @type {Node[]} */ ([])];
+  for (let child = holder.firstChild; child; child = child.nextSibling) {
+    // Most of a long list is skipped, so it is not copied.
+    if (children.push(child) > 128) return holder.childNodes;
+  }
+  return children;
+});
 
-/** @param {Node} node @returns {Element | null} */
-function parentOf(node) {
+/** @type {(node: Node) => Element | null} */
+const parentOf = memoized((node) => {
   const parent = node.parentNode;
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
   const slots = shadowOf(parent)?.querySelectorAll("slot");
   return (slots && [...slots].find((slot) => slot.assignedNodes().includes(node))) ?? parent;
-}
+});
 
 /** @param {Node} node @returns {Element[]} Nearest first. */
 function ancestorsOf(node) {
@@ -89,6 +94,7 @@ function queryDeep(selector, root = document) {
 
 /** @param {Element} element @param {string} attribute @returns {Element[]} The elements that it names by id. */
 function referencedBy(element, attribute) {
+  if (!element.hasAttribute(attribute)) return [];
   const root = /** @type {Document} */ (element.getRootNode());
   return squeeze(element.getAttribute(attribute)).split(" ").flatMap((id) => (id && root.getElementById(id)) || []);
 }
@@ -107,14 +113,37 @@ function focusedElement() {
   return element;
 }
 
-/** @param {DOMRect} rect */
+/** @param {HTMLElement | SVGElement} element */
+function giveFocus(element) {
+  element.focus();
+  forget();
+}
+
+/** @param {Element} element @param {ScrollLogicalPosition} block @param {ScrollLogicalPosition} [inline] */
+function bringTo(element, block, inline = "nearest") {
+  element.scrollIntoView({ block, inline, behavior: "instant" });
+  forget();
+}
+
+/** @param {Box} rect */
 const boxOf = (rect) => [rect.x, rect.y, rect.width, rect.height].map(Math.round);
+
+/** One range serves every measurement, since each live range slows every later change to the page. */
+const ruler = document.createRange();
 
 /** @param {Node} text */
 function textRect(text) {
-  const range = document.createRange();
-  range.selectNodeContents(text);
-  return range.getBoundingClientRect();
+  ruler.selectNodeContents(text);
+  return ruler.getBoundingClientRect();
+}
+
+const FRAMES = "iframe, frame, object, embed";
+
+/** Whether the element shows a document of its own. @param {Element} element */
+function isFrame(element) {
+  const tag = tagOf(element);
+  if (tag === "embed") return element.getAttribute("type") === "text/html";
+  return tag === "iframe" || tag === "frame" || (element instanceof HTMLObjectElement && element.contentWindow !== null);
 }
 
 /** Resolves at the next frame, or soon anyway: frames that are out of sight are not drawn. @returns {Promise<void>} */
@@ -126,17 +155,3 @@ const nextFrame = () =>
 
 /** Lets the tasks that the page has queued run. @returns {Promise<void>} */
 const nextTask = () => new Promise((resolve) => setTimeout(resolve));
-
-/**
- * Caches `compute` for one call into the engine, during which the page cannot change.
- * @template T @param {(element: Element) => T} compute @returns {(element: Element) => T}
- */
-function memoized(compute) {
-  /** @type {Map<Element, T>} */
-  const cache = new Map();
-  return (element) => {
-    if (!cache.size) queueMicrotask(() => cache.clear());
-    if (!cache.has(element)) cache.set(element, compute(element));
-    return /** @type {T} */ (cache.get(element));
-  };
-}

@@ -14,7 +14,7 @@ function fieldOf(element) {
 }
 
 /** The field being filled. It is read back from here, because filling it may change what its ref means. */
-const filling = { fields: /** @type {HTMLElement[]} */ ([]), place: /** @type {Element[]} */ ([]) };
+const filling = { hadFocus: false, fields: /** @type {HTMLElement[]} */ ([]), place: /** @type {Element[]} */ ([]) };
 
 /** The one-character boxes of a code, from this one on. @param {HTMLElement} field @returns {HTMLElement[]} */
 function codeBoxes(field) {
@@ -27,7 +27,7 @@ function codeBoxes(field) {
 
 /** @param {HTMLElement} field */
 function focusAndSelect(field) {
-  field.focus();
+  giveFocus(field);
   if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.select();
   else getSelection()?.selectAllChildren(field);
   const focused = focusedElement();
@@ -45,7 +45,7 @@ function inspectField({ ref }) {
   if (isReadOnly(field)) throw new Refusal("read_only", `${inWords(field)} is read-only; if it opens a picker, click it and choose there`);
   const direct = field instanceof HTMLInputElement && SET_DIRECTLY.has(field.type);
   const kind = direct ? "direct" : field.isContentEditable ? "editor" : field instanceof HTMLTextAreaElement ? "lines" : "line";
-  return { kind, ref: field === element ? ref : describe(field).ref, origin: self.origin };
+  return { kind, ref: field === element ? ref : describe(field).ref, origin: self.origin, numeric: roleOf(field) === "spinbutton" || /numeric|decimal/.test(field.inputMode) };
 }
 
 /** Focuses the field with its contents selected. @param {{ref: string}} options */
@@ -53,6 +53,7 @@ function beginFill({ ref }) {
   const field = fieldOf(elementOf(ref));
   filling.fields = codeBoxes(field);
   filling.place = ancestorsOf(field).slice(0, 4);
+  filling.hadFocus = focusedElement() === field;
   for (const box of filling.fields) bridge.edited.add(box);
   focusAndSelect(field);
   guardWith(() => {
@@ -89,6 +90,7 @@ function announceChange(field) {
   bridge.tellHook("input");
   field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   field.dispatchEvent(new Event("change", { bubbles: true }));
+  forget();
 }
 
 /**
@@ -111,8 +113,20 @@ async function typeSecret({ text, origin }) {
       document.execCommand("insertText", false, character);
     }
     box.dispatchEvent(new KeyboardEvent("keyup", key));
+    forget();
     if (boxes.length > 1) await nextTask();
   }
+}
+
+/** Many fields put a number within their limits only when left, so the focus leaves for a moment. Says whether it did. */
+function leaveBriefly() {
+  const [field] = filling.fields;
+  // An editor that opened with the focus may close without it, and suggestions would.
+  const isPassingThrough = filling.hadFocus || filling.fields.length > 1 || field.matches("[role=combobox], [aria-autocomplete], [aria-expanded], [list]");
+  if (isPassingThrough || !(field instanceof HTMLInputElement) || focusedElement() !== field) return false;
+  field.blur();
+  giveFocus(field);
+  return true;
 }
 
 /** What the field holds now, or the field that a re-render put in its place; null if there is none. */
@@ -131,7 +145,7 @@ function filledValue() {
 /** @param {{ref: string}} options */
 function takeFocus({ ref }) {
   const { element } = operable(ref, true);
-  if (element instanceof HTMLElement || element instanceof SVGElement) element.focus();
+  if (element instanceof HTMLElement || element instanceof SVGElement) giveFocus(element);
   if (!isWithin(focusedElement() ?? document.body, element)) throw new Refusal("not_focusable", `${inWords(element)} does not take the focus`);
 }
 

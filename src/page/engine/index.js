@@ -1,18 +1,30 @@
 // What the service can call.
 
+/** Observes a sample of ordinary markup in the blank tab, and takes it away again. */
+function rehearse() {
+  document.body.innerHTML = `<h1>A</h1><p>B <b>1</b> <a href="https://example.com/">c</a><ul><li>D <button>E</button><li>F <button>E</button></ul>
+    <table><tr><th>G<tr><td><code>h</code></table><form><label>I <input></label><label><input type=checkbox> J</label><select><option>K</select></form>`;
+  snapshot({ id: 0, budget: 16_000, whole: false });
+  document.body.replaceChildren();
+}
+
 /** @type {Record<string, (options: any) => unknown>} */
 const calls = {
   snapshot, findText, visibleFrames, locate, readPage, showsWords, textBoxes,
-  describeTarget, findDescribed, learnRules, readByRules,
-  aim, throughFrame, guardPointer, guardKeys, liftGuard, postTarget,
-  inspectField, beginFill, focusBox, setValue, typeSecret, filledValue, takeFocus, sliderValue,
+  describeTarget, findDescribed, learnRules,
+  aim, throughFrame, guardPointer, guardKeys, liftGuard, postTarget, watchDrop,
+  inspectField, beginFill, focusBox, setValue, typeSecret, leaveBriefly, filledValue, takeFocus, sliderValue,
   beginSelect, selectNative, isListOpen, findOption, unwantedOptions, showsChoice, beginCheck, isChecked, fileInput,
   beginScroll, scrollRoom, afterWheel, rowsInSight, watch, quiet, stopWatching,
   blurFocused: () => /** @type {HTMLElement | null} */ (focusedElement())?.blur(),
+  readByRules: (/** @type {{rules: Rule[]}} */ { rules }) => followingRules(() => applyRules(rules)),
+  scrollForRows: (options) => followingRules(() => scrollForRows(options)),
+  rehearse,
+  wasDropped: () => dropping.taken,
   origin: () => self.origin,
   chosenControl: () => describe(choosing.control).ref,
   stillFilling: () => filling.place.some((parent) => parent.isConnected && isWithin(focusedElement() ?? document.body, parent)),
-  bringIntoView: (/** @type {{ref: string}} */ { ref }) => void operable(ref, false).surface.scrollIntoView({ block: "center", behavior: "instant" }),
+  bringIntoView: (/** @type {{ref: string}} */ { ref }) => bringTo(operable(ref, false).surface, "center"),
   drawn: () => nextFrame().then(nextFrame),
   frameTitle: (/** @type {{handle: number}} */ { handle }) => describeFrame(handles[handle].deref() ?? document.body).name,
   extent: () => ({ x: scrollX, y: scrollY, width: innerWidth, height: Math.max(innerHeight, document.scrollingElement?.scrollHeight ?? 0) }),

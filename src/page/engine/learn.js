@@ -105,9 +105,9 @@ function learnField(places, values) {
 
 /** @param {any[]} rows @returns {ListRule | undefined} */
 function learnList(rows) {
-  const isRecord = rows.every((row) => row?.constructor === Object);
-  const keys = isRecord ? [...new Set(rows.flatMap(Object.keys))] : [""];
-  const columns = keys.map((key) => rows.map((row) => (isRecord ? row[key] : row)));
+  const areRecords = rows.every((row) => row?.constructor === Object);
+  const keys = areRecords ? [...new Set(rows.flatMap(Object.keys))] : [""];
+  const columns = keys.map((key) => rows.map((row) => (areRecords ? row[key] : row)));
   if (!keys.length || columns.flat().some((value) => value && typeof value === "object")) return undefined;
   /** @param {Partial<ListRule>} where @param {(values: unknown[], key: string) => FieldRule | undefined} fieldFor */
   const complete = (where, fieldFor) => {
@@ -163,10 +163,10 @@ function learnRules({ output, at }) {
   return document.body && document.getElementsByTagName("*").length < LARGEST_LEARNED_PAGE ? learn(output, at) : [];
 }
 
-/** @param {{rules: Rule[]}} options */
-function readByRules({ rules }) {
+/** Rules know nothing of the engine, so their errors are made refusals here. @param {() => unknown} use */
+async function followingRules(use) {
   try {
-    return applyRules(rules);
+    return await use();
   } catch (error) {
     throw new Refusal("rule_failed", error instanceof Error ? error.message : String(error));
   }

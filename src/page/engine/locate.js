@@ -89,7 +89,7 @@ function describeTarget({ ref }) {
   const element = elementOf(ref);
   const described = describe(element);
   const { meaning } = /** @type {Entry} */ (entries.get(described.ref));
-  const isInRecord = flatRun(element) || ancestorsOf(element).slice(0, 14).some((outer) => outer.matches(RECORDS) || isRepeated(outer, element));
+  const isInRecord = flatRun(element) || ancestorsOf(element).slice(0, 14).some((outer) => isRecord(outer) || isRepeated(outer, element));
   return [described, { ...settingOf(meaning), ...(isInRecord ? {} : { row: [] }) }];
 }
 

@@ -5,16 +5,16 @@ const secretFields = [];
 
 /** @returns {{text: string | null, box: number[]}[]} A box with no text is always masked. */
 function textBoxes() {
-  /** @type {{text: string | null, rect: DOMRect}[]} */
+  /** @type {{text: string | null, rect: Box}[]} */
   const found = secretFields.flatMap((field) => field.deref() ?? []).map((field) => ({ text: null, rect: field.getBoundingClientRect() }));
-  const mayShow = (/** @type {Element} */ element) => !NEVER_DRAWN.has(element.localName) && getComputedStyle(element).display !== "none";
+  const mayShow = (/** @type {Element} */ element) => !NEVER_DRAWN.has(element.localName) && displayOf(element) !== "none";
   /** Text is joined by block, so that a secret split over several tags is still found. @type {Map<Element, string>} */
   const blocks = new Map();
   for (const node of descendants(document.documentElement, mayShow)) {
     if (node instanceof Element && isTextField(node) && node.value) found.push({ text: node.value, rect: node.getBoundingClientRect() });
     if (!(node instanceof Text) || !node.data.trim()) continue;
     let block = parentOf(node);
-    while (block && /^(inline|contents)$/.test(getComputedStyle(block).display)) block = parentOf(block);
+    while (block && /^(inline|contents)$/.test(displayOf(block))) block = parentOf(block);
     if (block) blocks.set(block, (blocks.get(block) ?? "") + node.data);
   }
   for (const [block, text] of blocks) found.push({ text, rect: textRect(block) });

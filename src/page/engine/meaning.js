@@ -18,8 +18,21 @@ const TICKING = new RegExp(
   "gi",
 );
 
-/** @param {Element} element */
-const isPassing = (element) => element.matches(PASSING) || PASSING_NAMES.test(`${element.getAttribute("class")} ${element.id}`);
+const isPassing = memoized((element) => {
+  const marked = tagOf(element) === "output" || attributesOf(element).some((name) => name === "role" || name === "aria-pressed");
+  return (marked && element.matches(PASSING)) || PASSING_NAMES.test(`${attributeOf(element, "class")} ${attributeOf(element, "id")}`);
+});
+const isRecord = memoized((element) => element.matches(RECORDS));
+const holdsFields = memoized((element) => element.querySelector("input, select, textarea") !== null);
+const keysOf = memoized((element) => KEYS.flatMap((key) => attributeOf(element, key) ?? []));
+
+/** Whether the element's text can say what something means. */
+const isLasting = memoized((element) => {
+  if (NEVER_DRAWN.has(tagOf(element)) || tagOf(element) === "select") return false;
+  if (!element.checkVisibility({ visibilityProperty: true }) && displayOf(element) !== "contents") return false;
+  // A wrapper that is styled as being in error still holds its field's label.
+  return !isPassing(element) || element.querySelector("input, select, textarea, button") !== null;
+});
 
 /**
  * @typedef {object} Segment One run of text.
@@ -43,15 +56,12 @@ function readSegments(nodes) {
       else if (node.data.trim()) segments.push({ node, text: node.data.slice(0, 400), inButton });
       return;
     }
-    if (!(node instanceof Element) || NEVER_DRAWN.has(node.localName) || node.localName === "select") return;
-    if (!node.checkVisibility({ visibilityProperty: true }) && getComputedStyle(node).display !== "contents") return;
-    // A wrapper that is styled as being in error still holds its field's label.
-    if (isPassing(node) && !node.querySelector("input, select, textarea, button")) return;
+    if (!(node instanceof Element) || !isLasting(node)) return;
     if (isTextField(node) || isEditor(node)) {
       if (!bridge.edited.has(node) && !isConcealed(node) && rawValue(node)) values.push(clip(rawValue(node) ?? "", 200));
     } else if (node instanceof HTMLImageElement) {
       if (node.alt) segments.push({ node, text: node.alt, inButton });
-    } else visitAll(childrenOf(node), inButton || node.matches("button, [role=button], [role=combobox], [role=menuitem]"));
+    } else visitAll(childrenOf(node), inButton || tagOf(node) === "button" || /^(button|combobox|menuitem)$/.test(attributeOf(node, "role") ?? ""));
   };
   /** @param {Iterable<Node>} children @param {boolean} inButton */
   const visitAll = (children, inButton) => {
@@ -85,16 +95,21 @@ const twinsOf = memoized((element) => {
 
 /** Whether `container` is one of several that each offer a control like `element`. @param {Element} container @param {Element} element */
 function isRepeated(container, element) {
-  if (container.matches("td, th, [role=cell], [role=gridcell]")) return false;
-  const like = (/** @type {Element} */ other) =>
-    other.getAttribute("type") === element.getAttribute("type") &&
-    (other.textContent === element.textContent || (other.classList.length > 0 && other.className === element.className));
-  return twinsOf(container).some((twin) => {
-    const candidates = shadowOf(twin)?.querySelectorAll(CSS.escape(element.localName)) ?? twin.getElementsByTagName(element.localName);
-    // Asking for a thirteenth stops the search early, where counting them would not.
-    return !candidates[12] && Array.prototype.some.call(candidates, like);
-  });
+  const own = looksOf(element);
+  return twinsOffer(tagOf(element))(container).some((other) => other.type === own.type && (other.text === own.text || (other.classes && other.classes === own.classes)));
 }
+
+const looksOf = memoized((element) => ({ type: attributeOf(element, "type"), text: element.textContent, classes: attributeOf(element, "class")?.trim() }));
+
+/** For a tag, the looks of the few such elements in each of a container's twins. */
+const twinsOffer = memoized((/** @type {string} */ tag) => {
+  const offeredBy = memoized((twin) => {
+    const found = shadowOf(twin)?.querySelectorAll(CSS.escape(tag)) ?? twin.getElementsByTagName(tag);
+    // Asking for a thirteenth stops the search early, where counting them would not.
+    return found[12] ? [] : Array.from(found, looksOf);
+  });
+  return memoized((container) => (container.matches("td, th, [role=cell], [role=gridcell]") ? [] : twinsOf(container).flatMap(offeredBy)));
+});
 
 /** In a list with no wrappers, the nodes between the element and the like ones around it. @param {Element} element */
 function flatRun(element) {
@@ -134,7 +149,7 @@ function wrapperText(element, wrapper, segments) {
   const labels = segments.filter((segment) => !segment.inButton && !isOutput(segment));
   const before = labels.filter((segment) => comesBefore(element, segment));
   if (isTextField(element)) return withoutTimes(before.slice(0, 1));
-  const broad = wrapper.matches("body, main, form, [role=main]") || segments.length > 12 || wrapper.querySelector("input, textarea, select");
+  const broad = wrapper.matches("body, main, form, [role=main]") || segments.length > 12 || holdsFields(wrapper);
   return withoutTimes(broad ? before.slice(0, 1) : before.length ? before : element.matches("input") ? labels.slice(0, 1) : []);
 }
 
@@ -148,14 +163,14 @@ function contextOf(element) {
   /** @type {{wrapper: Element, segments: Segment[], values: string[]} | undefined} */
   let loose;
   for (const container of ancestorsOf(element).slice(0, 14)) {
-    const isRecord = container.matches(RECORDS) || isRepeated(container, element);
-    if (!record) context.keys.push(...KEYS.flatMap((key) => container.getAttribute(key) ?? []));
-    if (!isRecord && (record || loose)) continue;
+    const isOneOfMany = isRecord(container) || isRepeated(container, element);
+    if (!record) context.keys.push(...keysOf(container));
+    if (!isOneOfMany && (record || loose)) continue;
     const read = segmentsOf(container);
     const segments = read.segments.filter((segment) => !element.contains(segment.node));
     const values = isTextField(element) ? read.values.filter((value) => value !== element.value) : read.values;
     if (!segments.some((segment) => !segment.inButton) && !values.length) {
-      if (isRecord && !record && container.matches("tr, [role=row]")) context.records.push(withoutTimes(segments));
+      if (isOneOfMany && !record && container.matches("tr, [role=row]")) context.records.push(withoutTimes(segments));
     } else if (record) {
       // An outer record is known by its title, unless that is only the first of its inner records.
       const first = segments[0] && parentOf(segments[0].node);
@@ -164,7 +179,7 @@ function contextOf(element) {
         context.records.push(withoutTimes(segments.slice(0, 1)));
       }
       break;
-    } else if (isRecord) {
+    } else if (isOneOfMany) {
       record = container;
       context.records.push(recordText(element, container, segments));
       context.values = values;
@@ -175,7 +190,7 @@ function contextOf(element) {
     context.around = withoutTimes(loose.segments);
     if (loose.wrapper !== document.body && !isTextField(element)) context.values = loose.values;
     // Where there are fields, a total follows what is typed, and its change is no surprise.
-    const above = loose.wrapper.querySelector("input, select, textarea") ? [] : loose.segments.filter((segment) => comesBefore(element, segment));
+    const above = holdsFields(loose.wrapper) ? [] : loose.segments.filter((segment) => comesBefore(element, segment));
     return { ...context, amounts: above.map(({ text }) => text).join(" ").match(/\p{Sc} ?\d[\d.,]*|\d[\d.,]* ?\p{Sc}/gu) ?? [] };
   }
   return context;
@@ -192,7 +207,7 @@ const headingsIn = memoized((element) => {
   return all.filter((heading) => {
     const path = ancestorsOf(heading);
     const inside = heading === element ? [] : path.slice(0, path.indexOf(element) + 1);
-    const inCard = inside.some((card) => card.matches(RECORDS) || twinsOf(card).some((twin) => twin.getElementsByTagName(heading.localName)[0]));
+    const inCard = inside.some((card) => isRecord(card) || twinsOf(card).some((twin) => twin.getElementsByTagName(heading.localName)[0]));
     return heading.checkVisibility({ visibilityProperty: true }) && ![heading, ...inside].some(isPassing) && !inCard;
   });
 });
@@ -206,7 +221,7 @@ const outlineOf = memoized((element) => {
   let deepest = Infinity;
   let sibling = element.previousElementSibling;
   // Rows are told apart by their own text, and are too many to search.
-  for (let steps = element.matches(RECORDS) ? Infinity : 0; sibling && steps < 40 && deepest > 1; sibling = sibling.previousElementSibling, steps++) {
+  for (let steps = isRecord(element) ? Infinity : 0; sibling && steps < 40 && deepest > 1; sibling = sibling.previousElementSibling, steps++) {
     for (const heading of headingsIn(sibling).toReversed()) {
       if (levelOf(heading) < deepest) outline[(deepest = levelOf(heading))] = withoutTimes(segmentsOf(heading).segments).join(" ");
     }
@@ -223,10 +238,9 @@ function meaningOf(element, role, name) {
   const { records, values, keys, around, amounts } = contextOf(element);
   // A toolbar stays as it is while an app moves from one record to the next.
   const subject = role === "button" && amounts && !element.closest(SET_APART) ? { amounts, path: location.pathname } : undefined;
-  const own = KEYS.flatMap((key) => element.getAttribute(key) ?? []);
   // Whether an area scrolls depends on how much is in it, which is not what it is.
   const identity = [role, /\p{L}{3}/u.test(timeless) ? timeless : name, element.getAttribute("href") ?? ""];
-  return { identity, keys: [...own, ...keys].join(), records, around, values, subject, outline: outlineOf(element) };
+  return { identity, keys: [...keysOf(element), ...keys].join(), records, around, values, subject, outline: outlineOf(element) };
 }
 
 /** Whether one list is the other with things only added or only removed. @param {string[]} one @param {string[]} other */

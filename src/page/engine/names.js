@@ -8,7 +8,7 @@ const LONGEST_NAME = 400;
 /** @param {Element} element @param {"::before" | "::after"} side */
 function generatedText(element, side) {
   const style = getComputedStyle(element, side);
-  const content = style.content;
+  const { content } = style;
   if (!content.includes('"') || style.display === "none") return "";
   // Alternative text follows a slash. Icon fonts draw from the private-use range, which says nothing.
   const written = content.replace(/url\(".*?"\)/g, "").split(/" \/ (?=")|^ \/ /).at(-1) ?? "";
@@ -36,12 +36,12 @@ function nativeName(element, seen) {
 /** @param {Element} element @param {Set<Element>} seen @param {boolean} withHidden */
 function contentText(element, seen, withHidden) {
   let text = generatedText(element, "::before");
-  const shown = withHidden || getComputedStyle(element).visibility === "visible";
+  const shown = withHidden || isPainted(element);
   for (const child of childrenOf(element)) {
     if (text.length > LONGEST_NAME * 2 || seen.size > 300) break;
     if (child instanceof Text && shown) text += child.data.slice(0, LONGEST_NAME * 8).replace(/\s+/g, " ");
     // A tree item or menu item is not named after the items nested in it.
-    if (child instanceof Element && !child.matches("[role=group], [role=menu], [role=tree], [role=listbox]")) {
+    if (child instanceof Element && !/^(group|menu|tree|listbox)$/.test(attributeOf(child, "role") ?? "")) {
       text += textAlternative(child, seen, withHidden);
     }
   }
@@ -52,13 +52,13 @@ function contentText(element, seen, withHidden) {
 function textAlternative(element, seen, withHidden) {
   if (seen.has(element) || NEVER_DRAWN.has(element.localName)) return "";
   seen.add(element);
-  const { display } = getComputedStyle(element);
-  if (!withHidden && (display === "none" || element.ariaHidden === "true")) return "";
+  const display = displayOf(element);
+  if (!withHidden && (display === "none" || attributeOf(element, "aria-hidden") === "true")) return "";
   if (element.localName === "br") return " ";
-  if (element.matches("input, textarea, select") && rawValue(element) !== undefined) {
+  if (/^(input|textarea|select)$/.test(tagOf(element)) && rawValue(element) !== undefined) {
     return isConcealed(element) ? " " : ` ${rawValue(element)} `;
   }
-  const given = squeeze(element.ariaLabel) || (element.matches("img, svg, input") ? nativeName(element, seen) : "");
+  const given = squeeze(attributeOf(element, "aria-label")) || (/^(img|svg|input)$/.test(tagOf(element)) ? nativeName(element, seen) : "");
   if (given) return ` ${given} `;
   const content = contentText(element, seen, withHidden);
   const text = content.trim() ? content : (element.getAttribute("title") ?? content);

@@ -66,10 +66,13 @@ function readPage({ main, selector, leaveOut, plainLinks }) {
   const writeChildren = (element, style, depth) => {
     const legible = showsText(element);
     const breaks = style.whiteSpaceCollapse !== "collapse" && !element.closest("pre");
+    const [before = "", after = ""] = generatedAround(element) ?? [];
+    html += escapeHtml(before);
     for (const child of childrenOf(element)) {
       if (child instanceof Element) write(child, depth + 1);
       else if (child instanceof Text && legible) html += breaks ? escapeHtml(child.data).replaceAll("\n", "<br>") : escapeHtml(child.data);
     }
+    html += escapeHtml(after);
   };
   /** @param {string} tag @param {Element} element @param {CSSStyleDeclaration} style @param {number} depth */
   const writeTablePart = (tag, element, style, depth) => {
@@ -92,17 +95,19 @@ function readPage({ main, selector, leaveOut, plainLinks }) {
   };
   /** @param {Element} element @param {number} depth */
   const write = (element, depth) => {
-    const style = getComputedStyle(element);
+    const style = styleOf(element);
     if (!isDrawn(element) || unwanted.has(element) || (main && isBoilerplate(element))) return;
     if (size + html.length > LONGEST_HTML) throw new Refusal("page_too_large", "the page has more than 24 MB of text");
     if (depth > 200) return void (html += escapeHtml(visibleText(element, LONGEST_HTML)));
-    if (element.matches("iframe, frame")) {
+    if (isFrame(element)) {
       if (!isVisible(element)) return;
       pieces.push(html, describeFrame(element));
       [html, size] = ["", size + html.length];
     } else if (element instanceof HTMLImageElement) {
       const source = /^https?:/.test(element.currentSrc || element.src) ? element.currentSrc || element.src : "";
       if (element.alt && isVisible(element)) html += source ? `<img alt="${escapeHtml(element.alt)}" src="${escapeHtml(source)}">` : escapeHtml(element.alt);
+    } else if (roleOf(element) === "image" && nameOf(element, "image") && !visibleText(element, 10)) {
+      if (isVisible(element)) html += ` ${escapeHtml(nameOf(element, "image"))} `;
     } else if (element.matches("input, textarea, select") || isEditor(element)) {
       const label = roleOf(element) === "button" ? element.getAttribute("value") : rawValue(element);
       if (element.matches("[type=checkbox], [type=radio]")) html += bridge.edited.has(element) || !surfaceOf(element) ? "" : element.matches(":checked") ? " ☑ " : " ☐ ";

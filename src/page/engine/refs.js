@@ -6,7 +6,7 @@
  * @property {WeakRef<Element>} node
  * @property {string} role
  * @property {Meaning} meaning
- * @property {DOMRect} [rect] Where it last was.
+ * @property {Box} [rect] Where it last was.
  * @property {string} [retired] Why the ref no longer holds.
  */
 
@@ -34,7 +34,7 @@ function refOf(element, role, name) {
       now.length > (entry?.meaning.records[index]?.length ?? 0) && !entry?.meaning.records[index]?.length ? now : (entry?.meaning.records[index] ?? now);
     entry.meaning = { ...entry.meaning, records: meaning.records.map(grown), outline: meaning.outline };
   }
-  entry.rect = element.getBoundingClientRect();
+  entry.rect = rectOf(element);
   return entry.ref;
 }
 
@@ -42,7 +42,7 @@ function refOf(element, role, name) {
 function listedRole(element) {
   const role = roleOf(element);
   if (OPERABLE_ROLES.has(role)) return role;
-  return scrolls(element, getComputedStyle(element)) ? "scrollable" : role || "clickable";
+  return scrolls(element, styleOf(element)) ? "scrollable" : role || "clickable";
 }
 
 /** The element that a ref names, if it still means what it meant. @param {string} ref */
@@ -67,7 +67,7 @@ function elementOf(ref) {
 
 /** @param {Element} element @param {string} [role] @param {string} [name] @returns {Described} */
 function describe(element, role = listedRole(element), name = nameOf(element, role)) {
-  const own = element.getBoundingClientRect();
+  const own = rectOf(element);
   const rect = own.width > 1 && own.height > 1 ? own : (boxesOf(surfaceOf(element) ?? element)[0] ?? own);
   /** @type {Described} */
   const described = {

@@ -26,10 +26,10 @@ const TEXT_TYPES = setOf("text search email url tel password number");
 const isTextField = (element) =>
   element instanceof HTMLTextAreaElement || (element instanceof HTMLInputElement && TEXT_TYPES.has(element.type));
 
-/** Whether the element is the outermost one of a rich-text editor. @param {Element} element */
-const isEditor = (element) =>
+/** Whether the element is the outermost one of a rich-text editor. */
+const isEditor = memoized((element) =>
   element instanceof HTMLElement && element.isContentEditable && element !== document.documentElement &&
-  (element === document.body || !element.parentElement?.isContentEditable);
+  (element === document.body || !element.parentElement?.isContentEditable));
 
 /** @param {Element} element @returns {string} */
 function nativeRole(element) {
@@ -42,30 +42,34 @@ function nativeRole(element) {
   return TAG_ROLES.get(element.localName) ?? (isEditor(element) ? "textbox" : "");
 }
 
-/** @param {Element} element @returns {string} Empty for a plain container. */
-function roleOf(element) {
-  const declared = element.getAttribute("role");
+/** Empty for a plain container. @type {(element: Element) => string} */
+const roleOf = memoized((element) => {
+  const declared = attributeOf(element, "role");
   if (!declared) return nativeRole(element);
   const words = squeeze(declared).toLowerCase().split(" ");
   const known = words.find((word) => OPERABLE_ROLES.has(word) || OTHER_ROLES.has(word));
   if (known) return known === "img" ? "image" : known;
   const native = nativeRole(element);
   return OPERABLE_ROLES.has(native) || !words.some((word) => word === "none" || word === "presentation") ? native : "";
-}
+});
+
+const attributesOf = memoized((element) => element.getAttributeNames());
 
 /** @param {Element} element */
-const hasHandler = (element) =>
-  bridge.handlers.has(element) || element.hasAttribute("onclick") || element.hasAttribute("onmousedown") || element.hasAttribute("ondblclick");
+const hasHandler = (element) => bridge.handlers.has(element) || attributesOf(element).some((name) => name === "onclick" || name === "onmousedown" || name === "ondblclick");
 
-/** Whether a plain element shows any sign of reacting to the pointer. @param {Element} element @param {CSSStyleDeclaration} style */
-function looksClickable(element, style) {
-  if (element === document.body || element === document.documentElement) return false;
+/** @param {Element} element @param {string} name */
+const attributeOf = (element, name) => (attributesOf(element).includes(name) ? element.getAttribute(name) : null);
+
+/** Whether a plain element shows any sign of reacting to the pointer. @param {Element} element */
+function looksClickable(element) {
+  if (isRoot(element)) return false;
   if (element instanceof HTMLLabelElement && element.control) return false;
-  if (hasHandler(element) || element.getAttribute("draggable") === "true") return true;
-  if (Number(element.getAttribute("tabindex") ?? -1) >= 0 && !element.firstElementChild) return true;
-  if (!/pointer|grab|move|resize/.test(style.cursor)) return false;
+  if (hasHandler(element) || attributeOf(element, "draggable") === "true") return true;
+  if (Number(attributeOf(element, "tabindex") ?? -1) >= 0 && !element.firstElementChild) return true;
+  if (!/pointer|grab|move|resize/.test(cursorOf(element))) return false;
   const parent = parentOf(element);
-  return !parent || getComputedStyle(parent).cursor !== style.cursor;
+  return !parent || cursorOf(parent) !== cursorOf(element);
 }
 
 /** @param {Element} element @param {CSSStyleDeclaration} style */
@@ -75,7 +79,7 @@ function scrolls(element, style) {
   const overflows = (lets(style.overflowY) && element.scrollHeight > element.clientHeight + 2) ||
     (lets(style.overflowX) && element.scrollWidth > element.clientWidth + 2);
   // The body's overflow usually belongs to the viewport.
-  return overflows && (element !== document.body || getComputedStyle(document.documentElement).overflowY !== "visible");
+  return overflows && (element !== document.body || styleOf(document.documentElement).overflowY !== "visible");
 }
 
 /** @param {Element} element */
@@ -100,7 +104,7 @@ const concealed = new WeakSet();
 /** @param {Element} element */
 function isConcealed(element) {
   if (element instanceof HTMLInputElement && element.type === "password") concealed.add(element);
-  const masked = isTextField(element) && getComputedStyle(element).getPropertyValue("-webkit-text-security") !== "none";
+  const masked = isTextField(element) && styleOf(element).getPropertyValue("-webkit-text-security") !== "none";
   return masked || concealed.has(element);
 }
 

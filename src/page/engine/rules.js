@@ -21,6 +21,7 @@
  * @property {string[]} [between] The kinds of element that stood among the rows.
  * @property {string[]} surroundings The page's other text, which tells no rows from rows in new markup.
  * @property {boolean} paged Whether the page offered more rows.
+ * @property {{unless_rows?: number}} [scroll] Whether to scroll for more, unless the list has exactly this many.
  *
  * @typedef {{at: string, value?: FieldRule, list?: ListRule, input?: string}} Rule `at` is a JSON pointer.
  */
@@ -189,6 +190,33 @@ function readList(rule, shown) {
   const lost = rule.items && Object.keys(rule.fields).find((_, index) => read.length && read.every((row) => (row[index][1] ?? null) === null));
   if (lost) throw new Error(`no row has ${JSON.stringify(lost)} any more`);
   return read.map((row) => ("" in rule.fields ? row[0][1] : Object.fromEntries(row.filter(([, value]) => value !== undefined))));
+}
+
+/**
+ * One round of loading a list by scrolling past its end. Gives what the next round needs, or null if there is no more.
+ * @param {{rules: Rule[], last: {count: number, first: string, round: number} | null, patience: number}} options
+ */
+async function scrollForRows({ rules, last, patience }) {
+  const list = rules.find((rule) => rule.list?.scroll)?.list;
+  if (!list) return null;
+  const pause = () => new Promise((resolve) => setTimeout(resolve, 50));
+  for (let waited = 0; last && waited < patience && rowsOf(list).rows.length === last.count; waited += 50) await pause();
+  const { rows } = rowsOf(list);
+  const first = rows[0] && JSON.stringify(readList({ ...list, paged: true }, [])[0], (_, value) => (typeof value === "number" ? 0 : value));
+  if (last && first !== last.first) throw new Error("the list replaces its rows as it is scrolled");
+  if (!first || rows.length === (last ? last.count : list.scroll?.unless_rows)) return null;
+  if (last?.round === 200) throw new Error("the list goes on loading rows after 200 scrolls");
+  const areas = [];
+  for (let area = rows[rows.length - 1].parentElement; area; area = area.parentElement) {
+    const scrollable = area === document.scrollingElement || /auto|scroll/.test(getComputedStyle(area).overflowY);
+    if (scrollable && area.scrollHeight > area.clientHeight + 2) areas.push(area);
+  }
+  if (!areas.length && !last) return null;
+  // Some pages watch for their last row, and some for their very end.
+  rows[rows.length - 1].scrollIntoView({ behavior: "instant" });
+  await pause();
+  for (const area of areas) area.scrollTo({ top: area.scrollHeight, behavior: "instant" });
+  return { count: rows.length, first, round: (last?.round ?? 0) + 1 };
 }
 
 /** The value of each rule, and the texts that they were read from. @param {Rule[]} rules */

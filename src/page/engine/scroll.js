@@ -9,7 +9,7 @@ const overflows = (area, sideways) => (sideways ? area.scrollWidth > area.client
 
 /** @param {Element | null} element @param {boolean} sideways */
 const scrollerAround = (element, sideways) =>
-  element && [element, ...ancestorsOf(element)].find((area) => overflows(area, sideways) && scrolls(area, getComputedStyle(area)));
+  element && [element, ...ancestorsOf(element)].find((area) => overflows(area, sideways) && scrolls(area, styleOf(area)));
 
 /** With no element: a dialog's area, else the page, else the largest area on screen. @param {boolean} sideways */
 function mainScroller(sideways) {
@@ -24,7 +24,7 @@ async function beginScroll({ ref, sideways }) {
   const page = document.scrollingElement ?? document.documentElement;
   const area = ref ? (scrollerAround(operable(ref, false).element, sideways) ?? page) : mainScroller(sideways);
   if (area !== page || window !== top) {
-    area.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+    bringTo(area, "nearest");
     await nextFrame();
   }
   Object.assign(scrolling, { area, sideways });
@@ -44,7 +44,7 @@ function scrollRoom({ sign }) {
   const { area, sideways } = scrolling;
   const range = sideways ? area.scrollWidth - area.clientWidth : area.scrollHeight - area.clientHeight;
   // Reversed and right-to-left areas count from their far end, in negative numbers.
-  const style = getComputedStyle(area);
+  const style = styleOf(area);
   const reversed = sideways ? style.direction === "rtl" : style.flexDirection === "column-reverse";
   const position = reversed ? range + scrollOffset() : scrollOffset();
   return Math.max(0, Math.floor(sign > 0 ? range - position : position));
@@ -67,8 +67,8 @@ async function afterWheel({ read }) {
 function rowsInSight() {
   const rect = scrolling.area.getBoundingClientRect();
   const walk = new Walk({ top: rect.top, bottom: rect.bottom, limit: 20_000, pinned: new Set([scrolling.area]), from: undefined });
-  walk.children(scrolling.area, getComputedStyle(scrolling.area), rect, 0);
+  walk.children(scrolling.area, rect, 0);
   walk.endLine();
   const topOf = (/** @type {Line} */ { mark }) => (mark.node instanceof Element ? mark.node.getBoundingClientRect() : textRect(mark.node)).top;
-  return walk.lines.filter((line) => line.plain.trim()).sort((one, other) => topOf(one) - topOf(other)).map((line) => squeeze(line.plain));
+  return walk.lines.filter((line) => line.plain.trim()).sort((one, other) => topOf(one) - topOf(other)).map((line) => line.plain.split(APART).map(squeeze).filter(Boolean).join(" | "));
 }

@@ -44,7 +44,7 @@ function walkOutward(budget, modal) {
     const size = walk.lines.reduce((sum, line) => sum + line.size, 1);
     if (size >= budget || margin === Infinity || !walk.lines.some((line) => line.gap)) return walk;
     if (!pinned.size) for (const node of onScreen()) pinned.add(node);
-    margin = margin > 1e7 ? Infinity : margin * Math.min(12, Math.max(1.6, (1.4 * budget) / size));
+    margin = margin > 1e7 ? Infinity : margin * Math.min(12, Math.max(1.3, (1.15 * budget) / size));
   }
 }
 
@@ -63,7 +63,7 @@ function possibleHosts(boxes) {
   const unexplained = (/** @type {Element} */ element) => {
     if (element.localName.includes("-")) return true;
     if (!/^(div|span|section|article|aside|header|footer|main|nav|p|body)$/.test(element.localName)) return false;
-    const style = getComputedStyle(element);
+    const style = styleOf(element);
     const inner = element.getBoundingClientRect().height - parseFloat(style.paddingTop) - parseFloat(style.paddingBottom);
     const sized = String(element.computedStyleMap().get("height")) !== "auto" || style.position === "absolute";
     return inner > 8 && !sized && getComputedStyle(element, "::before").content === "none";
@@ -75,7 +75,7 @@ function possibleHosts(boxes) {
 
 /** @param {Element} frame @returns {{x: number, y: number, scale: number}} Where its content starts in this document. */
 function frameOrigin(frame) {
-  const [rect, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
+  const [rect, style] = [frame.getBoundingClientRect(), styleOf(frame)];
   const scale = rect.width / (/** @type {HTMLElement} */ (frame).offsetWidth || rect.width || 1);
   const [left, top] = [frame.clientLeft + parseFloat(style.paddingLeft), frame.clientTop + parseFloat(style.paddingTop)];
   return { x: rect.x + left * scale, y: rect.y + top * scale, scale };
@@ -94,7 +94,14 @@ function exportLine(line, mark) {
   const common = { distance: Math.round(line.distance), mark };
   if (line.gap) return { ...common, gap: true };
   if (line.frame) return { ...common, frame: describeFrame(line.frame) };
-  const parts = line.parts.map((part) => (typeof part === "string" ? part : { ...describe(part.element, part.role, part.name), name: part.shown }));
+  /** @type {{text?: string, control?: Described}[]} */
+  const parts = [];
+  for (const part of line.parts) {
+    const last = parts.at(-1);
+    if (typeof part !== "string") parts.push({ control: { ...describe(part.element, part.role, part.name), name: part.shown } });
+    else if (last?.text === undefined) parts.push({ text: part });
+    else last.text += part;
+  }
   return { ...common, parts, plain: line.plain };
 }
 
@@ -139,4 +146,4 @@ function findText({ text }) {
 }
 
 /** The frames that a person could see in this document. */
-const visibleFrames = () => queryDeep("iframe, frame").filter(isVisible).map(describeFrame);
+const visibleFrames = () => queryDeep(FRAMES).filter(isFrame).filter(isVisible).map(describeFrame);

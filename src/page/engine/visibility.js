@@ -2,7 +2,10 @@
 
 const NEVER_DRAWN = setOf("script style template noscript head title meta link datalist desc defs metadata");
 
-/** @param {Element} element @param {CSSStyleDeclaration} style @param {DOMRect} rect */
+/** @param {Element} element */
+const isRoot = (element) => (tagOf(element) === "body" && element === document.body) || tagOf(element) === "html";
+
+/** @param {Element} element @param {CSSStyleDeclaration} style @param {Box} rect */
 function isAboutToFadeIn(element, style, rect) {
   // Content that appears as it is scrolled to is part of the page.
   const isMessage = isPassing(element) || /success|alert|message|notif|confirm/i.test(`${element.getAttribute("class")} ${element.id}`) || /fixed|absolute/.test(style.position);
@@ -12,32 +15,47 @@ function isAboutToFadeIn(element, style, rect) {
 
 /**
  * Whether nothing inside the element can be seen, for a reason other than `display`.
- * @param {Element} element @param {CSSStyleDeclaration} style @param {DOMRect} rect
+ * @param {Element} element @param {CSSStyleDeclaration} style @param {Box} rect
  */
 function hidesContent(element, style, rect) {
   // Shops hide the point of a price whose cents are raised. Without it, 49.99 would read as 4999.
   if (Number(style.opacity) < 0.05) return !isAboutToFadeIn(element, style, rect) && !(element.childElementCount === 0 && /^[.,]$/.test(element.textContent));
-  if (style.display === "contents" || element === document.body || element === document.documentElement) return false;
+  if (displayOf(element) === "contents" || isRoot(element)) return false;
   if (rect.width <= 1 || rect.height <= 1) {
     if ((rect.width <= 1 && style.overflowX !== "visible") || (rect.height <= 1 && style.overflowY !== "visible")) {
-      const escapes = element.childElementCount === 1 && getComputedStyle(element.children[0]).position === "fixed";
+      const escapes = element.childElementCount === 1 && styleOf(element.children[0]).position === "fixed";
       return !escapes && !element.querySelector("dialog[open], [role=dialog], [aria-modal=true]");
     }
     if (/^matrix\((0,|[^,]+, [^,]+, [^,]+, 0,)/.test(style.transform) || style.scale === "0") return true;
   }
-  if (style.position !== "static") {
+  if (positionOf(element) !== "static") {
     if (/^rect\((0|1)px, (0|1)px, (0|1)px/.test(style.clip) || /^inset\((50|100)%|^circle\(0/.test(style.clipPath)) return true;
     if (style.position === "fixed" && rect.width && (rect.left >= innerWidth || rect.top >= innerHeight)) return true;
     const slidAway = style.position === "fixed" && rect.width > 1 && rect.height > 1 && (rect.right <= 0 || rect.bottom <= 0);
     if (slidAway && !(element instanceof HTMLElement && element.offsetParent)) return true;
   }
-  return (rect.right < 0 || rect.bottom < 0) && isBeyondReach(element, rect);
+  return isPanelAside(element, rect) || ((rect.right < 0 || rect.bottom < 0) && isBeyondReach(element, rect));
 }
 
-/** Whether the element lies above or left of where any scrolling could go. @param {Element} element @param {DOMRect} rect */
+/** Whether this is a slide or a wizard's step, waiting beside a window that cannot be scrolled to it. @param {Element} element @param {Box} rect */
+function isPanelAside(element, rect) {
+  if (rect.width < 100 || displayOf(element) === "inline" || positionOf(element) === "fixed") return false;
+  for (let outer = parentOf(element), steps = 0; outer && steps < 3; outer = parentOf(outer), steps++) {
+    const around = rectOf(outer);
+    if (rect.left < around.right - 1 && rect.right > around.left + 1) continue;
+    const { overflowX } = styleOf(outer);
+    if (overflowX === "visible") continue;
+    const escapes = positionOf(element) === "absolute" && positionOf(outer) === "static" && element instanceof HTMLElement && !outer.contains(element.offsetParent);
+    // Narrower things are a row of cards or of columns, which are content however they are reached.
+    return /hidden|clip/.test(overflowX) && !escapes && rect.width > around.width * 0.6 && !isRoot(outer);
+  }
+  return false;
+}
+
+/** Whether the element lies above or left of where any scrolling could go. @param {Element} element @param {Box} rect */
 function isBeyondReach(element, rect) {
   let [right, bottom] = [rect.right, rect.bottom];
-  const style = getComputedStyle(element);
+  const style = styleOf(element);
   if (style.position === "static" && !/^-/.test(style.marginLeft)) return false;
   for (const parent of ancestorsOf(element)) {
     right += parent.scrollLeft;
@@ -51,44 +69,64 @@ const isInScroller = (element) => ancestorsOf(element).some((parent) => parent.s
 
 /** The colour that is surely behind the element's text, if one is. @type {(element: Element) => string | null} */
 const backdropOf = memoized((element) => {
-  const style = getComputedStyle(element);
+  const style = styleOf(element);
   if (style.backgroundImage !== "none") return null;
-  if (style.position !== "static" && ["::before", "::after"].some((layer) => getComputedStyle(element, layer).position === "absolute")) return null;
-  if (style.backgroundColor !== "rgba(0, 0, 0, 0)") return style.backgroundColor;
+  if (positionOf(element) !== "static" && ["::before", "::after"].some((layer) => getComputedStyle(element, layer).position === "absolute")) return null;
+  const { backgroundColor } = style;
+  if (backgroundColor !== "rgba(0, 0, 0, 0)") return backgroundColor;
   // Anything that is laid out over something else may be over a picture.
-  if (style.position !== "static" || style.display.includes("grid") || style.marginTop.startsWith("-")) return null;
+  const display = displayOf(element);
+  if (positionOf(element) !== "static" || display.includes("grid") || (display !== "inline" && style.marginTop.startsWith("-"))) return null;
   const parent = parentOf(element);
   return parent ? backdropOf(parent) : style.colorScheme.includes("dark") ? null : "rgb(255, 255, 255)";
 });
 
+/** The nearest colour behind the element, which is quicker to find than whether it is surely there. @type {(element: Element) => string} */
+const nearestColor = memoized((element) => {
+  const [{ backgroundColor }, parent] = [styleOf(element), parentOf(element)];
+  return backgroundColor !== "rgba(0, 0, 0, 0)" ? backgroundColor : parent ? nearestColor(parent) : "rgb(255, 255, 255)";
+});
+
 /** Whether the element's own text is drawn legibly. */
 const showsText = memoized((element) => {
-  const style = getComputedStyle(element);
-  if (style.visibility !== "visible" || parseFloat(style.fontSize) < 3 || parseFloat(style.textIndent) < -900) return false;
+  const style = styleOf(element);
+  if (!isPainted(element) || parseFloat(style.fontSize) < 3 || parseFloat(style.textIndent) < -900) return false;
   if (element instanceof SVGElement) return true;
   const color = style.webkitTextFillColor;
-  if (!/^rgba\(.*, 0(\.0[0-4]\d*)?\)$/.test(color) && color !== backdropOf(element)) return true;
-  const painted = (/** @type {Element} */ inner) => getComputedStyle(inner).backgroundClip === "text";
+  if (!/^rgba\(.*, 0(\.0[0-4]\d*)?\)$/.test(color) && (color !== nearestColor(element) || color !== backdropOf(element))) return true;
+  const painted = (/** @type {Element} */ inner) => styleOf(inner).backgroundClip === "text";
   return style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0 || [element, ...ancestorsOf(element)].some(painted);
 });
 
 /** What keeps inline text from running into its neighbours: raised digits, a strike-through, a margin. @param {Element} element @param {CSSStyleDeclaration} style */
 function marksAround(element, style) {
-  if (style.display !== "inline" || !element.firstChild) return ["", ""];
+  if (displayOf(element) !== "inline" || !childrenOf(element).length) return ["", ""];
   if (style.textDecorationLine === "line-through") return [" (struck out: ", ") "];
   const previous = element.previousSibling;
   if (!previous || (previous instanceof Text && /\s$/.test(previous.data))) return ["", ""];
   if (style.verticalAlign !== "baseline" && /^\d+$/.test(element.textContent) && /\d$/.test(previous.textContent ?? "")) return ["^", ""];
-  const margin = parseFloat(style.marginLeft) + (previous instanceof Element ? parseFloat(getComputedStyle(previous).marginRight) : 0);
+  const margin = parseFloat(style.marginLeft) + (previous instanceof Element ? parseFloat(styleOf(previous).marginRight) : 0);
   return [margin >= 3 ? " " : "", ""];
 }
 
-/** Whether a walk should go into the element. @param {Element} element */
-function isDrawn(element) {
-  if (NEVER_DRAWN.has(element.localName)) return false;
-  const style = getComputedStyle(element);
-  if (style.display === "none" || style.contentVisibility === "hidden") return false;
-  return element instanceof HTMLOptionElement || !hidesContent(element, style, element.getBoundingClientRect());
+/** Whether a walk should go into the element. */
+const isDrawn = memoized((element) => {
+  if (NEVER_DRAWN.has(tagOf(element))) return false;
+  const [style, display] = [styleOf(element), displayOf(element)];
+  if (display === "none" || (display !== "inline" && style.contentVisibility === "hidden")) return false;
+  return tagOf(element) === "option" || !hidesContent(element, style, rectOf(element));
+});
+
+/** What style sheets write in an empty element or around a bare number, such as "Sold out" or a minus sign. @param {Element} element */
+function generatedAround(element) {
+  const nodes = childrenOf(element);
+  const isBare = nodes.length === 0 || (nodes.length === 1 && nodes[0] instanceof Text && /^\s*\d[\d.,\s]*$/.test(nodes[0].data));
+  if (!isBare || rectOf(element).width < 1 || !showsText(element)) return undefined;
+  return /** @type {const} */ (["::before", "::after"]).map((side) => {
+    const text = generatedText(element, side);
+    const style = text && getComputedStyle(element, side);
+    return style && style.visibility === "visible" && Number(style.opacity) > 0.05 && (nodes.length || /[\p{L}\p{N}]/u.test(text)) ? text : "";
+  });
 }
 
 /** @type {(element: Element) => boolean} */
@@ -97,7 +135,7 @@ const isDrawnWithAncestors = memoized((element) => {
   return isDrawn(element) && (!parent || isDrawnWithAncestors(parent));
 });
 
-/** The boxes that the element is drawn in; those of its contents if it has none. @param {Element} element @returns {DOMRect[]} */
+/** The boxes that the element is drawn in; those of its contents if it has none. @param {Element} element @returns {Box[]} */
 function boxesOf(element) {
   const own = [...element.getClientRects()].filter((rect) => rect.width >= 1 && rect.height >= 1);
   if (own.length) return own;
@@ -108,7 +146,7 @@ function boxesOf(element) {
 
 /** @param {Element} element */
 function isVisible(element) {
-  const style = getComputedStyle(element);
+  const style = styleOf(element);
   const rendered = style.display === "contents" ? style.visibility === "visible" : element.checkVisibility({ visibilityProperty: true });
   return rendered && isDrawnWithAncestors(element) && boxesOf(element).length > 0;
 }
@@ -126,7 +164,7 @@ function surfaceOf(element) {
   }
   // A transparent native control laid over a drawn one still takes the clicks.
   const [parent, rect] = [parentOf(element), element.getBoundingClientRect()];
-  const laidOver = rect.width > 1 && rect.height > 1 && rect.right > 0 && getComputedStyle(element).pointerEvents !== "none";
+  const laidOver = rect.width > 1 && rect.height > 1 && rect.right > 0 && styleOf(element).pointerEvents !== "none";
   const styled = !isTextField(element) || element === focusedElement() || element.getAttribute("role") === "combobox";
   return laidOver && styled && element.checkVisibility({ visibilityProperty: true }) && parent && isVisible(parent) ? element : null;
 }
@@ -134,15 +172,17 @@ function surfaceOf(element) {
 /** The visible text of an element, up to about `limit` characters. @param {Element} element @param {number} limit */
 function visibleText(element, limit) {
   let text = "";
-  for (const node of descendants(element, isDrawn)) {
-    if (node instanceof Element) {
-      if (node.localName === "br" || !getComputedStyle(node).display.startsWith("inline")) text += " ";
-    } else if (node instanceof Text) {
-      const parent = parentOf(node) ?? element;
-      const afterBlock = node.previousSibling instanceof Element && !getComputedStyle(node.previousSibling).display.startsWith("inline");
-      const shown = parent.localName !== "textarea" && showsText(parent);
-      if (shown) text += (afterBlock ? " " : "") + node.data.slice(0, limit * 4).replace(/\s+/g, " ");
-      if (text.length > limit * 2) break;
+  const stack = [{ parent: element, next: 0, gap: "" }];
+  while (stack.length && text.length <= limit * 2) {
+    const place = stack[stack.length - 1];
+    const node = childrenOf(place.parent)[place.next++];
+    if (!node) text += stack.pop()?.gap;
+    else if (node instanceof Text) {
+      if (tagOf(place.parent) !== "textarea" && showsText(place.parent)) text += node.data.slice(0, limit * 4).replace(/\s+/g, " ");
+    } else if (node instanceof Element && isDrawn(node)) {
+      const gap = tagOf(node) === "br" || !displayOf(node).startsWith("inline") ? " " : "";
+      text += gap;
+      stack.push({ parent: node, next: 0, gap });
     }
   }
   return squeeze(text);

@@ -18,6 +18,9 @@ const SHOWN_NAME = 120;
 const STRIDE = 32;
 const DEEPEST = 400;
 const BEHIND_MODAL = 1e7;
+const OPAQUE = setOf("video audio object progress");
+/** Parts two blocks within a line of plain text, so that the cells 2 and 150 are not read as 2 150. */
+const APART = "\u2029";
 const CONTROLS = "a[href], button, input, select, textarea, summary, iframe, [role], [onclick], [contenteditable]";
 
 /** Whether there is something to operate inside; a large element is assumed to hold some. @param {Element} element */
@@ -26,8 +29,8 @@ function holdsControls(element) {
   for (const node of descendants(element)) {
     if (++count > 150) return true;
     if (!(node instanceof Element)) continue;
-    if (hasHandler(node) || node.matches("iframe, [tabindex='0']:empty") || (node.matches(CONTROLS) && OPERABLE_ROLES.has(roleOf(node)))) return true;
-    if (node.parentElement && getComputedStyle(node).cursor === "pointer" && getComputedStyle(node.parentElement).cursor !== "pointer") return true;
+    if (hasHandler(node) || isFrame(node) || OPERABLE_ROLES.has(roleOf(node)) || (attributeOf(node, "tabindex") === "0" && !node.firstChild)) return true;
+    if (cursorOf(node) === "pointer" && cursorOf(parentOf(node) ?? node) !== "pointer") return true;
   }
   return false;
 }
@@ -41,12 +44,20 @@ function addsNothing(element, role) {
 
 /** The like items of a list that has one handler for them all. @param {Element} container @returns {Element[]} */
 function delegatedItems(container) {
-  if (getComputedStyle(container).cursor === "pointer" || container.matches("tr, li, [role=row]")) return [];
+  if (styleOf(container).cursor === "pointer" || container.matches("tr, li, [role=row]")) return [];
   const parent = container instanceof HTMLTableElement ? container.tBodies[0] : container;
   const [first, second] = parent?.children ?? [];
   const alike = second && first.localName === second.localName && first.classList[0] === second.classList[0];
   return alike && (first.classList.length || first.matches("li, tr")) && parent.childElementCount <= 500 ? [...parent.children] : [];
 }
+
+/** The least that a link's address adds to its line. @param {Element} link */
+function addressSize(link) {
+  const written = link.getAttribute("href") ?? "#";
+  return /^(#$|javascript:)/.test(written) ? 0 : 5 + Math.min(100, written.replace(/^(https?:)?\/\/[^/]*|^[./]+/, "").length);
+}
+
+const keepsBreaks = memoized((element) => styleOf(element).whiteSpaceCollapse !== "collapse");
 
 // A band that proves too narrow is walked again.
 const ownName = memoized((element) => nameOf(element, roleOf(element)));
@@ -59,6 +70,7 @@ class Walk {
     this.pinned = pinned;
     /** Characters left before the walk stops. */
     this.room = limit;
+    this.screen = innerHeight;
     this.from = from;
     this.path = new Set(from ? [from.node, ...ancestorsOf(from.node)] : []);
     /** @type {Line[]} */
@@ -79,12 +91,12 @@ class Walk {
     this.except = null;
   }
 
-  /** @param {DOMRect} rect */
+  /** @param {Box} rect */
   distanceOf(rect) {
-    return rect.bottom < 0 ? rect.bottom - this.penalty : Math.max(0, rect.top - innerHeight) + this.penalty;
+    return rect.bottom < 0 ? rect.bottom - this.penalty : Math.max(0, rect.top - this.screen) + this.penalty;
   }
 
-  /** @param {Mark} mark @param {DOMRect} rect @returns {Line} */
+  /** @param {Mark} mark @param {Box} rect @returns {Line} */
   open(mark, rect) {
     const distance = this.distanceOf(rect);
     if (!this.line) {
@@ -94,20 +106,20 @@ class Walk {
     return this.line;
   }
 
-  /** @param {string | Control} part @param {string} plain @param {Mark} mark @param {DOMRect} rect */
+  /** @param {string | Control} part @param {string} plain @param {Mark} mark @param {Box} rect */
   add(part, plain, mark, rect) {
     if (this.line && this.line.size > LINE_SIZE * (this.joined ? 3 : 1) && /[\s|]$/.test(this.line.plain || " ")) this.endLine();
     if (this.line && this.line.size > LINE_SIZE * 4) this.endLine();
     const line = this.open(mark, rect);
     line.parts.push(part);
     line.plain += plain;
-    line.size += typeof part === "string" ? part.length : part.role.length + part.shown.length + 14;
+    line.size += typeof part === "string" ? part.length : part.role.length + part.shown.length + 14 + (part.role === "link" ? addressSize(part.element) : 0);
   }
 
-  space() {
+  space(plain = " ") {
     if (!this.line) return;
     this.line.parts.push(" ");
-    this.line.plain += " ";
+    this.line.plain += plain;
   }
 
   endLine() {
@@ -118,7 +130,7 @@ class Walk {
   }
 
   endBlock() {
-    if (this.joined) this.space();
+    if (this.joined) this.space(APART);
     else this.endLine();
   }
 
@@ -137,30 +149,28 @@ class Walk {
     return this.stopped;
   }
 
-  /** Which side of the band an element lies on: -1, 1, or 0 if it may reach into it. @param {Element} element @param {DOMRect} rect */
+  /** Which side of the band an element lies on: -1, 1, or 0 if it may reach into it. @param {Element} element @param {Box} rect */
   side(element, rect) {
     if (rect.top > this.band.bottom) return 1;
     return rect.height > 0 && rect.bottom < this.band.top && rect.top + element.scrollHeight < this.band.top ? -1 : 0;
   }
 
-  /** @param {Text} node @param {CSSStyleDeclaration} style @param {DOMRect} around The box of its parent. */
-  text(node, style, around) {
+  /** @param {Text} node @param {Element} parent @param {Box} around The box of its parent. */
+  text(node, parent, around) {
     const data = node.data;
     let offset = this.from?.node === node ? this.from.offset : 0;
-    if (offset === 0 && !/\S/.test(data)) return style.whiteSpace.startsWith("pre") && data.includes("\n") ? this.endBlock() : this.space();
-    const keepsBreaks = style.whiteSpaceCollapse !== "collapse";
-    const range = document.createRange();
+    if (offset === 0 && !/\S/.test(data)) return data.includes("\n") && keepsBreaks(parent) ? this.endBlock() : this.space();
     while (offset < data.length && !this.outOfRoom(node, offset)) {
       let piece = data.slice(offset, offset + LINE_SIZE);
-      const lineEnd = keepsBreaks ? piece.indexOf("\n") + 1 : 0;
+      const lineEnd = piece.includes("\n") && keepsBreaks(parent) ? piece.indexOf("\n") + 1 : 0;
       if (lineEnd) piece = piece.slice(0, lineEnd);
       else if (offset + LINE_SIZE < data.length) piece = piece.match(/^[^]{100,}\s/)?.[0] ?? piece.replace(/[\ud800-\udbff]$/, "");
       // A short parent's box is close enough, and much cheaper than the text's own.
       let rect = around;
-      if (!around.height || around.height > innerHeight) {
-        range.setStart(node, offset);
-        range.setEnd(node, offset + piece.length);
-        rect = range.getBoundingClientRect();
+      if (!around.height || around.height > this.screen) {
+        ruler.setStart(node, offset);
+        ruler.setEnd(node, offset + piece.length);
+        rect = ruler.getBoundingClientRect();
       }
       const mark = { node, offset };
       offset += piece.length;
@@ -171,8 +181,8 @@ class Walk {
     }
   }
 
-  /** @param {Element} parent @param {CSSStyleDeclaration} style @param {DOMRect} rect @param {number} depth */
-  children(parent, style, rect, depth) {
+  /** @param {Element} parent @param {Box} rect @param {number} depth */
+  children(parent, rect, depth) {
     const nodes = childrenOf(parent);
     const count = nodes.length;
     let index = this.path.has(parent) ? Math.max(0, Array.prototype.findIndex.call(nodes, (node) => this.path.has(node))) : 0;
@@ -185,7 +195,7 @@ class Walk {
       const node = nodes[index];
       if (run) index += run - 1;
       else if (node instanceof Element) this.element(node, depth + 1);
-      else if (node instanceof Text && (legible ??= showsText(parent))) this.text(node, style, rect);
+      else if (node instanceof Text && (legible ??= showsText(parent))) this.text(node, parent, rect);
     }
   }
 
@@ -196,7 +206,7 @@ class Walk {
   runOutside(nodes, start, pins) {
     const sideOf = (/** @type {Node} */ node) => {
       const element = node instanceof Element ? node : /** @type {Text} */ (node).previousElementSibling;
-      return element ? this.side(element, element.getBoundingClientRect()) : 0;
+      return element ? this.side(element, rectOf(element)) : 0;
     };
     const side = sideOf(nodes[start]);
     const end = Math.min(nodes.length, ...pins.filter((pin) => pin >= start));
@@ -208,21 +218,18 @@ class Walk {
 
   /** @param {Element} element @param {number} depth */
   element(element, depth) {
-    if (element === this.except || NEVER_DRAWN.has(element.localName)) return;
-    const [rect, mark] = [element.getBoundingClientRect(), { node: element, offset: 0 }];
+    if (element === this.except || NEVER_DRAWN.has(tagOf(element))) return;
+    const [tag, rect, mark] = [tagOf(element), rectOf(element), { node: element, offset: 0 }];
     const side = this.pinned.has(element) ? 0 : this.side(element, rect);
     if (side || depth > DEEPEST) return this.leaveOut(mark, side);
-    const style = getComputedStyle(element);
-    const { display } = style;
-    if (display === "none" || style.contentVisibility === "hidden" || hidesContent(element, style, rect)) {
-      return this.hiddenControls(element, display);
-    }
-    if (element.localName === "br") return this.endBlock();
+    const [style, display] = [styleOf(element), displayOf(element)];
+    if (!isDrawn(element)) return this.hiddenControls(element, display);
+    if (tag === "br") return this.endBlock();
     const role = roleOf(element);
     const block = !/^(inline|contents|ruby|table-cell)/.test(display);
     const resumed = this.path.has(element) && this.from?.node !== element;
     if (block) this.endBlock();
-    if (element.matches("iframe, frame")) return this.frame(element, style, rect);
+    if (isFrame(element)) return this.frame(element, rect);
     const isRow = role === "row" && !element.querySelector("table, iframe") && rect.height < innerHeight;
     const isCell = /^(cell|gridcell|columnheader|rowheader)$/.test(role) && this.joined > 0;
     if (!this.joined && !resumed) {
@@ -232,22 +239,24 @@ class Walk {
     }
     const joins = Number(isRow || role === "heading");
     this.joined += joins;
-    if (resumed || style.visibility !== "visible" || this.control(element, role, style, rect)) {
+    if (resumed || !isPainted(element) || this.control(element, role, style, rect)) {
       const mutes = Number(element instanceof HTMLLabelElement && this.isNameOfControl(element));
-      if (!element.firstChild && !shadowOf(element) && rect.height > 0) this.emptyBoxes.push(element);
-      else if (element.localName.includes("-") && !shadowOf(element)) this.emptyBoxes.push(element);
+      if (((!childrenOf(element).length && rect.height > 0) || tag.includes("-")) && !shadowOf(element)) this.emptyBoxes.push(element);
       this.muted += mutes;
       const [opening, closing] = display === "inline" && !resumed && !this.muted ? marksAround(element, style) : [];
       if (opening) this.add(opening, closing ? " " : opening, mark, rect);
-      this.children(element, style, rect, depth);
+      const [before, after] = (!resumed && !this.muted && generatedAround(element)) || [];
+      if (before) this.add(before, before, mark, rect);
+      this.children(element, rect, depth);
+      if (after && !this.stopped) this.add(after, after, mark, rect);
       if (closing && !this.stopped) this.add(closing, " ", mark, rect);
       this.muted -= mutes;
     }
-    if (isCell && !this.stopped) this.add(" | ", " ", mark, rect);
+    if (isCell && !this.stopped) this.add(" | ", APART, mark, rect);
     this.joined -= joins;
     if (joins || /^(alert|dialog|alertdialog)$/.test(role)) this.prefix = "";
     if (block || isRow) this.endBlock();
-    else if (display !== "inline" && display !== "contents") this.space();
+    else if (display !== "inline" && display !== "contents") this.space(APART);
   }
 
   /** @param {HTMLLabelElement} label */
@@ -269,9 +278,9 @@ class Walk {
     }
   }
 
-  /** @param {Element} element @param {CSSStyleDeclaration} style @param {DOMRect} rect */
-  frame(element, style, rect) {
-    if (style.visibility !== "visible" || rect.width < 4 || rect.height < 4) return;
+  /** @param {Element} element @param {Box} rect */
+  frame(element, rect) {
+    if (!isPainted(element) || rect.width < 4 || rect.height < 4) return;
     this.endLine();
     this.open({ node: element, offset: 0 }, rect).frame = element;
     this.endLine();
@@ -279,7 +288,7 @@ class Walk {
 
   /**
    * Lists the element if it can be operated, and says whether its children are still to be walked.
-   * @param {Element} element @param {string} role @param {CSSStyleDeclaration} style @param {DOMRect} rect
+   * @param {Element} element @param {string} role @param {CSSStyleDeclaration} style @param {Box} rect
    */
   control(element, role, style, rect) {
     if (OPERABLE_ROLES.has(role)) {
@@ -288,8 +297,8 @@ class Walk {
       if (element instanceof HTMLSelectElement) return this.list(element, role, rect, role === "listbox");
       return this.list(element, role, rect, role === "listbox" || (element.firstElementChild !== null && holdsControls(element)));
     }
-    if (style.overflow !== "visible" && scrolls(element, style)) this.list(element, "scrollable", rect, true);
-    else if (this.delegated.has(element) || looksClickable(element, style)) {
+    if (displayOf(element) !== "inline" && style.overflow !== "visible" && scrolls(element, style)) this.list(element, "scrollable", rect, true);
+    else if (this.delegated.has(element) || looksClickable(element)) {
       const items = hasHandler(element) ? delegatedItems(element) : [];
       for (const item of items) if (!holdsControls(item)) this.delegated.add(item);
       const nested = holdsControls(element);
@@ -304,10 +313,10 @@ class Walk {
       const value = element.ariaValueNow ?? element.getAttribute("value");
       this.add(` progressbar ${clip(value ?? "", 10)} `, " ", { node: element, offset: 0 }, rect);
     }
-    return !element.matches("video, audio, object, progress");
+    return !OPAQUE.has(tagOf(element));
   }
 
-  /** @param {Element} element @param {string} role @param {DOMRect} rect @param {boolean} open Whether its contents are walked too. */
+  /** @param {Element} element @param {string} role @param {Box} rect @param {boolean} open Whether its contents are walked too. */
   list(element, role, rect, open) {
     const name = OPERABLE_ROLES.has(role) ? ownName(element) : nameOf(element, role);
     const hasContent = !element.matches("input, textarea, select, canvas") && !isEditor(element);
