@@ -1,6 +1,5 @@
 """Errand and its peers in one run: medians, spread and ratios, and the chart in docs/. Name tools to measure only those."""
 
-import json
 import sys
 from contextlib import closing
 from statistics import median
@@ -8,15 +7,17 @@ from statistics import median
 import peers
 from harness import ROOT
 from measuring import serve_pages
-from own_figures import errand_figures
+from own_figures import page_figures, run_figures
 
-TOOLS = {
-    "Errand": errand_figures,
-    "Playwright": peers.playwright,
-    "agent-browser": peers.agent_browser,
-    "browser-use": peers.browser_use,
-    "bare Chromium": peers.bare_chromium,
-}
+# A machine's speed drifts, so the two tools that most targets compare take turns.
+SERIES = [
+    *[("Errand", page_figures), ("Playwright", peers.playwright)] * 3,
+    ("agent-browser", peers.agent_browser),
+    ("browser-use", peers.browser_use),
+    ("Errand", run_figures),
+    ("bare Chromium", peers.bare_chromium),
+]
+TOOLS = list(dict(SERIES))
 # The work, our figure, the peers' figure, and the target as a share of one peer's.
 ROWS: list[tuple[str, str, str, str | None, float | None]] = [
     ("New session from the warm pool, to a loaded form (ms)", "start", "start", "Playwright", 0.3),
@@ -92,15 +93,15 @@ def chart(results: Results) -> str:
 
 
 def main() -> None:
-    kept = ROOT / ".cache/bench.json"
-    results: Results = json.loads(kept.read_text()) if sys.argv[1:] and kept.exists() else {}
+    results: Results = {}
     with closing(serve_pages()) as site:
-        for tool in sys.argv[1:] or TOOLS:
-            print(f"Measuring {tool}…", file=sys.stderr)
-            results[tool] = TOOLS[tool](site)
-            kept.write_text(json.dumps(results))
+        for tool, measure in SERIES:
+            if tool in (sys.argv[1:] or TOOLS):
+                print(f"Measuring {tool}…", file=sys.stderr)
+                for name, figures in measure(site).items():
+                    results.setdefault(tool, {}).setdefault(name, []).extend(figures)
     print(table(results))
-    if results.keys() == TOOLS.keys():
+    if list(results) == TOOLS:
         (ROOT / "docs/benchmark.svg").write_text(chart(results))
 
 

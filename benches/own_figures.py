@@ -83,12 +83,18 @@ def runs(errand: Errand, model: Model, site: Site) -> Figures:
     return figures
 
 
-def errand_figures(site: Site) -> Figures:
+def page_figures(site: Site) -> Figures:
+    with Errand(ERRAND_WARM_BROWSERS=2) as errand:
+        figures = pages(errand, site) | {"start": starts(errand, site)}
+    with Errand(ERRAND_WARM_BROWSERS=0) as errand:
+        return figures | {"cold start": starts(errand, site)}
+
+
+def run_figures(site: Site) -> Figures:
     with closing(Model()) as model, Errand(model, ERRAND_WARM_BROWSERS=2) as errand:
         model.play(sign_up)
-        figures = {"start": starts(errand, site)} | pages(errand, site) | runs(errand, model, site)
+        figures, readings = runs(errand, model, site), []
     with Errand(ERRAND_WARM_BROWSERS=0) as errand:
-        figures["cold start"], readings = starts(errand, site), []
         for _ in range(5):
             errand.session(site.url + PAGES["medium"])
             time.sleep(1.5)

@@ -46,6 +46,16 @@ pub fn allow_more_descriptors() {
         .and_then(|(soft, hard)| setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(65_536)), hard));
 }
 
+/// By default glibc keeps the memory of the largest page ever read, once for each thread that has read one.
+pub fn return_large_buffers() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: mallopt only sets the allocator's own parameters.
+    unsafe {
+        nix::libc::mallopt(nix::libc::M_MMAP_THRESHOLD, 128 << 10);
+        nix::libc::mallopt(nix::libc::M_ARENA_MAX, 2);
+    }
+}
+
 /// Root gets a system folder, because an unprivileged Postgres cannot enter root's home.
 pub fn default_data_dir() -> PathBuf {
     let platform = directories::ProjectDirs::from("", "", "errand").filter(|_| !geteuid().is_root());

@@ -47,7 +47,7 @@ use crate::vault::Keyring;
 pub enum Approval {
     #[default]
     None,
-    /// What the model flags as sending, buying or deleting, and any form sent by POST.
+    /// What the model flags as sending, buying or deleting, a button named so, and any form sent by POST.
     Consequential,
     EveryStep,
 }

@@ -147,7 +147,7 @@ impl Agent<'_> {
             _ if !guarded || batch.approved => None,
             Approval::EveryStep => Some("every step needs approval".to_owned()),
             _ if batch.flagged => Some("the model flagged this as sending, buying or deleting".to_owned()),
-            _ => self.page.foresee_post(action).await.map(|url| format!("this sends a form to {url}")),
+            _ => self.looks_consequential(action).await,
         };
         loop {
             if let Some(cause) = cause.take()

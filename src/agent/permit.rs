@@ -62,6 +62,19 @@ impl Agent<'_> {
         repeats.then(|| Error::conflict("already_sent", message))
     }
 
+    /// Why an action that the model did not flag needs approval all the same.
+    pub(super) async fn looks_consequential(&self, action: &Action) -> Option<String> {
+        static COMMITS: LazyLock<Regex> = LazyLock::new(|| {
+            let verbs = "buy|pay|purchase|order|place|book|reserve|donate|transfer|send|submit|post|publish|delete|remove|confirm|subscribe|unsubscribe";
+            Regex::new(&format!(r"(?i)^\W*(?:yes\W+)?(?:{verbs})\b")).unwrap()
+        });
+        if let Some(url) = self.page.foresee_post(action).await {
+            return Some(format!("this sends a form to {url}"));
+        }
+        let pressed = self.page.foresee_press(action).await?;
+        (pressed.role != "link" && COMMITS.is_match(&pressed.name)).then(|| format!("this presses {}", pressed.label()))
+    }
+
     pub(super) fn forbids(&self, action: &Action, source: Source) -> Option<Error> {
         let refuse = |message: &str| Some(Error::conflict("not_allowed", message));
         let guards_secrets = !self.page.redactor.is_empty() || !self.keyring.is_empty();

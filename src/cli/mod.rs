@@ -91,6 +91,7 @@ pub fn main() -> ExitCode {
         // SAFETY: no other thread exists yet.
         unsafe { std::env::remove_var(name) };
     }
+    crate::host::return_large_buffers();
     let cli = Cli::parse();
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but sqlx uses it too and it builds anywhere")]
     let _ = rustls::crypto::ring::default_provider().install_default();

@@ -4,6 +4,7 @@ mod address;
 mod domains;
 mod policy;
 mod proxy;
+pub mod site;
 mod upstream;
 
 pub use domains::{Domains, web_url};

@@ -160,8 +160,14 @@ impl Functions {
             crate::egress::web_url(url)?.to_string()
         };
         let response_format = request.get("response_format").cloned();
-        let (program_steps, extraction) =
-            reads::steps_of(&steps, conclusion, &parameters, &mut url, response_format.is_some())?;
+        let (program_steps, extraction) = reads::steps_of(
+            request["task"].as_str().unwrap_or_default(),
+            &steps,
+            conclusion,
+            &parameters,
+            &mut url,
+            response_format.is_some(),
+        )?;
 
         let (words, mut expect) = (Parameters::new(&parameters, &[])?, request["expect"].clone());
         for (_, condition) in expect

@@ -1,5 +1,8 @@
 //! Placing a program's reads: which rules run on which page, or else which pages the model extracts from.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::{Value, json};
 
 use super::convert::{Converter, Move, cannot, typed_texts};
@@ -60,6 +63,22 @@ fn gives_rows(made: &Move) -> bool {
     made.kind() == "collect" || parts.iter().any(|(_, part)| part.as_array().is_some_and(|rows| !rows.is_empty()))
 }
 
+/// Whether the task sets a condition on rows that the run never gave to the site. Its rows all met it by chance.
+fn filters_rows(task: &str, moves: &[Move]) -> bool {
+    static BOUND: LazyLock<Regex> = LazyLock::new(|| {
+        let words = "under|below|over|above|than|least|most|up to|between|before|after|since|top|first|last";
+        Regex::new(&format!(r"(?i)(?:\b(?:{words})|[<>≤≥]=?) ?\p{{Sc}}?([0-9]+)")).unwrap()
+    });
+    static EXCLUSION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\b(?:in stock|except|excluding|(?:that|which) (?:are|is|have|has))\b").unwrap()
+    });
+    let queries = moves.iter().filter_map(|made| Some(made.before.observation.url.split_once('?')?.1));
+    let given: Vec<&str> = typed_texts(moves).into_iter().chain(queries).collect();
+    let chose = moves.iter().any(|made| matches!(made.kind(), "check" | "select"));
+    BOUND.captures_iter(task).any(|bound| !given.iter().any(|text| text.contains(&bound[1])))
+        || EXCLUSION.is_match(task) && !chose
+}
+
 /// A run that took one load of a feed and never went to its end wanted no more than that.
 fn scrolling_for(acts: &[&Move], rows: &Value) -> Value {
     let last_scroll =
@@ -92,6 +111,7 @@ fn pager(between: &[&Move], steps: &[ProgramStep], last_page: &str) -> Result<Op
 
 /// The program's steps, and how its output is read.
 pub fn steps_of(
+    task: &str,
     steps: &[Step],
     conclusion: &Conclusion,
     inputs: &Inputs,
@@ -138,12 +158,15 @@ pub fn steps_of(
             let rules: Option<Vec<Value>> = givers.iter().map(|(_, made)| rule_of(made, &at)).collect();
             let alike =
                 |rules: &Vec<Value>| rules.iter().all(|rule| rule["list"]["fields"] == rules[0]["list"]["fields"]);
-            rules.filter(alike).and_then(|rules| rules.into_iter().next()).map(|mut rule| {
-                if next_page.is_none() {
-                    rule["list"]["scroll"] = scrolling_for(&acts, part);
-                }
-                list_rules.push(rule);
-            })
+            rules
+                .filter(|rules| alike(rules) && !filters_rows(task, &moves))
+                .and_then(|rules| rules.into_iter().next())
+                .map(|mut rule| {
+                    if next_page.is_none() {
+                        rule["list"]["scroll"] = scrolling_for(&acts, part);
+                    }
+                    list_rules.push(rule);
+                })
         } else {
             // An output may repeat an input, under its name, beside what was read. Any other value has to be read.
             let echoed = || {

@@ -69,6 +69,13 @@ impl Model {
             let jpeg = prompt.jpeg.as_deref().filter(|_| self.may_see());
             let schema = Some(&prompt.schema).filter(|_| !self.refuses_schema.load(Relaxed));
             let refusal = match self.attempt(prompt, schema, jpeg).await {
+                Ok(reply) if self.endpoint.provider == Provider::Ollama && was_cut(prompt, &reply) => {
+                    let (name, read) = (&self.full_name, reply.usage.input_tokens);
+                    let message = format!(
+                        "{name} read only {read} tokens of the prompt; raise OLLAMA_CONTEXT_LENGTH to 16384 or more"
+                    );
+                    return Err(Error::upstream("model_error", message));
+                }
                 Ok(reply) => return Ok(with_totals(reply, prompt)),
                 Err(refusal) => refusal,
             };
@@ -131,6 +138,13 @@ impl Model {
             retry_after,
         })
     }
+}
+
+/// Ollama cuts a long prompt to its window, or to half of it, and says so only by counting that many tokens.
+fn was_cut(prompt: &Prompt, reply: &Reply) -> bool {
+    let read = reply.usage.input_tokens;
+    let is_window = read >= 1000 && (read % 1024 <= 4 || read % 1000 <= 4);
+    is_window && (prompt.system.len() + prompt.user.len()) as u64 > read * 5
 }
 
 /// A token budget has to hold with providers that count nothing, too.

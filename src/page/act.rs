@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::{fetch, network};
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
 
@@ -260,6 +259,14 @@ impl Page {
         self.lift_guard(&target.frame).await.map(drop)
     }
 
+    /// The element that a click or a key would operate.
+    pub async fn foresee_press(&self, action: &Action) -> Option<Element> {
+        let place = matches!(action, Action::Click { .. } | Action::Press { .. }).then(|| action.place())?;
+        let (_, (element, _)) =
+            self.unless_interrupted(within(FIRST_ANSWER, "no answer", self.resolve(&place))).await.ok()??;
+        Some(element).filter(|element| element.value.is_none())
+    }
+
     /// Where the action would send a form by POST, if it would.
     pub async fn foresee_post(&self, action: &Action) -> Option<String> {
         let enter = match action {
@@ -277,18 +284,5 @@ impl Page {
         };
         let url: Option<String> = self.unless_interrupted(within(FIRST_ANSWER, "no answer", look)).await.ok()?;
         url.map(|url| self.redactor.text(&url).into_owned())
-    }
-
-    pub fn stop_holding_posts(&self) {
-        self.tracker.state().holds_posts = false;
-    }
-
-    /// While on, no form is sent by POST, however the page goes about it; the action fails as `approval_required`.
-    pub async fn hold_posts(&self, hold: bool) -> Result<()> {
-        if std::mem::replace(&mut self.tracker.state().holds_posts, hold) == hold || !hold {
-            return Ok(());
-        }
-        let documents = fetch::RequestPattern::builder().resource_type(network::ResourceType::Document).build();
-        Ok(self.cdp().send(None, fetch::EnableParams::builder().pattern(documents).build()).await.map(drop)?)
     }
 }

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use chromiumoxide::cdp::browser_protocol::{fetch, network, page, target};
+use chromiumoxide::cdp::browser_protocol::{page, target};
 use chromiumoxide::cdp::js_protocol::runtime;
 use serde_json::Value;
 use tokio::sync::Notify;
@@ -66,7 +66,7 @@ impl Tracker {
     }
 
     /// Redacts before cutting, so that no half of a secret is left.
-    fn page_text(&self, value: &Value, limit: usize) -> String {
+    pub(super) fn page_text(&self, value: &Value, limit: usize) -> String {
         clip(&self.redactor.text(text(value)), limit)
     }
 
@@ -333,21 +333,5 @@ impl Tracker {
         };
         let message = ConsoleMessage { level: level.into(), text: self.page_text(&message.into(), 500) };
         push_bounded(&mut state.effects.console, message);
-    }
-
-    /// The helper tab gets a blank page for every origin. Elsewhere, a form POST is stopped while posts are held.
-    fn request_paused(&self, state: &mut State, session: Option<&str>, params: &Value) {
-        let id = text(&params["requestId"]).to_owned();
-        if session.is_some() {
-            let html = fetch::HeaderEntry::new("content-type", "text/html");
-            let blank = fetch::FulfillRequestParams::new(id, 200);
-            let body = Some("PCFkb2N0eXBlIGh0bWw+".to_owned().into());
-            self.cdp.post(session, fetch::FulfillRequestParams { response_headers: Some(vec![html]), body, ..blank });
-        } else if state.holds_posts && params["request"]["method"] == "POST" {
-            state.held_post = Some(self.page_text(&params["request"]["url"], 500));
-            self.cdp.post(None, fetch::FailRequestParams::new(id, network::ErrorReason::Aborted));
-        } else {
-            self.cdp.post(None, fetch::ContinueRequestParams::new(id));
-        }
     }
 }

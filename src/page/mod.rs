@@ -11,6 +11,7 @@ mod drag;
 mod events;
 mod fill;
 mod frames;
+mod intercept;
 mod keyboard;
 mod lasting;
 mod lines;

@@ -41,6 +41,8 @@ pub struct PageSettings {
     pub timezone: Option<String>,
     pub user_agent: Option<String>,
     pub headers: BTreeMap<String, String>,
+    /// Where `headers` go. While there are none, the first site that is opened becomes the only one.
+    pub header_sites: Vec<String>,
 }
 
 impl PageSettings {
@@ -95,12 +97,6 @@ impl PageSettings {
             let agent = emulation::SetUserAgentOverrideParams::new(self.user_agent.clone().unwrap_or_default());
             cdp.post(session, emulation::SetUserAgentOverrideParams { accept_language: self.locale.clone(), ..agent });
         }
-        if !self.headers.is_empty() {
-            cdp.post(
-                session,
-                network::SetExtraHttpHeadersParams::new(network::Headers::new(serde_json::json!(self.headers))),
-            );
-        }
     }
 }
 
@@ -127,8 +123,9 @@ impl Page {
             self.send(&frame, locale).await.map_err(refused("locale"))?;
         }
         settings.emulate(self.cdp(), Some(&frame.session), true);
+        let has_headers = !settings.headers.is_empty();
         self.tracker.state().settings = settings;
-        Ok(())
+        if has_headers { self.intercept().await } else { Ok(()) }
     }
 
     pub fn viewport(&self) -> Viewport {

@@ -117,7 +117,7 @@ impl Sessions {
 
         let (page, id) = (self.pool.take(Page::is_alive).await?, SessionId::generate());
         page.proxy().change_rules(|rules| (rules.session_domains, rules.upstream) = (domains, upstream));
-        page.configure(options.page_settings()).await?;
+        page.configure(options.page_settings()?).await?;
         page.keep_files_in(self.store.clone(), id.clone());
         let keyring = Keyring::empty(self.vaults.clone(), page.redactor.clone());
         let keyring = keyring.with(settings.vault_id.as_ref(), None).await?;

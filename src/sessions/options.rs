@@ -6,6 +6,7 @@ use reqwest::header::{HeaderName, HeaderValue};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::egress::site::site_of;
 use crate::egress::{Domains, ProxySettings};
 use crate::error::{Error, Result, check_range};
 use crate::ids::{ProfileId, VaultId};
@@ -50,8 +51,10 @@ pub struct SessionOptions {
     #[serde(alias = "time_zone")]
     pub timezone: Option<String>,
     pub user_agent: Option<String>,
-    /// Sent with every request, to every site.
+    /// Added to requests to `header_sites`.
     pub headers: Option<BTreeMap<String, String>>,
+    /// Each is a host with its subdomains. Default: the first site that the session opens.
+    pub header_sites: Option<Vec<String>>,
     /// Keeps the whole screencast for the replay.
     pub record: Option<bool>,
 }
@@ -80,19 +83,20 @@ impl SessionOptions {
         self.allowed_domains.as_deref().map(Domains::parse).transpose()
     }
 
-    pub(super) fn page_settings(&self) -> PageSettings {
-        PageSettings {
+    pub(super) fn page_settings(&self) -> Result<PageSettings> {
+        Ok(PageSettings {
             viewport: self.viewport.unwrap_or_default(),
             locale: self.locale.as_ref().map(|locale| locale.trim().replace('_', "-")),
             timezone: self.timezone.as_ref().map(|zone| zone.trim().to_owned()),
             user_agent: self.user_agent.clone(),
             headers: self.headers.clone().unwrap_or_default(),
-        }
+            header_sites: self.header_sites.iter().flatten().map(|site| site_of(site)).collect::<Result<_>>()?,
+        })
     }
 
     /// Checks the options.
     pub fn settings(&self) -> Result<SessionSettings> {
-        let PageSettings { viewport, locale, timezone, user_agent, headers } = self.page_settings();
+        let PageSettings { viewport, locale, timezone, user_agent, headers, .. } = self.page_settings()?;
         viewport.check()?;
         check_range("idle_timeout_seconds", self.idle_timeout_seconds, 1..=LONGEST_SESSION_SECONDS)?;
         check_range("max_duration_seconds", self.max_duration_seconds, 1..=LONGEST_SESSION_SECONDS)?;

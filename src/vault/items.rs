@@ -7,7 +7,7 @@ use totp_rs::Totp;
 use utoipa::ToSchema;
 
 use super::Vaults;
-use super::site::site_of;
+use crate::egress::site::site_of;
 use crate::error::{Error, Result, check_range};
 use crate::ids::{ItemId, VaultId};
 use crate::store::vaults::{ItemKind, VaultItem};

@@ -9,8 +9,9 @@ use regex::Regex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::Vaults;
 use super::items::{NewCredential, totp};
-use super::{Vaults, site};
+use crate::egress::site;
 use crate::error::{Error, Result};
 use crate::ids::{ProjectId, VaultId};
 use crate::page::Secrets;

@@ -5,7 +5,6 @@ mod items;
 mod keyring;
 mod mailbox;
 mod personas;
-mod site;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -63,3 +63,11 @@ def test_every_step_is_approved_once(errand, model, site):
     run = errand.run(url=sign_up(site), approval="every_step")
     assert (run["waiting_for"]["step"], len(run["waiting_for"]["actions"])) == (2, 2)
     assert resume(errand, run, approve=True)["status"] == "succeeded"
+
+
+def test_a_button_that_says_it_commits_needs_approval_though_the_model_flags_nothing(errand, model, site):
+    model.play(act("click", "Details"), act("click", "Buy now"), done())
+    url = site.page("""<button>Details</button> <button onclick="fetch('/buy', {method: 'POST'})">Buy now</button>""")
+    run = errand.run(url=url, approval="consequential")
+    assert "Buy now" in run["waiting_for"]["cause"] and not site.hits("/buy")
+    assert resume(errand, run, approve=True)["status"] == "succeeded" and len(site.hits("/buy")) == 1

@@ -182,3 +182,13 @@ def test_a_refused_schema_is_not_sent_again(errand, model):
     )
     assert errand.succeed(response_format=SCHEMA)["output"] == {"ticket": 1}
     assert ["response_format" in body for body in model.bodies] == [True, False, False]
+
+
+@pytest.mark.parametrize("read,status", [(2050, "failed"), (4400, "succeeded")])
+def test_a_prompt_that_ollama_cut_short_is_an_error(launch, site, read, status):
+    completion = Model.completion(REPLY)
+    completion.body["usage"]["prompt_tokens"] = read
+    site["/v1/chat/completions"] = completion
+    errand = launch(ERRAND_MODEL="ollama/small", ERRAND_MODEL_BASE_URL="", OLLAMA_BASE_URL=f"{site.url}/v1")
+    run = errand.run(url=site.page("<p>Many words on a long page." * 500))
+    assert run["status"] == status and (status == "succeeded" or "OLLAMA_CONTEXT_LENGTH" in run["error"]["message"])

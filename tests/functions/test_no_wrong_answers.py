@@ -158,3 +158,19 @@ def test_old_rows_are_not_read_while_the_search_is_still_out(errand, model, site
     # The site answers after an action has stopped waiting.
     site["/find"] = lambda _: time.sleep(12) or "<tr><th>Name<tr><td>Sofa"
     assert call(errand, function, {}, heal=False)["output"] == {"rows": [{"name": "Sofa"}]}
+
+
+@pytest.mark.parametrize(
+    "task,query,extraction",
+    [
+        ("List the products under £50", "", "model"),
+        ("List the products that are in stock", "", "model"),
+        ("List the products under £50", "?most=50", "rules"),
+        ("List the products", "", "rules"),
+    ],
+)
+def test_a_condition_that_every_row_happened_to_meet_is_not_lost(errand, model, site, task, query, extraction):
+    model.play(done(output={"rows": [{"name": "Lamp"}, {"name": "Rug"}]}))
+    url = site.page("<table><tr><th>Name<th>Price<tr><td>Lamp<td>£20<tr><td>Rug<td>£30</table>")
+    run = errand.succeed(task, url=url + query, response_format=NAMES)
+    assert convert(errand, run)["program"]["extraction"] == extraction

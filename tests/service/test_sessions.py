@@ -4,7 +4,7 @@ import httpx
 import psutil
 import pytest
 
-from harness import Gate, done, eventually
+from harness import Gate, Response, done, eventually
 
 STORE = """(async () => { document.cookie = 'a=1'; localStorage.a = 1;
     await new Promise(done => indexedDB.open('db').onsuccess = done) })()"""
@@ -81,3 +81,17 @@ def test_chromium_is_confined_and_works_for_an_ordinary_user(launch, site):
         assert not any(connection.status == psutil.CONN_LISTEN for connection in browser.net_connections())
         assert "sk-not-for-browsers" not in str(browser.environ())
     assert errand.children("chrom")
+
+
+@pytest.mark.parametrize("both", [False, True])
+def test_headers_go_only_to_their_sites(errand, site, other_site, both):
+    other_site["*"], site["/api"], site["/away"] = "ok", "ok", Response.redirect(f"{other_site.url}/landed")
+    url = site.page(f"<img src={other_site.url}/pixel><iframe src={other_site.url}/frame></iframe>")
+    sites = {"header_sites": [site.url, other_site.url]} if both else {}
+    page = errand.session(url, headers={"Authorization": "Bearer t0p"}, **sites)
+    page.js("document.cookie = 'a=1', fetch('/api', {method: 'POST', body: 'sent=yes'}).then(() => 0)")
+    page.must("goto", url=f"{site.url}/away")
+    own, others = ["/", "/api", "/away"], ["/pixel", "/frame", "/landed"]
+    assert [site.hits(path)[0].headers["authorization"] for path in own] == ["Bearer t0p"] * 3
+    assert ["authorization" in other_site.hits(path)[0].headers for path in others] == [both] * 3
+    assert (site.hits("/api")[0].form, site.hits("/api")[0].headers["cookie"]) == ({"sent": "yes"}, "a=1")

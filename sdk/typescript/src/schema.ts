@@ -2154,10 +2154,12 @@ export interface components {
             /** @description Such as `Europe/Berlin`. */
             timezone?: string | null;
             user_agent?: string | null;
-            /** @description Sent with every request, to every site. */
+            /** @description Added to requests to `header_sites`. */
             headers?: {
                 [key: string]: string;
             } | null;
+            /** @description Each is a host with its subdomains. Default: the first site that the session opens. */
+            header_sites?: string[] | null;
             /** @description Keeps the whole screencast for the replay. */
             record?: boolean | null;
         };

@@ -982,9 +982,10 @@ class SessionOptions(BaseModel):
     locale: Annotated[str | None, Field(description="Such as `de-DE`.")] = None
     timezone: Annotated[str | None, Field(description="Such as `Europe/Berlin`.")] = None
     user_agent: str | None = None
-    headers: Annotated[
-        dict[str, str] | None,
-        Field(description="Sent with every request, to every site."),
+    headers: Annotated[dict[str, str] | None, Field(description="Added to requests to `header_sites`.")] = None
+    header_sites: Annotated[
+        list[str] | None,
+        Field(description="Each is a host with its subdomains. Default: the first site that the session opens."),
     ] = None
     record: Annotated[bool | None, Field(description="Keeps the whole screencast for the replay.")] = None
 

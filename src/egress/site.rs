@@ -1,8 +1,8 @@
-//! The site that a secret belongs to: a host with its subdomains, and the port if one was named.
+//! The site that a secret or a header belongs to: a host with its subdomains, and the port if one was named.
 
 use url::Url;
 
-use crate::egress::web_url;
+use super::web_url;
 use crate::error::{Error, Result};
 
 /// The site of a URL as it is stored, such as `https://example.com`.
