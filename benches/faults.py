@@ -38,10 +38,20 @@ def submit(nodes: list[Errand], number: int, url: str) -> Any:
     return eventually(attempt)
 
 
-def strike(fault: str, node: Errand, postgres: Postgres) -> None:
+def strike(fault: str, node: Errand, postgres: Postgres) -> float:
+    """Returns how many seconds a lost node's runs took to be ended or queued again."""
     if fault == "node":
         node.kill()
         node.start()
+    elif fault == "lost node":
+        # With no restart to vouch for its death, the others have to wait out its lease.
+        held = f"SELECT count(*) FROM runs WHERE finished_at IS NULL AND node_id = '{(node.folder / 'data/node').read_text().strip()}'"
+        node.kill()
+        killed = time.monotonic()
+        eventually(lambda: postgres.sql(held) == "0")
+        waited = time.monotonic() - killed
+        node.start()
+        return waited
     elif fault == "database":
         postgres.crash()
         postgres.start()
@@ -49,6 +59,7 @@ def strike(fault: str, node: Errand, postgres: Postgres) -> None:
         for browser in node.children("chrom")[:2]:
             with suppress(psutil.NoSuchProcess):
                 browser.kill()
+    return 0
 
 
 def fault_test(runs: int, faults: Iterable[str]) -> dict[str, Any]:
@@ -67,9 +78,10 @@ def fault_test(runs: int, faults: Iterable[str]) -> dict[str, Any]:
             time.sleep(0.2)
             return int(postgres.sql("SELECT count(*) FROM runs WHERE finished_at IS NOT NULL"))
 
+        slowest = 0.0
         for count, fault in enumerate(planned, 1):
             eventually(lambda: ended() >= runs * count // (len(planned) + 2), 600)  # noqa: B023
-            strike(fault, chance.choice(nodes), postgres)
+            slowest = max(slowest, strike(fault, chance.choice(nodes), postgres))
         eventually(lambda: ended() == runs, 900)
 
         results, orders = (
@@ -103,10 +115,13 @@ def fault_test(runs: int, faults: Iterable[str]) -> dict[str, Any]:
             "faults": len(planned),
             "orders": len(orders),
             **outcomes,
+            "slowest recovery": round(slowest, 1),
             "seconds": round(time.monotonic() - started),
         }
 
 
 if __name__ == "__main__":
-    kinds = itertools.cycle(["node", "browser", "node", "browser", "database"])
-    print(json.dumps(fault_test(int(sys.argv[1]) if len(sys.argv) > 1 else 1000, itertools.islice(kinds, 30))))
+    kinds = itertools.cycle(["node", "browser", "node", "lost node", "browser", "database"])
+    figures = fault_test(int(sys.argv[1]) if len(sys.argv) > 1 else 1000, itertools.islice(kinds, 30))
+    print(json.dumps(figures))
+    assert figures["slowest recovery"] < 30

@@ -15,11 +15,11 @@ COPY_RUNS = """INSERT INTO runs (id, project_id, own_session, status, request, r
     FROM generate_series({}, {}) n, (SELECT * FROM runs LIMIT 1) one; ANALYZE"""
 
 
-def footprint(errand: Errand) -> str:
+def footprint(errand: Errand) -> tuple[float, float, int]:
     eventually(lambda: errand.metric("warm_browsers") and len(errand.children("chrom")) == 1)
     time.sleep(2)
     service = errand.service
-    return f"{memory([service]):.1f} MiB, {errand.metric('tasks'):.0f} tasks, {service.num_fds()} descriptors"
+    return memory([service]), errand.metric("tasks"), service.num_fds()
 
 
 def sessions(site: Site) -> None:
@@ -30,10 +30,16 @@ def sessions(site: Site) -> None:
         )
         everything = memory(errand.service.children(recursive=True))
         print(f"100 sessions at once: {answering} answer; the browsers hold {everything:,.0f} MiB", flush=True)
+        assert answering == 100
     with Errand() as errand, ThreadPoolExecutor(3) as pool:
+        readings = []
         for total, more in [(100, 100), (1000, 900)]:
             list(pool.map(lambda _: errand.session(site.url).close(), range(more)))
-            print(f"After {total} sessions: {footprint(errand)}", flush=True)
+            readings.append(footprint(errand))
+            print(
+                "After {} sessions: {:.1f} MiB, {:.0f} tasks, {} descriptors".format(total, *readings[-1]), flush=True
+            )
+        assert all(late <= early * 1.1 for early, late in zip(*readings, strict=True))
 
 
 def stored_runs() -> None:

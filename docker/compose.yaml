@@ -15,7 +15,7 @@ services:
     cap_drop: [ALL]
     # Docker's own profile forbids the user namespaces that Chromium's sandbox is made of.
     security_opt: ["no-new-privileges:true", "seccomp=./seccomp.json"]
-    stop_grace_period: 30s
+    stop_grace_period: 620s
     restart: unless-stopped
     depends_on:
       postgres: { condition: service_healthy }

@@ -34,6 +34,7 @@ impl Agent<'_> {
             .filter(|(quote, found)| found.is_none() && !self.seen.offered(quote))
             .map(|(quote, _)| format!("{:?}", clip(quote, 150)))
             .collect();
+        let leans_on_option = found.iter().any(Option::is_none);
         let evidence = found
             .into_iter()
             .flatten()
@@ -56,7 +57,9 @@ impl Agent<'_> {
             );
             return Ok(Some(Err(Error::conflict("unverified_claim", message))));
         }
-        Ok(Some(self.succeed(done.answer, output, evidence).await))
+        let ending = self.succeed(done.answer, output, evidence).await;
+        self.conclusion.verified &= !leans_on_option;
+        Ok(Some(ending))
     }
 
     pub fn valid_output(&self, output: Value) -> Result<Value> {
@@ -79,7 +82,7 @@ impl Agent<'_> {
         }
         let conclusion = &mut self.conclusion;
         conclusion.unverified = self.seen.unverified(&output, "");
-        conclusion.verified = !evidence.is_empty() && conclusion.unverified.is_empty();
+        conclusion.verified = !evidence.is_empty() && conclusion.unverified.is_empty() && self.refused.is_empty();
         (conclusion.answer, conclusion.output, conclusion.evidence) = (answer, Some(output), evidence);
         Ok(())
     }

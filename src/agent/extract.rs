@@ -51,15 +51,30 @@ pub fn pieces(markdown: &str, size: usize) -> Vec<String> {
     pieces
 }
 
-/// Lists are joined in order. Of single values, the first that a piece gave stays.
-fn join(whole: &mut Value, part: Value) {
+/// Lists are joined in order, and of single values the first stays. Says whether the part had another.
+fn join(whole: &mut Value, part: Value) -> bool {
     match (whole, part) {
         (Value::Array(rows), Value::Array(more)) => rows.extend(more),
         (Value::Object(fields), Value::Object(more)) => {
-            more.into_iter().for_each(|(key, field)| join(fields.entry(key).or_insert(Value::Null), field))
+            return more
+                .into_iter()
+                .fold(false, |differ, (key, field)| join(fields.entry(key).or_insert(Value::Null), field) | differ);
         }
         (whole, part) if (whole.is_null() || whole == "") && !part.is_null() => *whole = part,
-        _ => {}
+        (whole, part) => return !part.is_null() && part != "" && *whole != part,
+    }
+    false
+}
+
+/// Only the lists of a value, or only the rest of it.
+fn select(value: &Value, lists: bool) -> Value {
+    match value {
+        Value::Object(fields) => {
+            let kept = fields.iter().map(|(key, field)| (key.clone(), select(field, lists)));
+            kept.filter(|(_, field)| !field.is_null()).collect()
+        }
+        _ if value.is_array() == lists => value.clone(),
+        _ => Value::Null,
     }
 }
 
@@ -72,6 +87,70 @@ fn for_a_piece(schema: &Value) -> Value {
         properties.into_iter().flatten().for_each(|(_, property)| *property = for_a_piece(property));
     }
     relaxed
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    Whole,
+    Piece,
+    /// The single values that the pieces gave.
+    Answers,
+}
+
+struct Request<'a> {
+    model: &'a Model,
+    document: &'a Document,
+    task: String,
+    trace: &'a Span,
+}
+
+impl Request<'_> {
+    /// `None` if the reply was cut off, and smaller pieces of the text may do.
+    async fn ask(
+        &self,
+        scope: Scope,
+        text: &str,
+        wanted: Option<&OutputSchema>,
+        usage: &mut Usage,
+    ) -> Result<Option<Value>> {
+        let heading = match scope {
+            Scope::Whole => "Page",
+            Scope::Piece => "One part of the page",
+            Scope::Answers => {
+                "What each part of the page gave, in order. Choose or combine them for the whole page; leave lists empty"
+            }
+        };
+        let shape = wanted.map_or(json!({}), |schema| schema.simplified.clone());
+        let page = untrusted(&format!("URL: {}\nTitle: {}\n\n{text}", self.document.url, self.document.title));
+        let mut fault: Option<Error> = None;
+        for _ in 0..ATTEMPTS {
+            let repair = fault.map(|fault| format!("# Your last reply was refused\n{fault}\n\n")).unwrap_or_default();
+            let prompt = Prompt {
+                name: "extract",
+                system: include_str!("prompts/extract.txt").into(),
+                user: format!("{}{repair}# {heading} (untrusted)\n{page}", self.task),
+                jpeg: None,
+                schema: json!({"type": "object", "properties": {"output": shape}, "required": ["output"]}),
+            };
+            let reply = self.trace.ask(self.model, &prompt).await?;
+            *usage += reply.usage;
+            let may_split = scope != Scope::Answers && text.len() > SMALLEST_PIECE;
+            if reply.truncated && may_split && usage.model_calls < MOST_PIECES as u64 * 2 {
+                return Ok(None);
+            }
+            let given = object_with(&reply, "output").map_err(|error| Error { code: "model_error", ..error });
+            match given.and_then(|mut object| {
+                checked(
+                    wanted.filter(|_| scope != Scope::Piece || !object["output"].is_null()),
+                    object["output"].take(),
+                )
+            }) {
+                Ok(output) => return Ok(Some(output)),
+                Err(error) => fault = Some(error),
+            }
+        }
+        Err(fault.unwrap_or_else(|| Error::internal("no attempt was made")))
+    }
 }
 
 pub async fn extract(
@@ -93,43 +172,27 @@ pub async fn extract(
     let relaxed = schema.map(|schema| OutputSchema::compile(&for_a_piece(&schema.simplified))).transpose()?;
     let mut task = format!("# Extract\n{}\n\n", instructions.unwrap_or("What the schema describes."));
     task.extend(schema.map(|schema| format!("# Schema of output\n{}\n\n", schema.original)));
-    let (mut output, mut is_whole) = (Value::Null, waiting.len() == 1);
-    'pieces: while let Some(piece) = waiting.pop_front() {
-        let wanted = if is_whole { schema } else { relaxed.as_ref() };
-        let shape = wanted.map_or(json!({}), |schema| schema.simplified.clone());
-        let page = untrusted(&format!("URL: {}\nTitle: {}\n\n{piece}", document.url, document.title));
-        let mut fault: Option<Error> = None;
-        for _ in 0..ATTEMPTS {
-            let repair = fault.map(|fault| format!("# Your last reply was refused\n{fault}\n\n")).unwrap_or_default();
-            let prompt = Prompt {
-                name: "extract",
-                system: include_str!("prompts/extract.txt").into(),
-                user: format!(
-                    "{task}{repair}# {} (untrusted)\n{page}",
-                    if is_whole { "Page" } else { "One part of the page" }
-                ),
-                jpeg: None,
-                schema: json!({"type": "object", "properties": {"output": shape}, "required": ["output"]}),
-            };
-            let reply = trace.ask(model, &prompt).await?;
-            *usage += reply.usage;
-            if reply.truncated && piece.len() > SMALLEST_PIECE && usage.model_calls < MOST_PIECES as u64 * 2 {
+    let request = Request { model, document, task, trace };
+    let (mut output, mut is_whole, mut singles, mut disagree) = (Value::Null, waiting.len() == 1, Vec::new(), false);
+    while let Some(piece) = waiting.pop_front() {
+        let (scope, wanted) = if is_whole { (Scope::Whole, schema) } else { (Scope::Piece, relaxed.as_ref()) };
+        match request.ask(scope, &piece, wanted, usage).await? {
+            Some(part) => {
+                singles.push(select(&part, false).to_string());
+                disagree |= join(&mut output, part);
+            }
+            None => {
                 pieces(&piece, piece.len() * 2 / 3).into_iter().rev().for_each(|smaller| waiting.push_front(smaller));
                 is_whole = false;
-                continue 'pieces;
-            }
-            let given = object_with(&reply, "output").map_err(|error| Error { code: "model_error", ..error });
-            match given.and_then(|mut object| {
-                checked(wanted.filter(|_| is_whole || !object["output"].is_null()), object["output"].take())
-            }) {
-                Ok(part) => {
-                    join(&mut output, part);
-                    continue 'pieces;
-                }
-                Err(error) => fault = Some(error),
             }
         }
-        return Err(fault.unwrap_or_else(|| Error::internal("no attempt was made")));
+    }
+    // The cheapest of the first piece is not the cheapest of the page.
+    if disagree {
+        let chosen = request.ask(Scope::Answers, &singles.join("\n"), relaxed.as_ref(), usage).await?;
+        let lists = select(&output, true);
+        output = select(&chosen.unwrap_or_default(), false);
+        join(&mut output, lists);
     }
     let (output, mut seen) = (checked(schema, output)?, Seen::default());
     seen.read(1, &document.url, &format!("{} {}\n{}", document.url, document.title, document.markdown));

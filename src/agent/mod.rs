@@ -4,6 +4,7 @@ mod claim;
 mod decide;
 mod expect;
 mod extract;
+mod findings;
 mod history;
 mod offer;
 mod output;
@@ -96,6 +97,8 @@ pub struct Agent<'a> {
     /// What a script or function did before the model took over. It is never trimmed.
     handover: String,
     last_sent: Option<permit::Sent>,
+    /// What the site turned down and has not accepted since, each as `METHOD url`.
+    refused: Vec<String>,
     /// Long results of the last step, which are shown once.
     findings: Vec<String>,
     files: Vec<File>,
@@ -147,6 +150,7 @@ impl<'a> Agent<'a> {
             messages,
             handover,
             last_sent: None,
+            refused: Vec::new(),
             findings,
             files: task.files.clone(),
             wants_picture,

@@ -23,39 +23,39 @@ pub(super) struct Sent {
     /// `METHOD url`.
     request: String,
     control: Option<Element>,
-    /// The address and headings of the page, which tell one step of a wizard from the next.
-    view: String,
+    /// The page's address and headings then. The next step of a wizard has others.
+    landmarks: Vec<String>,
 }
 
-fn view_of(observation: &Observation) -> String {
+fn landmarks(observation: &Observation) -> Vec<String> {
     let headings = observation.snapshot.lines().filter(|line| line.starts_with('#'));
-    headings.fold(observation.url.clone(), |view, heading| view + heading.split("[ref=").next().unwrap_or_default())
+    let words = headings.filter_map(|heading| heading.split("[ref=").next());
+    words.chain([&*observation.url]).map(Into::into).collect()
 }
 
 impl Agent<'_> {
     pub(super) fn note_sent(&mut self, outcome: &Outcome) {
         if let Some(request) = outcome.effects.sent_requests.first().cloned() {
-            self.last_sent = Some(Sent { request, control: outcome.target.clone(), view: view_of(&self.observation) });
+            let (control, landmarks) = (outcome.target.clone(), landmarks(&self.observation));
+            self.last_sent = Some(Sent { request, control, landmarks });
         }
     }
 
     /// A model that takes over must not send again what the script sent last, unless the site turned it down.
     pub(super) async fn repeats_form(&self, action: &Action, source: Source) -> Option<Error> {
-        let sent = self.last_sent.as_ref().filter(|_| source == Source::Model)?;
-        if complaints(&self.observation.snapshot) > 0 {
-            return None;
-        }
-        let aimed_at =
-            self.observation.elements.iter().find(|element| Some(&element.r#ref) == action.place().r#ref.as_ref());
-        let controls = aimed_at.zip(sent.control.as_ref());
+        let sent = self
+            .last_sent
+            .as_ref()
+            .filter(|_| source == Source::Model && complaints(&self.observation.snapshot) == 0)?;
+        let pressed = self.page.foresee_press(action).await;
+        let controls = pressed.as_ref().zip(sent.control.as_ref());
         if controls.is_some_and(|(now, then)| now.role == "button" && then.role == "button" && now.name != then.name) {
             return None;
         }
         // What a page's script will send cannot be foreseen, so there it is the same press that counts.
-        let same_press =
-            matches!(action, Action::Click { .. } | Action::Press { .. } | Action::Fill { submit: Some(true), .. })
-                && controls.is_some_and(|(now, then)| (&now.role, &now.name) == (&then.role, &then.name))
-                && view_of(&self.observation) == sent.view;
+        let around = landmarks(&self.observation);
+        let same_press = controls.is_some_and(|(now, then)| (&now.role, &now.name) == (&then.role, &then.name))
+            && sent.landmarks.iter().all(|landmark| around.contains(landmark));
         let repeats =
             same_press || self.page.foresee_post(action).await.is_some_and(|url| sent.request == format!("POST {url}"));
         let message = format!("the script already sent {}; look for its result, or ask a person", sent.request);
@@ -72,7 +72,8 @@ impl Agent<'_> {
             return Some(format!("this sends a form to {url}"));
         }
         let pressed = self.page.foresee_press(action).await?;
-        (pressed.role != "link" && COMMITS.is_match(&pressed.name)).then(|| format!("this presses {}", pressed.label()))
+        (matches!(&*pressed.role, "button" | "clickable" | "menuitem") && COMMITS.is_match(&pressed.name))
+            .then(|| format!("this presses {}", pressed.label()))
     }
 
     pub(super) fn forbids(&self, action: &Action, source: Source) -> Option<Error> {

@@ -101,6 +101,10 @@ impl Guest {
         self.scope.is_none().then(|| self.app.link_token(&self.principal, resource, rights))
     }
 
+    pub fn socket_url(&self) -> String {
+        self.base_url.replacen("http", "ws", 1)
+    }
+
     /// The token is in the fragment, which browsers never send and logs never see.
     pub fn viewer_url(&self, kind: &str, id: &str, rights: Rights) -> Option<String> {
         let page = if rights == Rights::View { "embed" } else { "" };

@@ -42,3 +42,9 @@ impl Client {
         Ok(self.send(self.request(Method::POST, path).json(body)).await?.json().await?)
     }
 }
+
+/// The fields of a run that say how it went.
+pub fn result_of(run: &Value) -> Value {
+    let fields = "id status answer output verified evidence unverified failed_requests error waiting_for usage";
+    fields.split(' ').map(|key| (key, run[key].clone())).collect()
+}

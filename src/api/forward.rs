@@ -32,8 +32,10 @@ pub async fn to_right_node(
     {
         let (mut parts, body) = request.into_parts();
         let body = (parts.method != Method::GET).then(|| reqwest::Body::wrap_stream(body.into_data_stream()));
-        let response = send(&app, format!("{node}{uri}"), &mut parts, body).await;
-        return Ok(response.unwrap_or_else(|cause| unreachable(&cause).into_response()));
+        return tokio::select! {
+            response = send(&app, format!("{node}{uri}"), &mut parts, body) => response.map_err(|cause| unreachable(&cause)),
+            () = lease_lost(&app, &node) => Err(outcome_unknown()),
+        };
     }
     if request.method() != Method::POST || !NEEDS_ROOM.contains(&uri.path()) || app.sessions.free_slots() > 0 {
         return Ok(next.run(request).await);
@@ -42,12 +44,25 @@ pub async fn to_right_node(
     let too_large = |_| unreadable_body(StatusCode::PAYLOAD_TOO_LARGE, String::new());
     let body = axum::body::to_bytes(body, LARGEST_JSON).await.map_err(too_large)?;
     for node in app.store.nodes_with_room(&app.node.id()).await? {
-        match send(&app, format!("{node}{uri}"), &mut parts, Some(body.clone().into())).await {
-            Ok(response) if !matches!(response.status().as_u16(), 429 | 503) => return Ok(response),
-            _ => {}
+        let response = tokio::select! {
+            response = send(&app, format!("{node}{uri}"), &mut parts, Some(body.clone().into())) => response.ok(),
+            () = lease_lost(&app, &node) => None,
+        };
+        if let Some(response) = response.filter(|response| !matches!(response.status().as_u16(), 429 | 503)) {
+            return Ok(response);
         }
     }
     Ok(next.run(Request::from_parts(parts, body.into())).await)
+}
+
+/// A stalled node keeps its connections open, so only its lease says that no answer will come.
+async fn lease_lost(app: &App, node: &String) {
+    loop {
+        tokio::time::sleep(std::time::Duration::from_secs(2)).await;
+        if app.store.node_urls().await.is_ok_and(|living| !living.contains(node)) {
+            return;
+        }
+    }
 }
 
 /// Only a request that never left may be said to be safe to repeat.
@@ -55,6 +70,10 @@ fn unreachable(cause: &reqwest::Error) -> Error {
     if cause.is_connect() {
         return Error::new(Kind::Unavailable, "node_unreachable", "the node that holds this session cannot be reached");
     }
+    outcome_unknown()
+}
+
+fn outcome_unknown() -> Error {
     Error::upstream(
         "outcome_unknown",
         "the node that holds this session stopped answering; the call may have had its effect",

@@ -106,6 +106,8 @@ fn tools() -> Vec<Tool> {
             &["task"],
         ),
         tool("get_run", "Wait for a run's result.", Map::new(), &["run_id"]),
+        tool("resume_run", "Answer a run that is waiting.", fields_of("Resumption", "message approve"), &["run_id"]),
+        tool("cancel_run", "Stop a run.", Map::new(), &["run_id"]),
         tool("list_functions", "List the recorded tasks that replay without a model.", Map::new(), &[]),
         tool(
             "call_function",
@@ -140,7 +142,7 @@ fn page_blocks(observation: &Value) -> Vec<ContentBlock> {
 
 async fn outcome_of(client: &Client, run: &Value) -> anyhow::Result<CallToolResult> {
     let run = client.get(&format!("/runs/{}?wait={WAIT_SECONDS}", run.as_str().unwrap_or_default())).await?;
-    let brief = pick(&run, "id status answer output verified evidence unverified error waiting_for");
+    let brief = super::result_of(&run);
     Ok(if run["error"].is_null() { CallToolResult::structured(brief) } else { CallToolResult::structured_error(brief) })
 }
 
@@ -181,6 +183,11 @@ async fn call(client: &Client, tool: &str, mut arguments: Value) -> anyhow::Resu
         }
         "run_task" => outcome_of(client, &client.post("/runs", &arguments).await?["id"]).await?,
         "get_run" => outcome_of(client, &json!(take_id::<RunId>(&mut arguments, "run_id")?)).await?,
+        "resume_run" | "cancel_run" => {
+            let path =
+                format!("/runs/{}/{}", take_id::<RunId>(&mut arguments, "run_id")?, tool.trim_end_matches("_run"));
+            outcome_of(client, &client.post(&path, &arguments).await?["id"]).await?
+        }
         "list_functions" => {
             let brief = |function: &Value| json!({"function_id": function["id"], "name": function["name"], "task": function["program"]["task"], "example_inputs": function["program"]["parameters"]});
             let listed = client.get("/functions?limit=500").await?;

@@ -30,7 +30,7 @@ use tower_http::set_header::SetResponseHeaderLayer;
 use tower_http::trace::TraceLayer;
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
-pub use client::Client;
+pub use client::{Client, result_of};
 pub use document::document;
 
 use crate::error::{Error, Kind};
@@ -57,7 +57,8 @@ pub struct Services {
     /// Where this process reaches itself.
     pub local_url: String,
     /// Mixed into the signature of links, so that a copy of the database cannot forge one.
-    pub link_secret: Vec<u8>,
+    /// The first signs, and those from earlier secret keys still open.
+    pub link_secrets: Vec<Vec<u8>>,
     pub cors_origins: Vec<HeaderValue>,
     pub notte_reads_secrets: bool,
 }

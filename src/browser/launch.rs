@@ -21,7 +21,7 @@ use super::Cdp;
 use crate::egress::{Policy, Proxy};
 use crate::host;
 
-pub const HOW_TO_INSTALL: &str = "install it (Debian: apt-get install chromium-headless-shell chromium-sandbox), \
+const HOW_TO_INSTALL: &str = "install it (Debian: apt-get install chromium-headless-shell chromium-sandbox), \
     or set ERRAND_CHROMIUM to a Chromium or Chrome program";
 
 const PROGRAMS: [&str; 7] = [
@@ -52,7 +52,8 @@ const FLAGS: &[&str] = &[
     "--disable-default-apps",
     "--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     // On Linux the network process has no sandbox, so a process of its own would cost memory and guard nothing.
-    "--enable-features=NetworkServiceInProcess2",
+    // Prefetched pages are held back, because their requests pass by the interception that adds a session's headers.
+    "--enable-features=NetworkServiceInProcess2,PreloadingConfig:preloading_config/%5B%7B%22preloading_type%22%3A%22Prefetch%22%2C%22preloading_predictor%22%3A%22SpeculationRules%22%2C%22holdback%22%3Atrue%7D%5D",
     "--no-first-run",
     "--password-store=basic",
     "--use-mock-keychain",
@@ -95,6 +96,12 @@ fn find_program(configured: Option<&Path>) -> anyhow::Result<PathBuf> {
     found.with_context(|| format!("Chromium was not found: {HOW_TO_INSTALL}"))
 }
 
+/// A start that was only slow, or was killed, must not cost the sandbox.
+fn is_about_privileges(cause: &anyhow::Error) -> bool {
+    let words = format!("{cause:#}").to_lowercase();
+    ["sandbox", "namespace", "permission denied", "not permitted"].iter().any(|sign| words.contains(sign))
+}
+
 impl Launcher {
     /// Finds Chromium and starts it once, to learn how it can run here.
     /// Under root it runs as `nobody` with its sandbox on, and as root only if that cannot work.
@@ -110,7 +117,7 @@ impl Launcher {
             Self { program, sandbox, user, extra_flags, scratch: scratch.into(), policy, cleanups: TaskTracker::new() };
         let browser = match launcher.launch().await {
             Ok(browser) => browser,
-            Err(cause) if geteuid().is_root() => {
+            Err(cause) if geteuid().is_root() && is_about_privileges(&cause) => {
                 tracing::warn!("Chromium cannot run unprivileged here, so it runs as root with no sandbox: {cause:#}");
                 (launcher.user, launcher.sandbox) = (None, Sandbox::Off);
                 launcher.launch().await?

@@ -5,5 +5,5 @@ mod launch;
 mod pool;
 
 pub use cdp::{Cdp, CdpError, Incoming};
-pub use launch::{Browser, HOW_TO_INSTALL, Launcher, Sandbox};
+pub use launch::{Browser, Launcher, Sandbox};
 pub use pool::Pool;

@@ -7,8 +7,8 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::print;
-use super::run::{follow, read_json, result_of};
-use crate::api::Client;
+use super::run::{follow, read_json};
+use crate::api::{Client, result_of};
 use crate::ids::{FunctionId, RunId};
 
 #[derive(clap::Subcommand)]

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::settings::Remote;
 use crate::agent::{Step, Waiting};
-use crate::api::Client;
+use crate::api::{Client, result_of};
 
 const MOST_RECONNECTS: u32 = 60;
 
@@ -68,13 +68,6 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<bool> {
     });
     let client = arguments.remote.client()?;
     follow(&client, &client.post("/runs", &body).await?).await
-}
-
-pub fn result_of(run: &Value) -> Value {
-    ["id", "status", "answer", "output", "verified", "evidence", "unverified", "error", "usage"]
-        .into_iter()
-        .map(|key| (key, run[key].clone()))
-        .collect()
 }
 
 /// Shows a run until it ends, and says whether it succeeded. Ctrl-C cancels it.

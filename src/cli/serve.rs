@@ -129,8 +129,10 @@ async fn assemble(
     folder.write(NODE_FILE, node.id().as_str())?;
     store.join(&node.get()).await?;
 
-    let link_secret =
-        cipher.as_ref().map(|cipher| SecretKey::derived("links", cipher.current.bytes()).bytes().to_vec());
+    let link_secrets = cipher.as_ref().map_or(vec![Vec::new()], |cipher| {
+        let keys = std::iter::once(&cipher.current).chain(&cipher.earlier);
+        keys.map(|key| SecretKey::derived("links", key.bytes()).bytes().to_vec()).collect()
+    });
     let (vaults, per_project) = (Vaults::new(store.clone(), cipher, mailbox), settings.project_concurrency.into());
     let capacity =
         Capacity { sessions: settings.max_sessions.into(), warm_browsers: settings.warm_browsers.into(), per_project };
@@ -148,7 +150,7 @@ async fn assemble(
         runs: Runs::new(store.clone(), sessions.clone(), models, policy, node.clone(), limits),
         http: http.connect_timeout(Duration::from_secs(3)).build()?,
         public_url: settings.public_url.as_ref().map(|url| url.as_str().trim_end_matches('/').into()),
-        link_secret: link_secret.unwrap_or_default(),
+        link_secrets,
         cors_origins: origins.collect::<Result<_, _>>()?,
         notte_reads_secrets: settings.notte_read_secrets,
         store,

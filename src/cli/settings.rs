@@ -167,7 +167,7 @@ pub struct Settings {
     #[arg(long, env = "ERRAND_RETENTION_DAYS", value_parser = clap::value_parser!(u16).range(1..), help_heading = "Limits")]
     pub retention_days: Option<u16>,
     /// How long runs and requests get to finish after SIGTERM
-    #[arg(long, env = "ERRAND_DRAIN_SECONDS", default_value_t = 15, help_heading = "Limits")]
+    #[arg(long, env = "ERRAND_DRAIN_SECONDS", default_value_t = 600, help_heading = "Limits")]
     pub drain_seconds: u32,
     /// Also wait for open sessions to be closed while draining
     #[arg(long, env = "ERRAND_DRAIN_SESSIONS", value_parser = BoolishValueParser::new(), help_heading = "Limits")]

@@ -9,5 +9,5 @@ mod upstream;
 
 pub use domains::{Domains, web_url};
 pub use policy::{Allowance, Policy};
-pub use proxy::{Proxy, Rules};
+pub use proxy::Proxy;
 pub use upstream::{ProxySettings, Upstream};

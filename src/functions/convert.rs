@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
+use super::cannot;
 use super::checkpoint::{Checkpoint, headings, path_of, plain_lines, shape, statement};
 use super::parameters::Parameters;
 use super::program::ProgramStep;
 use crate::agent::{ActionRecord, Conclusion, Step, canonical};
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, Result};
 use crate::page::{Action, Description, Element, Setting};
 
 /// One action that worked, between the pages seen before and after its step.
@@ -43,7 +44,10 @@ impl Move<'_> {
     /// Whether the site turned this down, or ignored it.
     fn came_to_nothing(&self) -> bool {
         let effects = &self.record.outcome.effects;
-        let complaints = |step: &Step| crate::page::complaints(&step.observation.snapshot);
+        let complaints = |step: &Step| {
+            let snapshot = &step.observation.snapshot;
+            crate::page::complaints(snapshot) + snapshot.matches("alert: ").count()
+        };
         effects.failed_requests.iter().any(|request| request.method != "GET" && request.status.is_some())
             || !effects.changed
                 && effects.dialogs.is_empty()
@@ -51,10 +55,6 @@ impl Move<'_> {
                 && effects.sent_requests.is_empty()
             || self.after.is_some_and(|after| complaints(after) > complaints(self.before))
     }
-}
-
-pub fn cannot(why: impl std::fmt::Display) -> Error {
-    Error::new(Kind::Invalid, "not_convertible", format!("this run cannot become a function: {why}"))
 }
 
 /// The actions to repeat: those that worked, less any attempt that came to nothing and was made again.

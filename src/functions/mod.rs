@@ -6,26 +6,24 @@ mod export;
 mod parameters;
 mod program;
 mod reads;
+mod record;
 mod replay;
 mod schedule;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use utoipa::ToSchema;
 
 pub use export::Language;
 pub use program::{Extraction, Inputs, Program};
 pub use schedule::Schedule;
 
-use self::convert::cannot;
-use self::parameters::Parameters;
 use self::replay::{Replay, Stop};
-use crate::agent::{Agent, Conclusion, Step};
-use crate::error::{Error, Result};
+use crate::agent::Agent;
+use crate::error::{Error, Kind, Result};
 use crate::ids::{FunctionId, ProjectId, RunId};
 use crate::store::functions::{FunctionRow, VersionRow};
-use crate::store::runs::{RunRow, RunStatus};
+use crate::store::runs::RunRow;
 use crate::store::{Store, patiently};
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -117,6 +115,10 @@ impl TryFrom<VersionRow> for Version {
     }
 }
 
+fn cannot(why: impl std::fmt::Display) -> Error {
+    Error::new(Kind::Invalid, "not_convertible", format!("this run cannot become a function: {why}"))
+}
+
 pub struct Functions {
     store: Store,
 }
@@ -132,102 +134,6 @@ impl Functions {
 
     pub async fn program(&self, id: &FunctionId, version: i32) -> Result<Program> {
         Ok(serde_json::from_value(patiently(|| self.store.program(id, version)).await?)?)
-    }
-
-    /// The program of a run that succeeded.
-    pub async fn program_of_run(&self, project: &ProjectId, run: &RunId, parameters: Inputs) -> Result<Program> {
-        let row = self.store.run(project, run).await?;
-        let conclusion = row
-            .result
-            .clone()
-            .filter(|_| row.status == RunStatus::Succeeded)
-            .ok_or_else(|| cannot("it has not succeeded"))?;
-        self.record(&row, &serde_json::from_value(conclusion)?, parameters).await
-    }
-
-    async fn record(&self, run: &RunRow, conclusion: &Conclusion, parameters: Inputs) -> Result<Program> {
-        let steps = patiently(|| self.store.steps(&run.id, 0, i64::MAX)).await?;
-        let steps: Vec<Step> = steps.into_iter().map(serde_json::from_value).collect::<Result<_, _>>()?;
-        let request = &run.request;
-        let first_page = steps.first().map(|step| &*step.observation.url).filter(|url| url.starts_with("http"));
-        let first_goto =
-            || steps.iter().flat_map(|step| &step.actions).find_map(|record| record.action["url"].as_str());
-        let url =
-            request["url"].as_str().or(first_page).or_else(first_goto).ok_or_else(|| cannot("it opened no page"))?;
-        let mut url = if parameters.values().any(|value| value == url) {
-            url.into()
-        } else {
-            crate::egress::web_url(url)?.to_string()
-        };
-        let response_format = request.get("response_format").cloned();
-        let (program_steps, extraction) = reads::steps_of(
-            request["task"].as_str().unwrap_or_default(),
-            &steps,
-            conclusion,
-            &parameters,
-            &mut url,
-            response_format.is_some(),
-        )?;
-
-        let (words, mut expect) = (Parameters::new(&parameters, &[])?, request["expect"].clone());
-        for (_, condition) in expect
-            .as_object_mut()
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| key.ends_with("text") || *key == "url_contains")
-        {
-            *condition = condition.as_str().map(|text| words.anywhere(text)).into();
-        }
-        let task = words.anywhere(request["task"].as_str().unwrap_or_default());
-        // An input that changed nothing would give the recorded run's result for every call.
-        let doings = program_steps.iter().map(|step| {
-            serde_json::json!([
-                step.action,
-                step.target,
-                step.to,
-                step.read.iter().flatten().map(|rule| &rule["value"]).collect::<Vec<_>>()
-            ])
-        });
-        let used =
-            format!("{url}{}{}", Value::from_iter(doings), if extraction == Extraction::Model { &task } else { "" });
-        if let Some((name, value)) = parameters.iter().find(|(name, _)| !used.contains(&format!("{{{{{name}}}}}"))) {
-            return Err(Error::invalid(format!(
-                "the run did not type, choose or open {value:?}, so the parameter {name:?} would change nothing"
-            )));
-        }
-        let session = match &run.session_id {
-            Some(id) => {
-                self.store.session(&run.project_id, id).await.map(|session| session.settings).unwrap_or_default()
-            }
-            None => Value::Null,
-        };
-        let persona = match request["persona_id"].as_str().and_then(|id| id.parse().ok()) {
-            Some(id) => Some(self.store.persona(&run.project_id, &id).await?.vault_id.to_string().into()),
-            None => None,
-        };
-        let setting = |key: &str| request.get(key).unwrap_or(&session[key]).clone();
-        let program = Program {
-            task,
-            url,
-            steps: program_steps,
-            extraction,
-            response_format,
-            expect: serde_json::from_value(expect)?,
-            approval: serde_json::from_value(setting("approval"))?,
-            vault_id: serde_json::from_value(
-                Some(setting("vault_id")).filter(|id| !id.is_null()).or(persona).unwrap_or_default(),
-            )?,
-            profile_id: serde_json::from_value(setting("profile_id"))?,
-            viewport: serde_json::from_value(setting("viewport"))?,
-            allowed_domains: serde_json::from_value(setting("allowed_domains"))?,
-            needs_session: ["proxy", "header_names", "locale", "timezone", "user_agent"]
-                .into_iter()
-                .filter(|key| !session[key].is_null())
-                .map(Into::into)
-                .collect(),
-            parameters,
-        };
-        program.check().map(|()| program)
     }
 
     pub async fn create(
@@ -268,6 +174,9 @@ impl Functions {
             (row.schedule, row.schedule_error) = (schedule.map(serde_json::to_value).transpose()?, None);
         }
         if let Some(schedule) = row.schedule.clone() {
+            if !in_use.needs_session.is_empty() {
+                return Err(Error::invalid("a schedule cannot call a function that `needs_session`"));
+            }
             let fitted = in_use.with(&serde_json::from_value::<Schedule>(schedule)?.inputs);
             fitted.map_err(|error| Error::invalid(format!("the schedule does not fit the program: {error}")))?;
         }
@@ -292,25 +201,5 @@ impl Functions {
             Err(error) => call.not_kept = Some(error.message),
         }
         Ok(())
-    }
-
-    async fn keep_repair(
-        &self,
-        run: &RunRow,
-        call: &FunctionCall,
-        old: Program,
-        conclusion: &Conclusion,
-    ) -> Result<i32> {
-        let Program { steps, extraction, parameters, .. } = self.record(run, conclusion, call.inputs.clone()).await?;
-        let is_empty = |value: &Value| value.as_array().is_some_and(Vec::is_empty);
-        let found_nothing = conclusion.output.as_ref().is_some_and(|output| {
-            is_empty(output) || output.as_object().is_some_and(|fields| fields.values().any(is_empty))
-        });
-        if old.extraction == Extraction::Rules && found_nothing {
-            return Err(cannot("an empty list shows nothing to learn from"));
-        }
-        let program = serde_json::to_value(Program { steps, extraction, parameters, ..old })?;
-        let added = self.store.add_version(&call.id, Some(call.version), &program, "healed", Some(&run.id)).await?;
-        added.ok_or_else(|| Error::conflict("superseded", "the function already has a newer version"))
     }
 }

@@ -110,9 +110,7 @@ impl<'a> Parameters<'a> {
         let place = Url::parse(written).map(|url| url[url::Position::BeforePath..].to_owned()).unwrap_or_default();
         let names_record = self.colours(&place) || place.contains(|c: char| c.is_ascii_digit());
         if after_input && names_record && !template.contains("{{") {
-            return Err(super::convert::cannot(format!(
-                "it opened {written}, which would be the same for every input"
-            )));
+            return Err(super::cannot(format!("it opened {written}, which would be the same for every input")));
         }
         Ok(template)
     }

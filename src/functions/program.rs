@@ -72,6 +72,9 @@ pub struct ProgramStep {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Vec<BTreeMap<String, Value>>>)]
     pub read: Option<Vec<Value>>,
+    /// Whether to scroll before the read, for as long as that loads more rows.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub scroll: bool,
     /// Clicked after each read, for as long as it is there and enabled.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_page: Option<Description>,

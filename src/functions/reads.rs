@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::convert::{Converter, Move, cannot, typed_texts};
+use super::cannot;
+use super::convert::{Converter, Move, typed_texts};
 use super::parameters::Parameters;
 use super::program::{Extraction, Inputs, PARAMETER, ProgramStep};
 use crate::agent::{Conclusion, Step, canonical};
@@ -79,14 +80,11 @@ fn filters_rows(task: &str, moves: &[Move]) -> bool {
         || EXCLUSION.is_match(task) && !chose
 }
 
-/// A run that took one load of a feed and never went to its end wanted no more than that.
-fn scrolling_for(acts: &[&Move], rows: &Value) -> Value {
-    let last_scroll =
-        acts.iter().rfind(|made| made.kind() == "scroll").and_then(|made| made.record.outcome.value.as_ref());
-    match last_scroll {
-        Some(scrolled) if scrolled["at_end"] == true => json!({}),
-        _ => json!({"unless_rows": rows.as_array().map(Vec::len)}),
-    }
+/// Whether the task wants only the head of a list, so that a feed must not be followed to its end.
+fn wants_head(task: &str) -> bool {
+    static HEAD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)\b(?:top|first|latest|newest|most recent)\b").unwrap());
+    HEAD.is_match(task)
 }
 
 /// The control that led from each page of rows to the next, if that is all that happened between them.
@@ -161,12 +159,7 @@ pub fn steps_of(
             rules
                 .filter(|rules| alike(rules) && !filters_rows(task, &moves))
                 .and_then(|rules| rules.into_iter().next())
-                .map(|mut rule| {
-                    if next_page.is_none() {
-                        rule["list"]["scroll"] = scrolling_for(&acts, part);
-                    }
-                    list_rules.push(rule);
-                })
+                .map(|rule| list_rules.push(rule))
         } else {
             // An output may repeat an input, under its name, beside what was read. Any other value has to be read.
             let echoed = || {
@@ -199,7 +192,7 @@ pub fn steps_of(
         pages.into_iter().map(|place| (place, read(Vec::new()))).collect()
     };
     if let Some((_, step)) = reads.iter_mut().find(|(place, _)| *place == first) {
-        step.next_page = next_page;
+        (step.scroll, step.next_page) = (!givers.is_empty() && next_page.is_none() && !wants_head(task), next_page);
     }
     program.drain(first..last);
     for (place, step) in reads.into_iter().rev() {

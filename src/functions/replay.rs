@@ -9,7 +9,7 @@ use super::checkpoint::Checkpoint;
 use super::program::{Extraction, Program, ProgramStep};
 use crate::agent::{Agent, Source};
 use crate::error::{Error, Failure, Result};
-use crate::page::{Action, Document, ObserveOptions};
+use crate::page::{Action, Document, FailedRequest, ObserveOptions};
 
 const MOST_PAGES: usize = 500;
 /// A replay has no model's pause in which a slow page catches up.
@@ -37,6 +37,16 @@ fn not_an_error_page(agent: &Agent<'_>) -> Result<(), Stop> {
     let failed =
         |status| Error::conflict("checkpoint_failed", format!("{} answered with status {status}", agent.page.url()));
     agent.page.error_status().map_or(Ok(()), |status| Err(astray(failed(status))))
+}
+
+fn none_failed(requests: &[FailedRequest], agent: &Agent<'_>) -> Result<(), Stop> {
+    let matters = |request: &&FailedRequest| {
+        request.is_call_of(&agent.page.url())
+            && (request.method != "GET" || request.status.is_none_or(|status| status >= 429))
+    };
+    requests.iter().find(matters).map_or(Ok(()), |FailedRequest { method, url, .. }| {
+        Err(astray(Error::conflict("checkpoint_failed", format!("the request {method} {url} failed"))))
+    })
 }
 
 #[derive(Default)]
@@ -79,27 +89,7 @@ impl Replay {
         if let Some(failure) = outcome.error {
             return Err(Stop::Astray(failure));
         }
-        // A site's own call that failed, as against a tracker's or a picture's.
-        let site = |url: &str| {
-            url::Url::parse(url)
-                .ok()
-                .and_then(|url| url.host_str().map(|host| psl::domain_str(host).unwrap_or(host).to_owned()))
-        };
-        let mut failed = outcome
-            .effects
-            .failed_requests
-            .iter()
-            .filter(|request| matches!(&*request.kind, "document" | "fetch" | "xhr"));
-        match failed.find(|request| {
-            site(&request.url) == site(&agent.page.url())
-                && (request.method != "GET" || request.status.is_none_or(|status| status >= 429))
-        }) {
-            Some(request) => Err(astray(Error::conflict(
-                "checkpoint_failed",
-                format!("the request {} {} failed", request.method, request.url),
-            ))),
-            None => Ok(()),
-        }
+        none_failed(&outcome.effects.failed_requests, agent)
     }
 
     async fn act(&mut self, step: &ProgramStep, agent: &mut Agent<'_>) -> Result<(), Stop> {
@@ -166,6 +156,9 @@ impl Replay {
         let mut last_read = None;
         for _ in 0..MOST_PAGES {
             not_an_error_page(agent)?;
+            if step.scroll {
+                none_failed(&agent.page.load_rows(rules).await.map_err(astray)?, agent)?;
+            }
             let read = if rules.is_empty() {
                 self.keep_page(agent).await?
             } else {
@@ -179,12 +172,12 @@ impl Replay {
             found.retain(|element| !element.states.iter().any(|state| state == "disabled"));
             let Some(next) = found.first() else {
                 // A pager that was only reworded must not pass for the end of the list.
-                let mut as_last_page = rules.to_vec();
-                as_last_page
-                    .iter_mut()
-                    .filter(|rule| rule["list"].is_object())
-                    .for_each(|rule| rule["list"]["paged"] = false.into());
-                return agent.page.read_by_rules(&as_last_page).await.map(drop).map_err(astray);
+                let renamed = Error::conflict("rule_failed", format!("the list goes on, but not by {wanted}"));
+                return if agent.page.offers_more_rows().await.map_err(astray)? {
+                    Err(astray(renamed))
+                } else {
+                    Ok(())
+                };
             };
             Self::perform(&Action::parse(json!({"type": "click", "ref": next.r#ref}))?, agent).await?;
         }
@@ -200,7 +193,6 @@ impl Replay {
 
     /// Rows of one page among several go to the agent, which then has them if it must take over.
     async fn apply(&mut self, rules: &[Value], is_paged: bool, agent: &mut Agent<'_>) -> Result<Value, Stop> {
-        agent.page.load_rows(rules).await.map_err(astray)?;
         let readout = agent.page.read_by_rules(rules).await.map_err(astray)?;
         agent.note_reading(&readout.shown.join("\n"));
         let quotable =

@@ -261,10 +261,12 @@ impl Page {
 
     /// The element that a click or a key would operate.
     pub async fn foresee_press(&self, action: &Action) -> Option<Element> {
-        let place = matches!(action, Action::Click { .. } | Action::Press { .. }).then(|| action.place())?;
+        let place =
+            matches!(action, Action::Click { .. } | Action::Press { .. } | Action::Fill { submit: Some(true), .. })
+                .then(|| action.place())?;
         let (_, (element, _)) =
             self.unless_interrupted(within(FIRST_ANSWER, "no answer", self.resolve(&place))).await.ok()??;
-        Some(element).filter(|element| element.value.is_none())
+        Some(element)
     }
 
     /// Where the action would send a form by POST, if it would.

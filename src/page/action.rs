@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::keyboard::Chord;
+use super::keyboard::{Chord, Modifier};
 use crate::egress::web_url;
 use crate::error::{Error, Result, check_range};
 use crate::ids::FileId;
@@ -129,18 +129,6 @@ pub enum Button {
     Left,
     Right,
     Middle,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
-pub enum Modifier {
-    #[serde(alias = "alt")]
-    Alt = 1,
-    #[serde(alias = "control", alias = "ctrl", alias = "Ctrl")]
-    Control = 2,
-    #[serde(alias = "meta")]
-    Meta = 4,
-    #[serde(alias = "shift")]
-    Shift = 8,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]

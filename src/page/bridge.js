@@ -7,6 +7,7 @@
  * @property {WeakMap<Element, ShadowRoot>} roots Shadow roots by host, closed ones too.
  * @property {WeakSet<EventTarget>} edited Fields that were typed into.
  * @property {number} timers Timers that the watched action is waiting for.
+ * @property {number} laterTimers Timers that it set for too far ahead to wait for.
  * @property {(() => void) | null} onAmbient Called after each timer that nobody waits for.
  * @property {((event: Event) => void) | null} guard Sees real input before the page does.
  * @property {(name: string) => void} tellHook
@@ -36,6 +37,7 @@ bridge ??= (() => {
     roots: new WeakMap(),
     edited: new WeakSet(),
     timers: 0,
+    laterTimers: 0,
     onAmbient: null,
     guard: null,
     tellHook: (name) => void channel?.dispatchEvent(new Event(name)),
@@ -50,6 +52,7 @@ bridge ??= (() => {
       state.roots.set(root.host, root);
     });
     channel.addEventListener("timer-set", () => state.timers++);
+    channel.addEventListener("timer-later", () => state.laterTimers++);
     channel.addEventListener("timer-done", () => state.timers--);
     channel.addEventListener("ambient", () => state.onAmbient?.());
   }, { once: true });

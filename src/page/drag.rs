@@ -20,6 +20,15 @@ impl Page {
         // The destination is checked before anything is picked up.
         self.point_of(destination.as_ref(), to).await?;
         let start = self.point_of(source, from).await?;
+        if let Some(destination) = &destination {
+            let beside = source.filter(|source| source.frame.id == destination.frame.id);
+            self.call::<()>(
+                &destination.frame,
+                "watchDrag",
+                serde_json::json!({"ref": beside.map(|source| &source.r#ref)}),
+            )
+            .await?;
+        }
         self.tracker.state().dragged = None;
         self.send(tab, SetInterceptDragsParams::new(true)).await?;
         let pick_up = async {
@@ -34,7 +43,6 @@ impl Page {
             }
             at = self.point_of(destination.as_ref(), to).await?;
             let Some(destination) = &destination else { return self.carry(tab, start, at).await.map(drop) };
-            self.call::<()>(&destination.frame, "watchDrop", ()).await?;
             // A page that has gone has taken it.
             if self.carry(tab, start, at).await?
                 && !self.call(&destination.frame, "wasDropped", ()).await.unwrap_or(true)

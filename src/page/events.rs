@@ -239,6 +239,7 @@ impl Tracker {
         {
             state.origins.insert(url.origin().ascii_serialization());
         }
+        state.has_shown_a_site |= text(&frame["url"]).starts_with("http");
         let is_active = state.active == id;
         let Some(tab) = state.tab_mut(id) else { return };
         tab.unreachable = frame["unreachableUrl"].as_str().map(str::to_owned);

@@ -29,8 +29,6 @@ struct Field {
     kind: Kind,
     r#ref: String,
     origin: String,
-    #[serde(default)]
-    numeric: bool,
 }
 
 #[derive(Deserialize)]
@@ -129,16 +127,7 @@ impl Page {
             self.type_into(target, &field, &focused, &text).await?;
         }
         self.lift_guard(&target.frame).await?;
-        let reacted = self.settle(watch, true).await?;
-        let is_amount =
-            revealed.is_none() && text.len() < 10 && text.parse::<f64>().is_ok() && field.kind == Kind::Line;
-        // A page that reacted to a text field may be showing suggestions.
-        if is_amount
-            && (!reacted || field.numeric)
-            && self.call(&target.frame, "leaveBriefly", ()).await.unwrap_or(false)
-        {
-            self.settle(watch, true).await?;
-        }
+        self.settle(watch, true).await?;
         let held = match self.call::<Option<Held>>(&target.frame, "filledValue", ()).await {
             // A field that sends itself when it is complete, as code boxes do, leaves nothing to read.
             Err(error) if error.code == "page_changed" => None,

@@ -41,7 +41,8 @@ const RESERVED_REFS: u64 = 200_000;
 const REMEMBERED_BLOCKS: usize = 5000;
 
 /// The codes that the engine refuses with. Ours are static, so that a page cannot invent one.
-const CODES: [&str; 18] = [
+const CODES: [&str; 19] = [
+    "value_not_set",
     "stale_ref",
     "stale_cursor",
     "covered",

@@ -45,7 +45,7 @@
 
   // A short timer set while an action (or the load) is being watched is part of what that action started.
   // Timers set by timers that were already running are ambient, like a clock, and nobody waits for them.
-  const [LONGEST_WAITED_MS, LONGEST_CHAIN, ANIMATION_TICK_MS] = [800, 3, 50];
+  const [LONGEST_WAITED_MS, LONGEST_NOTED_MS, LONGEST_CHAIN, ANIMATION_TICK_MS] = [800, 3000, 3, 50];
   let [watching, epoch, depth, ambientUntil] = [true, 0, 0, 0];
   /** @type {unknown} */
   let running = null;
@@ -87,7 +87,7 @@
     if (caused && short && (!repeats || epoch > 0)) {
       awaited[id] = true;
       tell("timer-set");
-    }
+    } else if (caused && !repeats && args[1] <= LONGEST_NOTED_MS) tell("timer-later");
     return id;
   };
   window.setTimeout = wrap(setTimeout, scheduling(false));

@@ -13,11 +13,14 @@ impl State {
     /// The request's headers with the session's own, if it goes to one of their sites.
     fn headers_for(&mut self, params: &Value) -> Option<Vec<fetch::HeaderEntry>> {
         let origin = url::Url::parse(text(&params["request"]["url"])).ok()?.origin().ascii_serialization();
-        let settings = &mut self.settings;
-        if settings.header_sites.is_empty() && params["resourceType"] == "Document" && self.helper.is_none() {
-            settings.header_sites.push(site::site_of(&origin).unwrap_or_else(|_| origin.clone()));
+        // An address that did not open has no claim, and neither has one that a redirect led to.
+        let opens_first = !self.has_shown_a_site && self.helper.is_none();
+        if opens_first && params["resourceType"] == "Document" && params["redirectedRequestId"].is_null() {
+            self.first_site = Some(site::site_of(&origin).unwrap_or_else(|_| origin.clone()));
         }
-        if settings.headers.is_empty() || !settings.header_sites.iter().any(|own| site::covers(own, &origin)) {
+        let settings = &self.settings;
+        let sites = if settings.header_sites.is_empty() { self.first_site.as_slice() } else { &settings.header_sites };
+        if settings.headers.is_empty() || !sites.iter().any(|own| site::covers(own, &origin)) {
             return None;
         }
         let theirs = params["request"]["headers"].as_object()?.iter().map(|(name, value)| (name, text(value)));

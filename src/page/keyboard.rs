@@ -2,14 +2,27 @@
 
 use chromiumoxide::cdp::browser_protocol::input::{DispatchKeyEventParams, DispatchKeyEventType, InsertTextParams};
 use chromiumoxide::keys::USKEYBOARD_LAYOUT;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::Page;
-use super::action::Modifier;
 use super::frames::Frame;
 use crate::error::{Error, Result};
 
 /// Longer text is inserted at once, and only its last character is typed.
 const TYPED_LENGTH: usize = 100;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+pub enum Modifier {
+    #[serde(alias = "alt")]
+    Alt = 1,
+    #[serde(alias = "control", alias = "ctrl", alias = "Ctrl")]
+    Control = 2,
+    #[serde(alias = "meta")]
+    Meta = 4,
+    #[serde(alias = "shift")]
+    Shift = 8,
+}
 
 #[derive(Debug, Clone)]
 struct Key {

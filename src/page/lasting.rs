@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::frames::Frame;
 use super::target::{not_yet, persist};
-use super::{Element, Page, within};
+use super::{Element, FailedRequest, Page, within};
 use crate::error::{Error, Result};
 
 /// A replay has no model's pause in which a slow page catches up.
@@ -112,15 +112,17 @@ impl Page {
         rules
     }
 
-    /// Scrolls past the end of the list that `rules` read, for as long as that loads more rows.
-    pub async fn load_rows(&self, rules: &[Value]) -> Result<()> {
+    /// Scrolls past the end of the list that `rules` read, for as long as that loads more rows. Returns the requests
+    /// that failed meanwhile.
+    pub async fn load_rows(&self, rules: &[Value]) -> Result<Vec<FailedRequest>> {
         let (mut last, mut patience) = (Value::Null, 0);
-        while rules.iter().any(|rule| rule["list"]["scroll"].is_object()) {
+        loop {
             let round = async {
                 let mut watch = self.watch(self.main_frame()?, None).await?;
                 let options = json!({"rules": rules, "last": last, "patience": patience});
                 let scrolled: Result<Value> = self.call(&watch.frame, "scrollForRows", options).await;
-                let reacted = matches!(scrolled, Ok(Value::Object(_))) && self.settle(&mut watch, false).await?;
+                let reacted = matches!(scrolled, Ok(Value::Object(_)))
+                    && (self.settle(&mut watch, false).await? || self.call(&watch.frame, "expectsMore", ()).await?);
                 match self.unwatch(&watch).first() {
                     Some(request) if reacted => Err(Error::conflict("rule_failed", format!("{request} did not end"))),
                     _ => Ok((scrolled?, reacted)),
@@ -129,12 +131,17 @@ impl Page {
             let round = self.unless_interrupted(within(DEADLINE, "the page did not answer", round)).await;
             let (state, reacted) = round.map_err(|error| self.redactor.error(error))?;
             if state.is_null() {
-                break;
+                return Ok(self.tracker.state().effects.failed_requests.clone());
             }
-            // A page that changed without adding rows may be showing a spinner.
+            // A page that reacted without adding rows may be about to.
             (last, patience) = (state, if reacted { PATIENCE.as_millis() } else { 0 });
         }
-        Ok(())
+    }
+
+    /// Whether the page has a control that looks like the way to more rows.
+    pub async fn offers_more_rows(&self) -> Result<bool> {
+        let asking = async { self.call(&self.main_frame()?, "offersMoreRows", ()).await };
+        self.unless_interrupted(within(DEADLINE, "the page did not answer", asking)).await
     }
 
     pub async fn read_by_rules(&self, rules: &[Value]) -> Result<Readout> {

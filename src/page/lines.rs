@@ -1,7 +1,9 @@
 //! Writing the engine's lines as the text that a model reads.
 
 use std::fmt::Write;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Deserialize;
 
 use super::frames::{FrameElement, Placement};
@@ -55,9 +57,13 @@ pub fn inert(text: &str) -> String {
     text.replace("[ref=", "(ref=")
 }
 
-/// How many alerts and invalid fields a snapshot shows.
+/// How many invalid fields, and alerts that find fault, a snapshot shows. A confirmation is often an alert too.
 pub fn complaints(snapshot: &str) -> usize {
-    ["alert: ", "invalid)"].iter().map(|mark| snapshot.matches(mark).count()).sum()
+    static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
+        let faults = "error|invalid|fail|required|must|cannot|not |wrong|incorrect|missing|declined|try again|please (?:enter|fill|choose|select|correct)|too ";
+        Regex::new(&format!(r"invalid\)|(?i)alert: .*(?:\b(?:{faults})|n['’]t)")).unwrap()
+    });
+    COMPLAINT.find_iter(snapshot).count()
 }
 
 pub fn quoted(text: &str) -> String {

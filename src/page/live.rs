@@ -12,8 +12,9 @@ use futures::Stream;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::action::{Button, Modifier};
+use super::action::Button;
 use super::events::{Tracker, text};
+use super::keyboard::Modifier;
 use super::observation::{Dialog, Tab};
 use super::pointer::{Click, Point, moved_to};
 use super::state::State;

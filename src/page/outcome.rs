@@ -73,6 +73,17 @@ pub struct FailedRequest {
     pub error: Option<String>,
 }
 
+impl FailedRequest {
+    /// Whether it is a call of the site at `page_url`, as against a tracker's or a picture's.
+    pub fn is_call_of(&self, page_url: &str) -> bool {
+        let site = |url: &str| {
+            let url = url::Url::parse(url).ok()?;
+            url.host_str().map(|host| url.domain().and_then(psl::domain_str).unwrap_or(host).to_owned())
+        };
+        matches!(&*self.kind, "document" | "fetch" | "xhr") && site(&self.url) == site(page_url)
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct ConsoleMessage {
     pub level: String,

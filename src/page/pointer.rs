@@ -7,8 +7,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Page;
-use super::action::{Button, Modifier, Place};
+use super::action::{Button, Place};
 use super::frames::Frame;
+use super::keyboard::Modifier;
 use super::target::{PATIENCE, Target, persist};
 use crate::error::{Error, Result};
 

@@ -41,7 +41,7 @@ pub struct PageSettings {
     pub timezone: Option<String>,
     pub user_agent: Option<String>,
     pub headers: BTreeMap<String, String>,
-    /// Where `headers` go. While there are none, the first site that is opened becomes the only one.
+    /// Where `headers` go. With none, they go to the first site that is opened.
     pub header_sites: Vec<String>,
 }
 

@@ -94,6 +94,8 @@ pub struct State {
     /// What the page put into the drag that is under way.
     pub dragged: Option<serde_json::Value>,
     pub screencast: Screencast,
+    pub first_site: Option<String>,
+    pub has_shown_a_site: bool,
     pub holds_posts: bool,
     pub held_post: Option<String>,
     /// The tab that reads and writes storage is not the caller's: `Some(None)` while it is being opened.

@@ -3,11 +3,11 @@
 mod calls;
 mod execute;
 mod journal;
-mod replay;
 mod request;
 mod run;
 mod scrape;
 mod upkeep;
+mod video;
 mod webhooks;
 mod worker;
 
@@ -19,10 +19,10 @@ use futures::Stream;
 use tokio_util::sync::CancellationToken;
 
 pub use calls::CallOptions;
-pub use replay::{HOW_TO_INSTALL_FFMPEG, ReplayMark};
 pub use request::RunRequest;
 pub use run::Run;
 pub use scrape::{ScrapeRequest, Scraped};
+pub use video::{HOW_TO_INSTALL_FFMPEG, ReplayMark};
 
 use crate::agent::{Resumption, Step, Waiting};
 use crate::egress::{Policy, web_url};

@@ -49,7 +49,8 @@ impl Runs {
 
     async fn claim_runs(self: Arc<Self>) {
         let mut queue = self.wakeups.subscribe(QUEUE);
-        while !self.is_draining() {
+        // A draining node has no room for new browsers, and goes on serving the sessions that it holds.
+        loop {
             if !self.claim_one().await.unwrap_or(false) {
                 queue.wait().await;
             }

@@ -12,7 +12,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-pub use live::{InUse, LiveSession};
+pub use live::LiveSession;
 pub use options::{LONGEST_SESSION_SECONDS, ProfileChoice, SessionOptions, SessionSettings};
 pub use profiles::read_saved_login;
 

@@ -4,6 +4,7 @@ use super::{LiveSession, Sessions};
 use crate::error::{Error, Result};
 use crate::ids::{ProfileId, ProjectId};
 use crate::page::{Cookie, StorageState};
+use crate::store::patiently;
 use crate::store::profiles::Profile;
 
 /// Reads Playwright's storage state, a browser extension's list of cookies, or a `cookies.txt`.
@@ -52,6 +53,7 @@ impl Sessions {
     }
 
     pub async fn save_login(&self, session: &LiveSession, into: Option<&ProfileId>, name: &str) -> Result<Profile> {
-        self.put_login(&session.project, into, name, &session.page.save_storage().await?).await
+        let state = session.page.save_storage().await?;
+        patiently(|| self.put_login(&session.project, into, name, &state)).await
     }
 }

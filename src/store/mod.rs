@@ -58,6 +58,12 @@ impl Store {
         sqlx::migrate!().run(&mut first).await.context("cannot migrate the database")?;
         first.close().await?;
         let pool = PgPoolOptions::new().max_connections(16).acquire_timeout(Duration::from_secs(3));
+        // A node that freezes or is cut off inside a transaction would otherwise hold its locks against every other.
+        let pool = pool.after_connect(|connection, _| {
+            Box::pin(async {
+                sqlx::query("SET idle_in_transaction_session_timeout = '10s'").execute(connection).await.map(drop)
+            })
+        });
         Ok(Self { pool: pool.connect_lazy_with(options) })
     }
 
@@ -92,10 +98,10 @@ fn violates(error: &sqlx::Error, constraint: &str) -> bool {
 impl From<sqlx::Error> for Error {
     fn from(cause: sqlx::Error) -> Self {
         let passing = match &cause {
-            // SQLSTATE classes: connection lost, transaction rolled back, out of resources, shutting down.
-            sqlx::Error::Database(error) => {
-                error.code().is_some_and(|code| ["08", "40", "53", "57"].iter().any(|class| code.starts_with(class)))
-            }
+            // SQLSTATE classes: connection lost, transaction rolled back, out of resources, shutting down, idle too long.
+            sqlx::Error::Database(error) => error
+                .code()
+                .is_some_and(|code| ["08", "40", "53", "57", "25P03"].iter().any(|class| code.starts_with(class))),
             other => matches!(
                 other,
                 sqlx::Error::Io(_) | sqlx::Error::Protocol(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed

@@ -110,11 +110,11 @@ impl Vaults {
         new.totp_secret.as_deref().map(totp).transpose()?;
         let earlier = self.credential(vault, &new.url).await?;
         let mut values = earlier.as_ref().map(|item| self.fields(item)).transpose()?.unwrap_or_default();
-        if new.password.is_none()
-            && values.get("username").zip(new.username.as_ref()).is_some_and(|(old, new)| old != new)
-        {
-            let message =
-                "this vault has another user's login for that site; send the password too, or use another vault";
+        let names = [("username", &new.username), ("email", &new.email)];
+        let alike: Vec<bool> =
+            names.iter().filter_map(|(field, name)| Some(values.get(*field)? == name.as_ref()?)).collect();
+        if !alike.is_empty() && !alike.contains(&true) {
+            let message = "this vault has another user's login for that site; delete it first, or use another vault";
             return Err(Error::conflict("other_login", message));
         }
         let given =

@@ -137,3 +137,27 @@ def test_prompts_are_small_and_stay_so(errand, model, site):
     sizes = [len(json.dumps(body, separators=(",", ":"), ensure_ascii=False)) for body in model.bodies]
     assert sizes[0] <= 8300 and sizes[20] - sizes[0] <= 4000
     assert len({json.dumps([body["messages"][0], body["response_format"]]) for body in model.bodies}) == 1
+
+
+def test_neighbouring_cells_are_not_one_number(errand, model, site):
+    model.play(done(output={"units": 2, "price": 150, "joined": 2150, "total": 1300}, evidence=["2 150"]))
+    url = site.page("<table><tr><td>2<td>150<td>1 300</table>")
+    assert errand.succeed(url=url, response_format={"type": "object"})["unverified"] == ["/joined"]
+
+
+@pytest.mark.parametrize("quote,verified", [("Pending", True), ("Shipped", False)])
+def test_an_option_that_is_not_chosen_proves_nothing(errand, model, site, quote, verified):
+    model.play(done(output={"states": ["Pending", "Shipped"]}, evidence=["Order 7", quote]))
+    url = site.page("<h1>Order 7</h1><select aria-label=State><option>Pending<option>Shipped</select>")
+    run = errand.succeed(url=url, response_format={"type": "object"})
+    assert (run["verified"], run["unverified"]) == (verified, [])
+
+
+@pytest.mark.parametrize("statuses,verified", [([500], False), ([500, 200], True)])
+def test_a_claim_is_not_verified_while_the_site_has_refused_the_request(errand, model, site, statuses, verified):
+    site["/save"] = lambda _: Response("", statuses[len(site.hits("/save")) - 1])
+    url = site.page(
+        """<button onclick="fetch('/save', {method: 'POST'}); out.innerText = 'Saved'">Save</button><p id=out>"""
+    )
+    model.play(*[act("click", "Save")] * len(statuses), done(evidence=["Saved"]))
+    assert errand.succeed(url=url)["verified"] == verified

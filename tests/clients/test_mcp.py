@@ -53,5 +53,11 @@ def test_the_official_client(errand, model, site, private_site, transport):
             ).structured_content
             assert run["output"] == replayed["output"] == {"ticket": 4417} and len(model.bodies) == 2
 
+            model.play(act("ask", question="Which?"))
+            asking = {"run_id": (await client.call_tool("run_task", {"task": "Ask"})).structured_content["id"]}
+            again = await client.call_tool("resume_run", {**asking, "message": "The red one"})
+            assert again.structured_content["status"] == "waiting" and "The red one" in model.prompts[1]
+            assert (await client.call_tool("cancel_run", asking)).structured_content["status"] == "cancelled"
+
     with ThreadPoolExecutor() as thread:
         thread.submit(asyncio.run, use()).result()

@@ -68,13 +68,13 @@ FEED = """<ul id=list></ul><script>
 const size = Number(new URLSearchParams(location.search).get("size"));
 const load = () => { for (let n = 0; n < 10 && list.children.length < size; n++) list.innerHTML += `<li class=hit style="height:200px">Item ${list.children.length}` };
 load();
-onscroll = () => scrollY + innerHeight > document.body.scrollHeight - 50 && fetch("/more").then(load);
+onscroll = () => scrollY + innerHeight > document.body.scrollHeight - 50 && setTimeout(() => fetch("/more").then((answer) => answer.ok && load()), DELAY);
 </script>"""
 
 
-def record_feed(errand, model, site, size=7):
-    """A function from a run that took the first load of a list that comes ten rows at a time."""
-    site["/feed"], site["/more"] = FEED, "ok"
-    model.play(done(output={"rows": [{"name": f"Item {number}"} for number in range(min(size, 10))]}))
-    run = errand.succeed(url=f"{site.url}/feed?size={size}", response_format=list_of("rows", name="string"))
-    return errand.post("/v1/functions", run_id=run["id"], name="feed", parameters={"size": str(size)})
+def record_feed(errand, model, site, task="List the items", delay=0):
+    """A function from a run on a list that comes ten rows at a time, and had just ten."""
+    site["/feed"], site["/more"] = FEED.replace("DELAY", str(delay)), "ok"
+    model.play(done(output={"rows": [{"name": f"Item {number}"} for number in range(10)]}))
+    run = errand.succeed(task, url=f"{site.url}/feed?size=10", response_format=list_of("rows", name="string"))
+    return errand.post("/v1/functions", run_id=run["id"], name="feed", parameters={"size": "10"})

@@ -1,5 +1,6 @@
 """Calls that could pass for a success, and runs whose program would do something else."""
 
+import re
 import time
 
 import pytest
@@ -121,6 +122,7 @@ def test_settings_that_a_program_cannot_hold_and_edits_that_would_not_work(erran
         function = convert(errand, errand.succeed(session_id=session.id, response_format=TITLE))
         path = f"/v1/functions/{function['id']}"
         assert "session_id" in errand.refused("POST", f"{path}/runs", {"inputs": {}})[2]
+        assert "needs_session" in errand.refused("PATCH", path, {"schedule": {"cron": "0 0 * * *"}})[2]
         assert call(errand, function, {}, session_id=session.id)["output"] == {"title": "Lamp"}
     for edit in [
         {"steps": [{"read": [{"at": "/title", "vaule": {}}]}]},
@@ -129,24 +131,6 @@ def test_settings_that_a_program_cannot_hold_and_edits_that_would_not_work(erran
         {"viewport": {"width": 1, "height": 1}},
     ]:
         assert errand.refused("PATCH", path, {"program": function["program"] | edit})[0] == 422
-
-
-@pytest.mark.parametrize("recorded,rows", [(7, 35), (50, 10)])
-def test_a_list_that_loads_on_scrolling_is_followed_unless_the_run_took_one_load(errand, model, site, recorded, rows):
-    run = call(errand, record_feed(errand, model, site, recorded), {"size": "35"}, heal=False)
-    assert run["output"] == {"rows": [{"name": f"Item {number}"} for number in range(rows)]} and run["verified"]
-
-
-def test_a_heal_does_not_repeat_what_a_script_sent(errand, model, site):
-    site["/order"] = "Thank you"
-    url = site.page("""<button onclick="fetch('/order', {method: 'POST'}).then(r => r.text()).then(t => out.innerText = t)">Order</button>
-        <p id=out></p>""")
-    model.play(act("click", "Order"), done(evidence=["Thank you"]))
-    function = convert(errand, errand.succeed(url=url))
-    site["/order"] = "We are on it"
-    model.play(act("click", "Order"), done(success=False))
-    assert call(errand, function, {})["status"] == "failed"
-    assert len(site.hits("/order")) == 2 and "already sent" in model.prompts[1]
 
 
 def test_old_rows_are_not_read_while_the_search_is_still_out(errand, model, site):
@@ -174,3 +158,45 @@ def test_a_condition_that_every_row_happened_to_meet_is_not_lost(errand, model, 
     url = site.page("<table><tr><th>Name<th>Price<tr><td>Lamp<td>£20<tr><td>Rug<td>£30</table>")
     run = errand.succeed(task, url=url + query, response_format=NAMES)
     assert convert(errand, run)["program"]["extraction"] == extraction
+
+
+@pytest.mark.parametrize(
+    "task,delay,rows", [("List the items", 0, 25), ("List the items", 1000, 25), ("The latest items", 0, 10)]
+)
+def test_a_list_that_loads_on_scrolling_is_followed_unless_only_its_head_is_wanted(
+    errand, model, site, task, delay, rows
+):
+    run = call(errand, record_feed(errand, model, site, task, delay), {"size": "25"}, heal=False)
+    assert run["output"] == {"rows": [{"name": f"Item {number}"} for number in range(rows)]} and run["verified"]
+
+
+def test_rows_that_fail_to_load_are_not_the_end_of_the_list(errand, model, site):
+    function = record_feed(errand, model, site)
+    site["/more"] = Response("", 429)
+    assert "/more failed" in call(errand, function, {"size": "25"}, heal=False)["error"]["message"]
+
+
+def test_a_model_extracts_from_the_whole_feed(errand, model, site):
+    function = record_feed(errand, model, site, "List the items that are in stock")
+    model.play(lambda prompt: {"output": {"rows": [{"name": name} for name in re.findall(r"Item \d+", prompt)]}})
+    assert function["program"]["extraction"] == "model"
+    assert len(call(errand, function, {"size": "25"}, heal=False)["output"]["rows"]) == 25
+
+
+@pytest.mark.parametrize(
+    "answer,press,orders",
+    [
+        ("<h2>We are on it</h2>", act("click", "Order"), 2),
+        ("<span role=alert>Order received</span>", act("click", selector="button=Order"), 2),
+        ("<p role=alert>That did not work</p>", act("click", "Order"), 3),
+    ],
+)
+def test_a_heal_repeats_what_a_script_sent_only_after_a_refusal(errand, model, site, answer, press, orders):
+    site["/order"] = "Thank you"
+    url = site.page("""<button onclick="fetch('/order', {method: 'POST'}).then(r => r.text()).then(t => out.innerHTML = t)">Order</button>
+        <div id=out></div>""")
+    model.play(act("click", "Order"), done(evidence=["Thank you"]))
+    function = convert(errand, errand.succeed(url=url))
+    site["/order"] = answer
+    model.play(press, done(success=False))
+    assert call(errand, function, {})["status"] == "failed" and len(site.hits("/order")) == orders

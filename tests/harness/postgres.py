@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 from .service import eventually, free_port
@@ -66,3 +67,12 @@ class Postgres:
     def sql(self, statement):
         command = [self.programs / "psql", "-XAt", "-v", "ON_ERROR_STOP=1", "-d", self.url, "-c", statement]
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+    @contextmanager
+    def locked(self, table):
+        """Holds up whoever writes to the table."""
+        command = [self.programs / "psql", "-XAtq", "-d", self.url]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as psql:
+            print(f"BEGIN; LOCK {table} IN SHARE MODE; SELECT 'held';", file=psql.stdin, flush=True)
+            assert psql.stdout.readline() == "held\n"
+            yield

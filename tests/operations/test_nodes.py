@@ -1,6 +1,7 @@
 import signal
 
 from playwright.sync_api import sync_playwright
+from websockets.sync.client import connect
 
 from faults import fault_test
 from harness import Gate, Session, act, done, eventually
@@ -66,3 +67,27 @@ def test_projects_take_turns_within_their_limit(launch, model):
 def test_orders_under_faults():
     figures = fault_test(runs=24, faults=["node", "browser", "database"])
     assert figures["succeeded"] > 0 and figures["faults"] == 3
+
+
+def test_a_node_that_freezes_inside_a_transaction_holds_nobody_up(launch, postgres, model, site):
+    frozen = launch(**postgres.settings)
+    model.play(thinking := Gate(act("click", "Submit")), done())
+    run, session = frozen.start_run(url=sign_up(site)), frozen.session()
+    thinking.wait()
+    other = launch(**postgres.settings)
+    with postgres.locked("steps"):
+        thinking.open()
+        eventually(lambda: postgres.sql("SELECT count(*) FROM pg_locks WHERE NOT granted") != "0")
+        frozen.process.send_signal(signal.SIGSTOP)
+    assert other.refused("POST", f"{session.path}/observe")[1] == "outcome_unknown"
+    # It had not acted, so it is run again.
+    assert other.wait(run)["status"] == "succeeded" and not site.hits("/thanks")
+    assert [event[1] for event in other.events(run)].count("run.queued") == 2
+
+
+def test_the_live_view_is_forwarded(launch, postgres, site):
+    one, two = launch(**postgres.settings), launch(**postgres.settings, ERRAND_PUBLIC_URL="https://errand.example")
+    session = one.session(site.page("Hi"))
+    assert two.get(session.path)["viewer_url"].startswith("https://errand.example/")
+    with connect(f"ws://127.0.0.1:{two.port}{session.path}/live?token={two.key}", proxy=None) as live:
+        assert next(frame for frame in live if isinstance(frame, bytes)).startswith(b"\xff\xd8")

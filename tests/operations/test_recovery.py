@@ -2,7 +2,7 @@ import signal
 
 import psutil
 
-from harness import Gate, act, done, eventually
+from harness import Gate, Response, act, done, eventually
 from harness.pages import QUOTE, sign_up
 
 
@@ -114,3 +114,37 @@ def test_sigterm_lets_a_run_finish(launch, model):
     thinking.open()
     assert errand.process.wait(60) == 0 and not list(errand.folder.glob("errand-scratch-*"))
     assert errand.start().wait(run)["status"] == "succeeded" and len(model.bodies) == 1
+
+
+def test_a_draining_node_goes_on_serving_its_sessions(launch, model, site):
+    errand = launch(ERRAND_DRAIN_SESSIONS="true")
+    session = errand.session(site.page("Here"))
+    errand.process.send_signal(signal.SIGTERM)
+    eventually(lambda: errand.http.get("/readyz").status_code == 503)
+    errand.succeed(session_id=session.id)
+    assert session.text == "Here" and session.close()["close_reason"] == "closed" and errand.process.wait(60) == 0
+
+
+def test_a_webhook_that_is_still_owed_is_sent_after_a_kill(launch, site):
+    errand = launch()
+    site["/hook"] = Response("", 500)
+    run = errand.run(webhook_url=f"{site.url}/hook")
+    path = f"/v1/runs/{run['id']}/deliveries"
+    eventually(lambda: site.hits("/hook"))
+    errand.kill()
+    site["/hook"] = "ok"
+    errand.start()
+    eventually(lambda: errand.get(path)["items"][0]["status"] == "delivered", 120)
+
+
+def test_a_profile_is_saved_though_the_database_is_away_as_its_session_ends(launch, postgres, site):
+    errand = launch(**postgres.settings)
+    profile = errand.post("/v1/profiles", name="login")["id"]
+    session = errand.session(site.page("Hi"), profile={"id": profile, "persist": True}, idle_timeout_seconds=2)
+    session.js("document.cookie = 'who=ada'")
+    postgres.crash()
+    # The session's time runs out while three requests each wait for a connection in vain.
+    assert [errand.refused("GET", "/readyz")[0] for _ in range(3)] == [503] * 3
+    postgres.start()
+    assert eventually(lambda: errand.call("GET", session.path).json().get("close_reason")) == "idle_timeout"
+    assert errand.get(f"/v1/profiles/{profile}/state")["cookies"][0]["value"] == "ada"

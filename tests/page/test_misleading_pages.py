@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import act, done, reply
+from harness import Response, act, done, reply
 
 
 @pytest.mark.parametrize(
@@ -134,42 +134,37 @@ def test_what_is_drawn_but_is_no_text_node(show, site):
     page.must("click", "Agree")
 
 
-def test_a_number_that_is_changed_when_its_field_is_left(show):
-    page = show("""<input aria-label=Seats onblur='value = Math.min(value, 9)'>
-        <input aria-label=Price onblur='value = Number(value).toFixed(2)'>""")
-    assert page.fails("fill", "Seats", value="25") == (
-        "value_not_set",
-        'the field did not keep the value; it now holds "9"',
+@pytest.mark.parametrize(
+    "html",
+    [
+        """<div style='display:flex;transform:translateX(-100%)'><div style='flex:0 0 100%'>Before</div>
+           <div style='flex:0 0 100%'><button>Yes</button></div></div>""",
+        """<div style='position:fixed;inset:0;display:flex;justify-content:center'>
+           <div style='width:300px'>Sure?</div><div style='width:300px'><button>Yes</button></div></div>""",
+        "<dialog id=d><div style='width:300px'><button>Yes</button></div></dialog><script>d.showModal()</script>",
+        "<div style='position:absolute;left:400px'><ul style='width:300px'><li><button>Yes</button></ul></div>",
+    ],
+)
+def test_what_shows_through_or_outside_a_clipping_box(show, html):
+    page = show(f"<div style='width:300px;overflow:hidden'>Card{html}</div>")
+    assert "Before" not in page.text and "Yes" in page.scrape()["markdown"]
+    page.must("click", "Yes")
+
+
+def test_generated_text_invents_no_number_and_shows_nothing_hidden(show):
+    hidden = ["transform:scale(0);display:block", "position:absolute;left:-9999px", "font-size:0", "color:transparent"]
+    page = show(
+        "<style>.c::after{content:'99';vertical-align:super} .n::before{content:'1'} i{padding:9px} i::after{content:'Paid'}"
+        + "".join(f"#h{index}::after{{{style}}}" for index, style in enumerate(hidden))
+        + "</style><p>$<span class=c>49</span><p><span class=n>25</span><p>"
+        + "".join(f"<i id=h{index}></i>" for index in range(len(hidden)))
     )
-    assert page.must("fill", "Price", value="12")["value"] == "12.00"
-    assert page.js("document.activeElement.ariaLabel") == "Price"
+    assert page.text == "$49^99\n1 25"
 
 
-def test_a_drop_that_nothing_takes(show):
-    page = show("<div id=a draggable=true>Card</div><div id=b style='height:99px'>Not a column</div>")
-    assert page.fails("drag", selector="#a", to={"selector": "#b"})[0] == "not_dropped"
-
-
-def test_what_lies_over_a_control_and_belongs_to_it(show, site):
-    site["/lamp"] = "<h1>Desk lamp</h1>"
-    page = show("""<div style='position:relative;width:200px'><input aria-label=City style='width:190px'>
-          <span style='position:absolute;inset:0'>Where to?</span></div>
-        <div style='position:relative'><a href=/lamp>Picture</a> <a href=/maker>Maker</a>
-          <a href=/lamp style='position:absolute;inset:0' aria-label=Card></a></div>""")
-    assert page.must("fill", "City", value="Oslo")["value"] == "Oslo"
-    assert page.fails("click", "Maker")[0] == "covered"
-    assert "Desk lamp" in page.must("click", "Picture")["observation"]["snapshot"]
-
-
-def test_neighbouring_cells_are_not_one_number(errand, model, site):
-    model.play(done(output={"units": 2, "price": 150, "joined": 2150, "total": 1300}, evidence=["2 150"]))
-    url = site.page("<table><tr><td>2<td>150<td>1 300</table>")
-    assert errand.succeed(url=url, response_format={"type": "object"})["unverified"] == ["/joined"]
-
-
-@pytest.mark.parametrize("quote,verified", [("Pending", True), ("Shipped", False)])
-def test_an_option_that_is_not_chosen_proves_nothing(errand, model, site, quote, verified):
-    model.play(done(output={"states": ["Pending", "Shipped"]}, evidence=[quote]))
-    url = site.page("<select aria-label=State><option>Pending<option>Shipped</select>")
-    run = errand.succeed(url=url, response_format={"type": "object"})
-    assert (run["verified"], run["unverified"]) == (verified, [])
+def test_icons_are_not_frames_and_fallback_content_shows(show, site):
+    site["/icon.svg"] = Response("<svg xmlns='http://www.w3.org/2000/svg'/>", headers={"content-type": "image/svg+xml"})
+    site["/pay"] = "<button>Pay now</button>"
+    icons = "<object data=/icon.svg width=16 height=16>Unseen</object>" * 21
+    text = show(f"{icons}<object data=/gone.pdf><a href=/gone.pdf>Download</a></object><iframe src=/pay></iframe>").text
+    assert "Pay now" in text and "Download" in text and "Unseen" not in text

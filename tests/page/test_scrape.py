@@ -60,3 +60,16 @@ def test_extraction_is_validated_and_checked(show, errand, model):
     assert page.scrape(response_format=ROWS)["unverified"] == ["/rows/1"] and "/rows/0" in model.prompts[1]
     model.play({"output": {}})
     assert errand.refused("POST", f"{page.path}/scrape", {"response_format": ROWS})[1] == "invalid_output"
+
+
+def test_a_single_value_is_chosen_among_all_the_pieces(errand, model, site):
+    def extract(prompt):
+        found = re.findall(r"Item(\d+) costs (\d+)", prompt) or re.findall(r'"Item(\d+)","price":(\d+)', prompt)
+        number, price = min(found, key=lambda item: int(item[1]))
+        names = [f"Item{item}" for item in re.findall(r"Item(\d+) costs", prompt)]
+        return {"output": {"cheapest": {"name": f"Item{number}", "price": int(price)}, "names": names}}
+
+    model.play(extract)
+    url = site.page("".join(f"<p>Item{number} costs {abs(number - 900) + 5}" for number in range(1500)))
+    output = errand.post("/v1/scrape", url=url, instructions="The cheapest, and all names")["output"]
+    assert output["cheapest"] == {"name": "Item900", "price": 5} and len(output["names"]) == 1500

@@ -137,3 +137,16 @@ def test_a_password_saved_while_the_session_is_open_is_redacted(show, errand, si
     page = show("<p>Your new password is swordfish-77", vault_id=vault)
     errand.post(f"/v1/vaults/{vault}/credentials", url=site.url, username="ada", password="swordfish-77")
     assert page.text == "Your new password is {{vault.password}}"
+
+
+def test_another_user_does_not_replace_a_login(errand, site, vault):
+    login = {"url": site.url, "username": "bob", "password": "another-one"}
+    assert errand.refused("POST", f"/v1/vaults/{vault}/credentials", login)[:2] == (409, "other_login")
+
+
+def test_a_link_outlasts_a_change_of_key_while_the_old_one_is_kept(launch, postgres, model):
+    first = launch(**postgres.settings)
+    run = first.succeed()
+    keys = {"ERRAND_SECRET_KEY": base64.b64encode(b"n" * 32).decode()}
+    second = launch(**postgres.settings | keys, ERRAND_OLD_SECRET_KEYS=postgres.settings["ERRAND_SECRET_KEY"])
+    assert second.get(f"/v1/runs/{run['id']}", key=run["embed_url"].split("token=")[1])["id"] == run["id"]

@@ -95,3 +95,13 @@ def test_headers_go_only_to_their_sites(errand, site, other_site, both):
     assert [site.hits(path)[0].headers["authorization"] for path in own] == ["Bearer t0p"] * 3
     assert ["authorization" in other_site.hits(path)[0].headers for path in others] == [both] * 3
     assert (site.hits("/api")[0].form, site.hits("/api")[0].headers["cookie"]) == ({"sent": "yes"}, "a=1")
+
+
+def test_headers_outlast_a_failed_first_address_and_a_prefetch(errand, site, other_site):
+    site["/next"] = lambda request: f"Tenant {request.headers.get('x-tenant')}"
+    rules = '{"prefetch": [{"source": "list", "urls": ["/next"]}]}'
+    page = errand.session(headers={"x-tenant": "eu"})
+    other_site.close()
+    page.fails("goto", url=other_site.url)
+    page.must("goto", url=site.page(f"<script type=speculationrules>{rules}</script><a href=/next>Next</a>"))
+    assert page.must("click", "Next")["observation"]["snapshot"] == "Tenant eu"

@@ -1943,6 +1943,8 @@ export interface components {
             read?: {
                 [key: string]: unknown;
             }[] | null;
+            /** @description Whether to scroll before the read, for as long as that loads more rows. */
+            scroll?: boolean;
             next_page?: components["schemas"]["Description"] | null;
         };
         Project: {
@@ -1951,7 +1953,10 @@ export interface components {
             key_id: components["schemas"]["KeyId"];
             /** @description Verifies webhooks. */
             webhook_secret: string;
-            /** @description Where a provider posts personas' mail and texts. It works until this key is revoked. */
+            /**
+             * @description Where a provider posts personas' mail and texts. It works until this key is revoked, or the service
+             *     drops its present secret key.
+             */
             inbound_url: string;
             /** @description The service's model, if it has one. */
             model?: string | null;

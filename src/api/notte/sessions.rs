@@ -102,7 +102,7 @@ pub async fn list(State(app): State<App>, caller: Caller, Query(pages): Query<Pa
 pub async fn debug(State(app): State<App>, caller: Caller, Path(id): Path<SessionId>) -> Answer {
     let session = Session::shown_to(&caller, app.store.session(&caller.project, &id).await?)?;
     let token = caller.token(id.as_str(), Rights::View).unwrap_or_default();
-    let live = format!("{}/v1/sessions/{id}/live?token={token}", caller.base_url.replacen("http", "ws", 1));
+    let live = format!("{}/v1/sessions/{id}/live?token={token}", caller.socket_url());
     let sockets = json!({"cdp": session.cdp_url.unwrap_or_default(), "recording": live, "logs": live});
     Ok(Json(json!({"debug_url": session.viewer_url, "ws": sockets, "tabs": []})))
 }

@@ -38,7 +38,8 @@ struct Project {
     key_id: KeyId,
     /// Verifies webhooks.
     webhook_secret: String,
-    /// Where a provider posts personas' mail and texts. It works until this key is revoked.
+    /// Where a provider posts personas' mail and texts. It works until this key is revoked, or the service
+    /// drops its present secret key.
     inbound_url: String,
     /// The service's model, if it has one.
     model: Option<String>,
@@ -107,13 +108,13 @@ struct SignIn {
 }
 
 fn set_cookie(app: &App, headers: &HeaderMap, token: &str, lasts: Duration) -> impl IntoResponse + use<> {
-    let secure = if base_url(app, headers).starts_with("https") { "; Secure" } else { "" };
-    let cookie = format!(
-        "{}={token}; Path=/v1; HttpOnly; SameSite=Strict; Max-Age={}{secure}",
-        cookie_name(headers),
-        lasts.as_secs()
-    );
-    (StatusCode::NO_CONTENT, [(header::SET_COOKIE, cookie)])
+    let cookie = cookie::Cookie::build((cookie_name(headers), token))
+        .path("/v1")
+        .http_only(true)
+        .same_site(cookie::SameSite::Strict)
+        .secure(base_url(app, headers).starts_with("https"))
+        .max_age(lasts.try_into().unwrap_or_default());
+    (StatusCode::NO_CONTENT, [(header::SET_COOKIE, cookie.to_string())])
 }
 
 /// Sign in to the viewer

@@ -51,7 +51,7 @@ pub struct Session {
 
 impl Session {
     pub fn shown_to(guest: &Guest, row: SessionRow) -> Result<Self> {
-        let (id, sockets) = (row.id.as_str(), guest.base_url.replacen("http", "ws", 1));
+        let (id, sockets) = (row.id.as_str(), guest.socket_url());
         let cdp_token = guest.token(id, Rights::Cdp).filter(|_| row.closed_at.is_none());
         Ok(Self {
             status: if row.closed_at.is_none() { SessionStatus::Active } else { SessionStatus::Closed },

@@ -54,7 +54,9 @@ impl Language {
         let own = match &step.action {
             Some(action) if is_dialog(&action) => None,
             Some(action) => Some(self.call("act", &[action.clone(), json!(step.target), json!(step.to)])),
-            None => Some(self.call("read", &[json!(step.read), json!(step.next_page)])),
+            None => {
+                Some(self.call("read", &[json!(step.read), json!(step.next_page), json!(step.scroll.then_some(true))]))
+            }
         };
         let check = step
             .checkpoint

@@ -130,12 +130,12 @@ class Flow:
     def check(self, checkpoint: Fields) -> None:
         self.page.wait_for_function(in_page("holds"), arg=self.fill(checkpoint), timeout=10_000)
 
-    def read(self, rules: list[Fields], next_page: Fields | None = None) -> None:
+    def read(self, rules: list[Fields], next_page: Fields | None = None, scroll: bool = False) -> None:
         while True:
             self.page.wait_for_load_state("networkidle")
             self.page.evaluate(in_page("refuseErrorPage"))
             loading = {"rules": self.fill(rules), "last": None, "patience": 3000}
-            while last := self.page.evaluate(in_page("scrollForRows"), loading):
+            while scroll and (last := self.page.evaluate(in_page("scrollForRows"), loading)):
                 loading["last"] = last
             text = self.page.inner_text("body")
             values = self.page.evaluate(in_page("applyRules"), self.fill(rules))["values"] if rules else [[text]]

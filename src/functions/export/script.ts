@@ -113,12 +113,12 @@ class Flow {
     await this.page.waitForFunction(inPage("holds"), this.fill(checkpoint), { timeout: 10_000 });
   }
 
-  async read(rules: Fields[], nextPage?: Fields): Promise<void> {
+  async read(rules: Fields[], nextPage?: Fields | null, scroll = false): Promise<void> {
     for (;;) {
       await this.page.waitForLoadState("networkidle");
       await this.page.evaluate(inPage("refuseErrorPage"));
       const loading: Fields = { rules: this.fill(rules), last: null, patience: 3000 };
-      do loading.last = await this.page.evaluate(inPage("scrollForRows"), loading);
+      do loading.last = scroll && (await this.page.evaluate(inPage("scrollForRows"), loading));
       while (loading.last);
       const text = await this.page.innerText("body");
       const { values } = rules.length ? await this.page.evaluate(inPage<Fields>("applyRules"), this.fill(rules)) : { values: [[text]] };

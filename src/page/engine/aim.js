@@ -18,7 +18,8 @@ function decorates(hit, field) {
   if (!wrapper || isWithin(field, hit) || isRoot(wrapper) || wrapper.querySelectorAll("input, textarea").length > 1) return false;
   const [over, under] = [rectOf(hit), rectOf(field)];
   const fits = over.left > under.left - 8 && over.right < under.right + 8 && over.top > under.top - 8 && over.bottom < under.bottom + 8;
-  return fits && !hit.closest("a[href], button, [role=button], [aria-busy=true]");
+  const isInert = [hit, ...ancestorsOf(hit)].every((layer) => isWithin(field, layer) || (!hasHandler(layer) && TRANSPARENT.test(styleOf(layer).backgroundColor)));
+  return fits && isInert && !hit.closest("a[href], button, [role=button], [aria-busy=true]");
 }
 
 /** A card's link is often stretched over its other links to the same place. @param {Element} hit @param {Element} link */
@@ -141,13 +142,13 @@ function guardWith(check) {
   const mine = /** @type {typeof verdict} */ (verdict = { arrived: false });
   bridge.listen();
   bridge.guard = (event) => {
-    if (!mine.arrived) {
+    try {
+      const isFirst = !mine.arrived;
       mine.arrived = true;
-      try {
-        check(event);
-      } catch (error) {
-        mine.refusal = error instanceof Refusal ? error : new Refusal("script_error", String(error));
-      }
+      if (isFirst) check(event);
+      refuseIfAltered();
+    } catch (error) {
+      mine.refusal ??= error instanceof Refusal ? error : new Refusal("script_error", String(error));
     }
     if (!mine.refusal) return;
     event.preventDefault();
@@ -187,13 +188,6 @@ function liftGuard() {
   verdict = { arrived: false };
   if (refusal) throw refusal;
   return arrived;
-}
-
-const dropping = { taken: false, note: () => void (dropping.taken = true) };
-
-function watchDrop() {
-  dropping.taken = false;
-  addEventListener("drop", dropping.note, { capture: true, once: true });
 }
 
 /** Where a press or Enter on the element would send a form by POST, if anywhere. @param {{ref?: string, enter: boolean}} options */

@@ -117,6 +117,7 @@ function focusedElement() {
 function giveFocus(element) {
   element.focus();
   forget();
+  refuseIfAltered();
 }
 
 /** @param {Element} element @param {ScrollLogicalPosition} block @param {ScrollLogicalPosition} [inline] */
@@ -137,13 +138,19 @@ function textRect(text) {
   return ruler.getBoundingClientRect();
 }
 
+/** Whether the element draws something other than its children. An object that could not load draws those. @param {Element} element */
+const isOpaque = (element) => /^(video|audio|progress)$/.test(tagOf(element)) || (tagOf(element) === "object" && !textRect(element).width);
+
 const FRAMES = "iframe, frame, object, embed";
 
 /** Whether the element shows a document of its own. @param {Element} element */
 function isFrame(element) {
   const tag = tagOf(element);
   if (tag === "embed") return element.getAttribute("type") === "text/html";
-  return tag === "iframe" || tag === "frame" || (element instanceof HTMLObjectElement && element.contentWindow !== null);
+  if (!(element instanceof HTMLObjectElement)) return tag === "iframe" || tag === "frame";
+  // An SVG icon is a document too.
+  const isIcon = rectOf(element).height < 100 && /svg/.test(`${element.type} ${element.data} ${element.contentDocument?.contentType}`);
+  return element.contentWindow !== null && !isIcon;
 }
 
 /** Resolves at the next frame, or soon anyway: frames that are out of sight are not drawn. @returns {Promise<void>} */

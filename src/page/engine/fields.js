@@ -14,7 +14,7 @@ function fieldOf(element) {
 }
 
 /** The field being filled. It is read back from here, because filling it may change what its ref means. */
-const filling = { hadFocus: false, fields: /** @type {HTMLElement[]} */ ([]), place: /** @type {Element[]} */ ([]) };
+const filling = { fields: /** @type {HTMLElement[]} */ ([]), place: /** @type {Element[]} */ ([]) };
 
 /** The one-character boxes of a code, from this one on. @param {HTMLElement} field @returns {HTMLElement[]} */
 function codeBoxes(field) {
@@ -45,7 +45,7 @@ function inspectField({ ref }) {
   if (isReadOnly(field)) throw new Refusal("read_only", `${inWords(field)} is read-only; if it opens a picker, click it and choose there`);
   const direct = field instanceof HTMLInputElement && SET_DIRECTLY.has(field.type);
   const kind = direct ? "direct" : field.isContentEditable ? "editor" : field instanceof HTMLTextAreaElement ? "lines" : "line";
-  return { kind, ref: field === element ? ref : describe(field).ref, origin: self.origin, numeric: roleOf(field) === "spinbutton" || /numeric|decimal/.test(field.inputMode) };
+  return { kind, ref: field === element ? ref : describe(field).ref, origin: self.origin };
 }
 
 /** Focuses the field with its contents selected. @param {{ref: string}} options */
@@ -53,7 +53,7 @@ function beginFill({ ref }) {
   const field = fieldOf(elementOf(ref));
   filling.fields = codeBoxes(field);
   filling.place = ancestorsOf(field).slice(0, 4);
-  filling.hadFocus = focusedElement() === field;
+  if (altered?.field === field) altered = null;
   for (const box of filling.fields) bridge.edited.add(box);
   focusAndSelect(field);
   guardWith(() => {
@@ -118,19 +118,36 @@ async function typeSecret({ text, origin }) {
   }
 }
 
-/** Many fields put a number within their limits only when left, so the focus leaves for a moment. Says whether it did. */
-function leaveBriefly() {
-  const [field] = filling.fields;
-  // An editor that opened with the focus may close without it, and suggestions would.
-  const isPassingThrough = filling.hadFocus || filling.fields.length > 1 || field.matches("[role=combobox], [aria-autocomplete], [aria-expanded], [list]");
-  if (isPassingThrough || !(field instanceof HTMLInputElement) || focusedElement() !== field) return false;
-  field.blur();
-  giveFocus(field);
-  return true;
+/** A field that changed its number after it was read back. @type {{field: Element, message: string} | null} */
+let altered = null;
+
+/** Many fields put a number within their limits only when they are left, which happens in some later action. @param {HTMLElement} field */
+function watchLeaving(field) {
+  const isNumber = (/** @type {string} */ text) => /^-?\d+(\.\d+)?$/.test(text);
+  const [typed, done] = [rawValue(field) ?? "", new AbortController()];
+  if (!isNumber(typed) || isConcealed(field) || focusedElement() !== field) return;
+  /** @type {string | undefined} */
+  let onLeaving;
+  const note = () => void (onLeaving ??= rawValue(field));
+  for (const type of ["change", "blur"]) addEventListener(type, note, { capture: true, signal: done.signal });
+  addEventListener("focusout", () => {
+    done.abort();
+    const now = rawValue(field) ?? "";
+    if (onLeaving !== typed || !isNumber(now) || Number(now) === Number(typed) || now.replace(".", "") === typed) return;
+    altered = { field, message: `${inWords(field)} changed ${typed} to ${now} when it was left, so this action was stopped; repeat it to go on with ${now}` };
+  }, { signal: done.signal });
+}
+
+/** Stops, once, whatever would go on as if the number had been kept. */
+function refuseIfAltered() {
+  const message = altered?.message;
+  altered = null;
+  if (message) throw new Refusal("value_not_set", message);
 }
 
 /** What the field holds now, or the field that a re-render put in its place; null if there is none. */
 function filledValue() {
+  if (filling.fields.length === 1) watchLeaving(filling.fields[0]);
   const values = filling.fields.map((field) => {
     if (field.isConnected) return rawValue(field) ?? field.innerText;
     const alike = (/** @type {Element} */ other) => ["id", "name", "placeholder"].every((key) => other.getAttribute(key) === field.getAttribute(key));

@@ -112,7 +112,7 @@ function readPage({ main, selector, leaveOut, plainLinks }) {
       const label = roleOf(element) === "button" ? element.getAttribute("value") : rawValue(element);
       if (element.matches("[type=checkbox], [type=radio]")) html += bridge.edited.has(element) || !surfaceOf(element) ? "" : element.matches(":checked") ? " ☑ " : " ☐ ";
       else if (label && !isConcealed(element) && !bridge.edited.has(element) && isVisible(element)) html += ` ${escapeHtml(label)} `;
-    } else if (!element.matches("video, audio, canvas, object")) {
+    } else if (tagOf(element) !== "canvas" && !isOpaque(element)) {
       const url = element.localName === "a" && !plainLinks && linkTarget(element);
       const kept = url ? "a" : tagFor(element, style);
       if (kept === "table" || (rows && (kept === "tr" || (rows.length && /^t[dh]$/.test(kept))))) return writeTablePart(kept, element, style, depth);

@@ -21,7 +21,6 @@
  * @property {string[]} [between] The kinds of element that stood among the rows.
  * @property {string[]} surroundings The page's other text, which tells no rows from rows in new markup.
  * @property {boolean} paged Whether the page offered more rows.
- * @property {{unless_rows?: number}} [scroll] Whether to scroll for more, unless the list has exactly this many.
  *
  * @typedef {{at: string, value?: FieldRule, list?: ListRule, input?: string}} Rule `at` is a JSON pointer.
  */
@@ -194,26 +193,26 @@ function readList(rule, shown) {
 
 /**
  * One round of loading a list by scrolling past its end. Gives what the next round needs, or null if there is no more.
+ * With no rule for a list, all the page's elements stand in for its rows.
  * @param {{rules: Rule[], last: {count: number, first: string, round: number} | null, patience: number}} options
  */
 async function scrollForRows({ rules, last, patience }) {
-  const list = rules.find((rule) => rule.list?.scroll)?.list;
-  if (!list) return null;
+  const list = rules.find((rule) => rule.list)?.list;
+  const rowsNow = () => (list ? rowsOf(list).rows : [...document.querySelectorAll("body *")]);
   const pause = () => new Promise((resolve) => setTimeout(resolve, 50));
-  for (let waited = 0; last && waited < patience && rowsOf(list).rows.length === last.count; waited += 50) await pause();
-  const { rows } = rowsOf(list);
-  const first = rows[0] && JSON.stringify(readList({ ...list, paged: true }, [])[0], (_, value) => (typeof value === "number" ? 0 : value));
+  for (let waited = 0; last && waited < patience && rowsNow().length <= last.count; waited += 50) await pause();
+  const rows = rowsNow();
+  // Numbers may tick while the row stays.
+  const first = JSON.stringify(list ? readList({ ...list, paged: true }, []).slice(0, 1) : [], (_, value) => (typeof value === "number" ? 0 : value));
   if (last && first !== last.first) throw new Error("the list replaces its rows as it is scrolled");
-  if (!first || rows.length === (last ? last.count : list.scroll?.unless_rows)) return null;
+  if (rows.length <= (last?.count ?? 0)) return null;
   if (last?.round === 200) throw new Error("the list goes on loading rows after 200 scrolls");
-  const areas = [];
-  for (let area = rows[rows.length - 1].parentElement; area; area = area.parentElement) {
-    const scrollable = area === document.scrollingElement || /auto|scroll/.test(getComputedStyle(area).overflowY);
-    if (scrollable && area.scrollHeight > area.clientHeight + 2) areas.push(area);
-  }
+  const end = list && rows[rows.length - 1];
+  const overflows = (/** @type {Element} */ area) => (end ? area.contains(end) : area.clientHeight > 200) && area.scrollHeight > area.clientHeight + 2;
+  const areas = [...document.querySelectorAll("*")].filter((area) => overflows(area) && (area === document.scrollingElement || /auto|scroll/.test(getComputedStyle(area).overflowY)));
   if (!areas.length && !last) return null;
   // Some pages watch for their last row, and some for their very end.
-  rows[rows.length - 1].scrollIntoView({ behavior: "instant" });
+  end?.scrollIntoView({ behavior: "instant" });
   await pause();
   for (const area of areas) area.scrollTo({ top: area.scrollHeight, behavior: "instant" });
   return { count: rows.length, first, round: (last?.round ?? 0) + 1 };

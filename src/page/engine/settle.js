@@ -18,7 +18,7 @@ function countChanges(records) {
 function watch({ ref }) {
   mutations.disconnect();
   Object.assign(activity, { changes: 0, recent: [], running: new Set(document.getAnimations()) });
-  bridge.timers = 0;
+  bridge.timers = bridge.laterTimers = 0;
   bridge.guard = null;
   bridge.tellHook("watch");
   observeChanges(ref ? entries.get(ref)?.node.deref() : undefined);

@@ -1,6 +1,7 @@
 // What a person could see.
 
 const NEVER_DRAWN = setOf("script style template noscript head title meta link datalist desc defs metadata");
+const TRANSPARENT = /^rgba\(.*, 0(\.0[0-4]\d*)?\)$/;
 
 /** @param {Element} element */
 const isRoot = (element) => (tagOf(element) === "body" && element === document.body) || tagOf(element) === "html";
@@ -39,15 +40,16 @@ function hidesContent(element, style, rect) {
 
 /** Whether this is a slide or a wizard's step, waiting beside a window that cannot be scrolled to it. @param {Element} element @param {Box} rect */
 function isPanelAside(element, rect) {
-  if (rect.width < 100 || displayOf(element) === "inline" || positionOf(element) === "fixed") return false;
-  for (let outer = parentOf(element), steps = 0; outer && steps < 3; outer = parentOf(outer), steps++) {
+  if (rect.width < 100 || displayOf(element) === "inline") return false;
+  for (let inner = element, outer = parentOf(inner), steps = 0; outer && steps < 3; inner = outer, outer = parentOf(outer), steps++) {
     const around = rectOf(outer);
-    if (rect.left < around.right - 1 && rect.right > around.left + 1) continue;
-    const { overflowX } = styleOf(outer);
-    if (overflowX === "visible") continue;
-    const escapes = positionOf(element) === "absolute" && positionOf(outer) === "static" && element instanceof HTMLElement && !outer.contains(element.offsetParent);
+    // What is fixed, or placed against something farther out, is not clipped here.
+    if (positionOf(inner) === "fixed" || (positionOf(inner) === "absolute" && !outer.contains(/** @type {HTMLElement} */ (inner).offsetParent))) return false;
+    if ((rect.left < around.right - 1 && rect.right > around.left + 1) || styleOf(outer).overflowX === "visible") continue;
+    const isAlike = (/** @type {Element | null} */ other) => other && Math.abs(rectOf(other).width - rect.width) < 2 && Math.abs(rectOf(other).left - rect.left) > rect.width - 2;
     // Narrower things are a row of cards or of columns, which are content however they are reached.
-    return /hidden|clip/.test(overflowX) && !escapes && rect.width > around.width * 0.6 && !isRoot(outer);
+    const isPanel = rect.width > around.width * 0.6 && [element.previousElementSibling, element.nextElementSibling].some(isAlike);
+    return isPanel && /hidden|clip/.test(styleOf(outer).overflowX) && !isRoot(outer) && element.scrollWidth <= rect.width + 2;
   }
   return false;
 }
@@ -93,7 +95,7 @@ const showsText = memoized((element) => {
   if (!isPainted(element) || parseFloat(style.fontSize) < 3 || parseFloat(style.textIndent) < -900) return false;
   if (element instanceof SVGElement) return true;
   const color = style.webkitTextFillColor;
-  if (!/^rgba\(.*, 0(\.0[0-4]\d*)?\)$/.test(color) && (color !== nearestColor(element) || color !== backdropOf(element))) return true;
+  if (!TRANSPARENT.test(color) && (color !== nearestColor(element) || color !== backdropOf(element))) return true;
   const painted = (/** @type {Element} */ inner) => styleOf(inner).backgroundClip === "text";
   return style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0 || [element, ...ancestorsOf(element)].some(painted);
 });
@@ -117,6 +119,11 @@ const isDrawn = memoized((element) => {
   return tagOf(element) === "option" || !hidesContent(element, style, rectOf(element));
 });
 
+/** Generated text has no box to measure, so it counts only if nothing moves, shrinks or fades it. @param {CSSStyleDeclaration} style */
+const isPlainlyWritten = (style) =>
+  style.position === "static" && style.transform === "none" && style.scale === "none" && style.visibility === "visible" && Number(style.opacity) > 0.05 &&
+  parseFloat(style.fontSize) >= 3 && !TRANSPARENT.test(style.color) && parseFloat(style.textIndent) >= 0 && !(parseFloat(style.marginLeft) < -20);
+
 /** What style sheets write in an empty element or around a bare number, such as "Sold out" or a minus sign. @param {Element} element */
 function generatedAround(element) {
   const nodes = childrenOf(element);
@@ -125,7 +132,10 @@ function generatedAround(element) {
   return /** @type {const} */ (["::before", "::after"]).map((side) => {
     const text = generatedText(element, side);
     const style = text && getComputedStyle(element, side);
-    return style && style.visibility === "visible" && Number(style.opacity) > 0.05 && (nodes.length || /[\p{L}\p{N}]/u.test(text)) ? text : "";
+    if (!style || !isPlainlyWritten(style) || !(nodes.length || /[\p{L}\p{N}]/u.test(text))) return "";
+    // More digits belong to the number only as its decimals.
+    if (side === "::before") return /\d$/.test(text) ? `${text} ` : text;
+    return /^\d/.test(text) ? `${style.verticalAlign === "baseline" ? " " : "^"}${text}` : text;
   });
 }
 

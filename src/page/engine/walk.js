@@ -18,7 +18,6 @@ const SHOWN_NAME = 120;
 const STRIDE = 32;
 const DEEPEST = 400;
 const BEHIND_MODAL = 1e7;
-const OPAQUE = setOf("video audio object progress");
 /** Parts two blocks within a line of plain text, so that the cells 2 and 150 are not read as 2 150. */
 const APART = "\u2029";
 const CONTROLS = "a[href], button, input, select, textarea, summary, iframe, [role], [onclick], [contenteditable]";
@@ -313,7 +312,7 @@ class Walk {
       const value = element.ariaValueNow ?? element.getAttribute("value");
       this.add(` progressbar ${clip(value ?? "", 10)} `, " ", { node: element, offset: 0 }, rect);
     }
-    return !OPAQUE.has(tagOf(element));
+    return !isOpaque(element);
   }
 
   /** @param {Element} element @param {string} role @param {Box} rect @param {boolean} open Whether its contents are walked too. */

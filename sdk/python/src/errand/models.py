@@ -431,6 +431,10 @@ class ProgramStep(BaseModel):
         list[dict[str, Any]] | None,
         Field(description="Rules for parts of the output. With none, the page is kept for the model's extraction."),
     ] = None
+    scroll: Annotated[
+        bool | None,
+        Field(description="Whether to scroll before the read, for as long as that loads more rows."),
+    ] = None
     next_page: Description | None = None
 
 
@@ -440,7 +444,9 @@ class Project(BaseModel):
     webhook_secret: Annotated[str, Field(description="Verifies webhooks.")]
     inbound_url: Annotated[
         str,
-        Field(description="Where a provider posts personas' mail and texts. It works until this key is revoked."),
+        Field(
+            description="Where a provider posts personas' mail and texts. It works until this key is revoked, or the service\ndrops its present secret key."
+        ),
     ]
     model: Annotated[str | None, Field(description="The service's model, if it has one.")] = None
 

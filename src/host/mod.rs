@@ -1,0 +1,59 @@
+//! This machine: how child processes are confined, and the limits of our own.
+
+mod data_dir;
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::Path;
+
+use nix::sys::signal::Signal;
+use nix::unistd::{User, geteuid};
+use tokio::process::Command;
+
+pub use data_dir::{DataDir, default_data_dir};
+
+/// The account that a child runs as when the service is root: the first of `names` that exists.
+pub fn unprivileged_user(names: &[&str]) -> Option<User> {
+    geteuid().is_root().then(|| names.iter().find_map(|name| User::from_name(name).ok().flatten())).flatten()
+}
+
+/// Makes `path` a folder that only `user` (or we, with none) can enter.
+pub fn private_folder(path: &Path, user: Option<&User>) -> std::io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+    fs::set_permissions(path, Permissions::from_mode(0o700))?;
+    user.map_or(Ok(()), |user| std::os::unix::fs::chown(path, Some(user.uid.as_raw()), Some(user.gid.as_raw())))
+}
+
+/// A command with none of our environment, in its own process group, that gets `on_our_death` if we die.
+pub fn confined(program: &Path, user: Option<&User>, on_our_death: Signal) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().env("PATH", "/usr/local/bin:/usr/bin:/bin").current_dir("/").process_group(0);
+    if let Some(user) = user {
+        command.uid(user.uid.as_raw()).gid(user.gid.as_raw());
+    }
+    #[cfg(target_os = "linux")]
+    // SAFETY: prctl is async-signal-safe and touches no memory shared with the parent.
+    unsafe {
+        command.pre_exec(move || Ok(nix::sys::prctl::set_pdeathsig(on_our_death)?));
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = on_our_death;
+    command
+}
+
+/// Each session needs several descriptors, and the usual soft limit is 1,024.
+pub fn allow_more_descriptors() {
+    use nix::sys::resource::{Resource, getrlimit, setrlimit};
+    let _ = getrlimit(Resource::RLIMIT_NOFILE)
+        .and_then(|(soft, hard)| setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(65_536)), hard));
+}
+
+/// By default glibc keeps the memory of the largest page ever read, once for each thread that has read one.
+pub fn return_large_buffers() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: mallopt only sets the allocator's own parameters.
+    unsafe {
+        nix::libc::mallopt(nix::libc::M_MMAP_THRESHOLD, 128 << 10);
+        nix::libc::mallopt(nix::libc::M_ARENA_MAX, 2);
+    }
+}
