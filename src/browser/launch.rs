@@ -52,8 +52,7 @@ const FLAGS: &[&str] = &[
     "--disable-default-apps",
     "--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     // On Linux the network process has no sandbox, so a process of its own would cost memory and guard nothing.
-    // Prefetched pages are held back, because their requests pass by the interception that adds a session's headers.
-    "--enable-features=NetworkServiceInProcess2,PreloadingConfig:preloading_config/%5B%7B%22preloading_type%22%3A%22Prefetch%22%2C%22preloading_predictor%22%3A%22SpeculationRules%22%2C%22holdback%22%3Atrue%7D%5D",
+    "--enable-features=NetworkServiceInProcess2",
     "--no-first-run",
     "--password-store=basic",
     "--use-mock-keychain",

@@ -1,6 +1,7 @@
 //! Requests that are paused on their way out: forms that need approval, and those that get the session's headers.
 
-use chromiumoxide::cdp::browser_protocol::{fetch, network};
+use chromiumoxide::cdp::browser_protocol::fetch::{self, RequestStage};
+use chromiumoxide::cdp::browser_protocol::network::{self, ResourceType};
 use serde_json::Value;
 
 use super::Page;
@@ -42,6 +43,14 @@ impl Tracker {
         } else if state.holds_posts && params["request"]["method"] == "POST" && params["resourceType"] == "Document" {
             state.held_post = Some(self.page_text(&params["request"]["url"], 500));
             self.cdp.post(None, fetch::FailRequestParams::new(id, network::ErrorReason::Aborted));
+        } else if params.get("responseStatusCode").or(params.get("responseErrorReason")).is_some() {
+            // Prefetch rules can also be a file that a response header names; see no_prefetch.js.
+            let mut headers = params["responseHeaders"].as_array().into_iter().flatten();
+            if headers.any(|header| text(&header["value"]).starts_with("application/speculationrules")) {
+                self.cdp.post(None, fetch::FailRequestParams::new(id, network::ErrorReason::Aborted));
+            } else {
+                self.cdp.post(None, fetch::ContinueRequestParams::new(id));
+            }
         } else {
             let headers = state.headers_for(params);
             self.cdp.post(None, fetch::ContinueRequestParams { headers, ..fetch::ContinueRequestParams::new(id) });
@@ -52,9 +61,17 @@ impl Tracker {
 impl Page {
     /// Pausing costs each request a round trip, so only documents are paused unless there are headers to add.
     pub(super) async fn intercept(&self) -> Result<()> {
-        let resource_type = self.tracker.state().settings.headers.is_empty().then_some(network::ResourceType::Document);
-        let pattern = fetch::RequestPattern { resource_type, ..Default::default() };
-        Ok(self.cdp().send(None, fetch::EnableParams::builder().pattern(pattern).build()).await.map(drop)?)
+        let paused = |resource_type, stage| fetch::RequestPattern {
+            url_pattern: None,
+            resource_type,
+            request_stage: Some(stage),
+        };
+        let patterns = if self.tracker.state().settings.headers.is_empty() {
+            vec![paused(Some(ResourceType::Document), RequestStage::Request)]
+        } else {
+            vec![paused(None, RequestStage::Request), paused(Some(ResourceType::Other), RequestStage::Response)]
+        };
+        Ok(self.cdp().send(None, fetch::EnableParams::builder().patterns(patterns).build()).await.map(drop)?)
     }
 
     pub fn stop_holding_posts(&self) {

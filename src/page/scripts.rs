@@ -4,6 +4,7 @@
 pub const WORLD: &str = "errand";
 pub const BRIDGE: &str = include_str!("bridge.js");
 pub const HOOK: &str = include_str!("hook.js");
+pub const NO_PREFETCH: &str = include_str!("no_prefetch.js");
 
 macro_rules! engine {
     ($($file:literal)*) => {

@@ -7,7 +7,7 @@ use chromiumoxide::cdp::js_protocol::runtime;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::scripts::{BRIDGE, ENGINE, HOOK, WORLD};
+use super::scripts::{BRIDGE, ENGINE, HOOK, NO_PREFETCH, WORLD};
 use super::{Page, attach_to};
 use crate::browser::{Cdp, CdpError};
 use crate::error::{Error, Result, check_range};
@@ -85,6 +85,13 @@ impl PageSettings {
                     screen_height: Some(height),
                     ..metrics
                 },
+            );
+        }
+        if is_tab && !self.headers.is_empty() {
+            let script = page::AddScriptToEvaluateOnNewDocumentParams::new(NO_PREFETCH);
+            cdp.post(
+                session,
+                page::AddScriptToEvaluateOnNewDocumentParams { world_name: Some(WORLD.into()), ..script },
             );
         }
         if self.locale.is_some() {

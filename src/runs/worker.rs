@@ -58,10 +58,15 @@ impl Runs {
     }
 
     async fn claim_one(self: &Arc<Self>) -> Result<bool> {
-        let (slot, me) = (self.sessions.try_slot(), self.node.id());
-        let Some(mut run) = self.store.next_run(&me, slot.is_some(), self.limits.executing_per_project).await? else {
+        let (has_room, me) = (self.sessions.free_slots() > 0, self.node.id());
+        let Some(mut run) = self.store.next_run(&me, has_room, self.limits.executing_per_project).await? else {
             return Ok(false);
         };
+        // Taken only now, or the node would look full to others whenever it looked at the queue.
+        let slot = run.row.own_session.then(|| self.sessions.try_slot()).flatten();
+        if run.row.own_session && slot.is_none() {
+            return Ok(false);
+        }
         let (id, execution) = (run.row.id.clone(), Execution::default());
         // An earlier attempt may still be on its way out.
         if self.executing.lock().unwrap().contains_key(&id) {
@@ -73,7 +78,6 @@ impl Runs {
         (row.status, row.node_id, row.attempt, row.last_write) = (RunStatus::Running, Some(me), row.attempt + 1, 0);
         row.started_at.get_or_insert_with(Utc::now);
         let row = run.commit().await?;
-        let slot = slot.filter(|_| row.own_session);
         tokio::spawn(async move {
             if let Err(error) = claim.runs.execute(row, slot, &claim.execution).await {
                 tracing::info!(run = %claim.id, "this node let go of the run: {error}");

@@ -71,7 +71,7 @@ class Postgres:
     @contextmanager
     def locked(self, table):
         """Holds up whoever writes to the table."""
-        command = [self.programs / "psql", "-XAtq", "-d", self.url]
+        command = [self.programs / "psql", "-XAtq", "-vON_ERROR_STOP=1", "-d", self.url]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as psql:
             print(f"BEGIN; LOCK {table} IN SHARE MODE; SELECT 'held';", file=psql.stdin, flush=True)
             assert psql.stdout.readline() == "held\n"

@@ -75,7 +75,7 @@ def test_a_node_that_freezes_inside_a_transaction_holds_nobody_up(launch, postgr
     run, session = frozen.start_run(url=sign_up(site)), frozen.session()
     thinking.wait()
     other = launch(**postgres.settings)
-    with postgres.locked("steps"):
+    with postgres.locked("run_steps"):
         thinking.open()
         eventually(lambda: postgres.sql("SELECT count(*) FROM pg_locks WHERE NOT granted") != "0")
         frozen.process.send_signal(signal.SIGSTOP)
@@ -86,7 +86,7 @@ def test_a_node_that_freezes_inside_a_transaction_holds_nobody_up(launch, postgr
 
 
 def test_the_live_view_is_forwarded(launch, postgres, site):
-    one, two = launch(**postgres.settings), launch(**postgres.settings, ERRAND_PUBLIC_URL="https://errand.example")
+    one, two = (launch(**postgres.settings, ERRAND_PUBLIC_URL="https://errand.example") for _ in range(2))
     session = one.session(site.page("Hi"))
     assert two.get(session.path)["viewer_url"].startswith("https://errand.example/")
     with connect(f"ws://127.0.0.1:{two.port}{session.path}/live?token={two.key}", proxy=None) as live:

@@ -105,3 +105,7 @@ def test_headers_outlast_a_failed_first_address_and_a_prefetch(errand, site, oth
     page.fails("goto", url=other_site.url)
     page.must("goto", url=site.page(f"<script type=speculationrules>{rules}</script><a href=/next>Next</a>"))
     assert page.must("click", "Next")["observation"]["snapshot"] == "Tenant eu"
+    site["/rules"] = Response(rules, headers={"content-type": "application/speculationrules+json"})
+    site["/ruled"] = Response("<a href=/next>Next</a>", headers={"speculation-rules": '"/rules"'})
+    page.must("goto", url=f"{site.url}/ruled")
+    assert page.must("click", "Next")["observation"]["snapshot"] == "Tenant eu" and len(site.hits("/next")) == 2
