@@ -5,7 +5,7 @@ PIP := pip -q --disable-pip-version-check install
 NOTTE := .cache/notte-1.9.7/installed .cache/notte-1.10.0/installed
 RELEASE := target/release/errand
 
-.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-faults bench-scale release debug tools
+.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-faults bench-scale bench-breakdown release debug tools
 
 demo: release
 	python3 scripts/demo.py $(RELEASE)
@@ -41,7 +41,7 @@ bench: release tools .cache/peers/installed
 bench-miniwob: release tools .cache/miniwob/installed
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/miniwob.py $(ARGS)
 
-bench-faults bench-scale: bench-%: release tools
+bench-faults bench-scale bench-breakdown: bench-%: release tools
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/$*.py
 
 # It makes up URLs, so it runs in a network namespace that has only loopback. That needs root.

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import closing
 
-from harness import ROOT, Errand, Model
+from harness import ROOT, Errand, Model, Site
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_headers_conformance,response_schema_conformance"
 
@@ -14,11 +14,16 @@ if __name__ == "__main__":
     assert {name for _, name in socket.if_nameindex() if not name.startswith(("tunl", "sit", "ip6"))} == {"lo"}, (
         "run it with `make bench-fuzz`"
     )
-    with closing(Model()) as model, Errand(model, ERRAND_ALLOW_PRIVATE="", ERRAND_MAX_SESSIONS=60) as errand:
+    with (
+        closing(Model()) as model,
+        closing(Site()) as site,
+        Errand(model, ERRAND_ALLOW_PRIVATE=site.url.removeprefix("http://"), ERRAND_MAX_SESSIONS=60) as errand,
+    ):
         # Made-up ids only ever meet a 404, so most requests get real ones.
-        run, session = errand.succeed(), errand.session(idle_timeout_seconds=3600)
+        run, session = errand.succeed(url=site.page("<h1>Hi</h1>")), errand.session(idle_timeout_seconds=3600)
         ids = {"runs": run["id"], "sessions": session.id, "vaults": errand.post("/v1/vaults", name="fuzz")["id"]}
         ids |= {
+            "functions": errand.post("/v1/functions", run_id=run["id"], name="fuzz")["id"],
             "personas": errand.post("/v1/personas", first_name="A", last_name="B")["id"],
             "profiles": errand.post("/v1/profiles", name="fuzz")["id"],
         }
