@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::perform::Batch;
 use super::{Agent, Source, Stage, Turn, Waiting};
 use crate::error::{Error, Result};
-use crate::page::{Action, Element, Observation, Outcome, complaints};
+use crate::page::{Action, Element, Foresight, Observation, Outcome, complaints};
 
 fn amounts(observation: &Observation) -> Vec<&str> {
     static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
@@ -16,6 +16,24 @@ fn amounts(observation: &Observation) -> Vec<&str> {
             .unwrap()
     });
     AMOUNT.find_iter(&observation.text).map(|found| found.as_str()).collect()
+}
+
+/// Whether a button's name says that it buys, sends or deletes.
+fn commits(name: &str) -> bool {
+    static COMMITS: LazyLock<Regex> = LazyLock::new(|| {
+        let opening = "buy|pay|purchase|order|place|book|reserve|donate|transfer|send|submit|post|publish|delete|remove|confirm|subscribe|unsubscribe|\
+            acheter|payer|commander|réserver|envoyer|publier|supprimer|confirmer|valider|\
+            comprar|pagar|reservar|enviar|publicar|eliminar|borrar|excluir|apagar|confirmar|\
+            acquista|paga|ordina|prenota|invia|pubblica|elimina|conferma|\
+            купить|оплатить|заказать|оформить|отправить|удалить|подтвердить";
+        // German and Dutch put the verb last, and Chinese, Japanese and Korean need no space around it.
+        let closing = "kaufen|bezahlen|bestellen|buchen|überweisen|senden|absenden|abschicken|löschen|entfernen|bestätigen|\
+            kopen|betalen|verzenden|versturen|verwijderen|bevestigen";
+        let anywhere = "購入|注文する|確定|送信|削除|购买|購買|支付|提交|发送|删除|刪除|구매|결제|주문하기|전송|삭제";
+        Regex::new(&format!(r"(?i)^\W*(?:(?:yes|oui|s[íi]m?|да)\W+)?(?:{opening})\b|\b(?:{closing})\W*$|{anywhere}"))
+            .unwrap()
+    });
+    COMMITS.is_match(name)
 }
 
 /// The last request that a script or function sent.
@@ -47,7 +65,7 @@ impl Agent<'_> {
             .last_sent
             .as_ref()
             .filter(|_| source == Source::Model && complaints(&self.observation.snapshot) == 0)?;
-        let pressed = self.page.foresee_press(action).await;
+        let Foresight { pressed, post } = self.page.foresee(action).await;
         let controls = pressed.as_ref().zip(sent.control.as_ref());
         if controls.is_some_and(|(now, then)| now.role == "button" && then.role == "button" && now.name != then.name) {
             return None;
@@ -56,23 +74,19 @@ impl Agent<'_> {
         let around = landmarks(&self.observation);
         let same_press = controls.is_some_and(|(now, then)| (&now.role, &now.name) == (&then.role, &then.name))
             && sent.landmarks.iter().all(|landmark| around.contains(landmark));
-        let repeats =
-            same_press || self.page.foresee_post(action).await.is_some_and(|url| sent.request == format!("POST {url}"));
+        let repeats = same_press || post.is_some_and(|url| sent.request == format!("POST {url}"));
         let message = format!("the script already sent {}; look for its result, or ask a person", sent.request);
         repeats.then(|| Error::conflict("already_sent", message))
     }
 
     /// Why an action that the model did not flag needs approval all the same.
     pub(super) async fn looks_consequential(&self, action: &Action) -> Option<String> {
-        static COMMITS: LazyLock<Regex> = LazyLock::new(|| {
-            let verbs = "buy|pay|purchase|order|place|book|reserve|donate|transfer|send|submit|post|publish|delete|remove|confirm|subscribe|unsubscribe";
-            Regex::new(&format!(r"(?i)^\W*(?:yes\W+)?(?:{verbs})\b")).unwrap()
-        });
-        if let Some(url) = self.page.foresee_post(action).await {
+        let Foresight { pressed, post } = self.page.foresee(action).await;
+        if let Some(url) = post {
             return Some(format!("this sends a form to {url}"));
         }
-        let pressed = self.page.foresee_press(action).await?;
-        (matches!(&*pressed.role, "button" | "clickable" | "menuitem") && COMMITS.is_match(&pressed.name))
+        let pressed = pressed?;
+        (matches!(&*pressed.role, "button" | "clickable" | "menuitem") && commits(&pressed.name))
             .then(|| format!("this presses {}", pressed.label()))
     }
 
@@ -120,5 +134,30 @@ impl Agent<'_> {
         } else {
             None
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::commits;
+
+    #[test]
+    fn buttons_that_commit_are_told_from_those_that_look() {
+        for name in [
+            "Buy now",
+            "Yes, delete",
+            "Zahlungspflichtig bestellen",
+            "Sí, eliminar",
+            "Payer 12 €",
+            "注文を確定する",
+            "Оплатить",
+        ] {
+            assert!(commits(name), "{name}");
+        }
+        for name in
+            ["Search", "Orders", "Sort by order date", "Bestellungen", "Suchen", "Buscar", "検索", "Payment help"]
+        {
+            assert!(!commits(name), "{name}");
+        }
     }
 }

@@ -44,10 +44,7 @@ impl Move<'_> {
     /// Whether the site turned this down, or ignored it.
     fn came_to_nothing(&self) -> bool {
         let effects = &self.record.outcome.effects;
-        let complaints = |step: &Step| {
-            let snapshot = &step.observation.snapshot;
-            crate::page::complaints(snapshot) + snapshot.matches("alert: ").count()
-        };
+        let complaints = |step: &Step| crate::page::complaints(&step.observation.snapshot);
         effects.failed_requests.iter().any(|request| request.method != "GET" && request.status.is_some())
             || !effects.changed
                 && effects.dialogs.is_empty()

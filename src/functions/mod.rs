@@ -1,6 +1,7 @@
 //! Functions: a run recorded once, replayed with new inputs and no model, and repaired when the site changes.
 
 mod checkpoint;
+mod conditions;
 mod convert;
 mod export;
 mod parameters;
@@ -167,10 +168,6 @@ impl Functions {
         };
         if let Some(schedule) = change.schedule {
             row.next_tick_at = schedule.as_ref().map(|schedule| schedule.tick_after(Utc::now())).transpose()?;
-            schedule
-                .iter()
-                .flat_map(|schedule| &schedule.webhook_url)
-                .try_for_each(|url| crate::egress::web_url(url).map(drop))?;
             (row.schedule, row.schedule_error) = (schedule.map(serde_json::to_value).transpose()?, None);
         }
         if let Some(schedule) = row.schedule.clone() {

@@ -1,11 +1,9 @@
 //! Placing a program's reads: which rules run on which page, or else which pages the model extracts from.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::{Value, json};
 
 use super::cannot;
+use super::conditions::{filters_rows, wants_head};
 use super::convert::{Converter, Move, typed_texts};
 use super::parameters::Parameters;
 use super::program::{Extraction, Inputs, PARAMETER, ProgramStep};
@@ -62,29 +60,6 @@ fn gives_rows(made: &Move) -> bool {
     let mut parts = Vec::new();
     parts_of(&made.record.action["output"], String::new(), &mut parts);
     made.kind() == "collect" || parts.iter().any(|(_, part)| part.as_array().is_some_and(|rows| !rows.is_empty()))
-}
-
-/// Whether the task sets a condition on rows that the run never gave to the site. Its rows all met it by chance.
-fn filters_rows(task: &str, moves: &[Move]) -> bool {
-    static BOUND: LazyLock<Regex> = LazyLock::new(|| {
-        let words = "under|below|over|above|than|least|most|up to|between|before|after|since|top|first|last";
-        Regex::new(&format!(r"(?i)(?:\b(?:{words})|[<>≤≥]=?) ?\p{{Sc}}?([0-9]+)")).unwrap()
-    });
-    static EXCLUSION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)\b(?:in stock|except|excluding|(?:that|which) (?:are|is|have|has))\b").unwrap()
-    });
-    let queries = moves.iter().filter_map(|made| Some(made.before.observation.url.split_once('?')?.1));
-    let given: Vec<&str> = typed_texts(moves).into_iter().chain(queries).collect();
-    let chose = moves.iter().any(|made| matches!(made.kind(), "check" | "select"));
-    BOUND.captures_iter(task).any(|bound| !given.iter().any(|text| text.contains(&bound[1])))
-        || EXCLUSION.is_match(task) && !chose
-}
-
-/// Whether the task wants only the head of a list, so that a feed must not be followed to its end.
-fn wants_head(task: &str) -> bool {
-    static HEAD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i)\b(?:top|first|latest|newest|most recent)\b").unwrap());
-    HEAD.is_match(task)
 }
 
 /// The control that led from each page of rows to the next, if that is all that happened between them.

@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 
 /// Covers a navigation or a download that takes all its time, and the settling after it.
 const ACTION_TIMEOUT: Duration = Duration::from_secs(45);
-const FIRST_ANSWER: Duration = Duration::from_secs(10);
+pub(super) const FIRST_ANSWER: Duration = Duration::from_secs(10);
 
 /// Turns placeholders into values, at the last moment and only for the right site.
 pub trait Secrets: Sync {
@@ -211,7 +211,7 @@ impl Page {
                 }
             }
             Action::Hover { .. } => drop(self.send(tab, moved_to(self.point_of(target, &place).await?)).await?),
-            Action::Drag { to, .. } => self.drag(tab, target, &place, to).await?,
+            Action::Drag { to, .. } => self.drag(tab, target, &place, to, watch).await?,
             Action::Fill { value, submit, .. } => {
                 attempt.value = self.fill(element()?, &value.0, secrets, watch).await?;
                 (attempt.changed, attempt.delivered) = (true, true);
@@ -257,34 +257,5 @@ impl Page {
         self.ask::<()>(target, "guardKeys", json!({})).await?;
         self.press(tab, chord).await?;
         self.lift_guard(&target.frame).await.map(drop)
-    }
-
-    /// The element that a click or a key would operate.
-    pub async fn foresee_press(&self, action: &Action) -> Option<Element> {
-        let place =
-            matches!(action, Action::Click { .. } | Action::Press { .. } | Action::Fill { submit: Some(true), .. })
-                .then(|| action.place())?;
-        let (_, (element, _)) =
-            self.unless_interrupted(within(FIRST_ANSWER, "no answer", self.resolve(&place))).await.ok()??;
-        Some(element)
-    }
-
-    /// Where the action would send a form by POST, if it would.
-    pub async fn foresee_post(&self, action: &Action) -> Option<String> {
-        let enter = match action {
-            Action::Fill { submit, .. } => *submit == Some(true),
-            Action::Press { key, .. } => Chord::parse(key).is_ok_and(|chord| chord.is_enter()),
-            _ => false,
-        };
-        let look = async {
-            let target = self.resolve(&action.place()).await?.map(|(target, _)| target);
-            if !(enter || matches!(action, Action::Click { .. }) && target.is_some()) {
-                return Ok(None);
-            }
-            let frame = target.as_ref().map_or_else(|| self.main_frame(), |target| Ok(target.frame.clone()))?;
-            self.call(&frame, "postTarget", json!({"ref": target.map(|target| target.r#ref), "enter": enter})).await
-        };
-        let url: Option<String> = self.unless_interrupted(within(FIRST_ANSWER, "no answer", look)).await.ok()?;
-        url.map(|url| self.redactor.text(&url).into_owned())
     }
 }

@@ -11,11 +11,28 @@ use super::Page;
 use super::action::Place;
 use super::frames::Frame;
 use super::pointer::{Click, Point, moved_to};
+use super::settle::Watch;
 use super::target::Target;
 use crate::error::{Error, Result};
 
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Landing {
+    Taken,
+    /// Accepted by the page as a whole, with no change to it.
+    Swallowed,
+    Refused,
+}
+
 impl Page {
-    pub(super) async fn drag(&self, tab: &Arc<Frame>, source: Option<&Target>, from: &Place, to: &Place) -> Result<()> {
+    pub(super) async fn drag(
+        &self,
+        tab: &Arc<Frame>,
+        source: Option<&Target>,
+        from: &Place,
+        to: &Place,
+        watch: &mut Watch,
+    ) -> Result<()> {
         let destination = self.resolve(to).await?.map(|(target, _)| target);
         // The destination is checked before anything is picked up.
         self.point_of(destination.as_ref(), to).await?;
@@ -42,19 +59,19 @@ impl Page {
                 None => pick_up.await?,
             }
             at = self.point_of(destination.as_ref(), to).await?;
-            let Some(destination) = &destination else { return self.carry(tab, start, at).await.map(drop) };
-            // A page that has gone has taken it.
-            if self.carry(tab, start, at).await?
-                && !self.call(&destination.frame, "wasDropped", ()).await.unwrap_or(true)
-            {
-                return Err(Error::conflict("not_dropped", "the destination did not take the drop"));
-            }
-            Ok(())
+            self.carry(tab, start, at).await
         };
         let carried = carried.await;
         self.send(tab, Click::PLAIN.event(DispatchMouseEventType::MouseReleased, at, 1)).await?;
         self.cdp().post(Some(&tab.session), SetInterceptDragsParams::new(false));
-        carried
+        let Some(destination) = destination.filter(|_| matches!(carried, Ok(true))) else { return carried.map(drop) };
+        self.settle(watch, false).await?;
+        // A page that has gone has taken it.
+        match self.call(&destination.frame, "endDrag", ()).await.unwrap_or(Landing::Taken) {
+            Landing::Taken => Ok(()),
+            Landing::Swallowed if !self.tracker.state().effects.sent_requests.is_empty() => Ok(()),
+            _ => Err(Error::conflict("not_dropped", "the destination did not take the drop")),
+        }
     }
 
     /// Moves in steps, as libraries expect. If the page starts a native drag, the rest is delivered as drag events,

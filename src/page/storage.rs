@@ -40,6 +40,12 @@ pub struct StoredItem {
     pub value: String,
 }
 
+impl OriginStorage {
+    pub fn holds_something(&self) -> bool {
+        !self.local_storage.is_empty() || !self.indexed_db.is_empty()
+    }
+}
+
 impl StorageState {
     pub fn normalized(mut self) -> Result<Self> {
         for stored in &mut self.origins {
@@ -97,12 +103,12 @@ impl Page {
         let saved = self.at_origins(scripts).await?;
         let mut origins: Vec<OriginStorage> =
             saved.iter().map(|json| serde_json::from_str(&repair_json(json))).collect::<Result<_, _>>()?;
-        origins.retain(|stored| !stored.local_storage.is_empty() || !stored.indexed_db.is_empty());
+        origins.retain(OriginStorage::holds_something);
         Ok(StorageState { cookies: self.raw_cookies().await?, origins })
     }
 
-    pub async fn restore_storage(&self, saved: StorageState) -> Result<()> {
-        self.set_cookies(saved.cookies, false).await?;
+    pub async fn restore_storage(&self, saved: &StorageState) -> Result<()> {
+        self.set_cookies(saved.cookies.clone(), false).await?;
         self.tracker.state().origins.extend(saved.origins.iter().map(|stored| stored.origin.clone()));
         let script = |stored: &OriginStorage| {
             let literal = Value::from(serde_json::to_string(stored)?);

@@ -11,8 +11,8 @@ use utoipa::ToSchema;
 
 use super::{Origin, RunRequest, Runs};
 use crate::error::{Error, Result, check_range};
-use crate::functions::{Extraction, Function, FunctionCall, Inputs};
-use crate::ids::{ProjectId, SessionId, VaultId};
+use crate::functions::{Extraction, Function, FunctionCall, FunctionChange, Inputs};
+use crate::ids::{FunctionId, ProjectId, SessionId, VaultId};
 use crate::page::Text;
 use crate::sessions::ProfileChoice;
 use crate::store::functions::FunctionRow;
@@ -110,6 +110,18 @@ impl Runs {
                 .push(admit.await.map_err(|error| Error { message: format!("`calls[{index}]`: {error}"), ..error })?);
         }
         self.enqueue(admitted).await
+    }
+
+    /// A schedule's runs would all be refused for a webhook that is blocked, so the schedule is.
+    pub async fn change_function(
+        &self,
+        project: &ProjectId,
+        id: &FunctionId,
+        change: FunctionChange,
+    ) -> Result<Function> {
+        let schedule = change.schedule.as_ref().and_then(Option::as_ref);
+        self.check_webhook(schedule.and_then(|schedule| schedule.webhook_url.as_deref())).await?;
+        self.functions.change(project, id, change).await
     }
 
     pub(super) async fn follow_schedules(self: Arc<Self>) {

@@ -117,7 +117,12 @@ impl Runs {
         if let Some(profile) = &request.profile {
             self.store.profile(project, profile.id()).await?;
         }
-        if let Some(url) = &request.webhook_url
+        self.check_webhook(request.webhook_url.as_deref()).await
+    }
+
+    /// A name that does not resolve yet may do so later, so only a blocked address is refused.
+    async fn check_webhook(&self, url: Option<&str>) -> Result<()> {
+        if let Some(url) = url
             && let Err(error) = self.policy.resolve_url(&web_url(url)?).await
             && error.code == "blocked_address"
         {

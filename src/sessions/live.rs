@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::SessionSettings;
 use crate::ids::{ProjectId, SessionId};
-use crate::page::{Action, Outcome, Page};
+use crate::page::{Action, Outcome, Page, StorageState};
 use crate::store::sessions::SessionRow;
 use crate::vault::Keyring;
 
@@ -24,6 +24,8 @@ pub struct LiveSession {
     pub settings: SessionSettings,
     pub page: Page,
     pub keyring: Keyring,
+    /// The profile that it persists, as this session last read or wrote it.
+    pub(super) persisted: Mutex<Option<StorageState>>,
     /// Other names for refs, for clients that number elements their own way.
     pub aliases: Mutex<HashMap<String, String>>,
     /// The last actions made by hand, for an agent that takes over. Never stored, since they may hold a password.
@@ -58,6 +60,7 @@ impl LiveSession {
         settings: SessionSettings,
         page: Page,
         keyring: Keyring,
+        persisted: Option<StorageState>,
     ) -> Self {
         let (aliases, log, unrecorded, driver, users, reason, closing, ended) = Default::default();
         let (id, last_used) = (row.id.clone(), Mutex::new(Instant::now()));
@@ -68,6 +71,7 @@ impl LiveSession {
             settings,
             page,
             keyring,
+            persisted: Mutex::new(persisted),
             aliases,
             log,
             unrecorded,

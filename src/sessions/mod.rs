@@ -1,6 +1,7 @@
 //! Sessions: a browser from the pool, its lifetime, and who may drive it.
 
 mod live;
+mod merge;
 mod options;
 mod profiles;
 mod recording;
@@ -121,12 +122,13 @@ impl Sessions {
         page.keep_files_in(self.store.clone(), id.clone());
         let keyring = Keyring::empty(self.vaults.clone(), page.redactor.clone());
         let keyring = keyring.with(settings.vault_id.as_ref(), None).await?;
-        if let Some(saved) = saved {
+        if let Some(saved) = &saved {
             page.restore_storage(saved).await?;
         }
         let stored = serde_json::to_value(&settings)?;
         let row = self.store.add_session(&id, project, &self.node.id(), &stored, page.browser_version()).await?;
-        let session = Arc::new(LiveSession::new(row, project.clone(), settings, page, keyring));
+        let persisted = saved.filter(|_| settings.persist_profile);
+        let session = Arc::new(LiveSession::new(row, project.clone(), settings, page, keyring, persisted));
         self.live.lock().unwrap().insert(id, session.clone());
         tokio::spawn(self.clone().supervise(session.clone(), slot));
         Ok(session)
@@ -137,7 +139,7 @@ impl Sessions {
         let (mut reason, ()) = tokio::join!(session.time_to_end(), self.keep_frames(&session));
         if let Some(profile) = session.settings.profile_id.as_ref().filter(|_| session.settings.persist_profile)
             && session.page.is_alive()
-            && let Err(error) = self.save_login(&session, Some(profile), "").await
+            && let Err(error) = self.persist_login(&session, profile).await
         {
             tracing::warn!(session = %session.id, "the profile {profile} was not saved: {error}");
             reason = "profile_not_saved";

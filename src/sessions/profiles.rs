@@ -1,5 +1,6 @@
 //! Saved logins. Each session gets its own copy, and they are encrypted at rest.
 
+use super::merge::merged;
 use super::{LiveSession, Sessions};
 use crate::error::{Error, Result};
 use crate::ids::{ProfileId, ProjectId};
@@ -54,6 +55,24 @@ impl Sessions {
 
     pub async fn save_login(&self, session: &LiveSession, into: Option<&ProfileId>, name: &str) -> Result<Profile> {
         let state = session.page.save_storage().await?;
-        patiently(|| self.put_login(&session.project, into, name, &state)).await
+        let profile = patiently(|| self.put_login(&session.project, into, name, &state)).await?;
+        if session.settings.persist_profile && into == session.settings.profile_id.as_ref() {
+            *session.persisted.lock().unwrap() = Some(state);
+        }
+        Ok(profile)
+    }
+
+    /// Writes back what the session changed, and keeps what others saved while it was open.
+    pub(super) async fn persist_login(&self, session: &LiveSession, id: &ProfileId) -> Result<()> {
+        let start = session.persisted.lock().unwrap().take().unwrap_or_default();
+        let ours = session.page.save_storage().await?;
+        loop {
+            let stored = patiently(|| self.store.sealed_profile(&session.project, id)).await?;
+            let sealed =
+                self.vaults.seal(id.as_str(), &merged(&start, &ours, &self.vaults.open(id.as_str(), &stored)?))?;
+            if patiently(|| self.store.swap_profile(id, &stored, &sealed)).await? {
+                return Ok(());
+            }
+        }
     }
 }

@@ -28,6 +28,12 @@ impl Store {
         Ok(sqlx::query_as(sql).bind(id).bind(project).bind(name).bind(sealed).fetch_one(&self.pool).await?)
     }
 
+    /// Replaces the contents only if they are still `old`, and says whether they were.
+    pub async fn swap_profile(&self, id: &ProfileId, old: &[u8], new: &[u8]) -> Result<bool> {
+        let query = sqlx::query("UPDATE profiles SET sealed = $3, saved_at = now() WHERE id = $1 AND sealed = $2");
+        Ok(query.bind(id).bind(old).bind(new).execute(&self.pool).await?.rows_affected() > 0)
+    }
+
     pub async fn profile(&self, project: &ProjectId, id: &ProfileId) -> Result<Profile> {
         let sql = "SELECT id, name, created_at, saved_at FROM profiles WHERE id = $1 AND project_id = $2";
         sqlx::query_as(sql).bind(id).bind(project).fetch_optional(&self.pool).await?.ok_or_else(|| missing(id))

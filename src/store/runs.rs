@@ -94,7 +94,7 @@ impl LockedRun {
                        steps = $7, waiting_for = $8::json, pause_requested = $9, resumed_with = $10::json,
                        result = $11::json, node_id = $12, attempt = $13, last_write = $14, acted = $15, last_event = $16,
                        started_at = $17, finished_at = $18, function = $20::json WHERE id = $1)
-                   SELECT pg_notify('errand', $1), CASE WHEN $19 THEN pg_notify('errand', 'queue') END";
+                   SELECT pg_notify('errand', $1), CASE WHEN $19 THEN pg_notify('errand', $21) END";
         let (row, text) = (&self.row, |value: &Option<Value>| value.as_ref().map(Value::to_string));
         sqlx::query(sql)
             .bind(&row.id)
@@ -117,6 +117,7 @@ impl LockedRun {
             .bind(row.finished_at)
             .bind(row.status == RunStatus::Queued || row.status.is_final())
             .bind(text(&row.function))
+            .bind(super::wakeups::QUEUE)
             .execute(&mut *self.transaction)
             .await?;
         Ok((self.row, Batch(self.transaction)))

@@ -49,9 +49,9 @@ impl LockedRun {
     pub async fn announce_last_event(&mut self) -> Result<()> {
         if self.row.webhook_url.is_some() {
             let sql = "WITH added AS (INSERT INTO webhook_deliveries (id, run_id, event) VALUES ($1, $2, $3))
-                       SELECT pg_notify('errand', 'webhooks')";
+                       SELECT pg_notify('errand', $4)";
             let query = sqlx::query(sql).bind(DeliveryId::generate()).bind(&self.row.id).bind(self.row.last_event);
-            query.execute(&mut *self.transaction).await?;
+            query.bind(super::wakeups::WEBHOOKS).execute(&mut *self.transaction).await?;
         }
         Ok(())
     }

@@ -1,4 +1,5 @@
 import json
+import socket
 
 import pytest
 
@@ -51,6 +52,22 @@ def test_events_reach_early_late_and_returning_readers_alike(errand, model, site
     )
     assert [number for number, _, _ in late] == [1, 2, 3, 4, 5] and errand.events(run, after=3) == late[3:]
     assert errand.call("GET", f"/v1/runs/{run['id']}/events?after=5").status_code == 204
+
+
+def test_a_reader_that_stalls_holds_up_no_run_and_misses_no_event(errand, model, site):
+    steps = [reply(act("wait", ms=1), reason=f"{number} " + "why " * 400) for number in range(6)]
+    model.play(thinking := Gate(steps[0]), *steps[1:], done())
+    run = errand.start_run(url=sign_up(site))
+    with socket.socket() as reader:
+        reader.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)
+        reader.connect(("127.0.0.1", errand.port))
+        request = f"GET /v1/runs/{run['id']}/events HTTP/1.0\r\nauthorization: Bearer {errand.key}\r\n\r\n"
+        reader.sendall(request.encode())
+        assert reader.recv(12).endswith(b"200")
+        thinking.open()
+        assert errand.wait(run)["status"] == "succeeded"
+        ids = [int(line[4:]) for line in reader.makefile() if line.startswith("id: ")]
+    assert ids == list(range(1, 11))
 
 
 def test_listing_with_filters_and_cursors(errand, model):

@@ -189,6 +189,8 @@ def test_a_schedule_runs_once_per_tick_on_two_nodes(launch, postgres, model, sit
     function = record(one, model, site)
     path = f"/v1/functions/{function['id']}"
     assert "cron" in one.refused("PATCH", path, {"schedule": {"cron": "often"}})[2]
+    to_private = {"cron": "0 9 * * *", "inputs": {"query": "rug"}, "webhook_url": "http://127.0.0.3/"}
+    assert one.refused("PATCH", path, {"schedule": to_private})[1] == "blocked_address"
     assert one.ok(
         "PATCH", path, {"schedule": {"cron": "0 9 * * *", "timezone": "Asia/Tokyo", "inputs": {"query": "rug"}}}
     )["next_run_at"].endswith("T00:00:00Z")

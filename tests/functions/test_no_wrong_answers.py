@@ -150,6 +150,8 @@ def test_old_rows_are_not_read_while_the_search_is_still_out(errand, model, site
         ("List the products under £50", "", "model"),
         ("List the products that are in stock", "", "model"),
         ("List the products under £50", "?most=50", "rules"),
+        ("Liste die Produkte unter 50 £", "", "model"),
+        ("50ポンド以下の商品を挙げて", "?most=50", "rules"),
         ("List the products", "", "rules"),
     ],
 )
@@ -200,3 +202,12 @@ def test_a_heal_repeats_what_a_script_sent_only_after_a_refusal(errand, model, s
     site["/order"] = answer
     model.play(press, done(success=False))
     assert call(errand, function, {})["status"] == "failed" and len(site.hits("/order")) == orders
+
+
+def test_a_press_that_was_confirmed_and_made_again_is_replayed_twice(errand, model, site):
+    site["/add"] = "Added"
+    url = site.page("""<button onclick="fetch('/add', {method: 'POST'}).then(() => out.innerHTML = `<p role=alert>${++n} added</p>`)">Add</button>
+        <div id=out></div><script>n = 0</script>""")
+    model.play(act("click", "Add"), act("click", "Add"), done(evidence=["2 added"]))
+    function = convert(errand, errand.succeed(url=url))
+    assert call(errand, function, {}, heal=False)["status"] == "succeeded" and len(site.hits("/add")) == 4

@@ -18,6 +18,13 @@ def test_uploads_also_to_hidden_inputs(show, errand):
     assert show("<input type=file>").fails("upload", selector="input", file_ids=[file["id"]])[0] == "not_found"
 
 
+def test_a_file_over_the_limit_is_refused_and_not_kept(errand):
+    files = f"{errand.session().path}/files"
+    too_large = {"file": ("large.bin", bytes((100 << 20) + 1))}
+    assert errand.refused("POST", files, files=too_large)[:2] == (413, "too_large")
+    assert errand.get(files)["items"] == []
+
+
 def test_downloads_are_stored_and_outlive_the_session(show, errand, site):
     site["/report"] = Response(
         b"a,b\n1,2\n", headers={"content-disposition": 'attachment; filename="../../report.csv"'}

@@ -41,3 +41,21 @@ def test_a_lock_over_a_field_is_not_its_placeholder(show):
     page = show("""<div style='position:relative;width:200px'><input aria-label=City style='width:190px'>
         <div style='position:absolute;inset:0;background:#fff'>Upgrade to edit</div></div>""")
     assert page.fails("fill", "City", value="Oslo")[0] == "covered"
+
+
+def test_a_page_that_accepts_drops_everywhere_has_not_taken_one(show):
+    page = show("""<div draggable=true id=card>Card</div><p id=nowhere>Nowhere</p><p id=bin>Bin</p><script>
+        document.addEventListener('dragover', event => event.preventDefault());
+        document.addEventListener('drop', event => { if (event.target === bin) setTimeout(() => bin.append(' has it'), 50) });
+        </script>""")
+    assert page.fails("drag", "Card", to={"selector": "#nowhere"})[0] == "not_dropped"
+    assert "Bin has it" in page.must("drag", "Card", to={"selector": "#bin"})["observation"]["snapshot"]
+
+
+def test_the_areas_of_an_image_map(show):
+    page = show("""<div style="height: 1500px"></div><img usemap=#m alt=Regions width=300 height=200
+        src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>"><map name=m>
+        <area shape=rect coords="0,0,40,40" href=#north alt=North><area shape=circle coords="250,50,20" href=#east alt=East>
+        <area shape=poly coords="100,150, 160,150, 130,195" href=#south alt=South></map>""")
+    for name in ["North", "East", "South"]:
+        assert page.must("click", name)["observation"]["url"].endswith(f"#{name.lower()}")

@@ -23,6 +23,23 @@ def test_sessions_start_from_their_own_copy_of_a_saved_login(errand, show, other
     assert show("hi", profile=profile).js("localStorage.user") == "kept by two"
 
 
+def test_sessions_that_persist_one_profile_keep_each_others_changes(errand, show, site, other_site):
+    first = show("hi")
+    first.js("document.cookie = 'old=1'; document.cookie = 'both=1'; localStorage.old = 1")
+    profile = errand.post(f"{first.path}/profile", name="shared")["id"]
+    one, two, idle = (show("hi", profile={"id": profile, "persist": True}) for _ in range(3))
+    one.js(
+        "document.cookie = 'old=; max-age=0'; document.cookie = 'both=one'; localStorage.clear(); localStorage.a = 1"
+    )
+    two.js("document.cookie = 'both=two'; localStorage.b = 2")
+    two.must("goto", url=other_site.page("elsewhere"))
+    two.js("document.cookie = 'elsewhere=2'")
+    one.close(), two.close(), idle.close()
+    state = errand.get(f"/v1/profiles/{profile}/state")
+    assert {cookie["name"]: cookie["value"] for cookie in state["cookies"]} == {"both": "two", "elsewhere": "2"}
+    assert [[item["name"] for item in origin["localStorage"]] for origin in state["origins"]] == [["a", "b"]]
+
+
 def test_storage_state_passes_to_and_from_playwright(errand, show, site):
     url = site.page("hi")
     with sync_playwright() as playwright:

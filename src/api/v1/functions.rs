@@ -85,7 +85,7 @@ async fn change_function(
     Path(id): Path<FunctionId>,
     Body(change): Body<FunctionChange>,
 ) -> Result<Json<Function>> {
-    app.runs.functions.change(&caller.project, &id, change).await.map(Json)
+    app.runs.change_function(&caller.project, &id, change).await.map(Json)
 }
 
 /// Delete a function

@@ -33,9 +33,9 @@ const isSlottedInto = (host, element) =>
 /** @param {Element} inner @param {Element} outer */
 const isOnlyContent = (inner, outer) => visibleText(inner, 200) === visibleText(outer, 200) || roleOf(outer) === "combobox";
 
-/** Points of the element that are in the viewport, the middle first. @param {Element} surface @returns {Point[]} */
-function pointsOn(surface) {
-  return boxesOf(surface).slice(0, 4).flatMap((rect) => {
+/** Points of the boxes that are in the viewport, the middle first. @param {Box[]} boxes @returns {Point[]} */
+function pointsIn(boxes) {
+  return boxes.slice(0, 4).flatMap((rect) => {
     const [left, top] = [Math.max(rect.left, 0), Math.max(rect.top, 0)];
     const [width, height] = [Math.min(rect.right, innerWidth) - left, Math.min(rect.bottom, innerHeight) - top];
     if (width < 1 || height < 1) return [];
@@ -46,7 +46,7 @@ function pointsOn(surface) {
 
 /** @param {Element} element @param {Element} surface */
 function reachablePoint(element, surface) {
-  const points = pointsOn(surface);
+  const points = pointsIn(element instanceof HTMLAreaElement ? [areaBox(element, surface)] : boxesOf(surface));
   // An item that holds its own sub-items is pressed on its first words.
   const words = surface.querySelector("ul, [role=group], [role=menu]") && [...descendants(surface, isDrawn)].find((node) => node instanceof Text && node.data.trim());
   if (words) {
@@ -114,7 +114,7 @@ async function aim({ ref, enabled, attempt }) {
   const labels = element instanceof HTMLInputElement ? [...(element.labels ?? [])].filter(isVisible) : [];
   const point = [surface, ...labels].map((place) => reachablePoint(element, place)).find(Boolean);
   if (point) return { ...point, scrolled };
-  const [middle] = pointsOn(surface);
+  const [middle] = pointsIn(boxesOf(surface));
   const hit = middle && elementAt(middle.x, middle.y);
   if (!hit) throw new Refusal("not_visible", `${inWords(element)} cannot be scrolled into view`, true);
   if (isWithin(element, hit) && !modalDialog()) throw new Refusal("covered", `${inWords(element)} does not take the pointer`, true);

@@ -1,16 +1,36 @@
-// Whether a native drag came to anything.
+// Whether a native drag did anything.
 
-const dragging = { dropped: false, hasMoved: () => false };
-const noteDrop = () => void (dragging.dropped = true);
+/** @type {{outcome: () => "taken" | "swallowed" | "refused", stop: AbortController}} */
+const dragging = { outcome: () => "refused", stop: new AbortController() };
 
 /** @param {{ref?: string}} options The element to be dragged, if it is in this document. */
 function watchDrag({ ref }) {
+  dragging.stop.abort();
+  const { signal } = (dragging.stop = new AbortController());
   const source = ref ? elementOf(ref) : null;
-  const [parent, previous] = [source?.parentNode, source?.previousElementSibling];
-  // Some lists reorder as the drag passes over them, and take no drop.
-  const hasMoved = () => source?.parentNode !== parent || source?.previousElementSibling !== previous || source?.isConnected === false;
-  Object.assign(dragging, { dropped: false, hasMoved });
-  addEventListener("drop", noteDrop, { capture: true, once: true });
+  const placeOfSource = () => [source?.parentNode, source?.previousElementSibling, source?.isConnected, source instanceof HTMLElement && source.style.left + source.style.top];
+  const start = placeOfSource();
+  let [dropped, targeted, rewritten] = [false, false, false];
+  const observer = new MutationObserver(() => (rewritten = true));
+  signal.addEventListener("abort", () => observer.disconnect());
+  // Many pages accept drops everywhere, only so that a stray file does not replace them.
+  addEventListener("dragover", (event) => {
+    const path = event.composedPath().filter((node) => node instanceof Element && !isRoot(node));
+    targeted = !path.length || path.some((node) => /** @type {HTMLElement} */ (node).isContentEditable || isTextField(/** @type {Element} */ (node)));
+    for (const node of path) node.addEventListener("dragover", () => (targeted ||= event.defaultPrevented), { once: true, signal });
+  }, { capture: true, signal });
+  addEventListener("drop", () => {
+    dropped = true;
+    observer.observe(document, { subtree: true, childList: true, characterData: true });
+  }, { capture: true, signal });
+  dragging.outcome = () => {
+    // Some lists reorder as the drag passes over them, and take no drop.
+    const hasMoved = placeOfSource().some((part, index) => part !== start[index]);
+    return hasMoved || (dropped && (targeted || rewritten)) ? "taken" : dropped ? "swallowed" : "refused";
+  };
 }
 
-const wasDropped = () => dragging.dropped || dragging.hasMoved();
+function endDrag() {
+  dragging.stop.abort();
+  return dragging.outcome();
+}

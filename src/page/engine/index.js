@@ -12,7 +12,7 @@ function rehearse() {
 const calls = {
   snapshot, findText, visibleFrames, locate, readPage, showsWords, textBoxes,
   describeTarget, findDescribed, learnRules,
-  aim, throughFrame, guardPointer, guardKeys, liftGuard, postTarget, watchDrag, wasDropped,
+  aim, throughFrame, guardPointer, guardKeys, liftGuard, postTarget, watchDrag, endDrag,
   inspectField, beginFill, focusBox, setValue, typeSecret, filledValue, takeFocus, sliderValue,
   beginSelect, selectNative, isListOpen, findOption, unwantedOptions, showsChoice, beginCheck, isChecked, fileInput,
   beginScroll, scrollRoom, afterWheel, rowsInSight, watch, quiet, stopWatching,

@@ -67,7 +67,8 @@ function elementOf(ref) {
 
 /** @param {Element} element @param {string} [role] @param {string} [name] @returns {Described} */
 function describe(element, role = listedRole(element), name = nameOf(element, role)) {
-  const own = rectOf(element);
+  const image = element instanceof HTMLAreaElement && imageOf(element);
+  const own = image ? areaBox(element, image) : rectOf(element);
   const rect = own.width > 1 && own.height > 1 ? own : (boxesOf(surfaceOf(element) ?? element)[0] ?? own);
   /** @type {Described} */
   const described = {

@@ -30,7 +30,7 @@ async function beginScroll({ ref, sideways }) {
   Object.assign(scrolling, { area, sideways });
   scrolling.start = scrollOffset();
   // The wheel turns whatever is under it, so it needs a spot where no inner area or frame is.
-  const spots = area === page ? [0.5, 0.02, 0.98].flatMap((x) => [0.5, 0.1, 0.9].map((y) => ({ x: x * innerWidth, y: y * innerHeight }))) : pointsOn(area);
+  const spots = area === page ? [0.5, 0.02, 0.98].flatMap((x) => [0.5, 0.1, 0.9].map((y) => ({ x: x * innerWidth, y: y * innerHeight }))) : pointsIn(boxesOf(area));
   const point = spots.find(({ x, y }) => {
     const hit = elementAt(x, y);
     return hit && !hit.matches("iframe, canvas") && (scrollerAround(hit, sideways) ?? page) === area;

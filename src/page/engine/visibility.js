@@ -166,6 +166,7 @@ function isVisible(element) {
  * @param {Element} element @returns {Element | null}
  */
 function surfaceOf(element) {
+  if (element instanceof HTMLAreaElement) return imageOf(element);
   if (isVisible(element)) return element;
   if (!(element instanceof HTMLInputElement || element instanceof HTMLSelectElement)) return null;
   if (["checkbox", "radio", "file"].includes(element.type)) {

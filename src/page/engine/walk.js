@@ -308,6 +308,7 @@ class Walk {
     if (role === "image" && rect.width > 1) {
       const name = clip(nameOf(element, role), SHOWN_NAME);
       if (name) this.add(` image ${JSON.stringify(name)} `, ` ${name} `, { node: element, offset: 0 }, rect);
+      for (const area of areasOf(element)) this.list(area, listedRole(area), rect, false);
     } else if (role === "progressbar") {
       const value = element.ariaValueNow ?? element.getAttribute("value");
       this.add(` progressbar ${clip(value ?? "", 10)} `, " ", { node: element, offset: 0 }, rect);

@@ -1,0 +1,50 @@
+//! What a task asks of a list's rows, which rules that only repeat where the rows were would miss.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::convert::{Move, typed_texts};
+
+/// Whether the task sets a condition on rows that the run never gave to the site. Its rows all met it by chance.
+pub fn filters_rows(task: &str, moves: &[Move]) -> bool {
+    static BOUND: LazyLock<Regex> = LazyLock::new(|| {
+        let words = "under|below|over|above|than|least|most|up to|between|before|after|since|top|first|last";
+        Regex::new(&format!(r"(?i)(?:\b(?:{words})|[<>≤≥]=?) ?\p{{Sc}}?([0-9]+)")).unwrap()
+    });
+    static EXCLUSION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\b(?:in stock|except|excluding|(?:that|which) (?:are|is|have|has))\b").unwrap()
+    });
+    let queries = moves.iter().filter_map(|made| Some(made.before.observation.url.split_once('?')?.1));
+    let given: Vec<&str> = typed_texts(moves).into_iter().chain(queries).collect();
+    let chose = moves.iter().any(|made| matches!(made.kind(), "check" | "select"));
+    BOUND.captures_iter(task).any(|bound| !given.iter().any(|text| text.contains(&bound[1])))
+        || EXCLUSION.is_match(task) && !chose
+        || has_unused_number(task, moves)
+}
+
+/// In any language, a number of the task that was not typed, clicked, opened or a page's title must be about the rows.
+fn has_unused_number(task: &str, moves: &[Move]) -> bool {
+    static NUMBER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m)https?://[^/\s]+|^\s*[0-9]+[.)] |([0-9]+)").unwrap());
+    let numbers = |text| NUMBER.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str()));
+    let mut used = typed_texts(moves);
+    for made in moves {
+        let (page, outcome) = (&made.before.observation, &made.record.outcome);
+        used.extend(
+            [&*page.url, &*page.title].into_iter().chain(page.snapshot.lines().find(|line| line.starts_with("# "))),
+        );
+        used.extend(outcome.target.iter().map(|target| &*target.name));
+        used.extend(outcome.setting.iter().flat_map(|setting| &setting.row).map(String::as_str));
+    }
+    let used: HashSet<&str> = used.into_iter().flat_map(numbers).collect();
+    numbers(task).any(|number| !used.contains(number))
+}
+
+/// Whether the task wants only the head of a list, so that a feed must not be followed to its end.
+pub fn wants_head(task: &str) -> bool {
+    static HEAD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)\b(?:top|first|latest|newest|most recent)\b").unwrap());
+    HEAD.is_match(task)
+}
