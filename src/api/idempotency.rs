@@ -15,7 +15,9 @@ use crate::store::patiently;
 use crate::vault::{Cipher, SecretKey};
 
 pub async fn replay_or_record(State(app): State<App>, request: Request, next: Next) -> Result<Response> {
-    let name = header_text(request.headers(), "idempotency-key").filter(|_| request.method() == Method::POST);
+    // Signing in has no caller yet to keep an answer for.
+    let applies = request.method() == Method::POST && !request.uri().path().ends_with("/login");
+    let name = header_text(request.headers(), "idempotency-key").filter(|_| applies);
     let Some(name) = name.map(|name| name.trim().trim_matches('"').to_owned()) else {
         return Ok(next.run(request).await);
     };

@@ -186,7 +186,12 @@ async fn call(client: &Client, tool: &str, mut arguments: Value) -> anyhow::Resu
         "resume_run" | "cancel_run" => {
             let path =
                 format!("/runs/{}/{}", take_id::<RunId>(&mut arguments, "run_id")?, tool.trim_end_matches("_run"));
-            outcome_of(client, &client.post(&path, &arguments).await?["id"]).await?
+            let run = client.post(&path, &arguments).await?;
+            if tool == "cancel_run" {
+                CallToolResult::structured(super::result_of(&run))
+            } else {
+                outcome_of(client, &run["id"]).await?
+            }
         }
         "list_functions" => {
             let brief = |function: &Value| json!({"function_id": function["id"], "name": function["name"], "task": function["program"]["task"], "example_inputs": function["program"]["parameters"]});

@@ -20,6 +20,7 @@ pub enum KeyCommand {
         #[arg(long, default_value = "unnamed")]
         name: String,
     },
+    /// A dormant key came from ERRAND_API_KEY, and works only while a running node has it
     List,
     Revoke {
         id: KeyId,
@@ -44,7 +45,11 @@ pub async fn manage_keys(storage: &Storage, command: KeyCommand) -> anyhow::Resu
             }
             KeyCommand::List => {
                 for key in store.keys(None).await? {
-                    let state = if key.revoked_at.is_some() { "revoked" } else { "active " };
+                    let state = match (key.revoked_at, store.principal(&key.id).await?) {
+                        (Some(_), _) => "revoked",
+                        (None, Some(_)) => "active ",
+                        (None, None) => "dormant",
+                    };
                     print(format!(
                         "{}  {state}  …{}  {}  {:?}  {:?}",
                         key.id,

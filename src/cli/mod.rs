@@ -1,6 +1,7 @@
 //! The `errand` command.
 
 mod admin;
+mod answers;
 mod backup;
 mod doctor;
 mod functions;

@@ -1,6 +1,5 @@
 //! `errand run`: start a run, show its steps, and print its result.
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -10,8 +9,9 @@ use futures::StreamExt;
 use reqwest::Method;
 use serde_json::{Value, json};
 
+use super::answers::Answers;
 use super::settings::Remote;
-use crate::agent::{Step, Waiting};
+use crate::agent::Step;
 use crate::api::{Client, result_of};
 
 const MOST_RECONNECTS: u32 = 60;
@@ -55,7 +55,7 @@ pub fn read_json(path: &std::path::Path) -> anyhow::Result<Value> {
 }
 
 /// Pages and models write these lines, and must not steer the terminal.
-fn tell(text: &str) {
+pub fn tell(text: &str) {
     eprintln!("{}", text.replace(|character: char| character.is_control() && character != '\n', " "));
 }
 
@@ -84,6 +84,7 @@ pub async fn follow(client: &Client, run: &Value) -> anyhow::Result<bool> {
 
 async fn show_events(client: &Client, path: &str) -> anyhow::Result<Value> {
     let (mut last, mut failures) = (String::new(), 0);
+    let mut answers = Answers::new(client, path);
     loop {
         match client.send(client.request(Method::GET, &format!("{path}/events")).header("last-event-id", &last)).await {
             Err(error) if failures >= MOST_RECONNECTS => return Err(error),
@@ -95,7 +96,8 @@ async fn show_events(client: &Client, path: &str) -> anyhow::Result<Value> {
                     (last, failures) = (event.id, 0);
                     match &*event.event {
                         "run.finished" => return Ok(data),
-                        "run.waiting" => ask(client, path, serde_json::from_value(data["waiting_for"].clone())?),
+                        "run.waiting" => answers.ask(serde_json::from_value(data["waiting_for"].clone())?),
+                        "run.resumed" => answers.withdraw(),
                         "plan.updated" => tell(&format!("Plan: {}", data["plan"])),
                         "step.completed" => tell(&serde_json::from_value::<Step>(data)?.in_words()),
                         _ => {}
@@ -105,28 +107,4 @@ async fn show_events(client: &Client, path: &str) -> anyhow::Result<Value> {
         }
         tokio::time::sleep(Duration::from_secs(1)).await;
     }
-}
-
-/// The answer may also come from the viewer, so events go on being read meanwhile.
-fn ask(client: &Client, path: &str, waiting: Waiting) {
-    tell(&match &waiting {
-        Waiting::Question { question } => format!("The agent asks: {question}"),
-        Waiting::Approval { cause, actions, targets, .. } => {
-            let targets: Vec<String> = targets.iter().map(|target| target.label()).collect();
-            format!("Approve? (y/n) {cause}\n  {}\n  {}", json!(actions), targets.join(", "))
-        }
-        Waiting::Paused {} => "Paused. Press Enter to resume.".into(),
-    });
-    if !std::io::stdin().is_terminal() {
-        return tell("Answer in the viewer.");
-    }
-    let (client, path) = (client.clone(), format!("{path}/resume"));
-    tokio::spawn(async move {
-        let line = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await.ok()??.ok()?;
-        let answer = match waiting {
-            Waiting::Approval { .. } => json!({"approve": matches!(&*line.trim().to_lowercase(), "y" | "yes")}),
-            _ => json!({"message": Some(line).filter(|line| !line.is_empty())}),
-        };
-        client.post(&path, &answer).await.inspect_err(|error| tell(&error.to_string())).ok()
-    });
 }

@@ -30,7 +30,7 @@ pub struct Storage {
     pub database_url: Option<String>,
     /// 32 bytes in base64 that encrypt vaults and profiles; generated only with the embedded database
     #[arg(long, env = "ERRAND_SECRET_KEY", hide_env_values = true)]
-    secret_key: Option<String>,
+    pub secret_key: Option<String>,
     /// Earlier secret keys, separated by commas, which still open what they encrypted
     #[arg(long, env = "ERRAND_OLD_SECRET_KEYS", hide_env_values = true, value_delimiter = ',')]
     old_secret_keys: Vec<String>,

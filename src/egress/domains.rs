@@ -31,6 +31,18 @@ pub fn parse_host(text: &str) -> Option<Host> {
     text.parse().map(Host::Ipv6).ok().or_else(|| Host::parse(text.trim_end_matches('.')).ok())
 }
 
+/// `text` under a scheme that has no default port, so that a written `:80` or `:443` is kept.
+pub(super) fn as_written(text: &str) -> Option<Url> {
+    let text = text.trim();
+    let rest = text.split_once("://").filter(|(scheme, _)| !scheme.contains('/')).map_or(text, |(_, rest)| rest);
+    Url::parse(&format!("entry://{rest}")).ok()
+}
+
+/// The port that `text`, which was parsed as `url`, names.
+pub(super) fn named_port(url: &Url, text: &str) -> Option<u16> {
+    url.port().or_else(|| as_written(text)?.port())
+}
+
 /// A caller's `allowed_domains`: each entry stands for itself and its subdomains.
 #[derive(Debug, Clone)]
 pub struct Domains(Vec<(Host, Option<u16>)>);
@@ -45,7 +57,7 @@ impl Domains {
         let parse = |entry: &String| {
             let url = web_url(entry.trim().replacen("*.", "", 1).trim_start_matches('.')).ok();
             let url = url.filter(|url| url.path() == "/" && url.username().is_empty() && !url.as_str().contains('*'));
-            url.and_then(|url| Some((parse_host(url.host_str()?)?, url.port()))).ok_or_else(|| {
+            url.and_then(|url| Some((parse_host(url.host_str()?)?, named_port(&url, entry)))).ok_or_else(|| {
                 Error::invalid(format!("{entry:?} in `allowed_domains` is not a domain such as example.com"))
             })
         };
@@ -113,6 +125,8 @@ mod tests {
                 && !allows("shop.example.evil.test")
                 && !allows("https://shop.example@evil.test")
         );
+        let only_https = Domains::parse(&["*.shop.example:443".into()]).unwrap();
+        assert_eq!([443, 8443].map(|port| only_https.allow(&parse_host("shop.example").unwrap(), port)), [true, false]);
         assert!(Domains::parse(&[]).is_err() && Domains::parse(&["*".into()]).is_err());
     }
 }

@@ -8,7 +8,7 @@ use ipnet::IpNet;
 use url::{Host, Url};
 
 use super::address::{restricted_class, unwrapped};
-use super::domains::parse_host;
+use super::domains::{as_written, parse_host};
 use crate::error::{Error, Kind, Result};
 
 /// One entry of `ERRAND_ALLOW_PRIVATE`.
@@ -29,10 +29,7 @@ impl FromStr for Allowance {
         if let Ok(address) = text.parse::<IpAddr>() {
             return Ok(Self::Range(address.into()));
         }
-        // An unknown scheme has no default port, so a written `:80` is kept.
-        let authority = text.split_once("://").map_or(text, |(_, rest)| rest).trim_end_matches('/');
-        let url =
-            Url::parse(&format!("entry://{authority}")).ok().filter(|url| url.path().is_empty() && !text.contains('*'));
+        let url = as_written(text.trim_end_matches('/')).filter(|url| url.path().is_empty() && !text.contains('*'));
         url.and_then(|url| Some(Self::Host(parse_host(url.host_str()?)?, url.port())))
             .ok_or_else(|| format!("{text:?} is not a host, host:port or CIDR range"))
     }

@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::web_url;
+use super::domains::{named_port, web_url};
 use crate::error::{Error, Result};
 
 /// The site of a URL as it is stored, such as `https://example.com`.
@@ -15,19 +15,20 @@ pub fn site_of(written: &str) -> Result<String> {
         }
         let _ = url.set_host(Some(name.strip_prefix("www.").filter(|rest| !is_shared(rest)).unwrap_or(&name)));
     }
-    Ok(url.origin().ascii_serialization())
+    let port = named_port(&url, written).map(|port| format!(":{port}")).unwrap_or_default();
+    Ok(format!("{}://{}{port}", url.scheme(), url.host_str().unwrap_or_default()))
 }
 
 /// Whether a frame of `origin` belongs to `site`. What was saved for https is never typed over http.
-pub fn covers(site: &str, origin: &str) -> bool {
-    let (Ok(site), Ok(origin)) = (Url::parse(site), Url::parse(origin)) else { return false };
+pub fn covers(saved: &str, origin: &str) -> bool {
+    let (Ok(site), Ok(origin)) = (Url::parse(saved), Url::parse(origin)) else { return false };
     let below = site.domain().zip(origin.domain()).is_some_and(|(parent, name)| {
         // A host can have strangers below it, as amazonaws.com has.
         name.ends_with(&format!(".{parent}")) && psl::domain_str(name) == psl::domain_str(parent)
     });
     (origin.scheme() == "https" || origin.scheme() == site.scheme())
         && (site.host() == origin.host() || below)
-        && site.port().is_none_or(|port| origin.port_or_known_default() == Some(port))
+        && named_port(&site, saved).is_none_or(|port| origin.port_or_known_default() == Some(port))
 }
 
 #[cfg(test)]
@@ -47,6 +48,9 @@ mod tests {
             ("acme.example.com", "https://evil.example.com", false),
             ("amazonaws.com", "https://evil.s3.amazonaws.com", false),
             ("127.0.0.1:9000", "http://127.0.0.1:9001", false),
+            ("example.com:443/login", "https://example.com", true),
+            ("example.com:443", "https://example.com:8443", false),
+            ("http://127.0.0.1:80", "http://127.0.0.1:9001", false),
             ("example.com", "null", false),
         ] {
             assert_eq!(covers(&site_of(saved).unwrap(), origin), covered, "{saved} at {origin}");

@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 use super::checkpoint::Checkpoint;
 use crate::agent::{Approval, Expect, OutputSchema};
 use crate::error::{Error, Result, check_range};
-use crate::ids::{ProfileId, VaultId};
+use crate::ids::{PersonaId, ProfileId, VaultId};
 use crate::page::{Action, Description, Viewport};
 
 pub type Inputs = BTreeMap<String, String>;
@@ -45,6 +45,7 @@ pub struct Program {
     pub expect: Option<Expect>,
     pub approval: Option<Approval>,
     pub vault_id: Option<VaultId>,
+    pub persona_id: Option<PersonaId>,
     pub profile_id: Option<ProfileId>,
     pub viewport: Option<Viewport>,
     pub allowed_domains: Option<Vec<String>>,

@@ -78,10 +78,6 @@ impl Functions {
             }
             None => Value::Null,
         };
-        let persona = match request["persona_id"].as_str().and_then(|id| id.parse().ok()) {
-            Some(id) => Some(self.store.persona(&run.project_id, &id).await?.vault_id.to_string().into()),
-            None => None,
-        };
         let setting = |key: &str| request.get(key).unwrap_or(&session[key]).clone();
         let program = Program {
             task,
@@ -91,9 +87,8 @@ impl Functions {
             response_format,
             expect: serde_json::from_value(expect)?,
             approval: serde_json::from_value(setting("approval"))?,
-            vault_id: serde_json::from_value(
-                Some(setting("vault_id")).filter(|id| !id.is_null()).or(persona).unwrap_or_default(),
-            )?,
+            vault_id: serde_json::from_value(setting("vault_id"))?,
+            persona_id: serde_json::from_value(setting("persona_id"))?,
             profile_id: serde_json::from_value(setting("profile_id"))?,
             viewport: serde_json::from_value(setting("viewport"))?,
             allowed_domains: serde_json::from_value(setting("allowed_domains"))?,

@@ -144,7 +144,7 @@ impl Model {
 fn was_cut(prompt: &Prompt, reply: &Reply) -> bool {
     let read = reply.usage.input_tokens;
     let is_window = read >= 1000 && (read % 1024 <= 4 || read % 1000 <= 4);
-    is_window && (prompt.system.len() + prompt.user.len()) as u64 > read * 5
+    is_window && (prompt.system.chars().count() + prompt.user.chars().count()) as u64 > read * 5
 }
 
 /// A token budget has to hold with providers that count nothing, too.

@@ -63,6 +63,8 @@ impl Runs {
             expect: program.expect,
             approval: program.approval,
             allowed_domains: program.allowed_domains,
+            // A caller's vault stands in for the persona's, if that was the only one.
+            persona_id: program.persona_id.filter(|_| options.vault_id.is_none() || program.vault_id.is_some()),
             vault_id: options.vault_id.or(program.vault_id),
             profile: program.profile_id.map(ProfileChoice::Id).filter(|_| own_session),
             viewport: program.viewport.filter(|_| own_session),

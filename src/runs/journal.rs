@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use serde_json::{json, to_value};
+use serde_json::{Value, json, to_value};
 use tokio::sync::{Mutex, OwnedMutexGuard, watch};
 use tokio::time::Instant;
 
@@ -28,7 +28,7 @@ pub enum Entry<'a> {
     Plan(&'a [String], Usage),
     Step(&'a Step, Stage, Option<&'a [u8]>, Usage),
     Waiting(&'a Waiting),
-    ResumptionRead,
+    ResumptionRead(Option<&'a Value>),
     Finished(&'a Conclusion, Usage, Option<&'a FunctionCall>),
 }
 
@@ -58,15 +58,15 @@ impl Entry<'_> {
                 run.add_event("step.completed", &brief).await
             }
             Self::Waiting(waiting) => {
-                let still_wanted = std::mem::take(&mut run.row.pause_requested) && run.row.resumed_with.is_none();
+                let still_wanted = std::mem::take(&mut run.row.pause_requested);
                 if matches!(waiting, Waiting::Paused {}) && !still_wanted {
                     return Ok(());
                 }
                 run.row.waiting_for = Some(to_value(waiting)?);
                 run.change_to(RunStatus::Waiting, "run.waiting").await
             }
-            Self::ResumptionRead => {
-                run.row.resumed_with = None;
+            Self::ResumptionRead(read) => {
+                run.row.resumed_with.take_if(|stored| Some(&*stored) == read);
                 Ok(())
             }
             Self::Finished(conclusion, _, call) => {
@@ -110,7 +110,9 @@ impl<'a> RunJournal<'a> {
             entry.apply(&mut run).await?;
             run.commit().await
         });
-        self.pause_requested.store(row.await?.pause_requested, Relaxed);
+        let row = row.await?;
+        // A message that came before a pause took hold is read at the same point, without waiting.
+        self.pause_requested.store(row.pause_requested || row.resumed_with.is_some(), Relaxed);
         Ok(())
     }
 
@@ -167,7 +169,7 @@ impl Journal for RunJournal<'_> {
                 _ => changes.wait().await,
             }
         };
-        self.write(Entry::ResumptionRead).await?;
+        self.write(Entry::ResumptionRead(run.resumed_with.as_ref())).await?;
         if let Some(session) = self.session.get() {
             self.drive(session).await;
         }

@@ -265,7 +265,7 @@ impl Runs {
         crate::error::check_range("the length of message", answer.message.as_ref().map(String::len), 0..=20_000)?;
         let mut run = self.store.lock_run(project, id).await?;
         let waiting: Option<Waiting> = run::stored(&run.row.waiting_for)?;
-        if waiting.is_none() && !run.row.pause_requested {
+        if waiting.is_none() && !run.row.pause_requested && run.row.resumed_with.is_none() {
             return Err(Error::conflict("not_waiting", "this run is not waiting for anything"));
         }
         if matches!(waiting, Some(Waiting::Approval { .. })) && answer.approve.is_none() {
@@ -274,7 +274,7 @@ impl Runs {
         // A message sent before a pause took hold is still to be read.
         let unread = run::stored::<Resumption>(&run.row.resumed_with)?.and_then(|earlier| earlier.message);
         answer.message = unread.into_iter().chain(answer.message).reduce(|first, second| format!("{first}\n{second}"));
-        run.row.pause_requested = waiting.is_none() && answer.message.is_some();
+        run.row.pause_requested = false;
         run.row.resumed_with =
             (waiting.is_some() || answer.message.is_some()).then(|| serde_json::to_value(answer)).transpose()?;
         if waiting.is_some() {

@@ -84,19 +84,29 @@ impl Sessions {
     /// Opens a session for a caller, who waits briefly for room.
     pub async fn open(self: &Arc<Self>, project: &ProjectId, options: SessionOptions) -> Result<Arc<LiveSession>> {
         options.settings()?;
-        let busy = |message: String| Error::new(Kind::Busy, "at_capacity", message);
         let Capacity { sessions, per_project, .. } = self.capacity;
         if self.store.count_active_sessions(project).await? >= per_project {
-            return Err(busy(format!("this project has {per_project} sessions open (ERRAND_PROJECT_CONCURRENCY)")));
+            return Err(project_is_full(per_project));
         }
         let slot = tokio::time::timeout(WAIT_FOR_ROOM, self.slots.clone().acquire_owned()).await;
         let slot = slot.map_err(|_| busy(format!("all {sessions} sessions are in use (ERRAND_MAX_SESSIONS)")))?;
         let slot = slot.map_err(|_| Error::new(Kind::Unavailable, "shutting_down", "this node is shutting down"))?;
-        self.open_in(slot, project, options).await
+        self.open_within(per_project, slot, project, options).await
     }
 
+    /// Opens a run's own session. The queue has already held the run to its project's limit.
     pub async fn open_in(
         self: &Arc<Self>,
+        slot: Slot,
+        project: &ProjectId,
+        options: SessionOptions,
+    ) -> Result<Arc<LiveSession>> {
+        self.open_within(i64::MAX, slot, project, options).await
+    }
+
+    async fn open_within(
+        self: &Arc<Self>,
+        limit: i64,
         slot: Slot,
         project: &ProjectId,
         options: SessionOptions,
@@ -126,7 +136,8 @@ impl Sessions {
             page.restore_storage(saved).await?;
         }
         let stored = serde_json::to_value(&settings)?;
-        let row = self.store.add_session(&id, project, &self.node.id(), &stored, page.browser_version()).await?;
+        let row = self.store.add_session(&id, project, &self.node.id(), &stored, page.browser_version(), limit).await?;
+        let row = row.ok_or_else(|| project_is_full(limit))?;
         let persisted = saved.filter(|_| settings.persist_profile);
         let session = Arc::new(LiveSession::new(row, project.clone(), settings, page, keyring, persisted));
         self.live.lock().unwrap().insert(id, session.clone());
@@ -246,6 +257,14 @@ async fn open_page(launcher: &Launcher) -> Result<Page> {
         return Ok(page);
     }
     Page::open(launcher.launch().await.map_err(Error::internal)?).await
+}
+
+fn busy(message: String) -> Error {
+    Error::new(Kind::Busy, "at_capacity", message)
+}
+
+fn project_is_full(limit: i64) -> Error {
+    busy(format!("this project has {limit} sessions open (ERRAND_PROJECT_CONCURRENCY)"))
 }
 
 pub fn closed(id: &SessionId, reason: &str) -> Error {

@@ -48,8 +48,7 @@ impl Store {
 
     pub async fn expire_keys(&self) -> Result<()> {
         let sql = "DELETE FROM idempotency_keys WHERE created_at < now() - interval '24h';
-                   UPDATE runs SET request_key = NULL WHERE request_key IS NOT NULL AND created_at < now() - interval '24h';
-                   DELETE FROM logins WHERE expires_at < now()";
+                   UPDATE runs SET request_key = NULL WHERE request_key IS NOT NULL AND created_at < now() - interval '24h'";
         sqlx::raw_sql(sql).execute(&self.pool).await?;
         Ok(())
     }

@@ -88,10 +88,13 @@ impl Store {
         Ok(sqlx::query_as(sql).bind(hash_key(token)).fetch_optional(&self.pool).await?)
     }
 
-    /// Returns the login's token.
+    /// Returns the login's token. Expired logins are cleared away as new ones come.
     pub async fn add_login(&self, key: &KeyId, single_use: bool, lasts: Duration) -> Result<String> {
         let token = random_token();
-        let query = sqlx::query("INSERT INTO logins VALUES ($1, $2, $3, now() + make_interval(secs => $4))");
+        let query = sqlx::query(
+            "WITH expired AS (DELETE FROM logins WHERE expires_at < now())
+             INSERT INTO logins VALUES ($1, $2, $3, now() + make_interval(secs => $4))",
+        );
         query.bind(hash_key(&token)).bind(key).bind(single_use).bind(lasts.as_secs_f64()).execute(&self.pool).await?;
         Ok(token)
     }

@@ -48,6 +48,11 @@ impl Store {
         query.fetch_optional(&self.pool).await?.ok_or_else(|| Error::not_found(format!("persona {id}")))
     }
 
+    pub async fn belongs_to_persona(&self, vault: &VaultId) -> Result<bool> {
+        let query = sqlx::query_scalar("SELECT EXISTS (SELECT FROM personas WHERE vault_id = $1)");
+        Ok(query.bind(vault).fetch_one(&self.pool).await?)
+    }
+
     pub async fn delete_persona(&self, persona: &Persona) -> Result<()> {
         let sql = "WITH gone AS (DELETE FROM personas WHERE id = $1 RETURNING vault_id)
                    DELETE FROM vaults WHERE id IN (SELECT vault_id FROM gone)";
@@ -55,10 +60,9 @@ impl Store {
         Ok(())
     }
 
-    pub async fn persona_at(&self, project: &ProjectId, address: &str) -> Result<Persona> {
-        let query = sqlx::query_as("SELECT * FROM personas WHERE project_id = $1 AND $2 IN (email, phone)");
-        let found = query.bind(project).bind(address).fetch_optional(&self.pool).await?;
-        found.ok_or_else(|| Error::not_found(format!("persona with the address {address:?}")))
+    pub async fn personas_at(&self, project: &ProjectId, addresses: &[String]) -> Result<Vec<Persona>> {
+        let sql = "SELECT * FROM personas WHERE project_id = $1 AND (email = ANY($2) OR phone = ANY($2)) ORDER BY id";
+        Ok(sqlx::query_as(sql).bind(project).bind(addresses).fetch_all(&self.pool).await?)
     }
 
     pub async fn personas(&self, project: &ProjectId, window: &Window) -> Result<Vec<Persona>> {

@@ -44,13 +44,14 @@ impl Store {
         query.bind(id).bind(project).fetch_optional(&self.pool).await?.ok_or_else(|| missing(id))
     }
 
-    pub async fn profiles(&self, project: &ProjectId, window: &Window) -> Result<Vec<Profile>> {
+    pub async fn profiles(&self, project: &ProjectId, name: Option<&str>, window: &Window) -> Result<Vec<Profile>> {
         let sql = "SELECT id, name, created_at, saved_at FROM profiles WHERE project_id = $1 AND id < $2
-                   ORDER BY id DESC LIMIT $3";
+                   AND ($4::text IS NULL OR name = $4) ORDER BY id DESC LIMIT $3";
         Ok(sqlx::query_as(sql)
             .bind(project)
             .bind(window.upper_bound())
             .bind(window.limit)
+            .bind(name)
             .fetch_all(&self.pool)
             .await?)
     }

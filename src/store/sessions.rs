@@ -19,6 +19,7 @@ pub struct SessionRow {
 }
 
 impl Store {
+    /// Adds nothing if the project has `limit` sessions open. Locking the project makes that exact on any number of nodes.
     pub async fn add_session(
         &self,
         id: &SessionId,
@@ -26,11 +27,18 @@ impl Store {
         node: &NodeId,
         settings: &Value,
         browser: &str,
-    ) -> Result<SessionRow> {
-        let sql = "INSERT INTO sessions (id, project_id, node_id, settings, browser) VALUES ($1, $2, $3, $4::json, $5)
-                   RETURNING *";
+        limit: i64,
+    ) -> Result<Option<SessionRow>> {
+        let mut transaction = self.pool.begin().await?;
+        sqlx::query("SELECT FROM projects WHERE id = $1 FOR NO KEY UPDATE")
+            .bind(project)
+            .execute(&mut *transaction)
+            .await?;
+        let sql = "INSERT INTO sessions (id, project_id, node_id, settings, browser) SELECT $1, $2, $3, $4::json, $5
+                   WHERE (SELECT count(*) FROM sessions WHERE project_id = $2 AND closed_at IS NULL) < $6 RETURNING *";
         let query = sqlx::query_as(sql).bind(id).bind(project).bind(node).bind(settings.to_string()).bind(browser);
-        Ok(query.fetch_one(&self.pool).await?)
+        let row = query.bind(limit).fetch_optional(&mut *transaction).await?;
+        Ok(transaction.commit().await.map(|()| row)?)
     }
 
     pub async fn session(&self, project: &ProjectId, id: &SessionId) -> Result<SessionRow> {

@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use super::Vaults;
 use crate::egress::site::site_of;
+use crate::egress::web_url;
 use crate::error::{Error, Result, check_range};
 use crate::ids::{ItemId, VaultId};
 use crate::store::vaults::{ItemKind, VaultItem};
@@ -42,7 +43,7 @@ pub struct NewCard {
     pub expiry: String,
     pub cvc: String,
     pub name: Option<String>,
-    /// The sites of the frames that may receive it. By default those of the vault's credentials.
+    /// The sites of the frames that may receive it. By default those of the vault's credentials, but none in a persona's vault.
     pub sites: Option<Vec<String>>,
 }
 
@@ -78,9 +79,37 @@ fn expiry_parts(expiry: &str) -> Option<(u8, u16)> {
     Some((month, year.trim().parse::<u16>().ok().filter(|year| matches!(year, 0..=99 | 2000..=2099))? % 100))
 }
 
+/// A name of another kind may be the same user's, but not if it comes with another password.
+fn is_other_user(stored: &Fields, new: &NewCredential) -> bool {
+    let pairs = [(stored.get("username"), new.username.as_ref()), (stored.get("email"), new.email.as_ref())];
+    let (known, given): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
+    let is_same = known.iter().flatten().any(|name| given.contains(&Some(name)));
+    let both_named = known.iter().any(Option::is_some) && given.iter().any(Option::is_some);
+    let other_password = stored.get("password").zip(new.password.as_ref()).is_some_and(|(old, new)| old != new);
+    !is_same && (pairs.iter().any(|(old, new)| old.and(*new).is_some()) || both_named && other_password)
+}
+
+/// What a site's credential is stored under, whether or not its default port was written.
+fn credential_name(url: &str) -> Result<String> {
+    Ok(web_url(&site_of(url)?)?.origin().ascii_serialization())
+}
+
 impl Vaults {
     pub fn fields(&self, item: &VaultItem) -> Result<Fields> {
         self.open(item.id.as_str(), &item.sealed)
+    }
+
+    /// A card with no sites gets those of its vault's logins, unless a model can add to them, as it can for a persona.
+    pub(super) async fn usable_items(&self, vault: &VaultId) -> Result<Vec<VaultItem>> {
+        let mut items = self.store.items(vault).await?;
+        let logins = items.iter().filter(|item| item.kind == ItemKind::Credential);
+        let login_sites = logins.flat_map(|item| item.sites.clone()).collect();
+        if let Some(card) = items.iter_mut().find(|item| item.sites.is_empty())
+            && !self.store.belongs_to_persona(vault).await?
+        {
+            card.sites = login_sites;
+        }
+        Ok(items)
     }
 
     async fn put(
@@ -102,7 +131,7 @@ impl Vaults {
 
     /// The vault's credential that was saved for this URL's site.
     pub async fn credential(&self, vault: &VaultId, url: &str) -> Result<Option<VaultItem>> {
-        let (site, items) = (site_of(url)?, self.store.items(vault).await?);
+        let (site, items) = (credential_name(url)?, self.store.items(vault).await?);
         Ok(items.into_iter().find(|item| item.kind == ItemKind::Credential && item.name == site))
     }
 
@@ -110,10 +139,7 @@ impl Vaults {
         new.totp_secret.as_deref().map(totp).transpose()?;
         let earlier = self.credential(vault, &new.url).await?;
         let mut values = earlier.as_ref().map(|item| self.fields(item)).transpose()?.unwrap_or_default();
-        let names = [("username", &new.username), ("email", &new.email)];
-        let alike: Vec<bool> =
-            names.iter().filter_map(|(field, name)| Some(values.get(*field)? == name.as_ref()?)).collect();
-        if !alike.is_empty() && !alike.contains(&true) {
+        if is_other_user(&values, &new) {
             let message = "this vault has another user's login for that site; delete it first, or use another vault";
             return Err(Error::conflict("other_login", message));
         }
@@ -127,7 +153,7 @@ impl Vaults {
             Some(earlier) => earlier.sites,
             None => sites_of([&new.url].into_iter().chain(new.sites.iter().flatten()))?,
         };
-        self.put(vault, ItemKind::Credential, &site_of(&new.url)?, sites, values).await
+        self.put(vault, ItemKind::Credential, &credential_name(&new.url)?, sites, values).await
     }
 
     pub async fn put_card(&self, vault: &VaultId, new: NewCard) -> Result<VaultItem> {

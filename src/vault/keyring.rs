@@ -6,19 +6,17 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use rand::distr::{Alphanumeric, SampleString};
 use regex::Regex;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::Vaults;
 use super::items::{NewCredential, totp};
 use crate::egress::site;
 use crate::error::{Error, Result};
-use crate::ids::{ProjectId, VaultId};
+use crate::ids::VaultId;
 use crate::page::Secrets;
 use crate::redact::{DISTINCTIVE_LENGTH, Redactor};
+use crate::store::patiently;
 use crate::store::personas::Persona;
-use crate::store::vaults::{ItemKind, VaultItem};
-use crate::store::{Window, patiently};
+use crate::store::vaults::VaultItem;
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{\s*vault\.(\w+)\s*\}\}").unwrap());
 
@@ -30,7 +28,7 @@ pub struct Keyring {
     redactor: Arc<Redactor>,
 }
 
-fn placeholder(field: &str) -> String {
+pub(super) fn placeholder(field: &str) -> String {
     format!("{{{{vault.{field}}}}}")
 }
 
@@ -74,11 +72,8 @@ impl Keyring {
     async fn items(&self) -> Result<Vec<VaultItem>> {
         let mut items = Vec::new();
         for id in &self.ids {
-            items.extend(patiently(|| self.vaults.store.items(id)).await?);
+            items.extend(patiently(|| self.vaults.usable_items(id)).await?);
         }
-        let logins = items.iter().filter(|item| item.kind == ItemKind::Credential);
-        let login_sites: Vec<String> = logins.flat_map(|item| item.sites.clone()).collect();
-        items.iter_mut().filter(|item| item.sites.is_empty()).for_each(|card| card.sites = login_sites.clone());
         Ok(items)
     }
 
@@ -162,24 +157,5 @@ impl Keyring {
 impl Secrets for Keyring {
     fn reveal<'a>(&'a self, text: &'a str, origin: &'a str) -> BoxFuture<'a, Result<Option<String>>> {
         self.fill_in(text, origin).boxed()
-    }
-}
-
-impl Vaults {
-    /// `subject` without any password, card number or named secret of the project.
-    pub async fn without_secrets<T: Serialize + DeserializeOwned>(&self, project: &ProjectId, subject: T) -> Result<T> {
-        let redactor = Redactor::default();
-        for vault in self.store.vaults(project, &Window { before: None, limit: i64::MAX }).await? {
-            for item in self.store.items(&vault.id).await? {
-                for (field, value) in self.fields(&item)? {
-                    if !matches!(&*field, "username" | "email" | "card_name")
-                        && value.chars().count() >= DISTINCTIVE_LENGTH
-                    {
-                        redactor.add(&value, &placeholder(&field))?;
-                    }
-                }
-            }
-        }
-        redactor.scrub(subject)
     }
 }

@@ -5,6 +5,7 @@ mod items;
 mod keyring;
 mod mailbox;
 mod personas;
+mod scrub;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

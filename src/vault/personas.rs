@@ -26,9 +26,9 @@ pub struct NewPersona {
 }
 
 /// A mail or text from a forwarding provider, as JSON or as a form. Other fields are ignored.
-#[derive(Deserialize, ToSchema)]
+#[derive(Clone, Deserialize, ToSchema)]
 pub struct InboundMessage {
-    /// A persona's email address or phone number.
+    /// A persona's phone number, or a list of email addresses. Each persona among them gets the message.
     #[serde(alias = "To")]
     pub to: String,
     #[serde(alias = "From")]
@@ -75,6 +75,15 @@ fn address(written: &str) -> Result<String> {
     }
 }
 
+/// The addresses of a mail's `To`, or the one number of a text.
+fn recipients(to: &str) -> Result<Vec<String>> {
+    let header = format!("To: {}\n\n", to.replace(['\r', '\n'], " "));
+    let mail = mail_parser::MessageParser::default().parse_headers(&header).filter(|_| to.contains('@'));
+    let listed = mail.iter().flat_map(|mail| mail.to()).flat_map(|list| list.iter());
+    let found: Vec<String> = listed.filter_map(|entry| address(entry.address()?).ok()).collect();
+    if found.is_empty() { Ok(vec![address(to)?]) } else { Ok(found) }
+}
+
 impl Vaults {
     pub async fn add_persona(&self, project: &ProjectId, new: NewPersona) -> Result<Persona> {
         self.cipher()?;
@@ -95,8 +104,11 @@ impl Vaults {
     }
 
     pub async fn receive(&self, project: &ProjectId, inbound: InboundMessage) -> Result<Message> {
-        let persona = self.store.persona_at(project, &address(&inbound.to)?).await?;
-        self.keep(&persona.id, inbound, Utc::now()).await
+        let mut kept = Err(Error::not_found(format!("persona with the address {:?}", inbound.to)));
+        for persona in self.store.personas_at(project, &recipients(&inbound.to)?).await? {
+            kept = Ok(self.keep(&persona.id, inbound.clone(), Utc::now()).await?);
+        }
+        kept
     }
 
     async fn keep(&self, persona: &PersonaId, inbound: InboundMessage, received_at: DateTime<Utc>) -> Result<Message> {

@@ -26,6 +26,20 @@ def test_a_pause_stops_the_decision_that_was_under_way(errand, model, site):
     assert "Leave it" in model.prompts[1] and not site.hits("/thanks")
 
 
+def test_a_message_sent_before_a_pause_took_hold_is_read_and_a_later_pause_holds(errand, model, site):
+    model.play(first := Gate(act("click", "Submit")), second := Gate(act("click", "Submit")), done())
+    run = errand.start_run(url=sign_up(site))
+    for thinking, message in [(first, "Not yet"), (second, "Still not")]:
+        thinking.wait()
+        errand.post(f"/v1/runs/{run['id']}/pause")
+        assert not errand.post(f"/v1/runs/{run['id']}/resume", message=message)["pause_requested"]
+        if thinking is second:
+            errand.post(f"/v1/runs/{run['id']}/pause")
+        thinking.open()
+    assert errand.wait(run)["waiting_for"] == {"type": "paused"} and resume(errand, run)["status"] == "succeeded"
+    assert "Not yet" in model.prompts[1] and "Still not" in model.prompts[2] and not site.hits("/thanks")
+
+
 def test_a_form_post_needs_approval_and_can_be_rejected(errand, model, site):
     model.play(reply(act("fill", "Name", value="Ada"), act("click", "Submit")), act("click", "Submit"), done())
     run = errand.run(url=sign_up(site), approval="consequential")

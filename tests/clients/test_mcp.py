@@ -57,7 +57,8 @@ def test_the_official_client(errand, model, site, private_site, transport):
             asking = {"run_id": (await client.call_tool("run_task", {"task": "Ask"})).structured_content["id"]}
             again = await client.call_tool("resume_run", {**asking, "message": "The red one"})
             assert again.structured_content["status"] == "waiting" and "The red one" in model.prompts[1]
-            assert (await client.call_tool("cancel_run", asking)).structured_content["status"] == "cancelled"
+            cancelled = await client.call_tool("cancel_run", asking)
+            assert cancelled.structured_content["status"] == "cancelled" and not cancelled.is_error
 
     with ThreadPoolExecutor() as thread:
         thread.submit(asyncio.run, use()).result()

@@ -46,3 +46,22 @@ def test_the_operator_can_allow_reading_secrets_back(launch):
         "credentials": {"password": "secret", "email": "a@b.c"}
     }
     assert errand.get(f"{path}/card") == {"credit_card": card}
+
+
+def test_filters_are_applied(errand):
+    for name in ["work", "home"]:
+        errand.post("/notte/profiles/create", name=name)
+    assert [profile["name"] for profile in errand.get("/notte/profiles?name=work")["items"]] == ["work"]
+    persona = errand.post("/v1/personas", first_name="Ada", last_name="Byron", email="ada@filters.test")
+    errand.http.post(errand.get("/v1/project")["inbound_url"], json={"to": persona["email"], "text": "Hello"})
+    path = f"/notte/personas/{persona['id']}/emails?timedelta="
+    assert [len(errand.get(path + age)) for age in ["0:00:00", "0", "1 day, 0:05:00.000003", "PT5M"]] == [0, 0, 1, 1]
+    assert errand.call("GET", path + "lately").status_code == 422
+
+
+def test_workflow_code_does_not_turn_a_double_click_into_a_click(errand, show):
+    page = show("<button>Open</button>")
+    page.must("click", "Open")
+    assert errand.get(f"/notte/sessions/{page.id}/workflow/code")["json_actions"][-1]["type"] == "click"
+    page.must("click", "Open", count=2)
+    assert errand.call("GET", f"/notte/sessions/{page.id}/workflow/code").status_code == 422

@@ -111,3 +111,11 @@ def test_a_provider_forwards_texts_through_a_link_that_can_do_nothing_else(erran
     assert errand.refused("DELETE", f"/v1/vaults/{persona['vault_id']}")[1] == "vault_in_use"
     errand.ok("DELETE", f"/v1/personas/{persona['id']}")
     assert errand.refused("GET", f"/v1/vaults/{persona['vault_id']}")[0] == 404
+
+
+def test_a_mail_reaches_each_persona_among_its_recipients(errand):
+    ada, bob = (errand.post("/v1/personas", first_name="A", last_name="B", email=f"{name}@list.test") for name in "ab")
+    inbound = errand.get("/v1/project")["inbound_url"]
+    for to in ['"Byron, Ada" <A@list.test>, B <b@list.test>, O <o@else.test>', "a@list.test,o@else.test"]:
+        assert errand.http.post(inbound, json={"to": to, "text": "Hello"}).status_code == 201
+    assert [len(errand.get(f"/v1/personas/{one['id']}/messages")["items"]) for one in (ada, bob)] == [2, 1]

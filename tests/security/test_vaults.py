@@ -140,8 +140,35 @@ def test_a_password_saved_while_the_session_is_open_is_redacted(show, errand, si
 
 
 def test_another_user_does_not_replace_a_login(errand, site, vault):
-    login = {"url": site.url, "username": "bob", "password": "another-one"}
-    assert errand.refused("POST", f"/v1/vaults/{vault}/credentials", login)[:2] == (409, "other_login")
+    for name in [{"username": "bob"}, {"email": "bob@example.com"}]:
+        login = {"url": site.url, "password": "another-one", **name}
+        assert errand.refused("POST", f"/v1/vaults/{vault}/credentials", login)[:2] == (409, "other_login")
+    assert "email" in errand.post(f"/v1/vaults/{vault}/credentials", url=site.url, email="ada@example.com")["fields"]
+
+
+@pytest.mark.parametrize("in_own_vault", [False, True])
+def test_a_login_that_the_model_makes_does_not_open_a_site_to_the_card(errand, model, other_site, vault, in_own_vault):
+    persona = errand.post("/v1/personas", first_name="Ada", last_name="Byron")
+    holder = persona["vault_id"] if in_own_vault else vault
+    errand.post(f"/v1/vaults/{holder}/cards", number="4242424242424242", expiry="03/31", cvc="123")
+    model.play(
+        act("fill", "A", value="{{vault.new_password}}"), act("fill", "B", value="{{vault.card_number}}"), done()
+    )
+    url = other_site.page("<input aria-label=A><input aria-label=B>")
+    steps = errand.steps(errand.run(url=url, vault_id=vault, persona_id=persona["id"]))
+    assert steps[0]["actions"][0]["ok"] and steps[1]["actions"][0]["error"]["code"] == "wrong_site"
+
+
+def test_a_function_keeps_both_its_vault_and_its_persona(errand, model, other_site, vault):
+    persona = errand.post("/v1/personas", first_name="Ada", last_name="Byron")
+    errand.post(f"/v1/vaults/{persona['vault_id']}/credentials", url=other_site.url, password="the persona's own")
+    other_site["/in"] = "Welcome"
+    model.play(act("fill", "Password", value="{{vault.password}}", submit=True), done(evidence=["Welcome"]))
+    url = other_site.page("<form method=post action=/in><input name=p type=password aria-label=Password></form>")
+    run = errand.succeed(url=url, vault_id=vault, persona_id=persona["id"])
+    function = errand.post("/v1/functions", run_id=run["id"], name="sign in")
+    assert errand.wait(errand.post(f"/v1/functions/{function['id']}/runs", heal=False))["status"] == "succeeded"
+    assert [hit.form for hit in other_site.hits("/in")] == [{"p": "the persona's own"}] * 2
 
 
 def test_a_link_outlasts_a_change_of_key_while_the_old_one_is_kept(launch, postgres, model):

@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 
 from harness import Errand, act, done, free_port
 from harness.pages import QUOTE, TICKET, sign_up
@@ -13,6 +15,18 @@ def test_run_shows_steps_prints_the_result_and_sets_its_exit_code(errand, model,
     assert errand.cli("run", "Fail", check=False).returncode == 1
     unreachable = errand.cli("run", "x", check=False, ERRAND_URL=f"127.0.0.1:{free_port()}")
     assert unreachable.returncode == 2 and "errand serve" in unreachable.stderr
+
+
+def test_a_typed_line_answers_the_question_that_is_open(errand, model, site, stack):
+    model.play(act("click", "Submit"), act("ask", question="Which colour?"), done())
+    keyboard, terminal = (stack.enter_context(open(end, "wb", buffering=0)) for end in os.openpty())
+    command = [errand.binary, "run", "Sign up", "--url", sign_up(site), "--approval", "consequential"]
+    with subprocess.Popen(command, env=errand.env, stdin=terminal, stderr=subprocess.PIPE, text=True) as cli:
+        next(line for line in cli.stderr if line.startswith("Approve?"))
+        errand.post(f"/v1/runs/{errand.get('/v1/runs?limit=1')['items'][0]['id']}/resume", approve=True)
+        next(line for line in cli.stderr if "asks: Which colour?" in line)
+        keyboard.write(b"turquoise\n")
+        assert cli.wait(60) == 0 and "turquoise" in model.prompts[-1]
 
 
 def test_doctor(errand, model):
@@ -39,3 +53,4 @@ def test_a_generated_key_is_shown_once_and_retired_by_a_configured_one():
         assert (
             errand.log.read_text().count(generated) == 1 and errand.refused("GET", "/v1/runs", key=generated)[0] == 401
         )
+        assert [line.split()[1] for line in errand.cli("key", "list").stdout.splitlines()] == ["active", "dormant"]

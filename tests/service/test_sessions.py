@@ -1,4 +1,5 @@
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import psutil
@@ -109,3 +110,10 @@ def test_headers_outlast_a_failed_first_address_and_a_prefetch(errand, site, oth
     site["/ruled"] = Response("<a href=/next>Next</a>", headers={"speculation-rules": '"/rules"'})
     page.must("goto", url=f"{site.url}/ruled")
     assert page.must("click", "Next")["observation"]["snapshot"] == "Tenant eu" and len(site.hits("/next")) == 2
+
+
+def test_a_projects_limit_holds_for_requests_that_come_at_once(launch):
+    errand = launch(ERRAND_PROJECT_CONCURRENCY=2)
+    with ThreadPoolExecutor(5) as threads:
+        statuses = threads.map(lambda _: errand.call("POST", "/v1/sessions").status_code, range(5))
+    assert sorted(statuses) == [201, 201, 429, 429, 429]

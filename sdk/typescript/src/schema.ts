@@ -1442,7 +1442,7 @@ export interface components {
         Gone: string | boolean;
         /** @description A mail or text from a forwarding provider, as JSON or as a form. Other fields are ignored. */
         InboundMessage: {
-            /** @description A persona's email address or phone number. */
+            /** @description A persona's phone number, or a list of email addresses. Each persona among them gets the message. */
             to: string;
             from?: string | null;
             subject?: string | null;
@@ -1767,7 +1767,7 @@ export interface components {
             expiry: string;
             cvc: string;
             name?: string | null;
-            /** @description The sites of the frames that may receive it. By default those of the vault's credentials. */
+            /** @description The sites of the frames that may receive it. By default those of the vault's credentials, but none in a persona's vault. */
             sites?: string[] | null;
         };
         /** @description One login for a site. Sent again for the same site, it changes the fields given and keeps the others. */
@@ -1924,6 +1924,7 @@ export interface components {
             expect?: components["schemas"]["Expect"] | null;
             approval?: components["schemas"]["Approval"] | null;
             vault_id?: components["schemas"]["VaultId"] | null;
+            persona_id?: components["schemas"]["PersonaId"] | null;
             profile_id?: components["schemas"]["ProfileId"] | null;
             viewport?: components["schemas"]["Viewport"] | null;
             allowed_domains?: string[] | null;

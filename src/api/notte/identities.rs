@@ -28,8 +28,18 @@ pub async fn create_profile(State(app): State<App>, caller: Caller, Body(new): B
     shape_profile(app.sessions.put_login(&caller.project, None, name, &Default::default()).await?).map(Json)
 }
 
-pub async fn list_profiles(State(app): State<App>, caller: Caller, Query(pages): Query<Pages>) -> Answer {
-    pages.answer(app.store.profiles(&caller.project, &pages.window()?).await?, shape_profile)
+#[derive(Deserialize)]
+pub struct Named {
+    name: Option<String>,
+}
+
+pub async fn list_profiles(
+    State(app): State<App>,
+    caller: Caller,
+    Query(pages): Query<Pages>,
+    Query(only): Query<Named>,
+) -> Answer {
+    pages.answer(app.store.profiles(&caller.project, only.name.as_deref(), &pages.window()?).await?, shape_profile)
 }
 
 pub async fn profile(State(app): State<App>, caller: Caller, Path(id): Path<ProfileId>) -> Answer {
@@ -84,11 +94,21 @@ pub struct Reading {
     limit: Option<usize>,
     #[serde(default, deserialize_with = "flag")]
     only_unread: Option<bool>,
+    /// The greatest age, as Python or ISO 8601 writes it, or in seconds.
+    timedelta: Option<String>,
+}
+
+fn seconds_of(written: &str) -> Result<i64> {
+    let parsed = speedate::Duration::parse_str(written).map(|age| age.signed_total_seconds());
+    parsed.or_else(|_| written.parse()).map_err(|_| Error::invalid("`timedelta` is not a duration such as PT5M"))
 }
 
 async fn messages(app: &App, persona: &Persona, reading: &Reading, channel: &str) -> Answer {
     let mut messages = app.vaults.inbox(persona, &Window { before: None, limit: 500 }).await?;
     messages.retain(|message| message.channel == channel && !(message.read && reading.only_unread == Some(true)));
+    if let Some(most) = reading.timedelta.as_deref().map(seconds_of).transpose()? {
+        messages.retain(|message| (chrono::Utc::now() - message.received_at).as_seconds_f64() <= most as f64);
+    }
     messages.truncate(reading.limit.unwrap_or(10));
     app.store.mark_read(messages.iter().map(|message| message.id.clone()).collect()).await?;
     let shape = |message: crate::vault::Message| match channel {

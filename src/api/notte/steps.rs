@@ -82,6 +82,25 @@ pub fn notte_steps(step: &Step) -> Vec<Value> {
         .collect()
 }
 
+/// Whether Notte's action of the same name would do something else.
+fn loses_meaning(ours: &Value, outcome: &Outcome) -> bool {
+    let has = |field: &str| !ours[field].is_null();
+    match ours["type"].as_str().unwrap_or_default() {
+        "click" => {
+            has("button") && ours["button"] != "left"
+                || has("count") && ours["count"] != 1
+                || ours["modifiers"].get(0).is_some()
+        }
+        "scroll" => {
+            outcome.target.is_some() || has("direction") && ours["direction"] != "up" && ours["direction"] != "down"
+        }
+        "press" => outcome.target.is_some(),
+        "wait" => has("text") || has("gone") || has("selector"),
+        "close_tab" => has("tab"),
+        _ => false,
+    }
+}
+
 /// A script that leaves out an action would not do what was done, so such an action is an error.
 fn code(url: Option<&Value>, done: Vec<ActionRecord>) -> Answer {
     let needless = |record: &ActionRecord| {
@@ -89,6 +108,7 @@ fn code(url: Option<&Value>, done: Vec<ActionRecord>) -> Answer {
     };
     let convert = |record: &ActionRecord| {
         notte_action(&record.action, &record.outcome)
+            .filter(|_| !loses_meaning(&record.action, &record.outcome))
             .ok_or_else(|| Error::invalid(format!("Notte has no action for this {}", record.action["type"])))
     };
     let start = url.map(|url| Ok(json!({"type": "goto", "url": url})));

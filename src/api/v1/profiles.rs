@@ -57,8 +57,9 @@ async fn list_profiles(
     caller: Caller,
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<Profile>>> {
-    Ok(paging
-        .page(app.store.profiles(&caller.project, &paging.window::<ProfileId>()?).await?, |profile| profile.id.clone()))
+    Ok(paging.page(app.store.profiles(&caller.project, None, &paging.window::<ProfileId>()?).await?, |profile| {
+        profile.id.clone()
+    }))
 }
 
 /// Get a profile

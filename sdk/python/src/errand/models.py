@@ -219,7 +219,12 @@ class Failure(BaseModel):
 
 
 class InboundMessage(BaseModel):
-    to: Annotated[str, Field(description="A persona's email address or phone number.")]
+    to: Annotated[
+        str,
+        Field(
+            description="A persona's phone number, or a list of email addresses. Each persona among them gets the message."
+        ),
+    ]
     from_: Annotated[str | None, Field(alias="from")] = None
     subject: str | None = None
     text: str | None = None
@@ -321,7 +326,9 @@ class NewCard(BaseModel):
     name: str | None = None
     sites: Annotated[
         list[str] | None,
-        Field(description="The sites of the frames that may receive it. By default those of the vault's credentials."),
+        Field(
+            description="The sites of the frames that may receive it. By default those of the vault's credentials, but none in a persona's vault."
+        ),
     ] = None
 
 
@@ -936,6 +943,7 @@ class Program(BaseModel):
     expect: Expect | None = None
     approval: Literal["none", "consequential", "every_step"] | None = None
     vault_id: str | None = None
+    persona_id: str | None = None
     profile_id: str | None = None
     viewport: Viewport | None = None
     allowed_domains: list[str] | None = None

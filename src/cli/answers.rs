@@ -1,0 +1,57 @@
+//! Answering a waiting run from the terminal. The answer may come from the viewer instead, so nothing here blocks.
+
+use std::io::IsTerminal;
+use std::sync::{Arc, Mutex};
+
+use serde_json::json;
+
+use super::run::tell;
+use crate::agent::Waiting;
+use crate::api::Client;
+
+pub struct Answers {
+    /// Where answers go, until the reader starts.
+    unread: Option<(Client, String)>,
+    open: Arc<Mutex<Option<Waiting>>>,
+}
+
+impl Answers {
+    pub fn new(client: &Client, run_path: &str) -> Self {
+        Self { unread: Some((client.clone(), format!("{run_path}/resume"))), open: Arc::default() }
+    }
+
+    pub fn ask(&mut self, waiting: Waiting) {
+        let question = match &waiting {
+            Waiting::Question { question } => format!("The agent asks: {question}"),
+            Waiting::Approval { cause, actions, targets, .. } => {
+                let targets: Vec<String> = targets.iter().map(|target| target.label()).collect();
+                format!("Approve? (y/n) {cause}\n  {}\n  {}", json!(actions), targets.join(", "))
+            }
+            Waiting::Paused {} => "Paused. Press Enter to resume.".into(),
+        };
+        *self.open.lock().unwrap() = Some(waiting);
+        tell(&question);
+        if !std::io::stdin().is_terminal() {
+            tell("Answer in the viewer.");
+        } else if let Some((client, path)) = self.unread.take() {
+            let (open, runtime) = (self.open.clone(), tokio::runtime::Handle::current());
+            std::thread::spawn(move || {
+                for line in std::io::stdin().lines().map_while(Result::ok) {
+                    let Some(waiting) = open.lock().unwrap().take() else { continue };
+                    let answer = match waiting {
+                        Waiting::Approval { .. } => {
+                            json!({"approve": matches!(&*line.trim().to_lowercase(), "y" | "yes")})
+                        }
+                        _ => json!({"message": Some(line).filter(|line| !line.is_empty())}),
+                    };
+                    let _ = runtime.block_on(client.post(&path, &answer)).inspect_err(|error| tell(&error.to_string()));
+                }
+            });
+        }
+    }
+
+    /// The run went on, so a line typed now answers nothing.
+    pub fn withdraw(&self) {
+        self.open.lock().unwrap().take();
+    }
+}
