@@ -1,11 +1,14 @@
 //! Selecting options, checking boxes and attaching files, each confirmed afterwards.
 
+use std::sync::Arc;
+
 use chromiumoxide::cdp::browser_protocol::dom::{BackendNodeId, SetFileInputFilesParams};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::act::Secrets;
 use super::action::Choice;
+use super::frames::Frame;
 use super::pointer::{Click, top_of};
 use super::settle::Watch;
 use super::target::{PATIENCE, Target, persist};
@@ -31,15 +34,18 @@ struct FoundOption {
 struct Shown {
     holds: bool,
     shown: String,
+    /// Earlier choices that a tag picker still holds.
+    #[serde(default)]
+    kept: Vec<String>,
 }
 
 /// A control whose change took it, or its page, away cannot be read back; that the page reacted is the confirmation.
-fn unless_gone<T>(answer: Result<Option<T>>) -> Result<Option<T>> {
+pub(super) fn unless_gone<T>(answer: Result<Option<T>>) -> Result<Option<T>> {
     answer.or_else(|error| if error.code == "page_changed" { Ok(None) } else { Err(error) })
 }
 
 impl Page {
-    /// Returns the labels chosen.
+    /// Returns the labels that the control then holds.
     pub(super) async fn select(
         &self,
         target: &Target,
@@ -68,11 +74,11 @@ impl Page {
         };
         self.settle(watch, true).await?;
         match unless_gone(self.call::<Option<Shown>>(&target.frame, "showsChoice", json!({"labels": labels})).await)? {
-            Some(Shown { holds: false, shown }) => Err(Error::conflict(
+            Some(Shown { holds: false, shown, .. }) => Err(Error::conflict(
                 "value_not_set",
                 format!("the page did not keep the choice; the control shows {shown:?}"),
             )),
-            _ => Ok(labels.into()),
+            held => Ok(held.into_iter().flat_map(|held| held.kept).chain(labels).collect()),
         }
     }
 
@@ -87,6 +93,10 @@ impl Page {
         let (frame, mut labels) = (&target.frame, Vec::new());
         let option = |reference: String| Target { frame: frame.clone(), r#ref: reference };
         for value in values {
+            if let Some(label) = self.call(frame, "alreadyChosen", json!({"value": value})).await? {
+                labels.push(label);
+                continue;
+            }
             if !self.call::<bool>(frame, "isListOpen", ()).await? {
                 // After a first choice the control may show another name, and so has another ref.
                 let opener = if labels.is_empty() {
@@ -97,15 +107,16 @@ impl Page {
                 self.click(&opener, Click::PLAIN).await?;
                 self.settle(watch, false).await?;
             }
-            let look = || self.call::<FoundOption>(frame, "findOption", json!({"value": value}));
-            if control.typable && look().await.is_err() {
-                self.press_named(top_of(frame), "Control+a").await?;
-                self.type_text(top_of(frame), value).await?;
-                self.settle(watch, false).await?;
-            }
-            let found = persist(PATIENCE, |_| look()).await?;
+            let found = self.find_option(frame, value, control.typable, watch).await?;
             if !found.chosen {
-                self.click(&option(found.r#ref), Click::PLAIN).await?;
+                match self.click(&option(found.r#ref), Click::PLAIN).await {
+                    // Bringing an option into view makes a virtual list draw its rows anew.
+                    Err(error) if error.code == "stale_ref" => {
+                        let again = self.find_option(frame, value, false, watch).await?;
+                        self.click(&option(again.r#ref), Click::PLAIN).await?
+                    }
+                    clicked => clicked?,
+                }
                 self.settle(watch, true).await?;
             }
             labels.push(found.label);
@@ -116,6 +127,35 @@ impl Page {
             }
         }
         Ok(labels)
+    }
+
+    /// Looks among the options that show, then among those that typing brings up, and then through the whole list.
+    async fn find_option(
+        &self,
+        frame: &Arc<Frame>,
+        value: &str,
+        typable: bool,
+        watch: &mut Watch,
+    ) -> Result<FoundOption> {
+        let look = || self.call::<FoundOption>(frame, "findOption", json!({"value": value}));
+        let unfiltered = match look().await {
+            Err(missing) if typable => missing,
+            Err(_) => return persist(PATIENCE, |_| look()).await,
+            found => return found,
+        };
+        self.call::<bool>(frame, "selectFilter", ()).await?;
+        self.type_text(top_of(frame), value).await?;
+        self.settle(watch, false).await?;
+        let found = persist(PATIENCE, |_| look()).await;
+        if found.is_ok() || self.call(frame, "isListOpen", ()).await? {
+            return found;
+        }
+        // Some lists filter by a value that they do not show.
+        if self.call(frame, "selectFilter", ()).await? {
+            self.press_named(top_of(frame), "Backspace").await?;
+            self.settle(watch, false).await?;
+        }
+        if self.call(frame, "isListOpen", ()).await? { persist(PATIENCE, |_| look()).await } else { Err(unfiltered) }
     }
 
     /// Says whether anything had to change.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use chromiumoxide::cdp::browser_protocol::input::DispatchDragEventType::{DragEnter, DragOver, Drop};
 use chromiumoxide::cdp::browser_protocol::input::{
-    DispatchDragEventParams, DispatchDragEventType, DispatchMouseEventType, DragData, DragDataItem,
-    SetInterceptDragsParams,
+    DispatchDragEventParams, DispatchMouseEventType, DragData, DragDataItem, SetInterceptDragsParams,
 };
+use serde_json::json;
 
 use super::Page;
 use super::action::Place;
@@ -19,7 +20,7 @@ use crate::error::{Error, Result};
 #[serde(rename_all = "snake_case")]
 enum Landing {
     Taken,
-    /// Accepted by the page as a whole, with no change to it.
+    /// Let go without any change to the page. It counts if a request was sent.
     Swallowed,
     Refused,
 }
@@ -37,14 +38,13 @@ impl Page {
         // The destination is checked before anything is picked up.
         self.point_of(destination.as_ref(), to).await?;
         let start = self.point_of(source, from).await?;
-        if let Some(destination) = &destination {
-            let beside = source.filter(|source| source.frame.id == destination.frame.id);
-            self.call::<()>(
-                &destination.frame,
-                "watchDrag",
-                serde_json::json!({"ref": beside.map(|source| &source.r#ref)}),
-            )
-            .await?;
+        let watched = destination.as_ref().or(source).map(|target| &target.frame);
+        if let Some(frame) = watched {
+            let inside = |target: Option<&Target>| {
+                target.filter(|target| target.frame.id == frame.id).map(|target| target.r#ref.clone())
+            };
+            self.call::<()>(frame, "watchDrag", json!({"ref": inside(source), "to": inside(destination.as_ref())}))
+                .await?;
         }
         self.tracker.state().dragged = None;
         self.send(tab, SetInterceptDragsParams::new(true)).await?;
@@ -59,15 +59,24 @@ impl Page {
                 None => pick_up.await?,
             }
             at = self.point_of(destination.as_ref(), to).await?;
+            if destination.is_some() {
+                // The very middle of an item is neither before nor after it, so the drop is made just past it.
+                let past = |from: f64, to: f64| if to > from { to + 1.0 } else { (to - 1.0).max(0.0) };
+                at = Point { x: past(start.x, at.x), y: past(start.y, at.y) };
+            }
             self.carry(tab, start, at).await
         };
         let carried = carried.await;
+        if let Some(frame) = watched {
+            let _ = self.call::<()>(frame, "beforeRelease", ()).await;
+        }
         self.send(tab, Click::PLAIN.event(DispatchMouseEventType::MouseReleased, at, 1)).await?;
         self.cdp().post(Some(&tab.session), SetInterceptDragsParams::new(false));
-        let Some(destination) = destination.filter(|_| matches!(carried, Ok(true))) else { return carried.map(drop) };
+        let native = carried?;
+        let Some(frame) = watched else { return Ok(()) };
         self.settle(watch, false).await?;
         // A page that has gone has taken it.
-        match self.call(&destination.frame, "endDrag", ()).await.unwrap_or(Landing::Taken) {
+        match self.call(frame, "endDrag", json!({"native": native})).await.unwrap_or(Landing::Taken) {
             Landing::Taken => Ok(()),
             Landing::Swallowed if !self.tracker.state().effects.sent_requests.is_empty() => Ok(()),
             _ => Err(Error::conflict("not_dropped", "the destination did not take the drop")),
@@ -87,9 +96,10 @@ impl Page {
                 .map_err(|_| Error::conflict("browser_error", "the drag could not be read"))?;
             // An empty list would be left out of the command, and Chromium requires one.
             data.items.extend(data.items.is_empty().then(|| DragDataItem::new("text/plain", "")));
-            let event = DispatchDragEventParams::new(DispatchDragEventType::DragEnter, to.x, to.y, data);
-            for kind in [DispatchDragEventType::DragEnter, DispatchDragEventType::DragOver, DispatchDragEventType::Drop]
-            {
+            let event = DispatchDragEventParams::new(DragEnter, to.x, to.y, data);
+            for kind in [DragEnter, DragOver, DragOver, Drop] {
+                // Sortable lists get ready in a later task than the one that starts the drag.
+                self.call::<()>(tab, "drawn", ()).await?;
                 self.send(tab, DispatchDragEventParams { r#type: kind, ..event.clone() }).await?;
             }
             return Ok(true);

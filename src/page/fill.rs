@@ -6,6 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::Page;
 use super::act::Secrets;
+use super::choose::unless_gone;
 use super::pointer::{Click, top_of};
 use super::settle::Watch;
 use super::target::{PATIENCE, Target, persist};
@@ -44,6 +45,14 @@ struct Held {
     concealed: bool,
 }
 
+/// The numbers of a date or a time, which a mask may pad with zeros.
+fn date_or_time(text: &str) -> Option<Vec<u16>> {
+    let parts: Vec<u16> =
+        text.trim().split(['/', '-', '.', ':']).map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    let fits = parts.iter().filter(|part| **part > 99).count() <= 1;
+    (fits && (parts.len() == 3 || parts.len() == 2 && text.contains([':', '/']))).then_some(parts)
+}
+
 /// Whether a field that was given `wanted` and shows `shown` has only reformatted it.
 fn holds(wanted: &str, shown: &str) -> bool {
     let letters =
@@ -58,6 +67,9 @@ fn holds(wanted: &str, shown: &str) -> bool {
     if wanted_letters.is_empty() {
         // An emptied mask still shows its skeleton.
         return wanted.trim().is_empty() && shown_letters.is_empty();
+    }
+    if let (Some(given), Some(kept)) = (date_or_time(wanted), date_or_time(shown)) {
+        return given == kept;
     }
     let is_number =
         |text: &str| text.trim().parse::<f64>().ok().filter(|_| text.contains(|c: char| c.is_ascii_digit()));
@@ -126,13 +138,16 @@ impl Page {
         } else {
             self.type_into(target, &field, &focused, &text).await?;
         }
-        self.lift_guard(&target.frame).await?;
-        self.settle(watch, true).await?;
-        let held = match self.call::<Option<Held>>(&target.frame, "filledValue", ()).await {
-            // A field that sends itself when it is complete, as code boxes do, leaves nothing to read.
-            Err(error) if error.code == "page_changed" => None,
-            other => other?,
-        };
+        let mut held = self.read_back(target, watch).await?;
+        let is_date =
+            field.kind == Kind::Line && revealed.is_none() && date_or_time(&text).is_some_and(|parts| parts.len() == 3);
+        if is_date && held.as_ref().is_some_and(|held| !holds(&text, &held.value)) {
+            // A date field that moves on to its next part by itself is thrown by the separators.
+            let digits = text.replace(|character: char| !character.is_ascii_digit(), "");
+            self.call::<()>(&target.frame, "focusBox", json!({"index": 0})).await?;
+            self.type_into(target, &field, &Focused { empty: false, ..focused }, &digits).await?;
+            held = self.read_back(target, watch).await?;
+        }
         match held {
             Some(held) if !holds(&text, &held.value) => {
                 let shown =
@@ -141,6 +156,13 @@ impl Page {
             }
             held => Ok(held.filter(|held| !held.concealed).map(|held| clip(&held.value, 2000).into())),
         }
+    }
+
+    async fn read_back(&self, target: &Target, watch: &mut Watch) -> Result<Option<Held>> {
+        self.lift_guard(&target.frame).await?;
+        self.settle(watch, true).await?;
+        // A field that sends itself when it is complete, as code boxes do, leaves nothing to read.
+        unless_gone(self.call(&target.frame, "filledValue", ()).await)
     }
 
     /// Focuses a field that a person could reach. One that takes the focus only by a click is clicked.
@@ -231,6 +253,8 @@ mod tests {
             ("12", "12.00"),
             ("ab12cd", "AB12 CD"),
             ("1231", "12/31"),
+            ("9:30", "09:30"),
+            ("4/3/2027", "04/03/2027"),
             ("one\ntwo", "one\n\ntwo"),
             ("", "(___) ___-____"),
         ] {
@@ -244,6 +268,9 @@ mod tests {
             ("12,50", "1250"),
             ("$12.50", "1250"),
             ("-5", "5"),
+            ("2027-03-04", "20/27/0304"),
+            ("1.05", "1.5"),
+            ("31/02/2027", "28/02/2027"),
             ("ada@example.com", "adaexamplecom"),
             ("01234", "1234"),
             ("new", "oldnew"),

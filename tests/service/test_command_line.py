@@ -19,7 +19,7 @@ def test_run_shows_steps_prints_the_result_and_sets_its_exit_code(errand, model,
 
 def test_a_typed_line_answers_the_question_that_is_open(errand, model, site, stack):
     model.play(act("click", "Submit"), act("ask", question="Which colour?"), done())
-    keyboard, terminal = (stack.enter_context(open(end, "wb", buffering=0)) for end in os.openpty())
+    keyboard, terminal = (stack.enter_context(os.fdopen(end, "wb", buffering=0)) for end in os.openpty())
     command = [errand.binary, "run", "Sign up", "--url", sign_up(site), "--approval", "consequential"]
     with subprocess.Popen(command, env=errand.env, stdin=terminal, stderr=subprocess.PIPE, text=True) as cli:
         next(line for line in cli.stderr if line.startswith("Approve?"))

@@ -12,8 +12,11 @@ function reaches(hit, element) {
   return element instanceof HTMLLabelElement || !path.slice(0, end).some((inner) => inner.matches("a[href], button, input, select, [role=button]") && !isOnlyContent(inner, element));
 }
 
-/** Whether `hit` is a placeholder or the like, drawn over its own field. @param {Element} hit @param {Element} field */
+/** Whether `hit` is a placeholder, a shown choice or a slider's thumb, drawn over its own field. @param {Element} hit @param {Element} field */
 function decorates(hit, field) {
+  if (field.matches("[type=range]")) return hit === parentOf(field);
+  const box = boxAround(field);
+  if (box && isWithin(hit, box)) return ![hit, ...ancestorsOf(hit)].some((part) => isWithin(part, box) && (removes(part) || roleOf(part) === "button"));
   const wrapper = isTextField(field) && ancestorsOf(field).slice(0, 2).find((outer) => isWithin(hit, outer));
   if (!wrapper || isWithin(field, hit) || isRoot(wrapper) || wrapper.querySelectorAll("input, textarea").length > 1) return false;
   const [over, under] = [rectOf(hit), rectOf(field)];
@@ -53,10 +56,13 @@ function reachablePoint(element, surface) {
     const rect = textRect(words);
     points.unshift({ x: rect.x + rect.width / 2, y: rect.y + rect.height / 2 });
   }
+  // The middle of a tag picker may be a chosen tag.
+  const caret = isCombobox(element) && element.querySelector("input");
+  if (caret && isVisible(caret)) points.unshift(...pointsIn(boxesOf(caret)));
   // Something inside with a handler of its own, like a row's Delete, is kept clear of where that is possible.
   const isClear = (/** @type {Element} */ hit) => {
     const path = [hit, ...ancestorsOf(hit)];
-    return !path.slice(0, Math.max(0, path.indexOf(element))).some((inner) => hasHandler(inner) && !isOnlyContent(inner, element));
+    return !path.slice(0, Math.max(0, path.indexOf(element))).some((inner) => removes(inner) || (hasHandler(inner) && !isOnlyContent(inner, element)));
   };
   /** @type {Point | undefined} */
   let crowded;

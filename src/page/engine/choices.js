@@ -5,6 +5,12 @@ const choosing = {
   control: /** @type {Element} */ (document.documentElement),
   option: /** @type {Element | null} */ (null),
   shownBefore: /** @type {Set<Element>} */ (new Set()),
+  /** The labels that the control showed as chosen at first. */
+  chosenBefore: /** @type {string[]} */ ([]),
+  /** Whether the list said that it takes several choices. */
+  several: false,
+  /** The value that the list is being scrolled through for. @type {string | undefined} */
+  searched: undefined,
   /** The labels that the list offered. */
   labels: /** @type {string[]} */ ([]),
   /** Finds the control again after a re-render. @type {() => Element | undefined} */
@@ -20,7 +26,7 @@ function beginChoosing(control) {
     const same = others.filter((other) => other.id === control.id && other.getAttribute("name") === control.getAttribute("name") && !changeOfMeaning(meaning, meaningNow(other)));
     return same.length === 1 ? same[0] : undefined;
   };
-  Object.assign(choosing, { control, successor, option: null, labels: [] });
+  Object.assign(choosing, { control, successor, option: null, labels: [], several: false, searched: undefined });
 }
 
 const currentControl = () => (choosing.control.isConnected ? choosing.control : choosing.successor());
@@ -28,14 +34,18 @@ const currentControl = () => (choosing.control.isConnected ? choosing.control : 
 /** @param {Element} element */
 const controlOf = (element) => (element instanceof HTMLLabelElement ? (element.control ?? element) : element);
 
-/** @param {Element} option */
-const optionLabel = (option) => (option instanceof HTMLOptionElement ? squeeze(option.label) : nameOf(option, "option"));
+/** Without any hint that a style sheet writes after it. @param {Element} option */
+function optionLabel(option) {
+  if (option instanceof HTMLOptionElement) return squeeze(option.label);
+  const [name, hint] = [nameOf(option, "option"), squeeze(generatedText(option, "::after"))];
+  return (hint && name.endsWith(hint) && name.slice(0, -hint.length).trim()) || name;
+}
 
 /** The one option with this label or value. @template {Element} T @param {T[]} options @param {string} wanted @returns {T | undefined} */
 function optionFor(options, wanted) {
   const text = squeeze(wanted);
   const tiers = [
-    options.filter((option) => optionLabel(option) === text),
+    options.filter((option) => optionLabel(option) === text || nameOf(option, "option") === text),
     options.filter((option) => (option.getAttribute("value") ?? option.getAttribute("data-value")) === wanted),
     options.filter((option) => optionLabel(option).toLowerCase() === text.toLowerCase()),
   ];
@@ -54,8 +64,14 @@ function noSuchOption(wanted, labels) {
   return new Refusal("no_such_option", `there is no option ${JSON.stringify(wanted)}; ${message}`, true);
 }
 
+const DECLARED_OPTIONS = "[role=option], [role=menuitem], [role=menuitemradio], [role=listbox] > li, option";
+
+/** Many lists declare no roles, and are known by floating over the page. @param {Element} option */
+const isOption = (option) =>
+  option.matches(DECLARED_OPTIONS) || (!option.querySelector("li") && ancestorsOf(option).slice(0, 8).some((outer) => /absolute|fixed/.test(positionOf(outer))));
+
 const shownOptions = (/** @type {Element | Document} */ root = document) =>
-  queryDeep("[role=option], [role=menuitem], [role=menuitemradio], [role=listbox] > li, option", root).filter((option) => !option.closest("select") && isVisible(option));
+  queryDeep(`${DECLARED_OPTIONS}, [aria-selected]:not([role]), li`, root).filter((option) => !option.closest("select") && isOption(option) && isVisible(option));
 
 /** @param {{ref: string}} options */
 function beginSelect({ ref }) {
@@ -66,7 +82,10 @@ function beginSelect({ ref }) {
   }
   const isOpen = roleOf(control) === "listbox" || control.ariaExpanded === "true";
   beginChoosing(control);
-  choosing.shownBefore = new Set(native || isOpen ? [] : shownOptions());
+  // A plain list item is taken for an option only if it appears from now on.
+  const isMarked = (/** @type {Element} */ option) => option.matches(`${DECLARED_OPTIONS}, [aria-selected]`);
+  choosing.shownBefore = new Set(native ? [] : shownOptions().filter((option) => !isOpen || !isMarked(option)));
+  choosing.chosenBefore = chosenIn(control);
   const multiple = control.matches("select[multiple], [aria-multiselectable=true]");
   return { native, multiple, typable: isTextField(control) && !isReadOnly(control) };
 }
@@ -94,24 +113,49 @@ function selectNative({ ref, values }) {
 function offeredOptions() {
   const { control, shownBefore } = choosing;
   const lists = [control, ...referencedBy(control, "aria-controls"), ...referencedBy(control, "aria-owns")];
-  const own = lists.flatMap((list) => shownOptions(list));
-  return own.length || control.ariaExpanded === "false" ? [...new Set(own)] : shownOptions().filter((option) => !shownBefore.has(option));
+  // A closed combobox may show its choice as an option.
+  const isShownChoice = (/** @type {Element} */ option) => roleOf(control) !== "listbox" && control.contains(option) && (shownBefore.has(option) || (backingSelect(control) !== null && control.ariaExpanded === "false"));
+  const own = lists.flatMap((list) => shownOptions(list)).filter((option) => !isShownChoice(option));
+  const offered = own.length || control.ariaExpanded === "false" ? [...new Set(own)] : shownOptions().filter((option) => !shownBefore.has(option));
+  const declared = offered.filter((option) => option.matches(DECLARED_OPTIONS));
+  return declared.length ? declared : offered;
+}
+
+/** The label of `value`, if the control already holds it. A tag picker would drop it, or not offer it. @param {{value: string}} options */
+function alreadyChosen({ value }) {
+  const select = backingSelect(choosing.control);
+  const option = select && optionFor([...select.options], value);
+  return select ? (option?.selected ? optionLabel(option) : null) : (chosenIn(choosing.control).find((label) => label === squeeze(value)) ?? null);
+}
+
+/** Selects the text that filters the list, and says whether there is any. Control+A would select a picker's tags. */
+function selectFilter() {
+  const field = focusedElement();
+  if (!field || !isTextField(field)) return false;
+  field.select();
+  return field.value !== "";
 }
 
 const isListOpen = () => offeredOptions().length > 0;
 
 /** Finds the option, or scrolls a long list on by a page and asks to be called again. @param {{value: string}} options */
-function findOption({ value }) {
+async function findOption({ value }) {
   const options = offeredOptions();
   const option = optionFor(options, value);
   if (!option) {
-    const list = options[0] && ancestorsOf(options[0]).find((parent) => scrolls(parent, styleOf(parent)));
-    list?.scrollBy({ top: list.clientHeight, behavior: "instant" });
-    throw noSuchOption(value, options.map(optionLabel));
+    const list = options[0] && ancestorsOf(options[0]).find((parent) => !isRoot(parent) && styleOf(parent).overflowY !== "visible" && overflows(parent, false));
+    const missing = noSuchOption(value, options.map(optionLabel));
+    // A list opens at its current choice, so the search starts again from its top.
+    list?.scrollTo({ top: choosing.searched === value ? list.scrollTop + list.clientHeight : 0, behavior: "instant" });
+    if (list) choosing.searched = value;
+    // A virtual list draws its new rows a frame later.
+    if (list) await nextFrame().then(nextFrame);
+    throw missing;
   }
-  Object.assign(choosing, { option, labels: options.map(optionLabel) });
   const several = option.closest("[aria-multiselectable=true]") !== null;
-  return { ref: describe(option).ref, label: optionLabel(option), chosen: several && option.ariaSelected === "true" };
+  Object.assign(choosing, { option, several, labels: options.map(optionLabel) });
+  // Where a select holds the value, a list may call an option selected that is only highlighted.
+  return { ref: describe(option).ref, label: optionLabel(option), chosen: several && option.ariaSelected === "true" && !backingSelect(choosing.control) };
 }
 
 /** The options of a multiple list box that are selected but not wanted. @param {{values: string[]}} options */
@@ -126,6 +170,12 @@ function showsChoice({ labels }) {
   const [control, option] = [currentControl(), choosing.option];
   if (!control || (control !== choosing.control && roleOf(control) === "listbox")) return null;
   if (control instanceof HTMLSelectElement) return { holds: rawValue(control) === labels.join(", "), shown: rawValue(control) };
+  const [chosen, select] = [chosenIn(control), backingSelect(control)];
+  if (select?.length || labels.every((label) => chosen.includes(label))) {
+    const kept = chosen.filter((label) => select?.multiple || (choosing.chosenBefore.includes(label) && (!option || choosing.several || choosing.labels.includes(label))));
+    const isHeld = (/** @type {string} */ label) => chosen.some((held) => holdsWords(label, held, true) || holdsWords(held, label, true));
+    return { holds: labels.every(isHeld), shown: chosen.join(", "), kept: kept.filter((label) => !labels.includes(label)) };
+  }
   const marked = option?.isConnected && (option.ariaSelected === "true" || option.ariaChecked === "true");
   if (roleOf(control) === "listbox") return { holds: Boolean(marked || option?.matches(".selected, .active")), shown: "" };
   // Many comboboxes show the choice beside their input, and some show only a part of its label.

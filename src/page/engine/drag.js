@@ -1,36 +1,41 @@
-// Whether a native drag did anything.
+// Whether a drag did anything.
 
-/** @type {{outcome: () => "taken" | "swallowed" | "refused", stop: AbortController}} */
-const dragging = { outcome: () => "refused", stop: new AbortController() };
+/** @typedef {"taken" | "swallowed" | "refused"} Landing */
+const dragging = { stop: new AbortController(), beforeRelease: () => {}, landing: /** @type {(native: boolean) => Landing} */ (() => "refused") };
 
-/** @param {{ref?: string}} options The element to be dragged, if it is in this document. */
-function watchDrag({ ref }) {
+/** @param {{ref?: string, to?: string}} options The element to be dragged and its destination, if they are in this document. */
+function watchDrag({ ref, to }) {
   dragging.stop.abort();
   const { signal } = (dragging.stop = new AbortController());
-  const source = ref ? elementOf(ref) : null;
-  const placeOfSource = () => [source?.parentNode, source?.previousElementSibling, source?.isConnected, source instanceof HTMLElement && source.style.left + source.style.top];
-  const start = placeOfSource();
-  let [dropped, targeted, rewritten] = [false, false, false];
-  const observer = new MutationObserver(() => (rewritten = true));
-  signal.addEventListener("abort", () => observer.disconnect());
+  const [source, destination] = [ref, to].map((one) => (one ? elementOf(one) : null));
+  const offset = () => (source instanceof HTMLElement ? [source.offsetLeft, source.offsetTop, getComputedStyle(source).transform].join() : "");
+  const state = () => [offset(), source?.parentNode, source?.previousElementSibling, document.documentElement.textContent, document.querySelectorAll("*").length];
+  const start = state();
+  // One item of a list is dragged onto another to move it, so there a drop that is merely accepted is not enough.
+  const reorders = source && destination && [source, destination].every((item) => item.closest("ul, ol, [role=list]"));
+  let [dropped, targeted, travelled] = [false, false, false];
   // Many pages accept drops everywhere, only so that a stray file does not replace them.
   addEventListener("dragover", (event) => {
-    const path = event.composedPath().filter((node) => node instanceof Element && !isRoot(node));
-    targeted = !path.length || path.some((node) => /** @type {HTMLElement} */ (node).isContentEditable || isTextField(/** @type {Element} */ (node)));
+    const path = event.composedPath().filter((node) => node instanceof Element).filter((node) => !isRoot(node));
+    targeted = !path.length || path.some((node) => isEditor(node) || isTextField(node));
     for (const node of path) node.addEventListener("dragover", () => (targeted ||= event.defaultPrevented), { once: true, signal });
   }, { capture: true, signal });
-  addEventListener("drop", () => {
-    dropped = true;
-    observer.observe(document, { subtree: true, childList: true, characterData: true });
-  }, { capture: true, signal });
-  dragging.outcome = () => {
+  addEventListener("drop", () => (dropped = true), { capture: true, signal });
+  dragging.beforeRelease = () => void (travelled = offset() !== start[0]);
+  dragging.landing = (native) => {
+    const changes = state().map((part, index) => part !== start[index]);
     // Some lists reorder as the drag passes over them, and take no drop.
-    const hasMoved = placeOfSource().some((part, index) => part !== start[index]);
-    return hasMoved || (dropped && (targeted || rewritten)) ? "taken" : dropped ? "swallowed" : "refused";
+    if (changes.slice(0, 3).includes(true)) return "taken";
+    if (native && !dropped) return "refused";
+    // What the mouse alone drags can be judged only if it followed the mouse and came back.
+    return changes.includes(true) || (native ? targeted && !reorders : !travelled) ? "taken" : "swallowed";
   };
 }
 
-function endDrag() {
+const beforeRelease = () => dragging.beforeRelease();
+
+/** @param {{native: boolean}} options */
+function endDrag({ native }) {
   dragging.stop.abort();
-  return dragging.outcome();
+  return dragging.landing(native);
 }

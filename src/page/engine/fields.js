@@ -18,10 +18,13 @@ const filling = { fields: /** @type {HTMLElement[]} */ ([]), place: /** @type {E
 
 /** The one-character boxes of a code, from this one on. @param {HTMLElement} field @returns {HTMLElement[]} */
 function codeBoxes(field) {
-  if (field.getAttribute("maxlength") !== "1") return [field];
-  const groups = ancestorsOf(field).slice(0, 4).map((group) => [...group.querySelectorAll("input")].filter(isTextField));
-  const isCode = (/** @type {HTMLElement[]} */ group) => group.length >= 3 && group.length <= 12 && group.every((box) => box.getAttribute("maxlength") === "1");
-  const boxes = /** @type {HTMLElement[]} */ (groups.findLast(isCode) ?? groups.map((group) => group.filter((box) => box.getAttribute("maxlength") === "1")).findLast(isCode) ?? [field]);
+  const isBox = (/** @type {HTMLElement} */ box) =>
+    box.getAttribute("maxlength") === "1" || (box.getAttribute("size") === "1" && !isCombobox(box) && rectOf(box).top === rectOf(field).top && !box.closest("td"));
+  if (!isBox(field)) return [field];
+  const wrappers = ancestorsOf(field).slice(0, 4).filter((outer) => field.hasAttribute("maxlength") || !/[\p{L}\p{N}]/u.test(outer.textContent));
+  const groups = wrappers.map((group) => [...group.querySelectorAll("input")].filter(isTextField));
+  const isCode = (/** @type {HTMLElement[]} */ group) => group.length >= 3 && group.length <= 12 && group.every(isBox);
+  const boxes = /** @type {HTMLElement[]} */ (groups.findLast(isCode) ?? groups.map((group) => group.filter(isBox)).findLast(isCode) ?? [field]);
   return boxes.slice(boxes.indexOf(field));
 }
 
@@ -116,33 +119,6 @@ async function typeSecret({ text, origin }) {
     forget();
     if (boxes.length > 1) await nextTask();
   }
-}
-
-/** A field that changed its number after it was read back. @type {{field: Element, message: string} | null} */
-let altered = null;
-
-/** Many fields put a number within their limits only when they are left, which happens in some later action. @param {HTMLElement} field */
-function watchLeaving(field) {
-  const isNumber = (/** @type {string} */ text) => /^-?\d+(\.\d+)?$/.test(text);
-  const [typed, done] = [rawValue(field) ?? "", new AbortController()];
-  if (!isNumber(typed) || isConcealed(field) || focusedElement() !== field) return;
-  /** @type {string | undefined} */
-  let onLeaving;
-  const note = () => void (onLeaving ??= rawValue(field));
-  for (const type of ["change", "blur"]) addEventListener(type, note, { capture: true, signal: done.signal });
-  addEventListener("focusout", () => {
-    done.abort();
-    const now = rawValue(field) ?? "";
-    if (onLeaving !== typed || !isNumber(now) || Number(now) === Number(typed) || now.replace(".", "") === typed) return;
-    altered = { field, message: `${inWords(field)} changed ${typed} to ${now} when it was left, so this action was stopped; repeat it to go on with ${now}` };
-  }, { signal: done.signal });
-}
-
-/** Stops, once, whatever would go on as if the number had been kept. */
-function refuseIfAltered() {
-  const message = altered?.message;
-  altered = null;
-  if (message) throw new Refusal("value_not_set", message);
 }
 
 /** What the field holds now, or the field that a re-render put in its place; null if there is none. */

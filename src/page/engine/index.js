@@ -12,9 +12,9 @@ function rehearse() {
 const calls = {
   snapshot, findText, visibleFrames, locate, readPage, showsWords, textBoxes,
   describeTarget, findDescribed, learnRules,
-  aim, throughFrame, guardPointer, guardKeys, liftGuard, postTarget, watchDrag, endDrag,
+  aim, throughFrame, guardPointer, guardKeys, liftGuard, postTarget, watchDrag, beforeRelease, endDrag,
   inspectField, beginFill, focusBox, setValue, typeSecret, filledValue, takeFocus, sliderValue,
-  beginSelect, selectNative, isListOpen, findOption, unwantedOptions, showsChoice, beginCheck, isChecked, fileInput,
+  beginSelect, selectNative, isListOpen, alreadyChosen, selectFilter, findOption, unwantedOptions, showsChoice, beginCheck, isChecked, fileInput,
   beginScroll, scrollRoom, afterWheel, rowsInSight, watch, quiet, stopWatching,
   blurFocused: () => /** @type {HTMLElement | null} */ (focusedElement())?.blur(),
   readByRules: (/** @type {{rules: Rule[]}} */ { rules }) => followingRules(() => applyRules(rules)),

@@ -167,7 +167,7 @@ function contextOf(element) {
     if (!record) context.keys.push(...keysOf(container));
     if (!isOneOfMany && (record || loose)) continue;
     const read = segmentsOf(container);
-    const segments = read.segments.filter((segment) => !element.contains(segment.node));
+    const segments = read.segments.filter((segment) => !(boxAround(element) ?? element).contains(segment.node));
     const values = isTextField(element) ? read.values.filter((value) => value !== element.value) : read.values;
     if (!segments.some((segment) => !segment.inButton) && !values.length) {
       if (isOneOfMany && !record && container.matches("tr, [role=row]")) context.records.push(withoutTimes(segments));
@@ -234,7 +234,8 @@ const outlineOf = memoized((element) => {
 
 /** @param {Element} element @param {string} role @param {string} name */
 function meaningOf(element, role, name) {
-  const timeless = name.replace(TICKING, "⏱");
+  // An option gets a hint such as "Press to select" as the pointer comes over it.
+  const timeless = (role === "option" ? optionLabel(element) : name).replace(TICKING, "⏱");
   const { records, values, keys, around, amounts } = contextOf(element);
   // A toolbar stays as it is while an app moves from one record to the next.
   const subject = role === "button" && amounts && !element.closest(SET_APART) ? { amounts, path: location.pathname } : undefined;

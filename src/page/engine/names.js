@@ -67,7 +67,9 @@ function textAlternative(element, seen, withHidden) {
 
 /** @param {Element} element @param {string} role */
 function nameOf(element, role) {
+  const select = role === "combobox" && backingSelect(element);
   const sources = [
+    () => (select ? nativeName(select, new Set([select, element])) : ""),
     () => referencedBy(element, "aria-labelledby").map((label) => {
       const seen = new Set(label === element ? [] : [element]);
       return textAlternative(label, seen, !label.checkVisibility({ visibilityProperty: true }) || label.ariaHidden === "true");

@@ -8,6 +8,9 @@ const LONGEST_HTML = 24_000_000;
 /** @param {string} text */
 const escapeHtml = (text) => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 
+/** @param {string} html */
+const saysNothing = (html) => !html.replace(/<[^>]*>/g, "").trim();
+
 /** Whether the element is the site around the content. Nothing that holds the content's heading or bulk is. @param {Element} element */
 function isBoilerplate(element) {
   const outside = !element.parentElement?.closest("main, article, section, [role=main]");
@@ -23,7 +26,11 @@ function tagFor(element, style) {
   if (role === "heading") return `h${Math.min(levelOf(element), 6)}`;
   // A table used for layout would put whole articles into one cell.
   const table = element.matches("table, thead, tbody, tfoot, tr, td, th") && element.closest("table");
-  if (table && isLayoutTable(table)) return "div";
+  if (table && isLayoutTable(table)) {
+    // A grid with a fixed header is two tables that are declared to be one.
+    if (!table.matches(":is([role=table], [role=grid]) table") || table.closest("td, [role=cell], [role=gridcell]")) return "div";
+    if (element === table) return "";
+  }
   const tag = ROLE_TAGS.get(role) ?? element.localName;
   if (KEPT_TAGS.has(tag)) return tag;
   const inTable = element.matches("[role=table] *, [role=grid] *") && !element.closest("[role=cell], [role=gridcell], [role=columnheader]");
@@ -62,13 +69,15 @@ function readPage({ main, selector, leaveOut, plainLinks }) {
   let [html, size] = ["", 0];
   /** The rows of the table being written, outside its cells. @type {Cell[][] | null} */
   let rows = null;
+  /** A table that was only a header, as a fixed one is, with the HTML up to its end. @type {{cells: Cell[], start: number, html: string} | null} */
+  let loneHeader = null;
   /** @param {Element} element @param {CSSStyleDeclaration} style @param {number} depth */
   const writeChildren = (element, style, depth) => {
     const legible = showsText(element);
     const breaks = style.whiteSpaceCollapse !== "collapse" && !element.closest("pre");
     const [before = "", after = ""] = generatedAround(element) ?? [];
-    html += escapeHtml(before);
-    for (const child of childrenOf(element)) {
+    html += (bridge.edited.has(element) ? "" : tickOf(element)) + escapeHtml(before);
+    for (const child of inReadingOrder(element)) {
       if (child instanceof Element) write(child, depth + 1);
       else if (child instanceof Text && legible) html += breaks ? escapeHtml(child.data).replaceAll("\n", "<br>") : escapeHtml(child.data);
     }
@@ -80,10 +89,19 @@ function readPage({ main, selector, leaveOut, plainLinks }) {
     if (tag === "table") {
       const own = (rows = /** @type {Cell[][]} */ ([]));
       writeChildren(element, style, depth);
+      const fits = loneHeader && loneHeader.cells.length === own[0]?.length && !own[0][0]?.header;
+      if (loneHeader && fits && html.startsWith(loneHeader.html) && saysNothing(html.slice(loneHeader.html.length))) {
+        own.unshift(loneHeader.cells);
+        html = html.slice(0, loneHeader.start) + html.slice(loneHeader.html.length);
+      }
+      const start = html.length;
       [html, size] = [html + gridHtml(own), sizeBefore];
+      loneHeader = own.length === 1 && own[0].every((cell) => cell.header) ? { cells: own[0], start, html } : null;
     } else if (tag === "tr") {
       outer?.push([]);
       writeChildren(element, style, depth);
+      // A row with no height only sets the widths of the columns.
+      if (rectOf(element).height < 2 && outer?.at(-1)?.every((cell) => saysNothing(cell.html))) outer.pop();
     } else {
       [html, rows] = ["", null];
       writeChildren(element, style, depth);
@@ -96,9 +114,10 @@ function readPage({ main, selector, leaveOut, plainLinks }) {
   /** @param {Element} element @param {number} depth */
   const write = (element, depth) => {
     const style = styleOf(element);
-    if (!isDrawn(element) || unwanted.has(element) || (main && isBoilerplate(element))) return;
+    if (!(isDrawn(element) || (element.matches("[type=checkbox], [type=radio]") && surfaceOf(element))) || unwanted.has(element) || (main && isBoilerplate(element))) return;
     if (size + html.length > LONGEST_HTML) throw new Refusal("page_too_large", "the page has more than 24 MB of text");
     if (depth > 200) return void (html += escapeHtml(visibleText(element, LONGEST_HTML)));
+    if (digitOfCounter(element)) return void (html += digitOfCounter(element));
     if (isFrame(element)) {
       if (!isVisible(element)) return;
       pieces.push(html, describeFrame(element));

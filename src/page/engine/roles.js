@@ -108,6 +108,12 @@ function isConcealed(element) {
   return masked || concealed.has(element);
 }
 
+/** In an editor a paragraph is a line, where `innerText` would make it two. @param {HTMLElement} editor */
+function editorText(editor) {
+  const lines = [...editor.childNodes];
+  return (lines.every((line) => line instanceof HTMLParagraphElement) ? lines.map((line) => line.innerText.replace(/\n$/, "")).join("\n") : editor.innerText).trim();
+}
+
 /** @param {Element} element @returns {string | undefined} */
 function rawValue(element) {
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((option) => squeeze(option.label)).join(", ");
@@ -116,7 +122,9 @@ function rawValue(element) {
     if (element.type === "file") return [...(element.files ?? [])].map((file) => file.name).join(", ");
     return /^(checkbox|radio|button|submit|reset|image)$/.test(element.type) ? undefined : element.value;
   }
-  if (isEditor(element)) return /** @type {HTMLElement} */ (element).innerText.trim();
+  if (isEditor(element)) return editorText(/** @type {HTMLElement} */ (element));
+  const select = backingSelect(element);
+  if (select) return rawValue(select);
   const shown = /^(combobox|textbox)$/.test(roleOf(element)) ? visibleText(element, 200) : undefined;
   return element.ariaValueText ?? element.ariaValueNow ?? shown;
 }

@@ -65,10 +65,16 @@ async function afterWheel({ read }) {
 
 /** The lines that the area shows now, top to bottom: a virtual list's order in the DOM is not the order shown. */
 function rowsInSight() {
-  const rect = scrolling.area.getBoundingClientRect();
-  const walk = new Walk({ top: rect.top, bottom: rect.bottom, limit: 20_000, pinned: new Set([scrolling.area]), from: undefined });
-  walk.children(scrolling.area, rect, 0);
+  const { area } = scrolling;
+  const rect = rectOf(area);
+  // The band is wider than the area, so that no row is cut in two.
+  const walk = new Walk({ top: rect.top - 300, bottom: rect.bottom + 300, limit: 40_000, pinned: new Set([area]), from: undefined });
+  walk.children(area, rect, 0);
   walk.endLine();
-  const topOf = (/** @type {Line} */ { mark }) => (mark.node instanceof Element ? mark.node.getBoundingClientRect() : textRect(mark.node)).top;
-  return walk.lines.filter((line) => line.plain.trim()).sort((one, other) => topOf(one) - topOf(other)).map((line) => line.plain.split(APART).map(squeeze).filter(Boolean).join(" | "));
+  const isStuck = (/** @type {Element} */ part) =>
+    area.scrollTop > 0 && positionOf(part) === "sticky" && Math.abs(rectOf(part).top - rect.top - area.clientTop - parseFloat(styleOf(part).top)) < 2 && isWithin(part, area);
+  const placed = walk.lines.filter((line) => line.plain.trim() && !ancestorsOf(line.mark.node).some(isStuck))
+    .map((line) => ({ line, box: line.mark.node instanceof Element ? rectOf(line.mark.node) : textRect(line.mark.node) }));
+  const shown = placed.filter(({ box }) => box.bottom >= rect.top && box.top <= rect.bottom).sort((one, other) => one.box.top - other.box.top);
+  return shown.map(({ line }) => line.plain.split(APART).map(squeeze).filter(Boolean).join(" | "));
 }

@@ -35,7 +35,7 @@ function hidesContent(element, style, rect) {
     const slidAway = style.position === "fixed" && rect.width > 1 && rect.height > 1 && (rect.right <= 0 || rect.bottom <= 0);
     if (slidAway && !(element instanceof HTMLElement && element.offsetParent)) return true;
   }
-  return isPanelAside(element, rect) || ((rect.right < 0 || rect.bottom < 0) && isBeyondReach(element, rect));
+  return isPanelAside(element, rect) || isPanelBeneath(element, style, rect) || ((rect.right < 0 || rect.bottom < 0) && isBeyondReach(element, rect));
 }
 
 /** Whether this is a slide or a wizard's step, waiting beside a window that cannot be scrolled to it. @param {Element} element @param {Box} rect */
@@ -52,6 +52,15 @@ function isPanelAside(element, rect) {
     return isPanel && /hidden|clip/.test(styleOf(outer).overflowX) && !isRoot(outer) && element.scrollWidth <= rect.width + 2;
   }
   return false;
+}
+
+/** Whether this is a slide that the current one was faded in over. @param {Element} element @param {CSSStyleDeclaration} style @param {Box} rect */
+function isPanelBeneath(element, style, rect) {
+  const next = element.nextElementSibling;
+  if (rect.width < 100 || rect.height < 30 || !next || !element.classList.length || style.pointerEvents !== "none") return false;
+  const isOver = (/** @type {Element} */ other) =>
+    other.classList[0] === element.classList[0] && sameRect(rectOf(other), rect) && styleOf(other).pointerEvents !== "none" && styleOf(other).opacity === "1" && isPainted(other);
+  return [...(element.parentElement?.children ?? [])].slice(0, 50).some(isOver);
 }
 
 /** Whether the element lies above or left of where any scrolling could go. @param {Element} element @param {Box} rect */
@@ -177,7 +186,13 @@ function surfaceOf(element) {
   const [parent, rect] = [parentOf(element), element.getBoundingClientRect()];
   const laidOver = rect.width > 1 && rect.height > 1 && rect.right > 0 && styleOf(element).pointerEvents !== "none";
   const styled = !isTextField(element) || element === focusedElement() || element.getAttribute("role") === "combobox";
-  return laidOver && styled && element.checkVisibility({ visibilityProperty: true }) && parent && isVisible(parent) ? element : null;
+  return laidOver && styled && element.checkVisibility({ visibilityProperty: true }) && parent && isVisible(parent) ? element : boxOfCaret(element);
+}
+
+/** @param {Element} input */
+function boxOfCaret(input) {
+  const box = input.checkVisibility({ visibilityProperty: true }) && boxAround(input);
+  return box && isVisible(box) ? box : null;
 }
 
 /** The visible text of an element, up to about `limit` characters. @param {Element} element @param {number} limit */
@@ -191,7 +206,7 @@ function visibleText(element, limit) {
     else if (node instanceof Text) {
       if (tagOf(place.parent) !== "textarea" && showsText(place.parent)) text += node.data.slice(0, limit * 4).replace(/\s+/g, " ");
     } else if (node instanceof Element && isDrawn(node)) {
-      const gap = tagOf(node) === "br" || !displayOf(node).startsWith("inline") ? " " : "";
+      const gap = tagOf(node) === "br" || !displayOf(node).startsWith("inline") || /cell$/.test(roleOf(node)) ? " " : "";
       text += gap;
       stack.push({ parent: node, next: 0, gap });
     }

@@ -36,7 +36,7 @@ function holdsControls(element) {
 
 /** Whether a listener on this container offers nothing beyond the controls in it. @param {Element} element @param {string} role */
 function addsNothing(element, role) {
-  const first = element.querySelector(CONTROLS);
+  const first = (shadowOf(element) ?? element).querySelector(CONTROLS);
   const isSame = first && OPERABLE_ROLES.has(roleOf(first)) && isVisible(first) && visibleText(element, 200) === visibleText(first.closest("label") ?? first, 200);
   return role.endsWith("dialog") || Boolean(isSame && !element.matches("[draggable=true]"));
 }
@@ -182,7 +182,7 @@ class Walk {
 
   /** @param {Element} parent @param {Box} rect @param {number} depth */
   children(parent, rect, depth) {
-    const nodes = childrenOf(parent);
+    const nodes = inReadingOrder(parent);
     const count = nodes.length;
     let index = this.path.has(parent) ? Math.max(0, Array.prototype.findIndex.call(nodes, (node) => this.path.has(node))) : 0;
     /** @type {boolean | undefined} */
@@ -224,6 +224,8 @@ class Walk {
     const [style, display] = [styleOf(element), displayOf(element)];
     if (!isDrawn(element)) return this.hiddenControls(element, display);
     if (tag === "br") return this.endBlock();
+    const digit = display === "inline-block" && digitOfCounter(element);
+    if (digit) return this.add(this.muted ? "" : digit, digit, mark, rect);
     const role = roleOf(element);
     const block = !/^(inline|contents|ruby|table-cell)/.test(display);
     const resumed = this.path.has(element) && this.from?.node !== element;
@@ -251,6 +253,7 @@ class Walk {
       if (closing && !this.stopped) this.add(closing, " ", mark, rect);
       this.muted -= mutes;
     }
+    if (isCell && tickOf(element)) this.add(tickOf(element), " ", mark, rect);
     if (isCell && !this.stopped) this.add(" | ", APART, mark, rect);
     this.joined -= joins;
     if (joins || /^(alert|dialog|alertdialog)$/.test(role)) this.prefix = "";

@@ -1,0 +1,154 @@
+"""Widgets of real libraries, and the ways in which others draw theirs."""
+
+import mimetypes
+
+import pytest
+
+from harness import ROOT, Response
+
+COUNTRIES = "<option value=at>Austria<option value=de>Germany<option value=fr selected>France<option value=it>Italy"
+PICKERS = {
+    "$(s).select2()": "jquery/dist/jquery.js select2/dist/js/select2.js select2/dist/css/select2.css",
+    "new Choices(s)": "choices.js/public/assets/scripts/choices.js choices.js/public/assets/styles/choices.css",
+    "new TomSelect(s)": "tom-select/dist/js/tom-select.complete.js tom-select/dist/css/tom-select.css",
+}
+
+
+@pytest.fixture
+def show_with(show, site):
+    def open_page(files, html):
+        tags = ""
+        for name in files.split():
+            body = (ROOT / "node_modules" / name).read_bytes()
+            site[f"/{name}"] = Response(
+                body, headers={"content-type": f"{mimetypes.guess_type(name)[0]}; charset=utf-8"}
+            )
+            tags += f"<link rel=stylesheet href=/{name}>" if name.endswith("css") else f"<script src=/{name}></script>"
+        return show(f"{tags}<body>{html}")
+
+    return open_page
+
+
+@pytest.mark.parametrize("start", PICKERS)
+@pytest.mark.parametrize("multiple", ["", "multiple"])
+def test_a_select_that_a_library_draws(show_with, start, multiple):
+    select = f"<label for=s>Country</label><select id=s {multiple} style='width: 200px'>{COUNTRIES}</select>"
+    page = show_with(PICKERS[start], f"{select}<script>{start}</script>")
+    three = ["France", "Germany", "Italy"]
+    for wanted, held in [(three[1:], three), ("Germany", three)] if multiple else [(one, [one]) for one in three[::-1]]:
+        reported = page.must("select", selector="combobox=Country", value=wanted)["value"]
+        truth = page.js("[...s.selectedOptions].map(option => option.text)")
+        assert sorted(reported) == sorted(truth) == held
+    code, message = page.fails("select", selector="combobox=Country", value="Spain")
+    assert code == "no_such_option" and "Austria" in message
+
+
+def test_dragging_between_sortable_lists(show_with):
+    page = show_with(
+        "sortablejs/Sortable.js",
+        """<style>li { padding: 12px } ul { float: left; width: 200px }</style>
+        <ul id=a><li>A1<li>A2</ul><ul id=b><li>B1<li>B2</ul><ul id=c><li>C1<li>C2</ul><script>
+        for (const list of [a, b, c]) new Sortable(list, {group: {name: 'all', put: list !== c}})</script>""",
+    )
+    page.must("drag", "A1", to={"selector": "text=B1"})
+    assert page.fails("drag", "A2", to={"selector": "text=C1"})[0] == "not_dropped"
+    assert page.js("[a, b, c].map(list => list.children.length)") == [1, 3, 2]
+
+
+def test_something_that_springs_back_was_not_dropped(show):
+    page = show("""<p id=card style='position: relative; cursor: grab; user-select: none'>Card<p>Locked<script>
+        card.onmousedown = down => { onmousemove = event => card.style.top = event.y - down.y + 'px' };
+        onmouseup = () => { onmousemove = null; card.style.top = '' }</script>""")
+    assert page.fails("drag", "Card", to={"selector": "text=Locked"})[0] == "not_dropped"
+
+
+@pytest.mark.parametrize("typed,kept", [("2027-3-4", True), ("2020-03-04", False), ("2027-02-31", False)])
+def test_a_date_that_a_picker_corrects_when_it_is_left(show_with, typed, kept):
+    page = show_with(
+        "flatpickr/dist/flatpickr.js flatpickr/dist/flatpickr.css",
+        """<button onclick='document.title = day.value'>Save</button><input id=day aria-label=Day>
+        <script>flatpickr(day, {allowInput: true, minDate: '2027-01-01'})</script>""",
+    )
+    page.must("fill", "Day", value=typed)
+    assert page.act("click", "Save")["ok"] == kept and page.js("document.title") == ("2027-03-04" if kept else "")
+
+
+@pytest.mark.parametrize(
+    "leaving,goes_on",
+    [("value = ''", False), ("before(value); value = ''", True), ("value = value.toUpperCase()", True)],
+)
+def test_text_that_is_erased_when_its_field_is_left_unless_it_became_a_tag(show, leaving, goes_on):
+    page = show(f'<p><input aria-label=Tag onblur="with (this) {{ {leaving} }}"></p><input aria-label=Next>')
+    page.must("fill", "Tag", value="red")
+    assert page.act("fill", "Next", value="x")["ok"] == goes_on
+
+
+def test_a_field_that_its_button_empties_stops_nothing(show):
+    page = show(
+        "<input id=todo aria-label=Todo><button onclick=\"document.title += todo.value; todo.value = ''\">Add</button>"
+    )
+    for item in "ab":
+        page.must("fill", "Todo", value=item)
+        page.must("click", "Add")
+    assert page.js("document.title") == "ab"
+
+
+def test_a_combobox_whose_input_is_only_a_caret_and_whose_options_have_no_role(show):
+    page = show("""<label for=caret>Size</label><div style='border: 1px solid; width: 200px' onclick='list.hidden = false'>
+        <span id=shown>Small</span><input id=caret role=combobox readonly style='border: 0; width: 1px; opacity: 0; position: relative; left: -100px'></div>
+        <ul id=list hidden style='position: absolute' onclick='shown.textContent = event.target.textContent; list.hidden = true'><li>Small<li>Large</ul>
+        <ul><li>Huge</ul>""")
+    assert page.must("select", "Size", value="Large")["value"] == ["Large"] and page.js("shown.textContent") == "Large"
+    assert page.fails("select", "Size", value="Huge")[0] == "no_such_option"
+
+
+def test_code_boxes_that_have_only_a_size_and_quantities_that_look_like_them(show):
+    boxes = "".join(f"<input size=1 aria-label=Box{number}>" for number in range(4))
+    page = show(f"<p>{boxes}</p><div>{''.join(f'<p><input size=1 aria-label=Count{n}></p>' for n in range(3))}</div>")
+    page.must("fill", "Box0", value="1234"), page.must("fill", "Count0", value="12")
+    assert page.js("[...document.querySelectorAll('input')].map(box => box.value)") == [*"1234", "12", "", ""]
+
+
+def test_a_slider_under_its_thumb_and_a_date_that_takes_only_digits(show):
+    page = show("""<span style='position: relative; display: block; width: 20px; height: 20px; background: red'>
+        <input type=range aria-label=Volume style='position: absolute; width: 100%; height: 100%; margin: 0; clip: rect(0 0 0 0)'></span>
+        <input aria-label=Day oninput="if (event.data === '/') value = ''; else value = value.replace(/^(\\d\\d(.\\d\\d)?)$/, '$1/')">""")
+    assert page.must("fill", "Volume", value="70")["value"] == "70"
+    assert page.must("fill", "Day", value="03/04/2027")["value"] == "03/04/2027"
+
+
+def test_a_grid_is_read_as_it_is_shown(show):
+    row = "<div role=row style='position: absolute; top: {}px; height: 40px'><span role=gridcell>Item{}</span><span role=gridcell aria-checked={}></span></div>"
+    rows = "".join(row.format(40 * number, number, str(number == 1).lower()) for number in reversed(range(30)))
+    page = show(f"""<div role=grid id=grid style='height: 200px; overflow: auto'>
+        <div role=row style='position: sticky; top: 0'><span role=columnheader>Name</span><span role=columnheader>Sold</span></div>
+        <div style='position: relative; height: 1200px'>{rows}</div></div>""")
+    assert "| Item0 | ☐ |\n| Item1 | ☑ |" in page.text and "| Item0 | ☐ |\n| Item1 | ☑ |" in page.scrape()["markdown"]
+    passed = page.must("scroll", selector="#grid", direction="down", amount=2000)["value"]["rows"]
+    assert passed == ["Name | Sold", *(f"Item{number}" for number in range(30))]
+
+
+@pytest.mark.parametrize("around,role", [("", ""), ("role=table", "role=none")])
+def test_a_fixed_header_and_its_body_are_one_table(show, around, role):
+    page = show(f"""<div {around}><div><table {role}><tr><th>Name<th>Price</table></div>
+        <div><table {role} cellpadding=0><tr><td><td><tr><td>Lamp<td>24</table></div></div>""")
+    assert page.scrape()["markdown"] == "| Name | Price |\n| - | - |\n| Lamp | 24 |"
+
+
+def test_counters_and_faded_slides(show):
+    page = show("""<style>i { display: inline-block } .slide { position: absolute; top: 50px; width: 300px; height: 80px; background: #eee }</style>
+        <div>Inbox <b><i><div>2</div></i><i><div>5</div></i></b>, pages <i style='padding: 8px'>1</i><i style='padding: 8px'>2</i></div>
+        <div><div class=slide style='pointer-events: none'>Old offer</div><div class=slide>New offer</div></div>""")
+    assert page.text == "Inbox 25, pages 1 2\nNew offer"
+
+
+def test_a_virtual_list_that_opens_past_the_wanted_option(show):
+    page = show("""<input id=city role=combobox aria-label=City readonly onclick='menu.hidden = false; menu.scrollTop = 600; draw()'>
+        <div id=menu role=listbox hidden style='height: 100px; overflow: auto' onscroll='draw()'><div id=rows style='box-sizing: border-box; height: 800px'></div></div><script>
+        function draw() {
+          const first = Math.floor(menu.scrollTop / 20);
+          rows.style.paddingTop = first * 20 + 'px';
+          rows.innerHTML = [0, 1, 2, 3, 4].map(n => `<div role=option style="height: 20px">City ${first + n}</div>`).join('');
+        }
+        rows.onclick = event => { city.value = event.target.textContent; menu.hidden = true }</script>""")
+    assert page.must("select", "City", value="City 7")["value"] == ["City 7"] and page.js("city.value") == "City 7"
