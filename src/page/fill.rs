@@ -69,7 +69,10 @@ fn holds(wanted: &str, shown: &str) -> bool {
         return wanted.trim().is_empty() && shown_letters.is_empty();
     }
     if let (Some(given), Some(kept)) = (date_or_time(wanted), date_or_time(shown)) {
-        return given == kept;
+        // A date that begins with its year is unambiguous, so the field may put it in its own order.
+        let reordered = matches!((&given[..], &kept[..]), (&[year, month, day], &[one, other, last])
+            if year > 99 && last == year && [[month, day], [day, month]].contains(&[one, other]));
+        return given == kept || reordered;
     }
     let is_number =
         |text: &str| text.trim().parse::<f64>().ok().filter(|_| text.contains(|c: char| c.is_ascii_digit()));
@@ -130,7 +133,7 @@ impl Page {
         if field.kind == Kind::Line {
             text = text.trim_end_matches('\n').replace('\n', " ");
         }
-        let focused = self.enter_field(target).await?;
+        let focused = self.enter_field(target, text.chars().count()).await?;
         if field.kind == Kind::Direct {
             text = self.call(&target.frame, "setValue", json!({"value": text})).await?;
         } else if revealed.is_some() {
@@ -141,15 +144,19 @@ impl Page {
         let mut held = self.read_back(target, watch).await?;
         let is_date =
             field.kind == Kind::Line && revealed.is_none() && date_or_time(&text).is_some_and(|parts| parts.len() == 3);
-        if is_date && held.as_ref().is_some_and(|held| !holds(&text, &held.value)) {
+        let mut is_lost = held.as_ref().is_some_and(|held| !holds(&text, &held.value));
+        if is_date && is_lost {
             // A date field that moves on to its next part by itself is thrown by the separators.
             let digits = text.replace(|character: char| !character.is_ascii_digit(), "");
             self.call::<()>(&target.frame, "focusBox", json!({"index": 0})).await?;
             self.type_into(target, &field, &Focused { empty: false, ..focused }, &digits).await?;
-            held = self.read_back(target, watch).await?;
+            let retried = self.read_back(target, watch).await?;
+            // Bare digits are not the date that was asked for.
+            is_lost = retried.as_ref().is_some_and(|held| held.value == digits || !holds(&text, &held.value));
+            held = retried;
         }
         match held {
-            Some(held) if !holds(&text, &held.value) => {
+            Some(held) if is_lost => {
                 let shown =
                     if held.concealed { "something else".into() } else { format!("{:?}", clip(&held.value, 200)) };
                 Err(Error::conflict("value_not_set", format!("the field did not keep the value; it now holds {shown}")))
@@ -166,7 +173,7 @@ impl Page {
     }
 
     /// Focuses a field that a person could reach. One that takes the focus only by a click is clicked.
-    async fn enter_field(&self, target: &Target) -> Result<Focused> {
+    async fn enter_field(&self, target: &Target, length: usize) -> Result<Focused> {
         persist(PATIENCE, |attempt| async move {
             match self.aim(target, true, attempt).await {
                 // The suggestions of the field before this one close when the focus moves.
@@ -176,7 +183,7 @@ impl Page {
                 }
                 aimed => aimed?,
             };
-            match self.ask(target, "beginFill", json!({})).await {
+            match self.ask(target, "beginFill", json!({"length": length})).await {
                 Err(error) if error.code == "not_focusable" && attempt == 0 => {
                     self.click(target, Click::PLAIN).await.and(Err(error))
                 }
@@ -254,6 +261,7 @@ mod tests {
             ("ab12cd", "AB12 CD"),
             ("1231", "12/31"),
             ("9:30", "09:30"),
+            ("2027-03-04", "04.03.2027"),
             ("4/3/2027", "04/03/2027"),
             ("one\ntwo", "one\n\ntwo"),
             ("", "(___) ___-____"),

@@ -105,6 +105,7 @@ def test_a_combobox_whose_input_is_only_a_caret_and_whose_options_have_no_role(s
 def test_code_boxes_that_have_only_a_size_and_quantities_that_look_like_them(show):
     boxes = "".join(f"<input size=1 aria-label=Box{number}>" for number in range(4))
     page = show(f"<p>{boxes}</p><div>{''.join(f'<p><input size=1 aria-label=Count{n}></p>' for n in range(3))}</div>")
+    assert page.must("fill", "Box0", value="25")["value"] == page.js("document.querySelector('input').value") == "25"
     page.must("fill", "Box0", value="1234"), page.must("fill", "Count0", value="12")
     assert page.js("[...document.querySelectorAll('input')].map(box => box.value)") == [*"1234", "12", "", ""]
 
@@ -152,3 +153,30 @@ def test_a_virtual_list_that_opens_past_the_wanted_option(show):
         }
         rows.onclick = event => { city.value = event.target.textContent; menu.hidden = true }</script>""")
     assert page.must("select", "City", value="City 7")["value"] == ["City 7"] and page.js("city.value") == "City 7"
+
+
+def test_a_caption_that_lets_the_pointer_through_is_no_slide(show):
+    page = show("""<style>.absolute { position: absolute; top: 0; width: 300px; height: 80px }</style>
+        <div class=absolute>Lamp</div><div class=absolute style='pointer-events: none'>Sold out</div>""")
+    assert page.text == "Lamp\nSold out"
+
+
+def test_a_suggestion_inside_the_fields_border_is_not_yet_chosen(show):
+    page = show("""<div style='border: 1px solid'><input id=city role=combobox aria-label=City style='border: 0' onclick='menu.hidden = false'>
+        <button>London</button><ul id=menu hidden style='position: absolute' onclick='city.value = event.target.textContent'><li>London<li>Paris</ul></div>""")
+    assert page.must("select", "City", value="London")["value"] == ["London"] and page.js("city.value") == "London"
+
+
+@pytest.mark.parametrize(
+    "second,action",
+    [
+        ("""<button onmousedown='event.preventDefault()' onclick="one.value = ''">Two</button>""", {"kind": "click"}),
+        ("<input aria-label=Two oninput='one.value = value / 2'>", {"kind": "fill", "value": "50"}),
+    ],
+)
+def test_a_field_that_a_later_action_changes_stops_nothing(show, second, action):
+    page = show(f"<input id=one aria-label=One>{second}<button>Next</button>")
+    page.must("fill", "One", value="100")
+    page.must(name="Two", **action)
+    page.must("wait", ms=200)
+    assert page.act("click", "Next")["ok"]

@@ -8,8 +8,13 @@ function watchDrag({ ref, to }) {
   dragging.stop.abort();
   const { signal } = (dragging.stop = new AbortController());
   const [source, destination] = [ref, to].map((one) => (one ? elementOf(one) : null));
-  const offset = () => (source instanceof HTMLElement ? [source.offsetLeft, source.offsetTop, getComputedStyle(source).transform].join() : "");
-  const state = () => [offset(), source?.parentNode, source?.previousElementSibling, document.documentElement.textContent, document.querySelectorAll("*").length];
+  const offset = () => (source instanceof HTMLElement ? [source.offsetLeft, source.offsetTop, source.style.transform].join() : "");
+  const values = () => [...document.querySelectorAll("input, textarea, select")].map(rawValue).join("\n");
+  const looks = () => ["class", "style", "src"].map((name) => destination?.getAttribute(name) ?? "").join();
+  const state = () => [
+    offset(), source?.parentNode, source?.previousElementSibling,
+    document.documentElement.textContent, document.querySelectorAll("*").length, values(), looks(),
+  ];
   const start = state();
   // One item of a list is dragged onto another to move it, so there a drop that is merely accepted is not enough.
   const reorders = source && destination && [source, destination].every((item) => item.closest("ul, ol, [role=list]"));

@@ -14,15 +14,20 @@ function fieldOf(element) {
 }
 
 /** The field being filled. It is read back from here, because filling it may change what its ref means. */
-const filling = { fields: /** @type {HTMLElement[]} */ ([]), place: /** @type {Element[]} */ ([]) };
+const filling = { fields: /** @type {HTMLElement[]} */ ([]), place: /** @type {Element[]} */ ([]), before: "" };
+
+/** Narrow fields side by side, which are a code's boxes only if there is one for each character. @param {HTMLElement} field @param {number} length */
+function unmarkedBoxes(field, length) {
+  const isBox = (/** @type {HTMLElement} */ box) => box.matches("[size='1']:not([maxlength])") && rectOf(box).top === rectOf(field).top && rectOf(box).width < 70;
+  const groups = length >= 4 && isBox(field) ? ancestorsOf(field).slice(0, 3).map((group) => [...group.querySelectorAll("input")]) : [];
+  return groups.find((group) => group.length === length && group[0] === field && group.every(isBox));
+}
 
 /** The one-character boxes of a code, from this one on. @param {HTMLElement} field @returns {HTMLElement[]} */
 function codeBoxes(field) {
-  const isBox = (/** @type {HTMLElement} */ box) =>
-    box.getAttribute("maxlength") === "1" || (box.getAttribute("size") === "1" && !isCombobox(box) && rectOf(box).top === rectOf(field).top && !box.closest("td"));
+  const isBox = (/** @type {HTMLElement} */ box) => box.getAttribute("maxlength") === "1";
   if (!isBox(field)) return [field];
-  const wrappers = ancestorsOf(field).slice(0, 4).filter((outer) => field.hasAttribute("maxlength") || !/[\p{L}\p{N}]/u.test(outer.textContent));
-  const groups = wrappers.map((group) => [...group.querySelectorAll("input")].filter(isTextField));
+  const groups = ancestorsOf(field).slice(0, 4).map((group) => [...group.querySelectorAll("input")].filter(isTextField));
   const isCode = (/** @type {HTMLElement[]} */ group) => group.length >= 3 && group.length <= 12 && group.every(isBox);
   const boxes = /** @type {HTMLElement[]} */ (groups.findLast(isCode) ?? groups.map((group) => group.filter(isBox)).findLast(isCode) ?? [field]);
   return boxes.slice(boxes.indexOf(field));
@@ -51,10 +56,11 @@ function inspectField({ ref }) {
   return { kind, ref: field === element ? ref : describe(field).ref, origin: self.origin };
 }
 
-/** Focuses the field with its contents selected. @param {{ref: string}} options */
-function beginFill({ ref }) {
+/** Focuses the field with its contents selected. @param {{ref: string, length: number}} options */
+function beginFill({ ref, length }) {
   const field = fieldOf(elementOf(ref));
-  filling.fields = codeBoxes(field);
+  filling.fields = unmarkedBoxes(field, length) ?? codeBoxes(field);
+  filling.before = rawValue(field) ?? "";
   filling.place = ancestorsOf(field).slice(0, 4);
   if (altered?.field === field) altered = null;
   for (const box of filling.fields) bridge.edited.add(box);
@@ -65,7 +71,7 @@ function beginFill({ ref }) {
       throw new Refusal("not_focusable", `${inWords(field)} lost the focus before anything was typed`);
     }
   });
-  return { empty: !rawValue(field), boxes: filling.fields.length };
+  return { empty: !filling.before, boxes: filling.fields.length };
 }
 
 /** @param {{index: number}} options */

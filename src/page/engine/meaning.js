@@ -167,7 +167,7 @@ function contextOf(element) {
     if (!record) context.keys.push(...keysOf(container));
     if (!isOneOfMany && (record || loose)) continue;
     const read = segmentsOf(container);
-    const segments = read.segments.filter((segment) => !(boxAround(element) ?? element).contains(segment.node));
+    const segments = read.segments.filter((segment) => !element.contains(segment.node));
     const values = isTextField(element) ? read.values.filter((value) => value !== element.value) : read.values;
     if (!segments.some((segment) => !segment.inButton) && !values.length) {
       if (isOneOfMany && !record && container.matches("tr, [role=row]")) context.records.push(withoutTimes(segments));

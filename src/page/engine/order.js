@@ -13,7 +13,7 @@ function inReadingOrder(parent) {
 /** The digit that the element shows, if it is one wheel of a counter. @param {Element} element */
 function digitOfCounter(element) {
   const isWheel = (/** @type {Element | null} */ wheel) =>
-    wheel && displayOf(wheel) === "inline-block" && rectOf(wheel).width < 60 && /^\d+$/.test(wheel.textContent) && !roleOf(wheel) &&
+    wheel && displayOf(wheel) === "inline-block" && rectOf(wheel).width < 60 && /^\d+$/.test(wheel.textContent) && !roleOf(wheel) && tagOf(wheel) !== "sup" && !wheel.querySelector("a, button") &&
     rectOf(wheel).width < parseFloat(styleOf(wheel).fontSize) * 0.8;
   const touches = (/** @type {Element | null} */ other) =>
     other && isWheel(other) && Math.abs(rectOf(other).left - rectOf(element).left) < Math.max(rectOf(other).width, rectOf(element).width) + 1.5;
@@ -23,5 +23,6 @@ function digitOfCounter(element) {
 /** A tick that only ARIA states, as in a grid's column of booleans. @param {Element} element */
 function tickOf(element) {
   const checked = attributeOf(element, "aria-checked");
-  return checked === "true" ? " ☑ " : checked === "false" ? " ☐ " : "";
+  if (!checked || element.querySelector("input")) return "";
+  return checked === "true" ? " ☑ " : checked === "false" ? " ☐ " : " ▣ ";
 }

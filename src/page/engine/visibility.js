@@ -56,10 +56,10 @@ function isPanelAside(element, rect) {
 
 /** Whether this is a slide that the current one was faded in over. @param {Element} element @param {CSSStyleDeclaration} style @param {Box} rect */
 function isPanelBeneath(element, style, rect) {
-  const next = element.nextElementSibling;
-  if (rect.width < 100 || rect.height < 30 || !next || !element.classList.length || style.pointerEvents !== "none") return false;
+  if (rect.width < 100 || !/slide/i.test(attributeOf(element, "class") ?? "") || style.pointerEvents !== "none") return false;
   const isOver = (/** @type {Element} */ other) =>
-    other.classList[0] === element.classList[0] && sameRect(rectOf(other), rect) && styleOf(other).pointerEvents !== "none" && styleOf(other).opacity === "1" && isPainted(other);
+    other.classList[0] === element.classList[0] && /slide/i.test(other.classList[0]) && sameRect(rectOf(other), rect) && other.textContent.trim() &&
+    styleOf(other).pointerEvents !== "none" && styleOf(other).opacity === "1" && isPainted(other);
   return [...(element.parentElement?.children ?? [])].slice(0, 50).some(isOver);
 }
 
