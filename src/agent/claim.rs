@@ -46,7 +46,7 @@ impl Agent<'_> {
             (self.conclusion.answer, self.conclusion.evidence) = (done.answer, evidence);
             return Ok(Some(Err(error)));
         }
-        let output = match self.valid_output(self.rows.merged_into(done.output)) {
+        let output = match self.valid_output(self.rows.merged_into(done.output, &self.observation)) {
             Ok(output) => output,
             Err(error) => return Ok(Some(Err(error))),
         };

@@ -28,13 +28,14 @@ use utoipa::ToSchema;
 pub use expect::Expect;
 pub use extract::{Extraction, extract};
 pub use output::OutputSchema;
-pub use record::{ActionRecord, ActionStatus, Conclusion, Journal, Resumption, Source, Stage, Step, Waiting};
+pub use record::{
+    ActionRecord, ActionStatus, Conclusion, Journal, Resumption, Source, Stage, Step, StepObservation, Waiting,
+};
 pub use seen::{Evidence, canonical};
 pub use trace::Span;
 
 use self::history::History;
 use self::progress::Progress;
-use self::record::StepObservation;
 use self::rows::Rows;
 use self::seen::Seen;
 use crate::error::{Error, Result};
@@ -199,12 +200,13 @@ impl<'a> Agent<'a> {
             self.observe(parent).await?;
         }
         self.steps += 1;
-        let Observation { url, title, snapshot, truncated, .. } = self.observation.clone();
         let step = Step {
             number: self.steps,
             source,
             started_at: Utc::now(),
-            observation: StepObservation { url, title, snapshot, truncated },
+            observation: (&self.observation).into(),
+            final_observation: None,
+            consequential: false,
             has_screenshot: false,
             prompt: None,
             reply: None,

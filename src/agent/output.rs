@@ -146,16 +146,24 @@ impl OutputSchema {
             output = inner;
         }
         drop_unwanted_nulls(&mut output, &self.simplified);
+        self.faults_under("", &output).map(|()| output)
+    }
+
+    /// Rows are judged by the caller's own schema as they come, since they cannot be taken back.
+    pub fn accept_rows(&self, list: &str, rows: &[Value]) -> Result<(), String> {
+        let mut output = Value::Null;
+        *crate::json::place_at(&mut output, list) = rows.into();
+        self.faults_under(&format!("{list}/"), &output)
+    }
+
+    fn faults_under(&self, prefix: &str, output: &Value) -> Result<(), String> {
         let describe = |error: jsonschema::ValidationError| {
             let path = error.instance_path().to_string();
-            format!(
-                "at {}: {}",
-                if path.is_empty() { "the top" } else { &path },
-                clip(&error.masked_with(clip(&error.instance().to_string(), 80)).to_string(), 300)
-            )
+            let fault = clip(&error.masked_with(clip(&error.instance().to_string(), 80)).to_string(), 300);
+            path.starts_with(prefix).then(|| format!("at {}: {fault}", if path.is_empty() { "the top" } else { &path }))
         };
-        let faults: Vec<String> = self.validator.iter_errors(&output).take(3).map(describe).collect();
-        if faults.is_empty() { Ok(output) } else { Err(faults.join("; ")) }
+        let faults: Vec<String> = self.validator.iter_errors(output).filter_map(describe).take(3).collect();
+        if faults.is_empty() { Ok(()) } else { Err(faults.join("; ")) }
     }
 
     /// The lists that rows can be gathered into: each one's JSON pointer and the schema of its items.

@@ -13,7 +13,6 @@ use crate::text::clip;
 /// The actions of one decision that are still to come.
 pub(super) struct Batch {
     pub rest: std::collections::VecDeque<Value>,
-    flagged: bool,
     pub approved: bool,
     /// Whether the page has been touched since it was last observed.
     unobserved: bool,
@@ -32,13 +31,8 @@ impl Agent<'_> {
     /// Returns how the run ends, if the decision was to end it.
     pub(super) async fn perform(&mut self, decision: Decision, turn: &mut Turn) -> Result<Option<Result<()>>> {
         let (started, elements) = (Instant::now(), self.observation.elements.clone());
-        self.waited_ms = 0;
-        let mut batch = Batch {
-            rest: decision.actions.into(),
-            flagged: decision.consequential == Some(true),
-            approved: false,
-            unobserved: false,
-        };
+        (self.waited_ms, turn.step.consequential) = (0, decision.consequential == Some(true));
+        let mut batch = Batch { rest: decision.actions.into(), approved: false, unobserved: false };
         let (mut ending, mut blind) = (None, false);
         while let Some(mut written) = batch.rest.pop_front() {
             self.seen.fill_in_links(&mut written);
@@ -59,6 +53,9 @@ impl Agent<'_> {
                         self.look_again(turn).await?;
                     }
                     ending = self.judge(done, blind, &turn.step).await?;
+                    if unseen && matches!(ending, Some(Ok(()))) {
+                        turn.step.final_observation = Some((&self.observation).into());
+                    }
                     let too_soon = || {
                         Err(Error::conflict("too_soon", "done was not taken: first see what the actions before it did"))
                     };
@@ -141,7 +138,7 @@ impl Agent<'_> {
         let mut cause = match self.task.approval {
             _ if !guarded || batch.approved => None,
             Approval::EveryStep => Some("every step needs approval".to_owned()),
-            _ if batch.flagged => Some("the model flagged this as sending, buying or deleting".to_owned()),
+            _ if turn.step.consequential => Some("the model flagged this as sending, buying or deleting".to_owned()),
             _ => self.looks_consequential(action).await,
         };
         loop {

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use super::Evidence;
 use crate::error::{Failure, Result};
 use crate::model::Usage;
-use crate::page::{Element, FailedRequest, Outcome};
+use crate::page::{Element, FailedRequest, Observation, Outcome};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -28,6 +28,12 @@ pub struct Step {
     pub started_at: DateTime<Utc>,
     /// The page before the actions.
     pub observation: StepObservation,
+    /// The page after the actions, if no later step shows it. Events leave it out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub final_observation: Option<StepObservation>,
+    /// Whether the actions were flagged as sending, buying or deleting.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub consequential: bool,
     pub has_screenshot: bool,
     /// Exactly what the model was sent. Events leave it out, and the snapshot too.
     pub prompt: Option<StepPrompt>,
@@ -49,6 +55,12 @@ pub struct StepObservation {
     pub title: String,
     pub snapshot: String,
     pub truncated: bool,
+}
+
+impl From<&Observation> for StepObservation {
+    fn from(Observation { url, title, snapshot, truncated, .. }: &Observation) -> Self {
+        Self { url: url.clone(), title: title.clone(), snapshot: snapshot.clone(), truncated: *truncated }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::OutputSchema;
+use super::{OutputSchema, canonical};
 use crate::error::{Error, Result};
+use crate::page::Observation;
 
 const MOST_ROWS: usize = 100_000;
 
@@ -43,9 +44,10 @@ impl Rows {
             let known: Vec<&String> = lists.iter().map(|(pointer, _)| pointer).collect();
             refuse(format!("`into` must name one of the output's lists, which are {known:?}"))
         })?;
+        let unfit = |why: String| refuse(format!("no row was kept; {why}"));
         let checked = OutputSchema::compile(&json!({"type": "array", "items": item}))?.accept(rows.into());
-        let rows: Vec<Value> =
-            serde_json::from_value(checked.map_err(|why| refuse(format!("no row was kept; {why}")))?)?;
+        let rows: Vec<Value> = serde_json::from_value(checked.map_err(unfit)?)?;
+        schema.iter().try_for_each(|schema| schema.accept_rows(pointer, &rows)).map_err(unfit)?;
         if self.count() + rows.len() > MOST_ROWS {
             return Err(refuse(format!("a run collects at most {MOST_ROWS} rows")));
         }
@@ -58,14 +60,29 @@ impl Rows {
         Ok(json!({"into": pointer, "added": added, "already_had": given - added, "total": list.rows.len()}))
     }
 
-    /// The output with the collected rows in front of any others that it holds.
-    pub fn merged_into(&self, mut output: Value) -> Value {
+    /// The output with the collected rows in front of any others that it holds. A row that it repeats counts once,
+    /// unless `page` shows it too and was not collected from.
+    pub fn merged_into(&self, mut output: Value, page: &Observation) -> Value {
+        let shown = canonical(&page.snapshot);
         for (pointer, list) in &self.0 {
             let place = crate::json::place_at(&mut output, pointer);
-            let known: HashSet<&Value> = list.rows.iter().collect();
-            let others = place.as_array().into_iter().flatten().filter(|row| !known.contains(row));
+            let (known, given): (HashSet<&Value>, &[Value]) =
+                (list.rows.iter().collect(), place.as_array().map_or(&[], Vec::as_slice));
+            let may_add =
+                !list.sources.iter().any(|(url, _)| *url == page.url) && !known.is_subset(&given.iter().collect());
+            let others = given.iter().filter(|row| !known.contains(row) || may_add && is_among(row, &shown));
             *place = list.rows.iter().chain(others).cloned().collect();
         }
         output
     }
+}
+
+fn is_among(row: &Value, shown: &str) -> bool {
+    let texts: Vec<&str> = row
+        .as_object()
+        .map_or(vec![row], |fields| fields.values().collect())
+        .into_iter()
+        .filter_map(Value::as_str)
+        .collect();
+    !texts.is_empty() && texts.iter().all(|text| shown.contains(&canonical(text)))
 }

@@ -18,11 +18,17 @@ impl Agent<'_> {
         self.seen.read(self.steps + 1, &self.observation.url, text);
     }
 
-    /// Performs one action as a step of its own.
-    pub async fn step_without_model(&mut self, source: Source, action: Value) -> Result<ActionRecord> {
+    /// Performs one action of a function as a step of its own.
+    pub async fn replay_action(&mut self, action: Value, consequential: bool) -> Result<ActionRecord> {
+        let decision = Decision { actions: vec![action], consequential: Some(consequential), ..Decision::default() };
+        self.step_without_model(Source::Function, decision, false).await
+    }
+
+    async fn step_without_model(&mut self, source: Source, decision: Decision, is_last: bool) -> Result<ActionRecord> {
         let mut turn = self.next_turn(source, self.trace).await?;
         turn.jpeg = self.page.screenshot(false).await.ok();
-        self.perform(Decision { actions: vec![action], ..Decision::default() }, &mut turn).await?;
+        self.perform(decision, &mut turn).await?;
+        turn.step.final_observation = is_last.then(|| (&self.observation).into());
         self.complete(&mut turn).await?;
         turn.step.actions.pop().ok_or_else(|| Error::internal("a step lost its action"))
     }
@@ -44,8 +50,10 @@ impl Agent<'_> {
 
     /// Runs a caller's script, and calls the model only if it fails.
     pub async fn run_script(&mut self, script: &[Action]) -> Result<()> {
-        for action in script {
-            if let Some(failure) = self.step_without_model(Source::Script, action.to_json()).await?.outcome.error {
+        for (index, action) in script.iter().enumerate() {
+            let decision = Decision { actions: vec![action.to_json()], ..Decision::default() };
+            let is_last = index + 1 == script.len() && self.task.output.is_none();
+            if let Some(failure) = self.step_without_model(Source::Script, decision, is_last).await?.outcome.error {
                 return self.take_over(failure).await;
             }
         }

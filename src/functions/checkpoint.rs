@@ -8,6 +8,7 @@ use url::Url;
 use utoipa::ToSchema;
 
 use crate::agent::canonical;
+use crate::page::Effects;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -21,6 +22,9 @@ pub struct Checkpoint {
     /// A whole line of the page.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
+    /// The message of an alert that the action brings up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alert: Option<String>,
 }
 
 /// A snapshot's lines as a person reads them: names without roles, refs, values or states.
@@ -58,7 +62,18 @@ pub fn path_of(url: &str) -> String {
     Url::parse(url).map(|url| url.path().to_owned()).unwrap_or_default()
 }
 
+pub fn alerts(effects: &Effects) -> impl Iterator<Item = &String> {
+    effects.dialogs.iter().filter(|dialog| dialog.r#type == "alert").map(|dialog| &dialog.message)
+}
+
 impl Checkpoint {
+    /// The message that says `alert`, if that is asked for; otherwise what is amiss.
+    pub fn check_alerts(&self, effects: &Effects) -> Result<Option<String>, String> {
+        let Some(wanted) = &self.alert else { return Ok(None) };
+        let said = alerts(effects).find(|message| statement(message) == statement(wanted));
+        said.cloned().map(Some).ok_or_else(|| format!("no alert said {wanted:?}"))
+    }
+
     /// The line that shows `text`, if the checkpoint holds; otherwise what is amiss.
     pub fn check(&self, url: &str, snapshot: &str) -> Result<Option<String>, String> {
         let path = path_of(url);

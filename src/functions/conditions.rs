@@ -46,5 +46,6 @@ fn has_unused_number(task: &str, moves: &[Move]) -> bool {
 pub fn wants_head(task: &str) -> bool {
     static HEAD: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?i)\b(?:top|first|latest|newest|most recent)\b").unwrap());
-    HEAD.is_match(task)
+    static WHOLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)\b(?:all|every)\b").unwrap());
+    HEAD.is_match(&task.to_lowercase().replace("first name", "")) && !WHOLE.is_match(task)
 }

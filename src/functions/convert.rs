@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::cannot;
-use super::checkpoint::{Checkpoint, headings, path_of, plain_lines, shape, statement};
+use super::checkpoint::{Checkpoint, alerts, headings, path_of, plain_lines, shape, statement};
 use super::parameters::Parameters;
 use super::program::ProgramStep;
-use crate::agent::{ActionRecord, Conclusion, Step, canonical};
+use crate::agent::{ActionRecord, Conclusion, Step, StepObservation, canonical};
 use crate::error::{Error, Result};
 use crate::page::{Action, Description, Element, Setting};
 
@@ -15,7 +15,7 @@ pub struct Move<'a> {
     pub record: &'a ActionRecord,
     pub before: &'a Step,
     /// Only for the last action of a step.
-    pub after: Option<&'a Step>,
+    pub after: Option<&'a StepObservation>,
 }
 
 impl Move<'_> {
@@ -25,6 +25,22 @@ impl Move<'_> {
 
     pub fn touches_page(&self) -> bool {
         !matches!(self.kind(), "collect" | "done" | "extract")
+    }
+
+    /// Whether it does nothing but let the page show what earlier actions did.
+    pub fn is_passive(&self) -> bool {
+        matches!(self.kind(), "wait" | "scroll" | "hover")
+    }
+
+    /// Whether it only sets a field, as the actions before a press do.
+    fn is_entry(&self) -> bool {
+        matches!(self.kind(), "fill" | "select" | "check" | "wait" | "scroll")
+    }
+
+    /// The model flags a whole step, in which most actions only prepare for one.
+    fn may_be_what_was_flagged(&self) -> bool {
+        let sends = self.record.action["submit"] == true || !self.record.outcome.effects.sent_requests.is_empty();
+        self.before.consequential && !self.is_passive() && (!self.is_entry() || sends || self.after.is_some())
     }
 
     fn aims_like(&self, other: &Self) -> bool {
@@ -44,13 +60,13 @@ impl Move<'_> {
     /// Whether the site turned this down, or ignored it.
     fn came_to_nothing(&self) -> bool {
         let effects = &self.record.outcome.effects;
-        let complaints = |step: &Step| crate::page::complaints(&step.observation.snapshot);
+        let complaints = |page: &StepObservation| crate::page::complaints(&page.snapshot);
         effects.failed_requests.iter().any(|request| request.method != "GET" && request.status.is_some())
             || !effects.changed
                 && effects.dialogs.is_empty()
                 && effects.downloads.is_empty()
                 && effects.sent_requests.is_empty()
-            || self.after.is_some_and(|after| complaints(after) > complaints(self.before))
+            || self.after.is_some_and(|after| complaints(after) > complaints(&self.before.observation))
     }
 }
 
@@ -75,11 +91,11 @@ pub fn moves_of(steps: &[Step]) -> Result<Vec<Move<'_>>> {
             }
         }
         let last = moves[first..].iter_mut().rfind(|made| made.touches_page());
-        last.into_iter().for_each(|made| made.after = steps.get(index + 1));
+        let after = steps.get(index + 1).map(|next| &next.observation).or(step.final_observation.as_ref());
+        last.into_iter().for_each(|made| made.after = after);
     }
     let is_false_start = |index: usize| {
-        let is_entry = |made: &&Move| matches!(made.kind(), "fill" | "select" | "check" | "wait" | "scroll");
-        let (made, next) = (&moves[index], moves[index + 1..].iter().find(|made| !is_entry(made)));
+        let (made, next) = (&moves[index], moves[index + 1..].iter().find(|made| !made.is_entry()));
         matches!(made.kind(), "click" | "press")
             && made.came_to_nothing()
             && next.is_some_and(|next| next.aims_like(made))
@@ -124,9 +140,11 @@ pub struct Converter<'a> {
     pub conclusion: &'a Conclusion,
     /// The strings of the output, in canonical form.
     pub data: Vec<String>,
+    /// The last page that was seen before any input was given.
+    pub neutral_page: &'a str,
 }
 
-impl Converter<'_> {
+impl<'a> Converter<'a> {
     /// The text as a template, unless it would differ for other inputs or records.
     fn lasting(&self, text: &str) -> Option<String> {
         let template = self.parameters.in_any_case(text);
@@ -136,8 +154,21 @@ impl Converter<'_> {
             .then_some(template)
     }
 
-    fn checkpoint(&self, made: &Move, target: Option<&Description>, is_last: bool) -> Option<Checkpoint> {
-        let (before, after) = (&made.before.observation, &made.after?.observation);
+    /// The line that came since `deed` and that best confirms it.
+    fn confirmation(&self, deed: &Move, after: &StepObservation) -> Option<String> {
+        let (old_lines, lines) = (plain_lines(&deed.before.observation.snapshot), plain_lines(&after.snapshot));
+        let is_new = |line: &&String| !old_lines.iter().any(|old| statement(old) == statement(line));
+        let mut news: Vec<&String> =
+            lines.iter().filter(is_new).filter(|line| line.contains(char::is_alphabetic)).collect();
+        let quotes = &self.conclusion.evidence;
+        news.sort_by_key(|line| !quotes.iter().any(|evidence| shape(line).contains(&shape(&evidence.quote))));
+        let confirms = matches!(deed.kind(), "click" | "press" | "dialog" | "wait" | "fill")
+            || !deed.record.outcome.effects.sent_requests.is_empty();
+        news.iter().filter(|_| confirms).find_map(|text| self.lasting(text.trim_start_matches(['#', ' '])))
+    }
+
+    fn checkpoint(&self, made: &Move, target: Option<&Description>, deed: Option<&Move>) -> Option<Checkpoint> {
+        let (before, after) = (&made.before.observation, made.after?);
         let led_by_input = target.is_some_and(|target| target.to_string().contains("{{"));
         let known = path_of(&before.url);
         let segment = |segment: &str| {
@@ -155,27 +186,18 @@ impl Converter<'_> {
         let path = path_of(&after.url).split('/').map(segment).collect::<Vec<_>>().join("/");
         let (earlier, now) = (headings(&before.snapshot), headings(&after.snapshot));
         let heading = now.iter().find(|heading| !earlier.contains(heading)).and_then(|heading| self.lasting(heading));
-        // Without output, the words that confirmed the task are all that shows it was done.
-        let (old_lines, lines) = (plain_lines(&before.snapshot), plain_lines(&after.snapshot));
-        let is_new = |line: &&String| !old_lines.iter().any(|old| statement(old) == statement(line));
-        let mut news: Vec<&String> =
-            lines.iter().filter(is_new).filter(|line| line.contains(char::is_alphabetic)).collect();
-        let quotes = &self.conclusion.evidence;
-        news.sort_by_key(|line| !quotes.iter().any(|evidence| shape(line).contains(&shape(&evidence.quote))));
-        let confirms = is_last
-            && self.conclusion.output.is_none()
-            && matches!(made.kind(), "click" | "press" | "dialog" | "wait" | "fill");
-        Some(Checkpoint {
-            path: Some(path),
-            heading,
-            text: confirms
-                .then(|| news.iter().find_map(|text| self.lasting(text.trim_start_matches(['#', ' ']))))
-                .flatten(),
-        })
+        let text = deed.and_then(|deed| self.confirmation(deed, after));
+        let alert = alerts(&made.record.outcome.effects).filter(|_| deed.is_some()).find_map(|said| self.lasting(said));
+        Some(Checkpoint { path: Some(path), heading, text, alert })
     }
 
-    pub fn step(&mut self, made: &Move, is_last: bool) -> Result<ProgramStep> {
+    /// With no output, the words that confirm the last `deed` are all that shows it was done. The last step checks them.
+    pub fn step(&mut self, made: &Move<'a>, deed: Option<&Move>) -> Result<ProgramStep> {
         let (outcome, snapshot) = (&made.record.outcome, &made.before.observation.snapshot);
+        if !self.parameters.any_given() {
+            self.neutral_page = snapshot;
+        }
+        let is_offered = |page: &str, url: &str| page.contains(&format!("url={}", path_of(url))) || page.contains(url);
         let mut action = Action::parse(made.record.action.clone())?.to_json();
         let setting = outcome.setting.clone().unwrap_or_default();
         let target = outcome.target.as_ref().map(|element| describe(element, &setting, snapshot, &self.parameters));
@@ -191,14 +213,18 @@ impl Converter<'_> {
             };
             for text in texts {
                 *text = match (&**key, text.as_str()) {
-                    ("url", Some(url)) => self.parameters.in_later_url(url)?.into(),
+                    ("url", Some(url)) => {
+                        let is_new_link = is_offered(snapshot, url) && !is_offered(self.neutral_page, url);
+                        self.parameters.in_later_url(url, is_new_link)?.into()
+                    }
                     ("value" | "text" | "gone", Some(words)) => self.parameters.give(words).into(),
                     _ => continue,
                 };
             }
         }
         Ok(ProgramStep {
-            checkpoint: self.checkpoint(made, target.as_ref(), is_last),
+            checkpoint: self.checkpoint(made, target.as_ref(), deed),
+            consequential: made.may_be_what_was_flagged(),
             action: Some(action),
             target,
             to,

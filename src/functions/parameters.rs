@@ -104,12 +104,19 @@ impl<'a> Parameters<'a> {
         self.given.contains(name) || !self.typed.contains(name)
     }
 
+    pub fn any_given(&self) -> bool {
+        !self.given.is_empty()
+    }
+
     /// For an address opened during the run. One that an input led to would give the same record for every input.
-    pub fn in_later_url(&mut self, written: &str) -> Result<String> {
-        let (after_input, template) = (!self.given.is_empty(), self.in_url(written));
+    pub fn in_later_url(&mut self, written: &str, is_new_link: bool) -> Result<String> {
+        let (after_input, template) = (self.any_given(), self.in_url(written));
         let place = Url::parse(written).map(|url| url[url::Position::BeforePath..].to_owned()).unwrap_or_default();
-        let names_record = self.colours(&place) || place.contains(|c: char| c.is_ascii_digit());
-        if after_input && names_record && !template.contains("{{") {
+        let path = place.split(['?', '#']).next().unwrap_or_default().trim_matches('/');
+        let is_varied = self.colours(&place) || place.contains(|c: char| c.is_ascii_digit());
+        let is_a_result = is_new_link && path.contains(|c: char| matches!(c, '/' | '-' | '_') || c.is_ascii_digit());
+        let has_fixed_path = !template.split('?').next().unwrap_or_default().contains("{{");
+        if after_input && (is_varied && !template.contains("{{") || is_a_result && has_fixed_path) {
             return Err(super::cannot(format!("it opened {written}, which would be the same for every input")));
         }
         Ok(template)
@@ -117,7 +124,12 @@ impl<'a> Parameters<'a> {
 
     /// Whether the text holds a parameter's value in any spelling, and so will differ for other inputs.
     pub fn colours(&self, text: &str) -> bool {
-        self.values.values().any(|value| canonical(text).contains(canonical(value).trim()))
+        let text = canonical(text);
+        // A size M is in most sentences, unless it has to be a word.
+        let holds = |value: String| {
+            text.contains(if value.trim().chars().count() < 3 && value.is_ascii() { &value } else { value.trim() })
+        };
+        self.values.values().map(|value| canonical(value)).any(holds)
     }
 
     /// Only a whole URL, query value or path segment is replaced; the last not before the value is typed.

@@ -66,6 +66,9 @@ pub struct ProgramStep {
     pub target: Option<Description>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<Description>,
+    /// Whether the action waits for a person when `approval` is `consequential`, whatever its button is named.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub consequential: bool,
     /// What the action must lead to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checkpoint: Option<Checkpoint>,
@@ -76,6 +79,9 @@ pub struct ProgramStep {
     /// Whether to scroll before the read, for as long as that loads more rows.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub scroll: bool,
+    /// Whether a read for the model fails if the page offers more pages of rows. Rules know that by themselves.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub single_page: bool,
     /// Clicked after each read, for as long as it is there and enabled.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_page: Option<Description>,

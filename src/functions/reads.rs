@@ -1,5 +1,8 @@
 //! Placing a program's reads: which rules run on which page, or else which pages the model extracts from.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::{Value, json};
 
 use super::cannot;
@@ -13,13 +16,12 @@ use crate::json::pointer_step;
 use crate::page::Description;
 
 /// The values and whole lists of an output, by JSON pointer.
-fn parts_of<'a>(value: &'a Value, pointer: String, found: &mut Vec<(String, &'a Value)>) {
-    match value {
-        Value::Object(fields) => {
-            fields.iter().for_each(|(key, field)| parts_of(field, pointer.clone() + &pointer_step(key), found))
-        }
-        _ => found.push((pointer, value)),
-    }
+fn parts_of(value: &Value) -> Vec<(String, &Value)> {
+    let Value::Object(fields) = value else { return vec![(String::new(), value)] };
+    let inner = fields
+        .iter()
+        .flat_map(|(key, field)| parts_of(field).into_iter().map(move |(at, part)| (pointer_step(key) + &at, part)));
+    inner.collect()
 }
 
 fn texts_of(value: &Value) -> Vec<String> {
@@ -31,10 +33,25 @@ fn texts_of(value: &Value) -> Vec<String> {
     }
 }
 
-fn is_shown(value: &Value, snapshot: &str) -> bool {
-    match value.as_f64() {
-        Some(number) => crate::numbers::readings(snapshot).iter().any(|reading| reading.value == number),
-        None => texts_of(value).first().is_some_and(|words| canonical(snapshot).contains(words)),
+/// A snapshot, ready to be searched many times.
+struct Shown {
+    words: String,
+    numbers: Vec<f64>,
+}
+
+impl Shown {
+    fn of(snapshot: &str) -> Self {
+        Self {
+            words: canonical(snapshot),
+            numbers: crate::numbers::readings(snapshot).iter().map(|reading| reading.value).collect(),
+        }
+    }
+
+    fn has(&self, value: &Value) -> bool {
+        match value.as_f64() {
+            Some(number) => self.numbers.contains(&number),
+            None => texts_of(value).first().is_some_and(|words| self.words.contains(words)),
+        }
     }
 }
 
@@ -57,8 +74,7 @@ fn with_parameters(rule: &Value, parameters: &Parameters) -> Option<Value> {
 
 /// Whether a move hands over rows of a list.
 fn gives_rows(made: &Move) -> bool {
-    let mut parts = Vec::new();
-    parts_of(&made.record.action["output"], String::new(), &mut parts);
+    let parts = parts_of(&made.record.action["output"]);
     made.kind() == "collect" || parts.iter().any(|(_, part)| part.as_array().is_some_and(|rows| !rows.is_empty()))
 }
 
@@ -82,6 +98,55 @@ fn pager(between: &[&Move], steps: &[ProgramStep], last_page: &str) -> Result<Op
     Ok(Some(Description { row: None, section: None, ..target }))
 }
 
+/// Whether the step's control is named like the way to further rows.
+fn is_pager(step: &ProgramStep) -> bool {
+    static ONWARD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)next|older|more|weiter|nächste|suivant|siguiente|próxim|次|下一|다음|[›»>→]").unwrap()
+    });
+    step.target.as_ref().is_some_and(|target| ONWARD.is_match(&target.name))
+}
+
+/// The places of the last pages that showed a value or a row which the final page does not.
+fn earlier_pages(parts: &[(String, &Value)], acts: &[&Move], final_page: &str) -> Vec<usize> {
+    let pages: Vec<Shown> = acts.iter().map(|made| Shown::of(&made.before.observation.snapshot)).collect();
+    let final_page = Shown::of(final_page);
+    let values = parts.iter().flat_map(|(_, part)| part.as_array().map_or(std::slice::from_ref(*part), Vec::as_slice));
+    let places = values
+        .take(2000)
+        .filter(|value| !final_page.has(value))
+        .filter_map(|value| pages.iter().rposition(|page| page.has(value)));
+    places.filter_map(|place| acts.iter().position(|made| made.before.number == acts[place].before.number)).collect()
+}
+
+/// The rules for the output's lists and for its other values, if every part has one.
+fn learned_rules(
+    parts: &[(String, &Value)],
+    moves: &[Move],
+    givers: &[&Move],
+    parameters: &Parameters,
+    inputs: &Inputs,
+) -> Option<(Vec<Value>, Vec<Value>)> {
+    let rule_of = |made: &Move, at: &str| {
+        made.record.learned.iter().filter(|rule| rule["at"] == at).find_map(|rule| with_parameters(rule, parameters))
+    };
+    let (mut list_rules, mut value_rules) = (Vec::new(), Vec::new());
+    for (at, part) in parts {
+        if part.is_array() {
+            let rules: Vec<Value> = givers.iter().map(|made| rule_of(made, at)).collect::<Option<_>>()?;
+            let alike = rules.iter().all(|rule| rule["list"]["fields"] == rules[0]["list"]["fields"]);
+            list_rules.push(rules.into_iter().next().filter(|_| alike)?);
+        } else {
+            // An output may repeat an input, under its name, beside what was read. Any other value has to be read.
+            let echoed = inputs
+                .iter()
+                .find(|(name, value)| *part == *value && at.ends_with(&format!("/{name}")) && parts.len() > 1)
+                .map(|(name, _)| json!({"at": at, "input": format!("{{{{{name}}}}}")}));
+            value_rules.push(moves.last().and_then(|made| rule_of(made, at)).or(echoed)?);
+        }
+    }
+    Some((list_rules, value_rules))
+}
+
 /// The program's steps, and how its output is read.
 pub fn steps_of(
     task: &str,
@@ -93,11 +158,17 @@ pub fn steps_of(
 ) -> Result<(Vec<ProgramStep>, Extraction)> {
     let moves = super::convert::moves_of(steps)?;
     let output = conclusion.output.as_ref().filter(|_| has_schema).unwrap_or(&Value::Null);
-    let mut converter =
-        Converter { parameters: Parameters::new(inputs, &typed_texts(&moves))?, conclusion, data: texts_of(output) };
+    let mut converter = Converter {
+        parameters: Parameters::new(inputs, &typed_texts(&moves))?,
+        conclusion,
+        data: texts_of(output),
+        neutral_page: "",
+    };
     *url = converter.parameters.in_url(url);
     let acts: Vec<&Move> = moves.iter().filter(|made| made.touches_page()).collect();
-    let converted = acts.iter().enumerate().map(|(index, made)| converter.step(made, index + 1 == acts.len()));
+    let deed = acts.iter().copied().rfind(|made| !made.is_passive()).or(acts.last().copied()).filter(|_| !has_schema);
+    let converted =
+        acts.iter().enumerate().map(|(index, made)| converter.step(made, deed.filter(|_| index + 1 == acts.len())));
     let mut program: Vec<ProgramStep> = converted.collect::<Result<_>>()?;
     if !has_schema {
         return Ok((program, Extraction::None));
@@ -105,62 +176,41 @@ pub fn steps_of(
 
     // A read's place is the number of actions before it.
     let place_of = |index: usize| moves[..index].iter().filter(|made| made.touches_page()).count();
-    let givers: Vec<(usize, &Move)> = moves
+    let (places, givers): (Vec<usize>, Vec<&Move>) = moves
         .iter()
         .enumerate()
         .filter(|(_, made)| gives_rows(made))
         .map(|(index, made)| (place_of(index), made))
-        .collect();
-    let (first, last) =
-        givers.first().zip(givers.last()).map_or((acts.len(), acts.len()), |(first, last)| (first.0, last.0));
-    let last_page = givers.last().map_or("", |(_, made)| &made.before.observation.snapshot);
-    let next_page = pager(&acts[first..last], &program[first..last], last_page)?;
-    let rule_of = |made: &Move, at: &str| {
-        made.record
-            .learned
-            .iter()
-            .filter(|rule| rule["at"] == at)
-            .find_map(|rule| with_parameters(rule, &converter.parameters))
-    };
-    let (mut parts, mut list_rules, mut value_rules, mut pages) =
-        (Vec::new(), Vec::new(), Vec::new(), vec![first, acts.len()]);
-    parts_of(output, String::new(), &mut parts);
-    let (mut all_learned, has_other_parts) = (true, parts.len() > 1);
-    for (at, part) in parts {
-        let rule = if part.is_array() {
-            let rules: Option<Vec<Value>> = givers.iter().map(|(_, made)| rule_of(made, &at)).collect();
-            let alike =
-                |rules: &Vec<Value>| rules.iter().all(|rule| rule["list"]["fields"] == rules[0]["list"]["fields"]);
-            rules
-                .filter(|rules| alike(rules) && !filters_rows(task, &moves))
-                .and_then(|rules| rules.into_iter().next())
-                .map(|rule| list_rules.push(rule))
-        } else {
-            // An output may repeat an input, under its name, beside what was read. Any other value has to be read.
-            let echoed = || {
-                inputs
-                    .iter()
-                    .find(|(name, value)| part == *value && at.ends_with(&format!("/{name}")) && has_other_parts)
-                    .map(|(name, _)| json!({"at": at, "input": format!("{{{{{name}}}}}")}))
-            };
-            moves.last().and_then(|made| rule_of(made, &at)).or_else(echoed).map(|rule| value_rules.push(rule))
-        };
-        all_learned &= rule.is_some();
-        if !steps.last().is_some_and(|step| is_shown(part, &step.observation.snapshot)) {
-            pages.extend(acts.iter().rposition(|made| is_shown(part, &made.before.observation.snapshot)).map(
-                |place| acts.iter().position(|made| made.before.number == acts[place].before.number).unwrap_or(place),
-            ));
-        }
+        .unzip();
+    let (mut first, last) =
+        places.first().zip(places.last()).map_or((acts.len(), acts.len()), |(first, last)| (*first, *last));
+    let parts = parts_of(output);
+    let mut pages = earlier_pages(&parts, &acts, steps.last().map_or("", |step| &step.observation.snapshot));
+    // A model that keeps the rows in mind pages through them without handing any over.
+    while first > 0
+        && !givers.is_empty()
+        && pages.contains(&(first - 1))
+        && acts[first - 1].kind() == "click"
+        && program[first - 1].target == program[last - 1].target
+        && is_pager(&program[first - 1])
+    {
+        first -= 1;
     }
+    let last_page = givers.last().map_or("", |made| &made.before.observation.snapshot);
+    let next_page = pager(&acts[first..last], &program[first..last], last_page)?;
+    let rules = learned_rules(&parts, &moves, &givers, &converter.parameters, inputs)
+        .filter(|(list_rules, _)| list_rules.is_empty() || !filters_rows(task, &moves));
+    let extraction = if rules.is_some() { Extraction::Rules } else { Extraction::Model };
 
     let read = |rules: Vec<Value>| ProgramStep { read: Some(rules), ..ProgramStep::default() };
-    let mut reads: Vec<(usize, ProgramStep)> = if all_learned {
+    let mut reads: Vec<(usize, ProgramStep)> = if let Some((list_rules, value_rules)) = rules {
         [(first, list_rules), (acts.len(), value_rules)]
             .into_iter()
             .filter(|(_, rules)| !rules.is_empty())
             .map(|(place, rules)| (place, read(rules)))
             .collect()
     } else {
+        pages.extend([first, acts.len()]);
         pages.retain(|place| *place <= first || *place > last);
         pages.sort_unstable();
         pages.dedup();
@@ -168,10 +218,12 @@ pub fn steps_of(
     };
     if let Some((_, step)) = reads.iter_mut().find(|(place, _)| *place == first) {
         (step.scroll, step.next_page) = (!givers.is_empty() && next_page.is_none() && !wants_head(task), next_page);
+        let offered_none = |made: &&Move| made.record.learned.iter().any(|entry| entry["more_rows"] == false);
+        step.single_page = extraction == Extraction::Model && step.scroll && givers.iter().all(offered_none);
     }
     program.drain(first..last);
     for (place, step) in reads.into_iter().rev() {
         program.insert(if place > first { place - (last - first) } else { place }, step);
     }
-    Ok((program, if all_learned { Extraction::Rules } else { Extraction::Model }))
+    Ok((program, extraction))
 }

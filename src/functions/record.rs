@@ -10,6 +10,16 @@ use crate::ids::{ProjectId, RunId};
 use crate::store::patiently;
 use crate::store::runs::{RunRow, RunStatus};
 
+/// Whether an input is also something that the program types or opens whatever its inputs are.
+fn repeats_a_constant(inputs: &Inputs, program: &Program) -> Result<bool> {
+    let words = Parameters::new(inputs, &[])?;
+    let actions = || program.steps.iter().filter_map(|step| step.action.as_ref());
+    let addresses = actions().filter_map(|action| action["url"].as_str()).chain([&*program.url]);
+    let places = addresses.filter_map(|url| Some(url.splitn(4, '/').nth(3)?.to_owned()));
+    let mut constants = actions().filter_map(|action| action.get("value")).map(Value::to_string).chain(places);
+    Ok(constants.any(|constant| words.anywhere(&constant) != constant))
+}
+
 impl Functions {
     /// The program of a run that succeeded.
     pub async fn program_of_run(&self, project: &ProjectId, run: &RunId, parameters: Inputs) -> Result<Program> {
@@ -72,6 +82,15 @@ impl Functions {
                 "the run did not type, choose or open {value:?}, so the parameter {name:?} would change nothing"
             )));
         }
+        let is_number = |value: &String| value.trim().parse::<f64>().is_ok();
+        let fills_two_keys = |(name, value): &(&String, &String)| {
+            is_number(value) && url.matches(&format!("={{{{{name}}}}}")).count() > 1
+        };
+        if let Some((name, value)) = parameters.iter().find(fills_two_keys) {
+            return Err(Error::invalid(format!(
+                "the address has {value} in two places, and only one may be {name:?}; record with another number"
+            )));
+        }
         let session = match &run.session_id {
             Some(id) => {
                 self.store.session(&run.project_id, id).await.map(|session| session.settings).unwrap_or_default()
@@ -109,6 +128,11 @@ impl Functions {
         old: Program,
         conclusion: &Conclusion,
     ) -> Result<i32> {
+        if repeats_a_constant(&call.inputs, &old)? {
+            return Err(cannot(
+                "an input of this call equals a fixed value of the program, so their places cannot be told apart",
+            ));
+        }
         let Program { steps, extraction, parameters, .. } = self.record(run, conclusion, call.inputs.clone()).await?;
         let is_empty = |value: &Value| value.as_array().is_some_and(Vec::is_empty);
         let found_nothing = conclusion.output.as_ref().is_some_and(|output| {

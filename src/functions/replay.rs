@@ -9,7 +9,7 @@ use super::checkpoint::Checkpoint;
 use super::program::{Extraction, Program, ProgramStep};
 use crate::agent::{Agent, Source};
 use crate::error::{Error, Failure, Result};
-use crate::page::{Action, Document, FailedRequest, ObserveOptions};
+use crate::page::{Action, Document, Effects, FailedRequest, ObserveOptions};
 
 const MOST_PAGES: usize = 500;
 /// A replay has no model's pause in which a slow page catches up.
@@ -76,20 +76,15 @@ impl Replay {
                 })?;
         }
         let done = json!({"type": "done", "success": true, "output": self.output, "evidence": self.evidence});
-        agent
-            .step_without_model(Source::Function, done)
-            .await?
-            .outcome
-            .error
-            .map_or(Ok(()), |failure| Err(Stop::Astray(failure)))
+        agent.replay_action(done, false).await?.outcome.error.map_or(Ok(()), |failure| Err(Stop::Astray(failure)))
     }
 
-    async fn perform(action: &Action, agent: &mut Agent<'_>) -> Result<(), Stop> {
-        let outcome = agent.step_without_model(Source::Function, action.to_json()).await?.outcome;
+    async fn perform(action: &Action, consequential: bool, agent: &mut Agent<'_>) -> Result<Effects, Stop> {
+        let outcome = agent.replay_action(action.to_json(), consequential).await?.outcome;
         if let Some(failure) = outcome.error {
             return Err(Stop::Astray(failure));
         }
-        none_failed(&outcome.effects.failed_requests, agent)
+        none_failed(&outcome.effects.failed_requests, agent).map(|()| outcome.effects)
     }
 
     async fn act(&mut self, step: &ProgramStep, agent: &mut Agent<'_>) -> Result<(), Stop> {
@@ -99,11 +94,12 @@ impl Replay {
                 *found = Some(agent.page.only_described(wanted).await.map_err(astray)?.r#ref);
             }
         }
-        Self::perform(&step.aimed(refs[0].as_deref(), refs[1].as_deref())?, agent).await?;
-        match &step.checkpoint {
-            Some(checkpoint) => self.reach(checkpoint, agent).await,
-            None => Ok(()),
-        }
+        let effects =
+            Self::perform(&step.aimed(refs[0].as_deref(), refs[1].as_deref())?, step.consequential, agent).await?;
+        let Some(checkpoint) = &step.checkpoint else { return Ok(()) };
+        let alerted = checkpoint.check_alerts(&effects);
+        self.evidence.extend(alerted.map_err(|amiss| astray(Error::conflict("checkpoint_failed", amiss)))?);
+        self.reach(checkpoint, agent).await
     }
 
     /// A page may go on showing its earlier rows for a while after it is asked for others.
@@ -164,6 +160,9 @@ impl Replay {
             } else {
                 self.apply(rules, step.next_page.is_some(), agent).await?
             };
+            if step.single_page && agent.page.offers_more_rows().await.map_err(astray)? {
+                return Err(astray(Error::conflict("rule_failed", "the list now goes on over more pages")));
+            }
             let Some(wanted) = &step.next_page else { return Ok(()) };
             if last_read.replace(read.clone()) == Some(read) {
                 return Err(astray(Error::conflict("checkpoint_failed", format!("{wanted} led to the same rows"))));
@@ -179,7 +178,7 @@ impl Replay {
                     Ok(())
                 };
             };
-            Self::perform(&Action::parse(json!({"type": "click", "ref": next.r#ref}))?, agent).await?;
+            Self::perform(&Action::parse(json!({"type": "click", "ref": next.r#ref}))?, false, agent).await?;
         }
         Err(Error::conflict("max_steps", format!("the list goes on past {MOST_PAGES} pages")).into())
     }
@@ -202,7 +201,7 @@ impl Replay {
             let at = rule["at"].as_str().unwrap_or_default();
             if is_paged && value.is_array() {
                 let collect = json!({"type": "collect", "into": at, "rows": value});
-                if let Some(failure) = agent.step_without_model(Source::Function, collect).await?.outcome.error {
+                if let Some(failure) = agent.replay_action(collect, false).await?.outcome.error {
                     return Err(Stop::Astray(failure));
                 }
             } else {

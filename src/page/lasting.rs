@@ -103,12 +103,14 @@ impl Page {
     }
 
     /// Rules that give back the parts of `output` that the page shows. `at` is its JSON pointer.
+    /// A last entry says whether the page offered more rows.
     pub async fn learn_rules(&self, output: &Value, at: &str) -> Vec<Value> {
         let learning = async {
             self.call::<Vec<Value>>(&self.main_frame()?, "learnRules", json!({"output": output, "at": at})).await
         };
         let mut rules = self.unless_interrupted(within(PATIENCE, "no answer", learning)).await.unwrap_or_default();
         rules.iter_mut().for_each(|rule| self.redactor.json(rule));
+        rules.extend(self.offers_more_rows().await.ok().map(|offered| json!({"more_rows": offered})));
         rules
     }
 

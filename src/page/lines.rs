@@ -60,8 +60,8 @@ pub fn inert(text: &str) -> String {
 /// How many invalid fields, and alerts that find fault, a snapshot shows. A confirmation is often an alert too.
 pub fn complaints(snapshot: &str) -> usize {
     static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
-        let faults = "error|invalid|fail|required|must|cannot|not |wrong|incorrect|missing|declined|try again|please (?:enter|fill|choose|select|correct)|too ";
-        Regex::new(&format!(r"invalid\)|(?i)alert: .*(?:\b(?:{faults})|n['’]t)")).unwrap()
+        let faults = "error|invalid|fail|required|must|cannot|(?:could|can|did|does|was|were|is|are|has|have|won?)(?: not|n?['’]t)|not (?:valid|found|allowed|available|saved|sent)|wrong|incorrect|missing|declined|try again|please (?:enter|fill|choose|select|correct)|too ";
+        Regex::new(&format!(r"invalid\)|(?i)alert: .*\b(?:{faults})")).unwrap()
     });
     COMPLAINT.find_iter(snapshot).count()
 }

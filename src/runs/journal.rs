@@ -52,7 +52,7 @@ impl Entry<'_> {
                 if stage != Stage::Completed {
                     return Ok(());
                 }
-                let mut brief = Step { prompt: None, reply: None, ..step.clone() };
+                let mut brief = Step { prompt: None, reply: None, final_observation: None, ..step.clone() };
                 brief.observation.snapshot.clear();
                 brief.actions.iter_mut().for_each(|record| record.learned.clear());
                 run.add_event("step.completed", &brief).await

@@ -2,6 +2,7 @@ import base64
 import io
 import re
 
+import pytest
 from PIL import Image, ImageChops
 
 from harness import Gate, Response, act, done, reply
@@ -113,3 +114,19 @@ def test_evaluate_is_only_for_runs_that_allow_it(errand, model, site):
         model.play(act("evaluate", expression="6 * 7"), done())
         errand.succeed(url=sign_up(site), allow_evaluate=allowed)
         assert shown in model.prompts[1]
+
+
+def test_a_row_in_the_wrong_format_is_refused_while_it_can_be_mended(errand, model, site):
+    schema = {"type": "array", "items": {"type": "string", "format": "date"}}
+    model.play(act("collect", rows=["3 May 2026"]), act("collect", rows=["2026-05-03"]), done(output=[]))
+    assert errand.succeed(url=site.page("3 May 2026"), response_format=schema)["output"] == ["2026-05-03"]
+
+
+@pytest.mark.parametrize(
+    "last,output", [("Coffee Rent", "Coffee Tea Coffee Rent"), ("Coffee Tea Rent", "Coffee Tea Rent")]
+)
+def test_the_last_page_may_have_a_row_like_an_earlier_one(errand, model, site, last, output):
+    site["/2"] = "<p>Coffee<p>Rent"
+    model.play(reply(act("collect", rows=["Coffee", "Tea"]), act("click", "Next")), done(output=last.split()))
+    run = errand.succeed(url=site.page("<p>Coffee<p>Tea<p><a href=/2>Next</a>"), response_format={"type": "array"})
+    assert run["output"] == output.split()

@@ -83,7 +83,7 @@ def test_a_run_that_gets_nowhere_is_told_so_and_then_ended(errand, model, site):
     model.play(act("click", "Next"))
     run = errand.run(
         url=site.page(
-            "<button>Next</button><p id=t></p><script>setInterval(() => t.textContent = Date.now(), 20)</script>"
+            "<button>Next</button><p id=t>0</p><script>setInterval(() => t.textContent = Date.now(), 20)</script>"
         )
     )
     assert run["error"]["code"] == "no_progress" and len(model.prompts) <= 10

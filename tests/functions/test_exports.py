@@ -45,3 +45,42 @@ def test_a_script_fails_on_a_refusal_or_an_error_page(errand, model, site, expor
     function = errand.post("/v1/functions", run_id=run["id"], name="join")
     answers = ["Subscribed", "You could not be subscribed", Response("Subscribed", 503)]
     assert [exported(function).returncode for site["/send"] in answers] == [0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "script,expect,refusal",
+    [
+        ("fetch('/send', {method: 'POST'}); out.textContent = 'Saved'", None, Response("", 500)),
+        ("fetch('/send', {method: 'POST'}).then(answer => answer.text()).then(alert)", None, "Refused"),
+        (
+            "fetch('/send').then(answer => answer.text()).then(text => out.innerHTML = `Done<p>${text}`)",
+            {"no_text": "refused"},
+            "Refused",
+        ),
+    ],
+    ids=["a failed request", "an alert", "expect"],
+)
+def test_a_script_has_the_checks_of_a_replay(errand, model, site, exported, script, expect, refusal):
+    site["/send"] = "Saved"
+    model.play(act("click", "Save"), done(evidence=["Done" if expect else "Saved"]))
+    run = errand.succeed(url=site.page(f'<button onclick="{script}">Save</button><div id=out></div>'), expect=expect)
+    function = errand.post("/v1/functions", run_id=run["id"], name="save")
+    assert [exported(function).returncode for site["/send"] in ["Saved", refusal]] == [0, 1]
+
+
+def test_a_script_waits_for_a_value_that_comes_late(errand, model, site, exported):
+    url = site.page("""<input aria-label=Q id=q><button onclick="setTimeout(() => out.textContent = q.value + ' thing', 700)">Look</button>
+        <dl><dt>Title<dd id=out>Featured thing</dl>""")
+    model.play(act("fill", "Q", value="lamp"), act("click", "Look"), done(output={"title": "lamp thing"}))
+    run = errand.succeed(url=url, response_format={"type": "object", "properties": {"title": {"type": "string"}}})
+    function = errand.post("/v1/functions", run_id=run["id"], name="look", parameters={"q": "lamp"})
+    assert json.loads(exported(function, q="chair").stdout) == {"title": "chair thing"}
+
+
+def test_a_script_does_not_take_a_reworded_pager_for_the_end(errand, model, site, exported):
+    site["/2"], first = "<ul><li>Rug<li>Vase</ul>", "<ul><li>Lamp<li>Sofa</ul><a href=/2>Next</a>"
+    model.play(act("collect", rows=["Lamp", "Sofa"]), act("click", "Next"), done(output=["Rug", "Vase"]))
+    run = errand.succeed(url=site.page(first), response_format={"type": "array", "items": {"type": "string"}})
+    function = errand.post("/v1/functions", run_id=run["id"], name="list")
+    site.page(first.replace("Next", "Next page"))
+    assert "cannot reach" in exported(function).stderr

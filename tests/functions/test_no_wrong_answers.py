@@ -190,6 +190,7 @@ def test_a_model_extracts_from_the_whole_feed(errand, model, site):
     [
         ("<h2>We are on it</h2>", act("click", "Order"), 2),
         ("<span role=alert>Order received</span>", act("click", selector="button=Order"), 2),
+        ("<p role=alert>Order received. Don't forget it.</p>", act("click", "Order"), 2),
         ("<p role=alert>That did not work</p>", act("click", "Order"), 3),
     ],
 )
@@ -211,3 +212,46 @@ def test_a_press_that_was_confirmed_and_made_again_is_replayed_twice(errand, mod
     model.play(act("click", "Add"), act("click", "Add"), done(evidence=["2 added"]))
     function = convert(errand, errand.succeed(url=url))
     assert call(errand, function, {}, heal=False)["status"] == "succeeded" and len(site.hits("/add")) == 4
+
+
+@pytest.mark.parametrize("link", ["/p/desk-light", "/p/17?q=lamp"])
+def test_a_result_that_was_opened_by_its_address(errand, model, site, link):
+    site["/s"], site[link.split("?")[0]] = f"<a href='{link}'>Result</a>", "<h1>Desk light</h1>"
+    model.play(act("fill", "Q", value="lamp", submit=True), act("goto", url=link), done(output={"title": "Desk light"}))
+    run = errand.succeed(url=site.page("<form action=/s><input aria-label=Q name=q></form>"), response_format=TITLE)
+    assert "the same for every input" in refusal(errand, run, q="lamp")
+
+
+def test_an_input_that_equals_a_constant_does_not_take_its_place(errand, model, site):
+    form = "<form method=post action=/send><input aria-label=Nights name=n><input aria-label=Rooms name=r><button>{}</button></form>"
+    site["/send"], booked = "Booked", done(evidence=["Booked"])
+    model.play(reply(act("fill", "Nights", value="3"), act("fill", "Rooms", value="1"), act("click", "Go")), booked)
+    function = convert(errand, errand.succeed(url=site.page(form.format("Go"))), nights="3")
+    url = site.page(form.format("Continue"))
+    model.play(act("click", "Continue"), booked)
+    assert "fixed value" in call(errand, function, {"nights": "1"})["function"]["not_kept"]
+    model.play(done())
+    assert "two places" in refusal(errand, errand.succeed(url=f"{url}?id=1&tab=1"), id="1")
+
+
+def test_a_model_extracts_from_every_page_or_fails(errand, model, site):
+    def results(request):
+        page, pages = int(request.query.get("p", 1)), int(request.query["pages"])
+        more = f"<a href='?pages={pages}&p={page + 1}'>Next</a>" if page < pages else ""
+        return f"<p>Item {'abcde'[page - 1]}</p>{more}"
+
+    def record(pages):
+        rows = [{"name": f"Item {letter}"} for letter in "abcde"[:pages]]
+        model.play(*[act("click", "Next")] * (pages - 1), done(output={"rows": rows}))
+        run = errand.succeed("List those that are new", url=f"{site.url}/?pages={pages}", response_format=NAMES)
+        model.play(lambda prompt: {"output": {"rows": [{"name": name} for name in re.findall(r"Item \w", prompt)]}})
+        return convert(errand, run, pages=str(pages))
+
+    site["/"] = results
+    assert len(call(errand, record(3), {"pages": "5"}, heal=False)["output"]["rows"]) == 5
+    assert "more pages" in call(errand, record(1), {"pages": "5"}, heal=False)["error"]["message"]
+
+
+def test_a_first_name_is_not_the_head_of_a_list(errand, model, site):
+    function = record_feed(errand, model, site, "List the items by first name")
+    assert len(call(errand, function, {"size": "25"}, heal=False)["output"]["rows"]) == 25

@@ -1175,6 +1175,8 @@ export interface components {
             heading?: string | null;
             /** @description A whole line of the page. */
             text?: string | null;
+            /** @description The message of an alert that the action brings up. */
+            alert?: string | null;
         };
         Choice: components["schemas"]["Text"] | components["schemas"]["Text"][];
         /** @description How a run ended. That it finished, what the model claimed and what code could confirm are separate facts. */
@@ -1679,6 +1681,9 @@ export interface components {
                 started_at: string;
                 /** @description The page before the actions. */
                 observation: components["schemas"]["StepObservation"];
+                final_observation?: components["schemas"]["StepObservation"] | null;
+                /** @description Whether the actions were flagged as sending, buying or deleting. */
+                consequential?: boolean;
                 has_screenshot: boolean;
                 prompt?: components["schemas"]["StepPrompt"] | null;
                 /** @description Exactly what the model said. */
@@ -1939,6 +1944,8 @@ export interface components {
             } | null;
             target?: components["schemas"]["Description"] | null;
             to?: components["schemas"]["Description"] | null;
+            /** @description Whether the action waits for a person when `approval` is `consequential`, whatever its button is named. */
+            consequential?: boolean;
             checkpoint?: components["schemas"]["Checkpoint"] | null;
             /** @description Rules for parts of the output. With none, the page is kept for the model's extraction. */
             read?: {
@@ -1946,6 +1953,8 @@ export interface components {
             }[] | null;
             /** @description Whether to scroll before the read, for as long as that loads more rows. */
             scroll?: boolean;
+            /** @description Whether a read for the model fails if the page offers more pages of rows. Rules know that by themselves. */
+            single_page?: boolean;
             next_page?: components["schemas"]["Description"] | null;
         };
         Project: {
@@ -2218,6 +2227,9 @@ export interface components {
             started_at: string;
             /** @description The page before the actions. */
             observation: components["schemas"]["StepObservation"];
+            final_observation?: components["schemas"]["StepObservation"] | null;
+            /** @description Whether the actions were flagged as sending, buying or deleting. */
+            consequential?: boolean;
             has_screenshot: boolean;
             prompt?: components["schemas"]["StepPrompt"] | null;
             /** @description Exactly what the model said. */

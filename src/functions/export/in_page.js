@@ -18,17 +18,18 @@ function narrow(candidates, { row, section, hint }) {
   return fitting.filter((element, index) => fitting.findIndex((other) => address(other) === address(element)) === index).map((element) => candidates.indexOf(element));
 }
 
+const wordsIn = (/** @type {string} */ line) => ` ${line.toLowerCase().replace(/(?<!step )\d+([.,]\d+)*/g, " 0 ").match(/[\p{L}\p{N}]+/gu)?.join(" ")} `;
+// "0 records updated" is not what "1 records updated" says.
+const statement = (/** @type {string} */ line) => `${wordsIn(line)}${/(?<![\d.,])0(?![.,]?\d)/.test(line)}`;
+
 /** @exported @param {{path?: string, heading?: string, text?: string}} checkpoint */
 function holds({ path, heading, text }) {
   const segments = (/** @type {string} */ whole) => whole.split("/").filter(Boolean);
-  const words = (/** @type {string} */ line) => ` ${line.toLowerCase().replace(/(?<!step )\d+([.,]\d+)*/g, " 0 ").match(/[\p{L}\p{N}]+/gu)?.join(" ")} `;
-  // "0 records updated" is not what "1 records updated" says.
-  const statement = (/** @type {string} */ line) => `${words(line)}${/(?<![\d.,])0(?![.,]?\d)/.test(line)}`;
   const lines = () => [...shownLines(document.body), ...shownIn(document, "tr, [role=row], [role=alert]").map(shownText)];
   const [real, pattern] = [segments(location.pathname), segments(path ?? location.pathname)];
   return (
     real.length === pattern.length && pattern.every((segment, index) => segment === "*" || segment === real[index]) &&
-    (!heading || shownIn(document, "h1, h2, h3, h4, h5, h6, [role=heading]").some((found) => words(shownText(found)) === words(heading))) &&
+    (!heading || shownIn(document, "h1, h2, h3, h4, h5, h6, [role=heading]").some((found) => wordsIn(shownText(found)) === wordsIn(heading))) &&
     (!text || lines().some((line) => statement(line) === statement(text.replace(/^alert: /, ""))))
   );
 }
@@ -37,4 +38,23 @@ function holds({ path, heading, text }) {
 function refuseErrorPage() {
   const [load] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   if (load?.responseStatus >= 400) throw new Error(`${location.href} answered with status ${load.responseStatus}`);
+}
+
+/** What the rules read now, for telling later whether it has changed. @exported @param {Rule[]} rules */
+function reading(rules) {
+  try {
+    return JSON.stringify([location.href, applyRules(rules).values]);
+  } catch {
+    return null;
+  }
+}
+
+/** @exported @param {{said: string[], alert: string}} options */
+const wasAlerted = ({ said, alert }) => said.some((message) => statement(message) === statement(alert));
+
+/** @exported @param {{url_contains?: string, url_matches?: string, text?: string, no_text?: string}} expect */
+function meets({ url_contains: part, url_matches: pattern, text, no_text: noText }) {
+  const bare = (/** @type {string} */ words) => words.toLowerCase().replace(/\s/g, "");
+  const shows = (/** @type {string} */ words) => bare(document.body.innerText).includes(bare(words));
+  return location.href.includes(part ?? "") && new RegExp(pattern ?? "").test(location.href) && shows(text ?? "") && !(noText && shows(noText));
 }

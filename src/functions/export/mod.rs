@@ -54,16 +54,24 @@ impl Language {
         let own = match &step.action {
             Some(action) if is_dialog(&action) => None,
             Some(action) => Some(self.call("act", &[action.clone(), json!(step.target), json!(step.to)])),
-            None => {
-                Some(self.call("read", &[json!(step.read), json!(step.next_page), json!(step.scroll.then_some(true))]))
-            }
+            None => Some(self.call(
+                "read",
+                &[
+                    json!(step.read),
+                    json!(step.next_page),
+                    json!(step.scroll.then_some(true)),
+                    json!(step.single_page.then_some(true)),
+                ],
+            )),
         };
         let check = step
             .checkpoint
             .as_ref()
             .filter(|_| answer.is_none())
             .map(|checkpoint| self.call("check", &[json!(checkpoint)]));
-        [answer, own, check].into_iter().flatten().collect()
+        let rules = next.and_then(|next| next.read.as_ref()).filter(|rules| step.action.is_some() && !rules.is_empty());
+        let note = rules.map(|rules| self.call("note", &[json!(rules)]));
+        [note, answer, own, check].into_iter().flatten().collect()
     }
 
     pub fn script(self, program: &Program) -> String {
@@ -75,7 +83,11 @@ impl Language {
             Self::Typescript => include_str!("script.ts"),
         };
         let in_page = format!("{RULES_SCRIPT}\n{}", include_str!("in_page.js"));
-        let steps: Vec<String> = [start].into_iter().chain(steps).collect();
+        let steps: Vec<String> = [start]
+            .into_iter()
+            .chain(steps)
+            .chain(program.expect.iter().map(|expect| self.call("expect", &[json!(expect)])))
+            .collect();
         let fill = |line: &str| match line.split_once(" = ").filter(|_| line.ends_with("filled in on export")) {
             Some((declaration, _)) => {
                 let value = if declaration.contains("IN_PAGE") { json!(in_page) } else { json!(program.parameters) };

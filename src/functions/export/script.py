@@ -8,10 +8,11 @@ import json
 import os
 import re
 import sys
+from collections.abc import Callable
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
-from playwright.sync_api import Locator, Page, sync_playwright
+from playwright.sync_api import Dialog, Locator, Page, Request, sync_playwright
 
 PARAMETERS: dict[str, str] = {}  # filled in on export
 Fields = dict[str, Any]
@@ -27,14 +28,57 @@ class Flow:
             raise ValueError(f"the inputs are {sorted(PARAMETERS)}")
         self.page, self.inputs = page, inputs
         self.result: Fields = {"output": None}
+        self.earlier_reading: str | None = None
+        self.dialog_answer: Fields = {"accept": False}
+        self.alerts: list[str] = []
+        self.failures: list[str] = []
+        self.unanswered: set[Request] = set()
         page.context.on("page", lambda opened: setattr(self, "page", opened))
+        page.context.on("dialog", self.on_dialog)
+        page.context.on("request", self.on_request)
+        page.context.on("response", lambda response: self.on_answer(response.request, response.status))
+        page.context.on("requestfailed", lambda request: self.on_answer(request, 599))
+
+    def on_dialog(self, dialog: Dialog) -> None:
+        answer, self.dialog_answer = self.dialog_answer, {"accept": False}
+        self.alerts.append(dialog.message)
+        dialog.accept(answer.get("text")) if answer["accept"] else dialog.dismiss()
+
+    def on_request(self, request: Request) -> None:
+        is_own = urlsplit(request.url).netloc == urlsplit(self.page.url).netloc
+        if is_own and request.resource_type in ("fetch", "xhr") and request.method != "GET":
+            self.unanswered.add(request)
+
+    def on_answer(self, request: Request, status: int) -> None:
+        if request in self.unanswered and status >= 400 and request.failure != "net::ERR_ABORTED":
+            self.failures.append(f"{request.method} {request.url}")
+        self.unanswered.discard(request)
+
+    def wait_until(self, is_done: Callable[[], object], seconds: int) -> None:
+        for _ in range(seconds * 10):
+            if is_done():
+                return
+            self.page.wait_for_timeout(100)
+
+    def finish(self) -> None:
+        self.page.evaluate(in_page("refuseErrorPage"))
+        self.wait_until(lambda: not self.unanswered, 8)
+        if self.failures:
+            raise RuntimeError(f"the request {self.failures[0]} failed")
+
+    def note(self, rules: list[Fields]) -> None:
+        """A page may go on showing its earlier values for a while after it is asked for others."""
+        self.earlier_reading = self.page.evaluate(in_page("reading"), self.fill(rules))
+
+    def expect(self, conditions: Fields) -> None:
+        self.page.wait_for_function(in_page("meets"), arg=self.fill(conditions), timeout=10_000)
 
     def fill(self, value: Any, key: str = "") -> Any:
         if isinstance(value, dict):
             return {name: self.fill(field, name) for name, field in value.items()}
         if isinstance(value, list):
             return [self.fill(item, key) for item in value]
-        if not isinstance(value, str) or key in ("expression", "selector", "items"):
+        if not isinstance(value, str) or key in ("expression", "selector", "items", "url_matches"):
             return value
 
         def given(found: re.Match[str]) -> str:
@@ -61,20 +105,17 @@ class Flow:
         return found
 
     def only(self, target: Fields) -> Locator:
-        for _ in range(50):
-            if found := self.matches(target):
-                break
-            self.page.wait_for_timeout(100)
+        self.wait_until(lambda: self.matches(target), 5)
+        found = self.matches(target)
         if len(found) != 1:
             raise LookupError(f"{len(found)} elements fit {self.fill(target)}")
         return found[0]
 
     def answer(self, dialog: Fields) -> None:
-        text = self.fill(dialog.get("text"))
-        self.page.once("dialog", lambda shown: shown.accept(text) if dialog["accept"] else shown.dismiss())
+        self.dialog_answer = self.fill(dialog)
 
     def act(self, action: Fields, target: Fields | None = None, to: Fields | None = None) -> None:
-        action, page = self.fill(action), self.page
+        action, page, self.alerts = self.fill(action), self.page, []
         element = self.only(target) if target else page.locator(action.get("selector", "body"))
         match action["type"]:
             case "goto" | "new_tab":
@@ -129,8 +170,17 @@ class Flow:
 
     def check(self, checkpoint: Fields) -> None:
         self.page.wait_for_function(in_page("holds"), arg=self.fill(checkpoint), timeout=10_000)
+        if alert := self.fill(checkpoint.get("alert")):
+            self.wait_until(lambda: self.alerts, 10)
+            if not self.page.evaluate(in_page("wasAlerted"), {"said": self.alerts, "alert": alert}):
+                raise RuntimeError(f"no alert said {alert!r}")
 
-    def read(self, rules: list[Fields], next_page: Fields | None = None, scroll: bool = False) -> None:
+    def read(
+        self, rules: list[Fields], next_page: Fields | None = None, scroll: bool = False, single_page: bool = False
+    ) -> None:
+        if earlier := self.earlier_reading:
+            self.earlier_reading = None
+            self.wait_until(lambda: self.page.evaluate(in_page("reading"), self.fill(rules)) != earlier, 10)
         while True:
             self.page.wait_for_load_state("networkidle")
             self.page.evaluate(in_page("refuseErrorPage"))
@@ -150,6 +200,8 @@ class Flow:
                 place[key] = (place.get(key) or []) + value if isinstance(value, list) else value
             more = [found for found in self.matches(next_page) if found.is_enabled()] if next_page else []
             if not more:
+                if (next_page or single_page) and self.page.evaluate(in_page("offersMoreRows")):
+                    raise RuntimeError("the list goes on over pages that this script cannot reach")
                 return
             more[0].click()
             self.page.wait_for_function("before => document.body.innerText !== before", arg=text)
@@ -164,7 +216,7 @@ def run(inputs: dict[str, str]) -> Any:
         browser = playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM"))
         flow = Flow(browser.new_context().new_page(), inputs)
         steps(flow)
-        flow.page.evaluate(in_page("refuseErrorPage"))
+        flow.finish()
         return flow.result["output"]
 
 

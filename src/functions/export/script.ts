@@ -3,7 +3,7 @@
 // It needs playwright-core. CHROMIUM names a browser other than Playwright's own, and VAULT_PASSWORD and the like stand
 // in for {{vault.password}}. Where the function needs a model to extract, the output is the text of its pages.
 
-import { chromium, type Locator, type Page } from "playwright-core";
+import { chromium, type Locator, type Page, type Request } from "playwright-core";
 
 const PARAMETERS: Record<string, string> = {}; // filled in on export
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- steps are plain JSON
@@ -17,17 +17,57 @@ class Flow {
   page: Page;
   inputs: Record<string, string>;
   result: Fields = { output: null };
+  earlierReading: string | null = null;
+  dialogAnswer: Fields = {};
+  alerts: string[] = [];
+  failures: string[] = [];
+  unanswered = new Set<Request>();
 
   constructor(page: Page, inputs: Record<string, string>) {
     const names = (fields: object) => Object.keys(fields).sort().join(", ");
     if (names(inputs) !== names(PARAMETERS)) throw new Error(`the inputs are [${names(PARAMETERS)}]`);
     [this.page, this.inputs] = [page, inputs];
     page.context().on("page", (opened) => (this.page = opened));
+    page.context().on("dialog", (dialog) => {
+      const { accept, text } = this.dialogAnswer;
+      this.dialogAnswer = {};
+      this.alerts.push(dialog.message());
+      return accept ? dialog.accept(text) : dialog.dismiss();
+    });
+    page.context().on("request", (request) => {
+      const isOwn = new URL(request.url()).host === new URL(this.page.url()).host;
+      if (isOwn && ["fetch", "xhr"].includes(request.resourceType()) && request.method() !== "GET") this.unanswered.add(request);
+    });
+    page.context().on("response", (response) => this.answered(response.request(), response.status() >= 400));
+    page.context().on("requestfailed", (request) => this.answered(request, request.failure()?.errorText !== "net::ERR_ABORTED"));
+  }
+
+  answered(request: Request, failed: boolean): void {
+    if (this.unanswered.delete(request) && failed) this.failures.push(`${request.method()} ${request.url()}`);
+  }
+
+  async waitUntil(isDone: () => unknown, seconds: number): Promise<void> {
+    for (let tries = 0; tries < seconds * 10 && !(await isDone()); tries++) await this.page.waitForTimeout(100);
+  }
+
+  async finish(): Promise<void> {
+    await this.page.evaluate(inPage("refuseErrorPage"));
+    await this.waitUntil(() => !this.unanswered.size, 8);
+    if (this.failures.length) throw new Error(`the request ${this.failures[0]} failed`);
+  }
+
+  /** A page may go on showing its earlier values for a while after it is asked for others. */
+  async note(rules: Fields[]): Promise<void> {
+    this.earlierReading = await this.page.evaluate(inPage<string | null>("reading"), this.fill(rules));
+  }
+
+  async expect(conditions: Fields): Promise<void> {
+    await this.page.waitForFunction(inPage("meets"), this.fill(conditions), { timeout: 10_000 });
   }
 
   fill<T>(template: T): T {
     return JSON.parse(JSON.stringify(template), (key, value) => {
-      if (typeof value !== "string" || ["expression", "selector", "items"].includes(key)) return value;
+      if (typeof value !== "string" || ["expression", "selector", "items", "url_matches"].includes(key)) return value;
       return value.replace(/\{\{(vault\.)?(\w+)\}\}/g, (whole, vault, name) => {
         if (vault && key !== "value") return whole;
         const text = vault ? process.env[`VAULT_${name.toUpperCase()}`] : (this.inputs[name] ?? whole);
@@ -52,21 +92,19 @@ class Flow {
   }
 
   async only(target: Fields): Promise<Locator> {
-    let found = await this.matches(target);
-    for (let tries = 0; !found.length && tries < 50; tries++) {
-      await this.page.waitForTimeout(100);
-      found = await this.matches(target);
-    }
+    await this.waitUntil(async () => (await this.matches(target)).length, 5);
+    const found = await this.matches(target);
     if (found.length !== 1) throw new Error(`${found.length} elements fit ${JSON.stringify(this.fill(target))}`);
     return found[0];
   }
 
   async answer(dialog: Fields): Promise<void> {
-    this.page.once("dialog", (shown) => (dialog.accept ? shown.accept(this.fill(dialog).text) : shown.dismiss()));
+    this.dialogAnswer = this.fill(dialog);
   }
 
   async act(template: Fields, target?: Fields, to?: Fields): Promise<void> {
     const [action, page] = [this.fill(template), this.page];
+    this.alerts = [];
     const element = target ? await this.only(target) : page.locator(action.selector ?? "body");
     const actions: Record<string, () => Promise<unknown>> = {
       goto: () => page.goto(action.url),
@@ -111,9 +149,16 @@ class Flow {
 
   async check(checkpoint: Fields): Promise<void> {
     await this.page.waitForFunction(inPage("holds"), this.fill(checkpoint), { timeout: 10_000 });
+    const { alert } = this.fill(checkpoint);
+    if (!alert) return;
+    await this.waitUntil(() => this.alerts.length, 10);
+    if (!(await this.page.evaluate(inPage("wasAlerted"), { said: this.alerts, alert }))) throw new Error(`no alert said ${JSON.stringify(alert)}`);
   }
 
-  async read(rules: Fields[], nextPage?: Fields | null, scroll = false): Promise<void> {
+  async read(rules: Fields[], nextPage?: Fields | null, scroll = false, singlePage = false): Promise<void> {
+    const earlier = this.earlierReading;
+    this.earlierReading = null;
+    if (earlier) await this.waitUntil(async () => (await this.page.evaluate(inPage("reading"), this.fill(rules))) !== earlier, 10);
     for (;;) {
       await this.page.waitForLoadState("networkidle");
       await this.page.evaluate(inPage("refuseErrorPage"));
@@ -129,7 +174,10 @@ class Flow {
         place[key] = Array.isArray(value) ? [...(place[key] ?? []), ...value] : value;
       }
       const [more] = nextPage ? await this.matches(nextPage) : [];
-      if (!more || !(await more.isEnabled())) return;
+      if (!more || !(await more.isEnabled())) {
+        if ((nextPage || singlePage) && (await this.page.evaluate(inPage("offersMoreRows")))) throw new Error("the list goes on over pages that this script cannot reach");
+        return;
+      }
       await more.click();
       await this.page.waitForFunction((before) => document.body.innerText !== before, text);
     }
@@ -146,7 +194,7 @@ const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
 try {
   const flow = new Flow(await (await browser.newContext()).newPage(), JSON.parse(process.argv[2] ?? "{}"));
   await steps(flow);
-  await flow.page.evaluate(inPage("refuseErrorPage"));
+  await flow.finish();
   console.log(JSON.stringify(flow.result.output));
 } finally {
   await browser.close();

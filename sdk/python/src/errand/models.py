@@ -97,6 +97,10 @@ class Checkpoint(BaseModel):
         ),
     ] = None
     text: Annotated[str | None, Field(description="A whole line of the page.")] = None
+    alert: Annotated[
+        str | None,
+        Field(description="The message of an alert that the action brings up."),
+    ] = None
 
 
 class ConsoleMessage(BaseModel):
@@ -433,6 +437,12 @@ class ProgramStep(BaseModel):
     ] = None
     target: Description | None = None
     to: Description | None = None
+    consequential: Annotated[
+        bool | None,
+        Field(
+            description="Whether the action waits for a person when `approval` is `consequential`, whatever its button is named."
+        ),
+    ] = None
     checkpoint: Checkpoint | None = None
     read: Annotated[
         list[dict[str, Any]] | None,
@@ -441,6 +451,12 @@ class ProgramStep(BaseModel):
     scroll: Annotated[
         bool | None,
         Field(description="Whether to scroll before the read, for as long as that loads more rows."),
+    ] = None
+    single_page: Annotated[
+        bool | None,
+        Field(
+            description="Whether a read for the model fails if the page offers more pages of rows. Rules know that by themselves."
+        ),
     ] = None
     next_page: Description | None = None
 
@@ -1363,6 +1379,11 @@ class Item10(BaseModel):
     source: Annotated[Literal["model", "script", "function"], Field(description="Who decided.")]
     started_at: AwareDatetime
     observation: Annotated[StepObservation, Field(description="The page before the actions.")]
+    final_observation: StepObservation | None = None
+    consequential: Annotated[
+        bool | None,
+        Field(description="Whether the actions were flagged as sending, buying or deleting."),
+    ] = None
     has_screenshot: bool
     prompt: StepPrompt | None = None
     reply: Annotated[str | None, Field(description="Exactly what the model said.")] = None
@@ -1412,6 +1433,11 @@ class Step(BaseModel):
     source: Annotated[Literal["model", "script", "function"], Field(description="Who decided.")]
     started_at: AwareDatetime
     observation: Annotated[StepObservation, Field(description="The page before the actions.")]
+    final_observation: StepObservation | None = None
+    consequential: Annotated[
+        bool | None,
+        Field(description="Whether the actions were flagged as sending, buying or deleting."),
+    ] = None
     has_screenshot: bool
     prompt: StepPrompt | None = None
     reply: Annotated[str | None, Field(description="Exactly what the model said.")] = None
