@@ -7,6 +7,7 @@ mod extract;
 mod forward;
 mod health;
 mod idempotency;
+mod keep_alive;
 mod links;
 pub mod mcp;
 mod notte;
@@ -103,6 +104,7 @@ pub fn router(app: App, pages: Router) -> Router {
         })
         .layer(DefaultBodyLimit::max(LARGEST_JSON))
         .layer(CatchPanicLayer::custom(|_| Error::internal("a request panicked").into_response()))
+        .layer(from_fn(keep_alive::read_or_close))
         .layer(from_fn(measure))
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest).compress_when(worth_compressing))
         .layer(always(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))

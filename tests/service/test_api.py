@@ -1,4 +1,6 @@
 import json
+import select
+import socket
 
 import httpx
 import pytest
@@ -151,3 +153,15 @@ def test_every_documented_response_has_the_description_that_generators_need(erra
 @pytest.mark.parametrize("path", ["runs", "sessions", "functions", "vaults", "profiles", "personas"])
 def test_a_made_up_cursor_is_refused(errand, path):
     assert "`cursor`" in errand.refused("GET", f"/v1/{path}?cursor=zzz")[2]
+
+
+def test_a_refusal_leaves_the_connection_usable_or_says_that_it_does_not(errand):
+    def head(length):
+        return f"POST /v1/runs HTTP/1.1\r\nhost: x\r\ncontent-length: {length}\r\n\r\n".encode()
+
+    with socket.create_connection(("127.0.0.1", errand.port)) as client:
+        client.sendall(head(2))
+        select.select([client], [], [], 0.3)
+        client.sendall(b"{}" + head(1_000_000))
+        first, second = client.makefile().read().split("HTTP/1.1 401")[1:]
+    assert "connection: close" not in first and "connection: close" in second
