@@ -50,7 +50,8 @@ const FLAGS: &[&str] = &[
     "--disable-breakpad",
     "--disable-extensions",
     "--disable-default-apps",
-    "--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+    // RenderDocument builds a new frame for each page of the same site, which costs every navigation a few ms.
+    "--disable-features=RenderDocument,Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     // On Linux the network process has no sandbox, so a process of its own would cost memory and guard nothing.
     "--enable-features=NetworkServiceInProcess2",
     "--no-first-run",

@@ -37,6 +37,7 @@ mod target;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use chromiumoxide::cdp::browser_protocol::storage::GetCookiesParams;
 use chromiumoxide::cdp::browser_protocol::target::{
     FilterEntry, SetAutoAttachParams, SetDiscoverTargetsParams, TargetFilter,
 };
@@ -95,6 +96,8 @@ impl Page {
         let page = Self { browser, tracker, refs: Mutex::default(), last_seen: Mutex::default(), redactor };
         page.cdp().post(None, SetDiscoverTargetsParams::new(true));
         page.cdp().post(None, page.tracker.download_behavior());
+        // The first request would otherwise wait for the cookie store to open.
+        page.cdp().post(None, GetCookiesParams::default());
         within(Duration::from_secs(45), "the browser did not open a tab", async {
             page.cdp().send(None, attach_to(&["page"])).await?;
             page.tracker.until(|state| state.active_tab().map(drop)).await?;

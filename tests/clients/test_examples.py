@@ -33,8 +33,9 @@ def test_example(drive, errand, model, site, request, tmp_path, language, code):
     site["*"] = site["/"] = (
         ROOT / "scripts/shop/index.html"
     ).read_text() + "<input aria-label=Search name=q><input type=password aria-label=Password>"
+    output = PRODUCTS["products"] if '"response_format": {"type": "array"' in code else PRODUCTS
     model.play(
-        lambda prompt: {"output": PRODUCTS} if "# Extract" in prompt else done(output=PRODUCTS, evidence=["Desk lamp"])
+        lambda prompt: {"output": output} if "# Extract" in prompt else done(output=output, evidence=["Desk lamp"])
     )
     code = code.replace("https://shop.example", site.url)
     if language == "bash":
