@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::convert::{Move, typed_texts};
+use super::moves::{Move, typed_texts};
 
 /// Whether the task sets a condition on rows that the run never gave to the site. Its rows all met it by chance.
 pub fn filters_rows(task: &str, moves: &[Move]) -> bool {

@@ -4,6 +4,8 @@ mod checkpoint;
 mod conditions;
 mod convert;
 mod export;
+mod learned;
+mod moves;
 mod parameters;
 mod program;
 mod reads;

@@ -13,7 +13,7 @@ macro_rules! engine {
 }
 /// Defines the engine without running any of it.
 pub const ENGINE: &str = engine!(
-    "memory" "dom" "visibility" "maps" "order" "widgets" "roles" "names" "meaning" "refs" "walk" "snapshot" "locate" "aim" "drag" "fields" "leaving" "choices"
+    "memory" "dom" "visibility" "maps" "order" "widgets" "roles" "names" "meaning" "refs" "walk" "snapshot" "locate" "aim" "drag" "fields" "leaving" "choices" "options"
     "scroll" "settle" "read" "masks" "rules" "learn" "index"
 );
 /// The engine is kept on its world's global, so that two callers who start it at once get the same one.

@@ -1,4 +1,4 @@
-// Selects, list boxes, checkboxes and file inputs.
+// Changing a select, a list box, a checkbox or a file input, and reading it back.
 
 /** The control being changed. It is read back from here, because changing it may change what its ref means. */
 const choosing = {
@@ -33,45 +33,6 @@ const currentControl = () => (choosing.control.isConnected ? choosing.control : 
 
 /** @param {Element} element */
 const controlOf = (element) => (element instanceof HTMLLabelElement ? (element.control ?? element) : element);
-
-/** Without any hint that a style sheet writes after it. @param {Element} option */
-function optionLabel(option) {
-  if (option instanceof HTMLOptionElement) return squeeze(option.label);
-  const [name, hint] = [nameOf(option, "option"), squeeze(generatedText(option, "::after"))];
-  return (hint && name.endsWith(hint) && name.slice(0, -hint.length).trim()) || name;
-}
-
-/** The one option with this label or value. @template {Element} T @param {T[]} options @param {string} wanted @returns {T | undefined} */
-function optionFor(options, wanted) {
-  const text = squeeze(wanted);
-  const tiers = [
-    options.filter((option) => optionLabel(option) === text || nameOf(option, "option") === text),
-    options.filter((option) => (option.getAttribute("value") ?? option.getAttribute("data-value")) === wanted),
-    options.filter((option) => optionLabel(option).toLowerCase() === text.toLowerCase()),
-  ];
-  const found = tiers.find((tier) => tier.length);
-  const values = new Set(found?.map((option) => option.getAttribute("value")));
-  if (values.size > 1) throw new Refusal("ambiguous_option", `several options are labelled ${JSON.stringify(text)}; choose by value: ${[...values].join(", ")}`);
-  return found?.[0];
-}
-
-/** @param {string} wanted @param {string[]} labels */
-function noSuchOption(wanted, labels) {
-  const close = labels.filter((label) => label.toLowerCase().includes(wanted.toLowerCase()));
-  const listed = [...new Set([...close, ...labels])].slice(0, 40).map((label) => JSON.stringify(clip(label, 60)));
-  const more = labels.length > listed.length ? ` and ${labels.length - listed.length} more` : "";
-  const message = listed.length ? `the options are ${listed.join(", ")}${more}` : "no options appeared";
-  return new Refusal("no_such_option", `there is no option ${JSON.stringify(wanted)}; ${message}`, true);
-}
-
-const DECLARED_OPTIONS = "[role=option], [role=menuitem], [role=menuitemradio], [role=listbox] > li, option";
-
-/** Many lists declare no roles, and are known by floating over the page. @param {Element} option */
-const isOption = (option) =>
-  option.matches(DECLARED_OPTIONS) || (!option.querySelector("li") && ancestorsOf(option).slice(0, 8).some((outer) => /absolute|fixed/.test(positionOf(outer))));
-
-const shownOptions = (/** @type {Element | Document} */ root = document) =>
-  queryDeep(`${DECLARED_OPTIONS}, [aria-selected]:not([role]), li`, root).filter((option) => !option.closest("select") && isOption(option) && isVisible(option));
 
 /** @param {{ref: string}} options */
 function beginSelect({ ref }) {
@@ -109,60 +70,11 @@ function selectNative({ ref, values }) {
   return options.filter((option) => chosen.includes(option)).map(optionLabel);
 }
 
-/** The options that belong to the control and are showing. */
-function offeredOptions() {
-  const { control, shownBefore } = choosing;
-  const lists = [control, ...referencedBy(control, "aria-controls"), ...referencedBy(control, "aria-owns")];
-  // A closed combobox may show its choice as an option.
-  const isShownChoice = (/** @type {Element} */ option) => roleOf(control) !== "listbox" && control.contains(option) && (shownBefore.has(option) || (backingSelect(control) !== null && control.ariaExpanded === "false"));
-  const own = lists.flatMap((list) => shownOptions(list)).filter((option) => !isShownChoice(option));
-  const offered = own.length || control.ariaExpanded === "false" ? [...new Set(own)] : shownOptions().filter((option) => !shownBefore.has(option));
-  const declared = offered.filter((option) => option.matches(DECLARED_OPTIONS));
-  return declared.length ? declared : offered;
-}
-
 /** The label of `value`, if the control already holds it. A tag picker would drop it, or not offer it. @param {{value: string}} options */
 function alreadyChosen({ value }) {
   const select = backingSelect(choosing.control);
   const option = select && optionFor([...select.options], value);
   return select ? (option?.selected ? optionLabel(option) : null) : (chosenIn(choosing.control).find((label) => label === squeeze(value)) ?? null);
-}
-
-/** Selects the text that filters the list, and says whether there is any. Control+A would select a picker's tags. */
-function selectFilter() {
-  const field = focusedElement();
-  if (!field || !isTextField(field)) return false;
-  field.select();
-  return field.value !== "";
-}
-
-const isListOpen = () => offeredOptions().length > 0;
-
-/** Finds the option, or scrolls a long list on by a page and asks to be called again. @param {{value: string}} options */
-async function findOption({ value }) {
-  const options = offeredOptions();
-  const option = optionFor(options, value);
-  if (!option) {
-    const list = options[0] && ancestorsOf(options[0]).find((parent) => !isRoot(parent) && styleOf(parent).overflowY !== "visible" && overflows(parent, false));
-    const missing = noSuchOption(value, options.map(optionLabel));
-    // A list opens at its current choice, so the search starts again from its top.
-    list?.scrollTo({ top: choosing.searched === value ? list.scrollTop + list.clientHeight : 0, behavior: "instant" });
-    if (list) choosing.searched = value;
-    // A virtual list draws its new rows a frame later.
-    if (list) await nextFrame().then(nextFrame);
-    throw missing;
-  }
-  const several = option.closest("[aria-multiselectable=true]") !== null;
-  Object.assign(choosing, { option, several, labels: options.map(optionLabel) });
-  // Where a select holds the value, a list may call an option selected that is only highlighted.
-  return { ref: describe(option).ref, label: optionLabel(option), chosen: several && option.ariaSelected === "true" && !backingSelect(choosing.control) };
-}
-
-/** The options of a multiple list box that are selected but not wanted. @param {{values: string[]}} options */
-function unwantedOptions({ values }) {
-  const options = offeredOptions();
-  const wanted = values.map((value) => optionFor(options, value));
-  return options.filter((option) => option.ariaSelected === "true" && !wanted.includes(option)).map((option) => describe(option).ref);
 }
 
 /** Whether the control now shows the choice; null if it has left the page. @param {{labels: string[]}} options */
@@ -173,7 +85,8 @@ function showsChoice({ labels }) {
   const [chosen, select] = [chosenIn(control), backingSelect(control)];
   if (select?.length || labels.every((label) => chosen.includes(label))) {
     const kept = chosen.filter((label) => select?.multiple || (choosing.chosenBefore.includes(label) && (!option || choosing.several || choosing.labels.includes(label))));
-    const isHeld = (/** @type {string} */ label) => chosen.some((held) => holdsWords(label, held, true) || holdsWords(held, label, true));
+    // A drawn option may say more than the native one that it stands for.
+    const isHeld = (/** @type {string} */ label) => chosen.includes(label) || (!optionFor([...(select?.options ?? [])], label) && chosen.some((held) => holdsWords(label, held, true)));
     return { holds: labels.every(isHeld), shown: chosen.join(", "), kept: kept.filter((label) => !labels.includes(label)) };
   }
   const marked = option?.isConnected && (option.ariaSelected === "true" || option.ariaChecked === "true");
