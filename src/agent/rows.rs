@@ -63,7 +63,7 @@ impl Rows {
     /// The output with the collected rows in front of any others that it holds. A row that it repeats counts once,
     /// unless `page` shows it too and was not collected from.
     pub fn merged_into(&self, mut output: Value, page: &Observation) -> Value {
-        let shown = canonical(&page.snapshot);
+        let shown = std::cell::LazyCell::new(|| canonical(&page.snapshot));
         for (pointer, list) in &self.0 {
             let place = crate::json::place_at(&mut output, pointer);
             let (known, given): (HashSet<&Value>, &[Value]) =

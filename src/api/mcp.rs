@@ -183,15 +183,13 @@ async fn call(client: &Client, tool: &str, mut arguments: Value) -> anyhow::Resu
         }
         "run_task" => outcome_of(client, &client.post("/runs", &arguments).await?["id"]).await?,
         "get_run" => outcome_of(client, &json!(take_id::<RunId>(&mut arguments, "run_id")?)).await?,
-        "resume_run" | "cancel_run" => {
-            let path =
-                format!("/runs/{}/{}", take_id::<RunId>(&mut arguments, "run_id")?, tool.trim_end_matches("_run"));
-            let run = client.post(&path, &arguments).await?;
-            if tool == "cancel_run" {
-                CallToolResult::structured(super::result_of(&run))
-            } else {
-                outcome_of(client, &run["id"]).await?
-            }
+        "resume_run" => {
+            let id: RunId = take_id(&mut arguments, "run_id")?;
+            outcome_of(client, &client.post(&format!("/runs/{id}/resume"), &arguments).await?["id"]).await?
+        }
+        "cancel_run" => {
+            let id: RunId = take_id(&mut arguments, "run_id")?;
+            CallToolResult::structured(super::result_of(&client.post(&format!("/runs/{id}/cancel"), &arguments).await?))
         }
         "list_functions" => {
             let brief = |function: &Value| json!({"function_id": function["id"], "name": function["name"], "task": function["program"]["task"], "example_inputs": function["program"]["parameters"]});

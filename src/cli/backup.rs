@@ -62,9 +62,10 @@ pub async fn back_up(Arguments { file, storage }: &Arguments) -> anyhow::Result<
     outcome?;
     draft.persist(file)?;
     let key = storage.data_dir.join(SECRET_KEY_FILE);
-    let key = match (storage.secret_key.is_none() && key.exists(), key.display()) {
-        (true, file) => format!("the service's secret key ({file}, unless it runs with ERRAND_SECRET_KEY)"),
-        (false, _) => "ERRAND_SECRET_KEY".into(),
+    let key = if storage.secret_key.is_none() && key.exists() {
+        format!("the service's secret key ({}, unless it runs with ERRAND_SECRET_KEY)", key.display())
+    } else {
+        "ERRAND_SECRET_KEY".into()
     };
     eprintln!("Wrote {}. Its vaults and profiles open only with {key}, which is not in it.", file.display());
     Ok(())

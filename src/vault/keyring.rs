@@ -47,7 +47,11 @@ impl Keyring {
 
     /// Called before a page is read, since a vault can change while a session is open.
     pub async fn conceal_all(&self) -> Result<()> {
-        for item in self.items().await? {
+        let mut items = Vec::new();
+        for id in &self.ids {
+            items.extend(patiently(|| self.vaults.store.items(id)).await?);
+        }
+        for item in items {
             for (field, value) in self.vaults.fields(&item)? {
                 if field == "totp" {
                     self.redactor.add(&totp(&value)?.secret().to_base32(), "(the TOTP key)")?;

@@ -117,7 +117,8 @@ function readPage({ main, selector, leaveOut, plainLinks }) {
     if (!(isDrawn(element) || (element.matches("[type=checkbox], [type=radio]") && surfaceOf(element))) || unwanted.has(element) || (main && isBoilerplate(element))) return;
     if (size + html.length > LONGEST_HTML) throw new Refusal("page_too_large", "the page has more than 24 MB of text");
     if (depth > 200) return void (html += escapeHtml(visibleText(element, LONGEST_HTML)));
-    if (digitOfCounter(element)) return void (html += digitOfCounter(element));
+    const digit = digitOfCounter(element);
+    if (digit) return void (html += digit);
     if (isFrame(element)) {
       if (!isVisible(element)) return;
       pieces.push(html, describeFrame(element));

@@ -185,7 +185,7 @@ function surfaceOf(element) {
   // A transparent native control laid over a drawn one still takes the clicks.
   const [parent, rect] = [parentOf(element), element.getBoundingClientRect()];
   const laidOver = rect.width > 1 && rect.height > 1 && rect.right > 0 && styleOf(element).pointerEvents !== "none";
-  const styled = !isTextField(element) || element === focusedElement() || element.getAttribute("role") === "combobox";
+  const styled = !isTextField(element) || element === focusedElement() || isCombobox(element);
   return laidOver && styled && element.checkVisibility({ visibilityProperty: true }) && parent && isVisible(parent) ? element : boxOfCaret(element);
 }
 

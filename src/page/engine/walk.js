@@ -253,7 +253,8 @@ class Walk {
       if (closing && !this.stopped) this.add(closing, " ", mark, rect);
       this.muted -= mutes;
     }
-    if (isCell && tickOf(element)) this.add(tickOf(element), " ", mark, rect);
+    const tick = isCell && tickOf(element);
+    if (tick) this.add(tick, " ", mark, rect);
     if (isCell && !this.stopped) this.add(" | ", APART, mark, rect);
     this.joined -= joins;
     if (joins || /^(alert|dialog|alertdialog)$/.test(role)) this.prefix = "";
