@@ -68,6 +68,16 @@ class Postgres:
         command = [self.programs / "psql", "-XAt", "-v", "ON_ERROR_STOP=1", "-d", self.url, "-c", statement]
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
+    def dump(self):
+        command = [self.programs / "pg_dump", "--no-owner", "--no-privileges", "--exclude-table-data=nodes", self.url]
+        lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines(keepends=True)
+        # Older versions of psql do not know these commands.
+        return "".join(line for line in lines if not line.startswith(("\\restrict", "\\unrestrict")))
+
+    def restore(self, dump):
+        command = [self.programs / "psql", "-Xq", "-vON_ERROR_STOP=1", "-d", self.url]
+        subprocess.run(command, input=dump, check=True, capture_output=True, text=True)
+
     @contextmanager
     def locked(self, table):
         """Holds up whoever writes to the table."""

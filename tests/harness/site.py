@@ -100,9 +100,9 @@ class _Server(ThreadingHTTPServer):
 class Site:
     """A route is HTML, JSON, a Response, or a function of the Request that gives one. `*` takes any other path."""
 
-    def __init__(self, routes=None, host="127.0.0.1", tls=None):
+    def __init__(self, routes=None, host="127.0.0.1", tls=None, port=0):
         self.routes, self.requests, self.connections = routes or {}, [], 0
-        self.server = _Server((host, 0), _Handler)
+        self.server = _Server((host, port), _Handler)
         self.server.site = self
         if tls:
             self.server.socket = tls.wrap_socket(self.server.socket, server_side=True, do_handshake_on_connect=False)
