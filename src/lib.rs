@@ -4,6 +4,7 @@ pub mod agent;
 pub mod api;
 pub mod browser;
 pub mod cli;
+pub mod content;
 pub mod egress;
 pub mod error;
 pub mod functions;

@@ -16,6 +16,7 @@ use clap::{Parser, Subcommand};
 use rmcp::ServiceExt;
 
 use self::settings::{Remote, Settings, Storage};
+use crate::content::pdf;
 
 /// A run is one deep future, and an unoptimised build needs more than the usual stack to poll it.
 const STACK: usize = 8 << 20;
@@ -91,6 +92,9 @@ pub fn main() -> ExitCode {
     for (name, _) in std::env::vars_os().filter(|(_, value)| value.is_empty()) {
         // SAFETY: no other thread exists yet.
         unsafe { std::env::remove_var(name) };
+    }
+    if std::env::args_os().nth(1).is_some_and(|first| first == pdf::SUBCOMMAND) {
+        return ExitCode::from(u8::from(pdf::serve_parent().is_err()));
     }
     crate::host::return_large_buffers();
     let cli = Cli::parse();

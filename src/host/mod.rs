@@ -4,7 +4,7 @@ mod data_dir;
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nix::sys::signal::Signal;
 use nix::unistd::{User, geteuid};
@@ -39,6 +39,20 @@ pub fn confined(program: &Path, user: Option<&User>, on_our_death: Signal) -> Co
     #[cfg(not(target_os = "linux"))]
     let _ = on_our_death;
     command
+}
+
+/// This very binary, also after an upgrade has replaced its file.
+pub fn own_program() -> std::io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}
+
+/// Makes this process `nobody` if it is root. A child does this itself, since `nobody` may not reach our binary.
+pub fn drop_root() -> nix::Result<()> {
+    let Some(user) = unprivileged_user(&["nobody"]) else { return Ok(()) };
+    #[cfg(target_os = "linux")]
+    nix::unistd::setgroups(&[])?;
+    nix::unistd::setgid(user.gid)?;
+    nix::unistd::setuid(user.uid)
 }
 
 /// Each session needs several descriptors, and the usual soft limit is 1,024.

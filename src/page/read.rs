@@ -109,12 +109,7 @@ impl Page {
         let unreadable =
             |why: &str| Error::new(crate::error::Kind::Invalid, "unreadable_file", format!("{name} {why}"));
         let text = if bytes.starts_with(b"%PDF") {
-            // The reader panics on some damaged files, which ends only its own task.
-            let extracted = tokio::task::spawn_blocking(move || pdf_extract::extract_text_from_mem(&bytes)).await;
-            extracted
-                .ok()
-                .and_then(Result::ok)
-                .ok_or_else(|| unreadable("is a PDF that is damaged or needs a password"))?
+            crate::content::pdf::text_of(bytes).await?.map_err(unreadable)?
         } else {
             String::from_utf8(bytes).map_err(|_| unreadable("is neither a page, a PDF nor UTF-8 text"))?
         };

@@ -70,13 +70,17 @@ impl Store {
         }
     }
 
-    /// Adds the item, in place of any of the same kind and name.
-    pub async fn put_item(&self, vault: &VaultId, item: &VaultItem) -> Result<()> {
+    /// Adds the item. It takes the place of one of the same kind and name only if that one is `replaced`.
+    pub async fn put_item(&self, vault: &VaultId, item: &VaultItem, replaced: Option<&ItemId>) -> Result<()> {
         let sql = "INSERT INTO vault_items (id, vault_id, kind, name, sites, fields, sealed, created_at)
                    VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (vault_id, kind, name)
-                   DO UPDATE SET id = $1, sites = $5, fields = $6, sealed = $7, created_at = $8";
+                   DO UPDATE SET id = $1, sites = $5, fields = $6, sealed = $7, created_at = $8
+                   WHERE vault_items.id = $9";
         let query = sqlx::query(sql).bind(&item.id).bind(vault).bind(item.kind).bind(&item.name).bind(&item.sites);
-        query.bind(&item.fields).bind(&item.sealed).bind(item.created_at).execute(&self.pool).await?;
+        let query = query.bind(&item.fields).bind(&item.sealed).bind(item.created_at).bind(replaced);
+        if query.execute(&self.pool).await?.rows_affected() == 0 {
+            return Err(Error::conflict("item_changed", "another call has just changed this item; nothing was saved"));
+        }
         Ok(())
     }
 

@@ -34,7 +34,7 @@ pub struct NewCredential {
     pub totp_secret: Option<String>,
 }
 
-/// A vault has one card.
+/// A vault has one card. Sent again with the same number, it is updated; another number is a 409.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewCard {
@@ -47,6 +47,7 @@ pub struct NewCard {
     pub sites: Option<Vec<String>>,
 }
 
+/// Sent again for all of the same sites, it gets the new value. Another value for other sites is a 409.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewSecret {
@@ -119,6 +120,7 @@ impl Vaults {
         name: &str,
         sites: Vec<String>,
         values: Fields,
+        replaced: Option<VaultItem>,
     ) -> Result<VaultItem> {
         for (field, value) in &values {
             check_range(&format!("the length of {field}"), Some(value.len()), 1..=LONGEST_VALUE)?;
@@ -126,13 +128,16 @@ impl Vaults {
         let id = ItemId::generate();
         let (sealed, fields) = (self.seal(id.as_str(), &values)?, values.into_keys().collect());
         let item = VaultItem { id, kind, name: name.into(), sites, fields, sealed, created_at: chrono::Utc::now() };
-        self.store.put_item(vault, &item).await.map(|()| item)
+        self.store.put_item(vault, &item, replaced.as_ref().map(|earlier| &earlier.id)).await.map(|()| item)
+    }
+
+    async fn item(&self, vault: &VaultId, kind: ItemKind, name: &str) -> Result<Option<VaultItem>> {
+        Ok(self.store.items(vault).await?.into_iter().find(|item| item.kind == kind && item.name == name))
     }
 
     /// The vault's credential that was saved for this URL's site.
     pub async fn credential(&self, vault: &VaultId, url: &str) -> Result<Option<VaultItem>> {
-        let (site, items) = (credential_name(url)?, self.store.items(vault).await?);
-        Ok(items.into_iter().find(|item| item.kind == ItemKind::Credential && item.name == site))
+        self.item(vault, ItemKind::Credential, &credential_name(url)?).await
     }
 
     pub async fn put_credential(&self, vault: &VaultId, new: NewCredential) -> Result<VaultItem> {
@@ -149,11 +154,11 @@ impl Vaults {
         if values.is_empty() {
             return Err(Error::invalid("a credential needs a `username`, a `password` or a `totp_secret`"));
         }
-        let sites = match earlier.filter(|_| new.sites.is_none()) {
-            Some(earlier) => earlier.sites,
+        let sites = match earlier.as_ref().filter(|_| new.sites.is_none()) {
+            Some(earlier) => earlier.sites.clone(),
             None => sites_of([&new.url].into_iter().chain(new.sites.iter().flatten()))?,
         };
-        self.put(vault, ItemKind::Credential, &credential_name(&new.url)?, sites, values).await
+        self.put(vault, ItemKind::Credential, &credential_name(&new.url)?, sites, values, earlier).await
     }
 
     pub async fn put_card(&self, vault: &VaultId, new: NewCard) -> Result<VaultItem> {
@@ -166,16 +171,26 @@ impl Vaults {
         }
         let (month, year) =
             expiry_parts(&new.expiry).ok_or_else(|| Error::invalid("`expiry` must be MM/YY or MM/YYYY"))?;
-        let values = [
+        let earlier = self.item(vault, ItemKind::Card, "card").await?;
+        let mut values = earlier.as_ref().map(|item| self.fields(item)).transpose()?.unwrap_or_default();
+        if values.get("card_number").is_some_and(|stored| *stored != number) {
+            let message = "this vault already has another card; delete it first, or use another vault";
+            return Err(Error::conflict("other_card", message));
+        }
+        let given = [
             ("card_number", number),
             ("card_cvc", new.cvc.trim().into()),
             ("card_expiry", format!("{month:02}/{year:02}")),
             ("card_month", format!("{month:02}")),
             ("card_year", format!("20{year:02}")),
         ];
-        let values = values.into_iter().chain(new.name.map(|name| ("card_name", name)));
-        let values = values.map(|(field, value)| (field.to_owned(), value)).collect();
-        self.put(vault, ItemKind::Card, "card", sites_of(new.sites.iter().flatten())?, values).await
+        let given = given.into_iter().chain(new.name.map(|name| ("card_name", name)));
+        values.extend(given.map(|(field, value)| (field.to_owned(), value)));
+        let sites = match earlier.as_ref().filter(|_| new.sites.is_none()) {
+            Some(earlier) => earlier.sites.clone(),
+            None => sites_of(new.sites.iter().flatten())?,
+        };
+        self.put(vault, ItemKind::Card, "card", sites, values, earlier).await
     }
 
     pub async fn put_secret(&self, vault: &VaultId, new: NewSecret) -> Result<VaultItem> {
@@ -187,6 +202,16 @@ impl Vaults {
             return Err(Error::invalid(format!("the name {name} belongs to credentials or cards")));
         }
         check_range("the number of sites", Some(new.sites.len()), 1..=100)?;
-        self.put(vault, ItemKind::Secret, name, sites_of(&new.sites)?, [(name.to_owned(), new.value)].into()).await
+        let (sites, values) = (sites_of(&new.sites)?, Fields::from([(name.to_owned(), new.value)]));
+        let earlier = self.item(vault, ItemKind::Secret, name).await?;
+        if let Some(earlier) = &earlier
+            && !earlier.sites.iter().all(|site| sites.contains(site))
+            && self.fields(earlier)? != values
+        {
+            let sites = earlier.sites.join(", ");
+            let message = format!("this vault already has a secret {name} for {sites}; delete it, or use another name");
+            return Err(Error::conflict("other_secret", message));
+        }
+        self.put(vault, ItemKind::Secret, name, sites, values, earlier).await
     }
 }

@@ -1,4 +1,5 @@
 import re
+import zlib
 
 from harness import Model, Response
 
@@ -34,6 +35,33 @@ def test_a_pdf_gives_its_text(show, errand, site):
         errand.get(show("<p>Quarterly figures rose</p>").path + "/pdf"), headers={"content-type": "application/pdf"}
     )
     assert "Quarterly figures rose" in " ".join(errand.post("/v1/scrape", url=f"{site.url}/file")["markdown"].split())
+
+
+def pdf_that_draws(content, form=b""):
+    """One page with this content, and a form `/X` that it can draw."""
+    resources = b"/Resources<</XObject<</X 5 0 R>>>>"
+    packed = zlib.compress(content, 1)
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R%s>>" % resources,
+        b"<</Length %d/Filter/FlateDecode>>stream\n%s\nendstream" % (len(packed), packed),
+        b"<</Subtype/Form/BBox[0 0 9 9]%s/Length %d>>stream\n%s\nendstream" % (resources, len(form), form),
+    ]
+    pdf, table = b"%PDF-1.4\n", b"xref\n0 6\n0000000000 65535 f \n"
+    for number, body in enumerate(objects, 1):
+        table += b"%010d 00000 n \n" % len(pdf)
+        pdf += b"%d 0 obj\n%s\nendobj\n" % (number, body)
+    return pdf + table + b"trailer<</Size 6/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF" % len(pdf)
+
+
+def test_a_pdf_that_breaks_its_parser_is_refused_and_harms_nobody_else(show, errand, site):
+    bystander = show("Still here")
+    for pdf, cause in [(pdf_that_draws(b"/X Do", b"/X Do"), "nests without end"), (b"%PDF-1.4 and no more", "damaged")]:
+        site["/file"] = Response(pdf, headers={"content-type": "application/pdf"})
+        status, code, detail = errand.refused("POST", "/v1/scrape", {"url": f"{site.url}/file"})
+        assert (status, code) == (422, "unreadable_file") and cause in detail
+    assert bystander.text == "Still here"
 
 
 def test_a_long_page_is_extracted_in_pieces_with_no_row_dropped(errand, site, model):

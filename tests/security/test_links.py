@@ -65,3 +65,23 @@ def test_the_cookie_holds_no_key_and_works_only_from_the_viewer(errand):
         == 401
     )
     assert (status("DELETE", "/v1/login"), status("GET", "/v1/runs")) == (204, 401)
+
+
+def test_a_runs_link_shows_nothing_else_of_its_session(errand, model, show):
+    page = show("<input aria-label=Note>")
+    page.must("fill", "Note", value="typed by hand")
+    page.must("reload")
+    errand.ok("POST", f"{page.path}/files", files={"file": ("payroll.csv", b"1")})
+    model.play(done("Bob earns 91000"))
+    errand.succeed("Look up salaries", session_id=page.id)
+    model.play(done())
+    run = errand.succeed("Say hello", session_id=page.id, session_offset=0)
+    private = ["Look up salaries", "Bob earns", "typed by hand", "payroll.csv"]
+
+    def shown(key):
+        answers = str([errand.get(f"/v1/runs/{run['id']}{part}", key=key) for part in ["", "/steps", "/events"]])
+        assert "Say hello" in answers
+        return [words for words in private if words in answers]
+
+    assert shown(errand.key) == shown(token(page.info["embed_url"])) == private
+    assert shown(token(run["embed_url"])) == shown(token(run["viewer_url"])) == []

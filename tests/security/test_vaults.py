@@ -177,3 +177,21 @@ def test_a_link_outlasts_a_change_of_key_while_the_old_one_is_kept(launch, postg
     keys = {"ERRAND_SECRET_KEY": base64.b64encode(b"n" * 32).decode()}
     second = launch(**postgres.settings | keys, ERRAND_OLD_SECRET_KEYS=postgres.settings["ERRAND_SECRET_KEY"])
     assert second.get(f"/v1/runs/{run['id']}", key=run["embed_url"].split("token=")[1])["id"] == run["id"]
+
+
+def test_no_card_or_secret_destroys_another(show, errand, site, other_site, vault):
+    cards, secrets = f"/v1/vaults/{vault}/cards", f"/v1/vaults/{vault}/secrets"
+    card = {"number": "4242 4242 4242 4242", "expiry": "03/31", "cvc": "123"}
+    errand.post(cards, **card, name="Ada Byron", sites=[site.url])
+    assert errand.refused("POST", cards, card | {"number": "5555555555554444"})[:2] == (409, "other_card")
+    renewed = errand.post(cards, **card | {"expiry": "04/35"})
+    assert "card_name" in renewed["fields"] and len(renewed["sites"]) == 1
+
+    errand.post(secrets, name="token", value="first-value", sites=[site.url])
+    errand.post(secrets, name="token", value="second-value", sites=[site.url])
+    status, code, detail = errand.refused("POST", secrets, {"name": "token", "value": "x", "sites": [other_site.url]})
+    assert (status, code) == (409, "other_secret") and site.address in detail
+
+    page = show("<form method=post action=/pay><input name=all aria-label=All></form>", vault_id=vault)
+    page.must("fill", "All", value="{{vault.card_number}} {{vault.card_expiry}} {{vault.token}}", submit=True)
+    assert site.hits("/pay")[0].form["all"] == "4242424242424242 04/35 second-value"

@@ -194,3 +194,19 @@ def test_managing_sessions_profiles_vaults_personas_and_keys(viewer, audit, erra
     press(viewer, "Revoke")
     expect(viewer.get_by_role("row", name="Nightly job")).to_contain_text("revoked")
     assert errand.refused("GET", "/v1/runs", key=key)[0] == 401
+
+
+def test_enter_approves_nothing_and_the_plain_link_gives_no_control(viewer, audit, errand, model, site):
+    model.play(act("click", "Submit"), done(success=False))
+    run = errand.run(url=sign_up(site), approval="consequential")
+    viewer.goto(f"{errand.url}/#/runs/{run['id']}")
+    for name, rights, note in [("Copy link", "view", "cannot change"), ("Copy control link", "control", "approve")]:
+        press(viewer, name)
+        expect(viewer.locator("#notice")).to_contain_text(note)
+        assert f".{rights}." in viewer.evaluate("navigator.clipboard.readText()")
+    viewer.get_by_label("Message for the agent").fill("No! Wrong person")
+    viewer.keyboard.press("Enter")
+    audit("approval-message")
+    press(viewer, "Reject")
+    eventually(lambda: errand.wait(run)["finished_at"])
+    assert not site.hits("/thanks") and "No! Wrong person" in model.prompts[1]

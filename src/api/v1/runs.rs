@@ -171,8 +171,12 @@ async fn list_steps(
     Path(id): Path<RunId>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<Step>>> {
-    guest.run(&id, Rights::View).await?;
-    let steps = app.runs.steps(&id, paging.cursor()?.unwrap_or(0), paging.limit()?).await?;
+    let run = guest.run(&id, Rights::View).await?;
+    let mut steps = app.runs.steps(&id, paging.cursor()?.unwrap_or(0), paging.limit()?).await?;
+    // In a caller's session, a prompt tells of earlier runs, actions and files, which this run's link does not open.
+    if !run.own_session && guest.scope.as_ref().is_some_and(|scope| scope.resource == id.as_str()) {
+        steps.iter_mut().for_each(|step| step.prompt = None);
+    }
     Ok(paging.page(steps, |step| step.number))
 }
 

@@ -67,12 +67,18 @@ export function button(label, action, style) {
   return h("button", { type: "button", class: style, onclick }, label);
 }
 
-/** @param {string} text */
-export async function copy(text) {
-  if (!navigator.clipboard) return void prompt("Copy this:", text);
+/** @param {string} text @param {string} [note] What its holder can do with it. */
+export async function copy(text, note = "") {
+  if (!navigator.clipboard) return void prompt(`Copy this. ${note}`, text);
   await navigator.clipboard.writeText(text);
-  notify("Copied.");
+  notify(`Copied. ${note}`);
 }
+
+/** The plain link only shows. @param {Run | Session} shared @param {string} what @param {string | false} controls What the other link allows, while it does. */
+export const linkButtons = (shared, what, controls) => [
+  button("Copy link", () => copy(shared.embed_url ?? "", `For 24 hours, anyone with this link can watch ${what}. They cannot change anything.`)),
+  controls && button("Copy control link", () => copy(shared.viewer_url ?? "", `For 24 hours, anyone with this link can ${controls}.`)),
+];
 
 /** @param {string} title @param {Content[]} content */
 export const card = (title, ...content) => h("section", { class: "card stack tight" }, h("h2", {}, title), content);

@@ -1,7 +1,7 @@
 // Sessions: the list, and one session live or replayed.
 
 import { access, call, get, keepDoing, urlOf } from "./api.js";
-import { badge, button, copy, facts, h, heading, notify, quiet, region, when } from "./dom.js";
+import { badge, button, copy, facts, h, heading, linkButtons, notify, quiet, region, when } from "./dom.js";
 import { ask, field } from "./forms.js";
 import { listing, statusFilter } from "./listing.js";
 import { liveView } from "./live.js";
@@ -34,10 +34,11 @@ export async function sessionsPage({ query, signal }) {
 }
 
 /** @param {Session} session @param {() => Promise<void>} refresh @returns {Content} */
-function sessionControls({ id, status, viewer_url: link, cdp_url: cdp }, refresh) {
+function sessionControls(session, refresh) {
+  const { id, status, cdp_url: cdp } = session;
   const save = (/** @type {object} */ values) => call("POST", `/sessions/${id}/profile`, values).then(() => notify("Saved. It is under Profiles."));
   return !access.token && [
-    button("Copy link", () => copy(link ?? "")),
+    linkButtons(session, "this session and its runs", status === "active" && "use this browser and steer its runs"),
     status === "active" && [
       button("Copy CDP URL", () => copy(cdp ?? "")),
       button("Save as profile", () => ask("Save as profile", "Save", save, field("Name", "name", { required: true }))),

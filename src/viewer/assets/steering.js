@@ -1,7 +1,7 @@
 // What a person can do to a run: stop it, take over, answer it, and keep it as a function.
 
 import { access, call, urlOf } from "./api.js";
-import { button, copy, h, quiet } from "./dom.js";
+import { button, copy, h, linkButtons, quiet } from "./dom.js";
 import { ask, field, form } from "./forms.js";
 import { actionInWords } from "./steps.js";
 
@@ -36,7 +36,7 @@ export function runControls(run, refresh, showLive) {
     isWorking && [button("Take over", () => send("pause").then(showLive)), button("Pause", () => send("pause"))],
     !run.finished_at && button("Cancel", () => send("cancel"), "danger"),
     button("Copy as curl", () => copy(asCurl(run))),
-    !access.token && [button("Copy link", () => copy(run.viewer_url ?? "")), run.finished_at && button("Delete", remove, "danger")],
+    !access.token && [linkButtons(run, "this run", !run.finished_at && "use this run's browser, approve its steps and cancel it"), run.finished_at && button("Delete", remove, "danger")],
     !access.token && run.status === "succeeded" && button("Save as function", () => saveAsFunction(run), "primary"),
   ];
 }
@@ -46,13 +46,14 @@ export function waitingCard({ id, waiting_for: waiting }, refresh) {
   if (!waiting) return null;
   const resume = (/** @type {object} */ answer) => call("POST", `/runs/${id}/resume`, answer).then(refresh);
   const message = field(waiting.type === "question" ? "Your answer" : "Message for the agent (optional)", "message");
-  /** @param {string} title @param {Content} body @param {HTMLFormElement} reply */
+  /** @param {string} title @param {Content} body @param {HTMLElement} reply */
   const frame = (title, body, reply) => h("section", { class: "callout warn stack tight", role: "alert" }, h("h2", {}, title), body, !access.readOnly && reply);
   if (waiting.type === "question") return frame("The agent asks", h("p", {}, waiting.question), form("Answer", resume, message));
   if (waiting.type === "paused") return frame("Paused", h("p", {}, "The browser is yours: click into the live view to use it."), form("Hand back to the agent", resume, message));
 
-  const reply = form("Approve", (values) => resume({ ...values, approve: true }), message);
-  reply.lastElementChild?.append(button("Reject", () => resume({ approve: false, message: new FormData(reply).get("message") || undefined }), "danger"));
+  // Not a form, because Enter in the message would then choose one of the answers.
+  const answer = (/** @type {boolean} */ approve) => () => resume({ approve, message: message.querySelector("input")?.value || undefined });
+  const reply = h("div", { class: "stack" }, message, h("div", { class: "row" }, button("Approve", answer(true), "primary"), button("Reject", answer(false), "danger")));
   const actions = waiting.actions.map((action) => h("li", {}, actionInWords(action, waiting.targets.find((target) => target.ref === action.ref), Infinity)));
   const why = h("p", {}, `Asked because ${waiting.cause}.`, waiting.reason && ` The model says: ${waiting.reason}`);
   return frame(`Approve step ${waiting.step}?`, [h("ol", { class: "plain" }, actions), why], reply);

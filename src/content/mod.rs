@@ -1,0 +1,3 @@
+//! Turning what was fetched into text.
+
+pub mod pdf;
