@@ -3,6 +3,7 @@
 TOOLS := .cache/venv/bin
 PIP := pip -q --disable-pip-version-check install
 NOTTE := .cache/notte-1.9.7/installed .cache/notte-1.10.0/installed
+JAVASCRIPT := '**/*.{js,jsx,mjs,ts,mts}'
 RELEASE := target/release/errand
 
 .PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-faults bench-scale bench-breakdown release debug tools
@@ -15,6 +16,7 @@ serve: release
 
 test: lint $(NOTTE)
 	cargo test --locked --lib
+	node --test --test-reporter=dot tests/injected
 	$(TOOLS)/pytest -q -n 3
 
 lint: debug tools
@@ -24,12 +26,16 @@ lint: debug tools
 	$(TOOLS)/ruff format --check --quiet
 	$(TOOLS)/ruff check --quiet
 	$(TOOLS)/mypy
+	npx prettier --check --log-level warn $(JAVASCRIPT)
 	npx eslint .
-	npx tsc -p src/page && npx tsc -p src/viewer && npx tsc -p src/functions/export && npx tsc -p benches
+	npx tsc -p src/injected && npx tsc -p src/viewer && npx tsc -p src/functions/export && npx tsc -p benches
 	npx tsc -p sdk/typescript --noEmit
 	shellcheck .ci/run scripts/setup scripts/local-model scripts/check-chart
 
-generate: debug tools
+# The bundles are compiled into the binary, which in turn gives the OpenAPI document.
+generate: tools
+	$(TOOLS)/python scripts/generate.py --bundles
+	$(MAKE) debug
 	$(TOOLS)/python scripts/generate.py
 
 test-live: debug tools

@@ -1,5 +1,7 @@
 //! Prefixed UUIDv7 ids. Each resource has its own type, so ids cannot be swapped, and they sort by age.
 
+use crate::error::Result;
+
 macro_rules! ids {
     ($($name:ident $prefix:literal,)*) => {$(
         #[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize, sqlx::Type, utoipa::ToSchema)]
@@ -12,6 +14,7 @@ macro_rules! ids {
                 Self(format!("{}_{}", $prefix, uuid::Uuid::now_v7().simple()))
             }
 
+            #[allow(dead_code, reason = "only some ids name a topic or a sealed row")]
             pub fn as_str(&self) -> &str {
                 &self.0
             }

@@ -135,6 +135,17 @@ mod tests {
     }
 
     #[test]
+    fn the_cases_shared_with_the_in_page_code() {
+        let cases: Vec<(String, Vec<f64>)> =
+            serde_json::from_str(include_str!("../tests/injected/numbers.json")).unwrap();
+        for (text, expected) in cases {
+            let mut values: Vec<f64> = super::readings(&text).iter().map(|reading| reading.value).collect();
+            values.sort_by(f64::total_cmp);
+            assert_eq!(values, expected, "{text}");
+        }
+    }
+
+    #[test]
     fn any_amount_is_found_in_any_notation_and_its_neighbour_is_not() {
         let mut random = StdRng::seed_from_u64(6);
         for _ in 0..3000 {

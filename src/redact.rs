@@ -118,11 +118,17 @@ impl Redactor {
         }
     }
 
+    pub fn in_place(&self, text: &mut String) {
+        if let Cow::Owned(clean) = self.text(text) {
+            *text = clean;
+        }
+    }
+
     /// Redacts strings, keys and numbers: for JSON whose whole shape came from a page.
     pub fn json(&self, value: &mut Value) {
         match value {
             Value::Number(number) if self.finds(&number.to_string()) => *value = self.text(&number.to_string()).into(),
-            Value::String(text) => *text = self.text(text).into_owned(),
+            Value::String(text) => self.in_place(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
             Value::Object(fields) => {
                 fields.values_mut().for_each(|field| self.json(field));
@@ -137,7 +143,7 @@ impl Redactor {
     pub fn scrub<T: Serialize + DeserializeOwned>(&self, subject: T) -> Result<T> {
         fn strings(redactor: &Redactor, value: &mut Value) {
             match value {
-                Value::String(text) => *text = redactor.text(text).into_owned(),
+                Value::String(text) => redactor.in_place(text),
                 Value::Array(items) => items.iter_mut().for_each(|item| strings(redactor, item)),
                 Value::Object(fields) => fields.values_mut().for_each(|field| strings(redactor, field)),
                 _ => {}

@@ -2,88 +2,126 @@
 
 use serde_json::Value;
 
-use super::reply::Done;
-use super::{Agent, Step};
-use crate::error::{Error, Result};
+use super::task::Task;
+use crate::error::{Error, ErrorCode, Result};
+use crate::evidence::{Ledger, Rows};
+use crate::executor::Executor;
 use crate::text::clip;
+use crate::types::{Action, Conclusion, Done, Evidence, Outcome, Step};
+use crate::words::canonical;
 
-impl Agent<'_> {
-    /// How the run ends if the claim stands, or why it does not. `None` if the claim came `blind`, behind actions
-    /// whose results the model has not seen, and the page does not bear it out.
-    pub(super) async fn judge(&mut self, done: Done, blind: bool, step: &Step) -> Result<Option<Result<()>>> {
-        let quotes: Vec<String> =
-            done.evidence.into_iter().flatten().filter(|quote| !quote.trim().is_empty()).collect();
-        let found: Vec<_> = quotes.iter().map(|quote| self.seen.find_quote(quote)).collect();
-        if blind {
-            let before = super::canonical(&step.observation.snapshot);
-            let is_news = |found: &super::Evidence| {
-                found.step >= step.number && !before.contains(&super::canonical(&found.quote))
-            };
-            let troubled = step
-                .actions
-                .iter()
-                .any(|record| record.outcome.effects.failed_requests.iter().any(|request| request.method != "GET"));
-            if troubled || !found.iter().flatten().any(is_news) {
-                return Ok(None);
+pub enum Verdict {
+    Accepted,
+    /// The claim does not hold, and may be put right.
+    Rejected(Error),
+    GaveUp(Error),
+    /// The claim came behind actions whose results the model has not seen, and the page does not bear it out.
+    ObserveFirst,
+}
+
+impl Verdict {
+    /// As the outcome of the `done` that it is about.
+    pub fn outcome(&self) -> Outcome {
+        Outcome::of(match self {
+            Self::Accepted | Self::GaveUp(_) => Ok(None),
+            Self::Rejected(error) => Err(error.clone()),
+            Self::ObserveFirst => {
+                Err(Error::conflict(ErrorCode::TooSoon, "done was not taken: first see what the actions before it did"))
+            }
+        })
+    }
+}
+
+/// A run's result, as it is put together.
+#[derive(Default)]
+pub struct Judge {
+    pub rows: Rows,
+    pub conclusion: Conclusion,
+}
+
+/// Whether a step's actions sent nothing that failed, and brought up one of the quotes.
+fn is_borne_out(step: &Step, evidence: &[Evidence]) -> bool {
+    let before = canonical(&step.observation.tree.text());
+    let mut failed = step.actions.iter().flat_map(|record| &record.outcome.effects.failed_requests);
+    !failed.any(|request| request.impact(&step.observation.url).is_write())
+        && evidence.iter().any(|found| found.step >= step.number && !before.contains(&canonical(&found.quote)))
+}
+
+impl Judge {
+    pub async fn judge(&mut self, task: &Task, executor: &Executor<'_>, done: Done, step: &Step) -> Verdict {
+        let (mut evidence, mut unseen) = (Vec::new(), Vec::new());
+        for quote in done.evidence.into_iter().flatten().filter(|quote| !quote.trim().is_empty()) {
+            match executor.ledger.find_quote(&quote) {
+                Some(found) => evidence.push(Evidence { step: found.step.min(step.number), ..found }),
+                None => unseen.push(quote),
             }
         }
+        let mut earlier = step.actions.iter().filter_map(|record| record.action.page_action());
+        if earlier.any(|action| !confirms_itself(action)) && !is_borne_out(step, &evidence) {
+            return Verdict::ObserveFirst;
+        }
         self.conclusion.claimed_success = Some(done.success);
-        let missing: Vec<String> = quotes
-            .iter()
-            .zip(&found)
-            .filter(|(quote, found)| found.is_none() && !self.seen.offered(quote))
-            .map(|(quote, _)| format!("{:?}", clip(quote, 150)))
-            .collect();
-        let leans_on_option = found.iter().any(Option::is_none);
-        let evidence = found
-            .into_iter()
-            .flatten()
-            .map(|found| super::Evidence { step: found.step.min(step.number), ..found })
-            .collect();
         if !done.success {
-            let code = if done.not_found == Some(true) { "not_found" } else { "gave_up" };
-            let error = Error::conflict(code, done.answer.clone().unwrap_or_else(|| "the model gave no reason".into()));
+            let code = if done.not_found == Some(true) { ErrorCode::NotFound } else { ErrorCode::GaveUp };
+            let error = Error::conflict(code, done.answer.as_deref().unwrap_or("the model gave no reason"));
             (self.conclusion.answer, self.conclusion.evidence) = (done.answer, evidence);
-            return Ok(Some(Err(error)));
+            return Verdict::GaveUp(error);
         }
-        let output = match self.valid_output(self.rows.merged_into(done.output, &self.observation)) {
-            Ok(output) => output,
-            Err(error) => return Ok(Some(Err(error))),
+        let accepting = async {
+            let output = valid_output(task, self.rows.merged_into(done.output, executor.observation()))?;
+            refuse_invented(&unseen, &executor.ledger)?;
+            self.succeed(task, executor, output, evidence).await
         };
-        if !missing.is_empty() {
-            let message = format!(
-                "no page showed {}; quote a page exactly, or send success=false",
-                missing[..missing.len().min(5)].join(", ")
-            );
-            return Ok(Some(Err(Error::conflict("unverified_claim", message))));
+        if let Err(error) = accepting.await {
+            return Verdict::Rejected(error);
         }
-        let ending = self.succeed(done.answer, output, evidence).await;
-        self.conclusion.verified &= !leans_on_option;
-        Ok(Some(ending))
-    }
-
-    pub fn valid_output(&self, output: Value) -> Result<Value> {
-        let Some(schema) = &self.task.output else { return Ok(output) };
-        schema
-            .accept(output)
-            .map_err(|why| Error::conflict("invalid_output", format!("`output` does not fit the schema {why}")))
+        self.conclusion.answer = done.answer;
+        // What is left unseen was an option of a select, which says nothing of what is so.
+        self.conclusion.verified &= unseen.is_empty();
+        Verdict::Accepted
     }
 
     /// Records success, provided that the caller's conditions hold.
     pub async fn succeed(
         &mut self,
-        answer: Option<String>,
+        task: &Task,
+        executor: &Executor<'_>,
         output: Value,
-        evidence: Vec<super::Evidence>,
+        evidence: Vec<Evidence>,
     ) -> Result<()> {
-        let unmet = self.task.expect.unmet(self.page).await?;
+        let unmet = task.expect.unmet(executor.page).await?;
         if !unmet.is_empty() {
-            return Err(Error::conflict("unverified_claim", format!("the task is not done: {}", unmet.join(", and "))));
+            return Err(Error::conflict(
+                ErrorCode::UnverifiedClaim,
+                format!("the task is not done: {}", unmet.join(", and ")),
+            ));
         }
         let conclusion = &mut self.conclusion;
-        conclusion.unverified = self.seen.unverified(&output, "");
-        conclusion.verified = !evidence.is_empty() && conclusion.unverified.is_empty() && self.refused.is_empty();
-        (conclusion.answer, conclusion.output, conclusion.evidence) = (answer, Some(output), evidence);
+        conclusion.unverified = executor.ledger.unverified(&output, "");
+        conclusion.verified = !evidence.is_empty() && conclusion.unverified.is_empty() && !executor.has_refused_write();
+        (conclusion.output, conclusion.evidence) = (Some(output), evidence);
         Ok(())
     }
+}
+
+/// Whether the action's own result says all that it did, so that a claim may follow without a new look.
+fn confirms_itself(action: &Action) -> bool {
+    action.only_sets_field() || action.only_looks() || matches!(action, Action::Scroll { .. } | Action::Hover { .. })
+}
+
+fn valid_output(task: &Task, output: Value) -> Result<Value> {
+    let Some(schema) = &task.output else { return Ok(output) };
+    schema
+        .accept(output)
+        .map_err(|why| Error::conflict(ErrorCode::InvalidOutput, format!("`output` does not fit the schema {why}")))
+}
+
+fn refuse_invented(quotes: &[String], ledger: &Ledger) -> Result<()> {
+    let invented = quotes.iter().filter(|quote| !ledger.offered(quote));
+    let listed: Vec<String> = invented.take(5).map(|quote| format!("{:?}", clip(quote, 150))).collect();
+    if listed.is_empty() {
+        return Ok(());
+    }
+    let message = format!("no page showed {}; quote a page exactly, or send success=false", listed.join(", "));
+    Err(Error::conflict(ErrorCode::UnverifiedClaim, message))
 }

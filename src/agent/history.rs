@@ -4,9 +4,10 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use super::{ActionRecord, ActionStatus, Step};
-use crate::page::{Action, Effects, Outcome, inert};
 use crate::text::{clip, one_line};
+use crate::types::{
+    Action, ActionRecord, ActionStatus, ActionValue, Command, Effects, Impact, Outcome, Scrolled, Step, Written, inert,
+};
 
 /// For all steps but the last, which is always given whole.
 const OLDER_STEPS: usize = 2800;
@@ -16,16 +17,13 @@ fn quoted(text: &str, limit: usize) -> String {
     Value::from(clip(&inert(text), limit)).to_string()
 }
 
-fn effects_in_words(effects: &Effects) -> Vec<String> {
+fn effects_in_words(effects: &Effects, page_url: &str) -> Vec<String> {
+    let mut failed: Vec<_> =
+        effects.failed_requests.iter().map(|request| (request.impact(page_url), request)).collect();
+    failed.retain(|(impact, _)| *impact != Impact::Incidental);
+    failed.sort_by_key(|(impact, _)| std::cmp::Reverse(*impact));
     let mut words = Vec::new();
-    // Pictures, fonts and trackers fail on every site, and say nothing about the task.
-    let failed = effects
-        .failed_requests
-        .iter()
-        .filter(|request| matches!(&*request.kind, "document" | "fetch" | "xhr" | "download"));
-    let mut failed: Vec<_> = failed.collect();
-    failed.sort_by_key(|request| request.method == "GET");
-    words.extend(failed.iter().take(3).map(|request| {
+    words.extend(failed.iter().take(3).map(|(_, request)| {
         let why = request.status.map_or_else(|| request.error.clone().unwrap_or_default(), |status| status.to_string());
         format!("REQUEST FAILED: {} {} ({})", request.method, clip(&request.url, 120), clip(&why, 160))
     }));
@@ -44,9 +42,9 @@ fn effects_in_words(effects: &Effects) -> Vec<String> {
 }
 
 /// Elements are named as they were seen. Their refs are left out, since those may be stale by now.
-fn action_in_words(record: &ActionRecord) -> String {
-    let (outcome, kind) = (&record.outcome, record.action["type"].as_str().unwrap_or("action"));
-    let mut words = clip(&one_line(kind), 30);
+fn action_in_words(record: &ActionRecord, page_url: &str) -> String {
+    let (outcome, action) = (&record.outcome, record.action.page_action());
+    let mut words = clip(&one_line(record.action.name()), 30);
     if let Some(target) = &outcome.target {
         let _ = write!(words, " {} {}", target.role, quoted(target.hint.as_ref().unwrap_or(&target.name), 60));
         // A short name such as "Add" or "+" says little without its row.
@@ -54,53 +52,54 @@ fn action_in_words(record: &ActionRecord) -> String {
         words.extend(row.map(|row| format!(" by {}", quoted(row, 30))));
     }
     let named = |field: &str| outcome.target.is_some() && matches!(field, "ref" | "selector");
-    let fields = record.action.as_object().into_iter().flatten();
+    let fields = record.action.json().as_object().into_iter().flatten();
     for (field, value) in fields.filter(|(field, value)| {
         !named(field) && !value.is_null() && !matches!(&***field, "type" | "rows" | "output" | "evidence" | "answer")
     }) {
         let _ = write!(words, " {}={}", clip(&one_line(field), 20), clip(&value.to_string(), 100));
     }
-    let mut results = match (record.status, &outcome.error) {
-        (ActionStatus::Skipped, _) => vec!["NOT RUN".to_owned()],
-        (_, Some(error)) => vec![format!("FAILED: {}", clip(&one_line(&error.message), 1500))],
-        _ if !outcome.effects.changed && matches!(kind, "click" | "press" | "drag" | "hover") => {
-            vec!["no visible change".into()]
+
+    let should_show = matches!(
+        action,
+        Some(Action::Click { .. } | Action::Press { .. } | Action::Drag { .. } | Action::Hover { .. })
+    );
+    let mut results = vec![match (record.status, &outcome.error) {
+        (ActionStatus::Skipped, _) => "NOT RUN".to_owned(),
+        (_, Some(error)) => format!("FAILED: {}", clip(&one_line(&error.message), 1500)),
+        _ if should_show && !outcome.effects.changed => "no visible change".into(),
+        _ => "ok".into(),
+    }];
+    results.extend(effects_in_words(&outcome.effects, page_url));
+    results.extend(match (record.action.parsed(), &outcome.value) {
+        (Ok(Command::Page(Action::Fill { value, .. })), Some(ActionValue::Json(Value::String(held))))
+            if value.0 != *held =>
+        {
+            Some(format!("holds {}", quoted(held, 100)))
         }
-        _ => vec!["ok".into()],
-    };
-    results.extend(effects_in_words(&outcome.effects));
-    match (kind, &outcome.value) {
-        ("fill", Some(Value::String(held))) if record.action["value"] != *held => {
-            results.push(format!("holds {}", quoted(held, 100)))
-        }
-        ("scroll", Some(value)) if value["at_end"] == true => results.push("reached the end".into()),
-        ("collect", Some(value)) => results.push(value.to_string()),
-        _ => {}
-    }
+        (_, Some(ActionValue::Scrolled(Scrolled { at_end: Some(true), .. }))) => Some("reached the end".into()),
+        (Ok(Command::Collect { .. }), Some(collected)) => Some(collected.to_json().to_string()),
+        _ => None,
+    });
     format!("{words} → {}", results.join(", "))
 }
 
-impl Step {
-    pub fn in_words(&self) -> String {
-        let what = match &self.error {
-            Some(error) => format!("nothing was done: {}", error.message),
-            None => self.actions.iter().map(action_in_words).collect::<Vec<_>>().join("; "),
-        };
-        format!("{}. {what}", self.number)
+pub fn step_in_words(step: &Step) -> String {
+    let actions: Vec<String> =
+        step.actions.iter().map(|record| action_in_words(record, &step.observation.url)).collect();
+    match &step.error {
+        Some(error) => format!("{}. nothing was done: {}", step.number, error.message),
+        None => format!("{}. {}", step.number, actions.join("; ")),
     }
 }
 
-impl ActionRecord {
-    /// An action that was made by hand, for a model to read. What went into a password field is left out.
-    pub fn in_words(action: &Action, outcome: Outcome) -> String {
-        let mut action = action.to_json();
-        if outcome.target.as_ref().is_none_or(|target| target.r#type.as_deref() == Some("password"))
-            && action["type"] == "fill"
-        {
-            action["value"] = Value::Null;
-        }
-        action_in_words(&Self::settled(action, outcome))
+/// An action that was made by hand, for a model to read. What went into a password field is left out.
+pub fn by_hand_in_words(action: &Action, outcome: Outcome, page_url: &str) -> String {
+    let mut written = action.to_json();
+    let may_be_password = outcome.target.as_ref().is_none_or(|target| target.r#type.as_deref() == Some("password"));
+    if may_be_password && matches!(action, Action::Fill { .. }) {
+        written["value"] = Value::Null;
     }
+    action_in_words(&ActionRecord::settled(Written::new(written), outcome), page_url)
 }
 
 #[derive(Default)]
@@ -113,14 +112,9 @@ impl History {
         self.lines.push(line);
     }
 
-    pub fn opened(&mut self, effects: &Effects) {
-        let failures: Vec<String> =
-            effects_in_words(effects).into_iter().filter(|words| !words.starts_with("now at")).collect();
-        self.lines.extend((!failures.is_empty()).then(|| format!("On opening the page: {}", failures.join(", "))));
-    }
-
-    pub fn add(&mut self, step: &Step) {
-        self.lines.push(step.in_words());
+    pub fn opened(&mut self, url: &str, effects: Effects) {
+        let news = effects_in_words(&Effects { navigation: None, ..effects }, url);
+        self.lines.extend((!news.is_empty()).then(|| format!("On opening the page: {}", news.join(", "))));
     }
 
     pub fn whole(&self) -> String {

@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Step;
-use crate::page::Observation;
+use crate::types::{Observation, Step};
 
 const WARN_AFTER: u32 = 3;
 const END_AFTER: u32 = 8;
@@ -28,15 +27,16 @@ impl Progress {
 
     /// A step makes progress if it leads to a page, a picture or a finding that the run has not had before.
     pub fn note(&mut self, step: Option<&Step>, after: &Observation, picture: Option<&[u8]>) {
-        static PASSING: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[ref=\w+\]|\d+:\d\d:\d\d(\.\d+)?").unwrap());
-        let (page, actions) = (PASSING.replace_all(&after.snapshot, ""), step.map_or(&[][..], |step| &step.actions));
+        static TIME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d+:\d\d:\d\d(\.\d+)?").unwrap());
+        let text = after.tree.text_without_refs();
+        let (page, actions) = (TIME.replace_all(&text, ""), step.map_or(&[][..], |step| &step.actions));
         // Numbers that change while no action changed anything belong to a clock.
         let caused = actions.iter().any(|record| record.outcome.effects.changed);
         let mut moved = self.is_new((&after.url, page.replace(|c: char| c.is_ascii_digit(), "")));
         moved |= self.is_new((&after.url, &page)) && caused;
         moved |= picture.is_some_and(|jpeg| self.is_new(jpeg));
         for record in actions.iter().filter(|record| record.outcome.ok) {
-            moved |= record.outcome.value.as_ref().is_some_and(|value| self.is_new(value));
+            moved |= record.outcome.value.as_ref().is_some_and(|value| self.is_new(value.to_json()));
             moved |= record.outcome.effects.downloads.iter().any(|file| self.is_new(&file.name));
         }
         self.stalled = if moved { 0 } else { self.stalled + 1 };

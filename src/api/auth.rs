@@ -8,10 +8,10 @@ use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, header};
 
-use super::App;
 use super::extract::Path;
 use super::links::{Rights, Scope};
-use crate::error::{Error, Kind, Result};
+use super::services::App;
+use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::ids::{ProjectId, RunId, SessionId};
 use crate::sessions::LiveSession;
 use crate::store::keys::Principal;
@@ -80,7 +80,7 @@ pub fn base_url(app: &App, headers: &HeaderMap) -> String {
 }
 
 pub fn unauthorized(message: &str) -> Error {
-    Error::new(Kind::Unauthorized, "unauthorized", message)
+    Error::new(Kind::Unauthorized, ErrorCode::Unauthorized, message)
 }
 
 impl Guest {
@@ -157,7 +157,7 @@ impl Guest {
 }
 
 fn beyond_link() -> Error {
-    Error::new(Kind::Forbidden, "forbidden", "this link does not allow that; use an API key")
+    Error::new(Kind::Forbidden, ErrorCode::Forbidden, "this link does not allow that; use an API key")
 }
 
 impl FromRequestParts<App> for Guest {

@@ -5,7 +5,8 @@ use utoipa::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 
 use super::problem::Problem;
-use super::{App, health, v1};
+use super::services::App;
+use super::{health, v1};
 
 #[derive(OpenApi)]
 #[openapi(

@@ -10,14 +10,19 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::error::{Error, Kind, Result, check_range};
-use crate::runs::Origin;
+use crate::error::{Error, ErrorCode, Kind, Result, check_range};
+use crate::jobs::Origin;
+use crate::json::convert;
 use crate::store::Window;
+use crate::types::LARGEST_FILE;
+
+pub const LARGEST_JSON: usize = 2 << 20;
+pub const LARGEST_UPLOAD: usize = LARGEST_FILE + (1 << 20);
 
 pub fn unreadable_body(status: StatusCode, why: String) -> Error {
     match status {
         StatusCode::PAYLOAD_TOO_LARGE => {
-            Error::new(Kind::TooLarge, "too_large", "a body may have 2 MiB, or 100 MiB for a file or a profile")
+            Error::new(Kind::TooLarge, ErrorCode::TooLarge, "a body may have 2 MiB, or 100 MiB for a file or a profile")
         }
         _ => Error::invalid(why),
     }
@@ -49,7 +54,7 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
         if !value.is_object() {
             return Err(Error::invalid("the body must be a JSON object"));
         }
-        crate::json::convert(value).map(Self)
+        convert(value).map(Self)
     }
 }
 
@@ -61,7 +66,8 @@ impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Path<T>
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
         let path = axum::extract::Path::from_request_parts(parts, state).await;
-        path.map(|path| Self(path.0)).map_err(|refusal| Error::new(Kind::NotFound, "not_found", refusal.body_text()))
+        path.map(|path| Self(path.0))
+            .map_err(|refusal| Error::new(Kind::NotFound, ErrorCode::NotFound, refusal.body_text()))
     }
 }
 

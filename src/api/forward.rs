@@ -9,9 +9,9 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use hyper::upgrade::OnUpgrade;
 
-use super::extract::unreadable_body;
-use super::{App, LARGEST_JSON};
-use crate::error::{Error, Kind, Result};
+use super::extract::{LARGEST_JSON, unreadable_body};
+use super::services::App;
+use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::ids::SessionId;
 
 const FORWARDED: &str = "x-errand-forwarded";
@@ -68,14 +68,18 @@ async fn lease_lost(app: &App, node: &String) {
 /// Only a request that never left may be said to be safe to repeat.
 fn unreachable(cause: &reqwest::Error) -> Error {
     if cause.is_connect() {
-        return Error::new(Kind::Unavailable, "node_unreachable", "the node that holds this session cannot be reached");
+        return Error::new(
+            Kind::Unavailable,
+            ErrorCode::NodeUnreachable,
+            "the node that holds this session cannot be reached",
+        );
     }
     outcome_unknown()
 }
 
 fn outcome_unknown() -> Error {
     Error::upstream(
-        "outcome_unknown",
+        ErrorCode::OutcomeUnknown,
         "the node that holds this session stopped answering; the call may have had its effect",
     )
 }

@@ -6,9 +6,9 @@ use axum::response::IntoResponse;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::App;
 use super::auth::Caller;
-use crate::error::{Error, Kind, Result};
+use super::services::App;
+use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::metrics::METRICS;
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -25,7 +25,7 @@ async fn health() -> &'static str {
 #[utoipa::path(get, path = "/readyz", tag = "service", security(()), responses((status = 200, body = String)))]
 async fn readiness(State(app): State<App>) -> Result<&'static str> {
     if app.runs.is_draining() {
-        return Err(Error::new(Kind::Unavailable, "shutting_down", "this node is shutting down"));
+        return Err(Error::new(Kind::Unavailable, ErrorCode::ShuttingDown, "this node is shutting down"));
     }
     app.store.ping().await.map(|()| "ready")
 }

@@ -7,10 +7,10 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use super::auth::{Credential, Guest, header_text};
-use super::extract::unreadable_body;
-use super::{App, LARGEST_UPLOAD};
-use crate::error::{Error, Result, check_range};
-use crate::runs::Origin;
+use super::extract::{LARGEST_UPLOAD, unreadable_body};
+use super::services::App;
+use crate::error::{Error, ErrorCode, Result, check_range};
+use crate::jobs::Origin;
 use crate::store::patiently;
 use crate::vault::{Cipher, SecretKey};
 
@@ -41,13 +41,13 @@ pub async fn replay_or_record(State(app): State<App>, request: Request, next: Ne
     if let Some(earlier) = store.reserve_key(&project, key.bytes(), print.bytes(), &app.node.id()).await? {
         if earlier.fingerprint != print.bytes() {
             return Err(Error {
-                code: "idempotency_key_reused",
+                code: ErrorCode::IdempotencyKeyReused,
                 ..Error::invalid("this Idempotency-Key was used for another request")
             });
         }
-        let sealed = earlier
-            .response
-            .ok_or_else(|| Error::conflict("request_in_flight", "this request is being handled; try again shortly"))?;
+        let sealed = earlier.response.ok_or_else(|| {
+            Error::conflict(ErrorCode::RequestInFlight, "this request is being handled; try again shortly")
+        })?;
         let answer = cipher.open("", &sealed)?;
         let status = StatusCode::from_bytes(&answer[..3]).map_err(Error::internal)?;
         let kind = if status.is_success() { "application/json" } else { "application/problem+json" };

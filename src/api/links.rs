@@ -3,7 +3,7 @@
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
-use super::Services;
+use super::services::Services;
 use crate::error::Result;
 use crate::ids::KeyId;
 use crate::store::keys::Principal;

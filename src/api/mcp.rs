@@ -1,7 +1,7 @@
 //! The MCP server. Each tool is a call of `/v1` with the caller's key, so it has the same guards and reaches any
 //! node, and its schema is that call's own.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, bail};
 use axum::Router;
@@ -19,7 +19,10 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Map, Value, json};
 
 use super::auth::{Caller, Credential, unauthorized};
-use super::{App, Client};
+use super::client::{Client, result_of};
+use super::document::document;
+use super::services::App;
+use crate::error::Result;
 use crate::ids::{FunctionId, RunId, SessionId};
 
 const INSTRUCTIONS: &str = "Use scrape to read a URL, run_task to hand a whole task to an agent, or open_session, observe and act \
@@ -58,7 +61,7 @@ fn inlined(schema: &Value, components: &Value) -> Value {
 }
 
 fn tools() -> Vec<Tool> {
-    let components = &super::document()["components"]["schemas"];
+    let components = &document()["components"]["schemas"];
     let fields_of = |name: &str, wanted: &str| -> Map<String, Value> {
         wanted
             .split_whitespace()
@@ -142,7 +145,7 @@ fn page_blocks(observation: &Value) -> Vec<ContentBlock> {
 
 async fn outcome_of(client: &Client, run: &Value) -> anyhow::Result<CallToolResult> {
     let run = client.get(&format!("/runs/{}?wait={WAIT_SECONDS}", run.as_str().unwrap_or_default())).await?;
-    let brief = super::result_of(&run);
+    let brief = result_of(&run);
     Ok(if run["error"].is_null() { CallToolResult::structured(brief) } else { CallToolResult::structured_error(brief) })
 }
 
@@ -189,7 +192,7 @@ async fn call(client: &Client, tool: &str, mut arguments: Value) -> anyhow::Resu
         }
         "cancel_run" => {
             let id: RunId = take_id(&mut arguments, "run_id")?;
-            CallToolResult::structured(super::result_of(&client.post(&format!("/runs/{id}/cancel"), &arguments).await?))
+            CallToolResult::structured(result_of(&client.post(&format!("/runs/{id}/cancel"), &arguments).await?))
         }
         "list_functions" => {
             let brief = |function: &Value| json!({"function_id": function["id"], "name": function["name"], "task": function["program"]["task"], "example_inputs": function["program"]["parameters"]});
@@ -217,7 +220,8 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools()))
+        static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(tools);
+        Ok(ListToolsResult::with_all_items(TOOLS.clone()))
     }
 
     async fn call_tool(

@@ -12,9 +12,9 @@ mod links;
 pub mod mcp;
 mod notte;
 mod problem;
+mod services;
 mod v1;
 
-use std::sync::Arc;
 use std::time::Instant;
 
 use axum::Router;
@@ -33,38 +33,12 @@ use utoipa_swagger_ui::{Config, SwaggerUi};
 
 pub use client::{Client, result_of};
 pub use document::document;
+pub use services::Services;
 
-use crate::error::{Error, Kind};
+use self::extract::LARGEST_JSON;
+use self::services::App;
+use crate::error::{Error, ErrorCode, Kind};
 use crate::metrics::METRICS;
-use crate::runs::Runs;
-use crate::sessions::Sessions;
-use crate::store::Store;
-use crate::store::nodes::ThisNode;
-use crate::vault::Vaults;
-
-const LARGEST_JSON: usize = 2 << 20;
-const LARGEST_UPLOAD: usize = crate::page::LARGEST_FILE + (1 << 20);
-
-pub struct Services {
-    pub store: Store,
-    pub sessions: Arc<Sessions>,
-    pub runs: Arc<Runs>,
-    pub vaults: Vaults,
-    pub node: ThisNode,
-    /// For other nodes.
-    pub http: reqwest::Client,
-    /// Where callers reach the service, if their `Host` header does not say.
-    pub public_url: Option<String>,
-    /// Where this process reaches itself.
-    pub local_url: String,
-    /// Mixed into the signature of links, so that a copy of the database cannot forge one.
-    /// The first signs, and those from earlier secret keys still open.
-    pub link_secrets: Vec<Vec<u8>>,
-    pub cors_origins: Vec<HeaderValue>,
-    pub notte_reads_secrets: bool,
-}
-
-type App = Arc<Services>;
 
 async fn measure(request: Request, next: Next) -> Response {
     let (route, started) = (request.extensions().get::<MatchedPath>().cloned(), Instant::now());
@@ -100,7 +74,7 @@ pub fn router(app: App, pages: Router) -> Router {
         .merge(docs)
         .fallback(async || Error::not_found("such route; /docs lists them"))
         .method_not_allowed_fallback(async || {
-            Error::new(Kind::WrongMethod, "method_not_allowed", "this route does not take that method")
+            Error::new(Kind::WrongMethod, ErrorCode::MethodNotAllowed, "this route does not take that method")
         })
         .layer(DefaultBodyLimit::max(LARGEST_JSON))
         .layer(CatchPanicLayer::custom(|_| Error::internal("a request panicked").into_response()))

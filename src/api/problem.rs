@@ -27,7 +27,7 @@ impl IntoResponse for Error {
             Kind::Forbidden => StatusCode::FORBIDDEN,
             Kind::NotFound => StatusCode::NOT_FOUND,
             Kind::WrongMethod => StatusCode::METHOD_NOT_ALLOWED,
-            Kind::Conflict => StatusCode::CONFLICT,
+            Kind::Conflict | Kind::NotYet => StatusCode::CONFLICT,
             Kind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Kind::Busy => StatusCode::TOO_MANY_REQUESTS,
             Kind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
@@ -40,7 +40,7 @@ impl IntoResponse for Error {
             title: status.canonical_reason().unwrap_or_default().into(),
             status: status.as_u16(),
             detail: self.message.clone(),
-            code: self.code.into(),
+            code: self.code.to_string(),
         };
         let mut response =
             (status, [(header::CONTENT_TYPE, "application/problem+json")], axum::Json(problem)).into_response();

@@ -10,13 +10,14 @@ use chromiumoxide::Command;
 use futures::StreamExt;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 use tokio::net::unix::pipe;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
 use tokio_util::sync::CancellationToken;
 
-use crate::error::{Error, Kind};
+use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::text::repair_json;
 
 /// A backstop. Callers put their own, shorter deadlines around whole operations.
@@ -38,10 +39,10 @@ pub enum CdpError {
 impl From<CdpError> for Error {
     fn from(error: CdpError) -> Self {
         let code = match error {
-            CdpError::Closed => "browser_crashed",
-            CdpError::Timeout => "timeout",
-            CdpError::Detached => "page_changed",
-            CdpError::Refused(_) => "browser_error",
+            CdpError::Closed => ErrorCode::BrowserCrashed,
+            CdpError::Timeout => ErrorCode::Timeout,
+            CdpError::Detached => ErrorCode::PageChanged,
+            CdpError::Refused(_) => ErrorCode::BrowserError,
         };
         Error::new(Kind::Conflict, code, error.to_string())
     }
@@ -156,8 +157,9 @@ impl Cdp {
         }
     }
 
-    fn write_command(&self, id: u64, session: Option<&str>, command: &impl Command) {
-        let mut message = serde_json::json!({"id": id, "method": command.identifier(), "params": command});
+    fn write_command(&self, id: u64, session: Option<&str>, method: &str, params: Value) {
+        let mut message = json!({"id": id, "method": method});
+        message["params"] = params;
         if let Some(session) = session {
             message["sessionId"] = session.into();
         }
@@ -166,7 +168,26 @@ impl Cdp {
 
     /// Sends a command whose answer does not matter.
     pub fn post(&self, session: Option<&str>, command: impl Command) {
-        self.write_command(self.0.next_id.fetch_add(1, Ordering::Relaxed), session, &command);
+        self.write_command(
+            self.0.next_id.fetch_add(1, Ordering::Relaxed),
+            session,
+            &command.identifier(),
+            json!(command),
+        );
+    }
+
+    async fn exchange(&self, session: Option<&str>, method: &str, params: Value) -> Reply {
+        let id = self.0.next_id.fetch_add(1, Ordering::Relaxed);
+        let (waiter, reply) = oneshot::channel();
+        self.0.pending.lock().unwrap().insert(id, (session.map(str::to_owned), waiter));
+        let _forget = OnDrop(|| drop(self.0.pending.lock().unwrap().remove(&id)));
+        self.write_command(id, session, method, params);
+        tokio::select! {
+            biased;
+            reply = reply => reply.map_err(|_| CdpError::Detached)?,
+            () = self.closed() => Err(CdpError::Closed),
+            () = tokio::time::sleep(LONGEST_CALL) => Err(CdpError::Timeout),
+        }
     }
 
     /// Like `send`, but reads the answer as a type of ours, which a newer Chromium is less likely to break.
@@ -175,17 +196,7 @@ impl Cdp {
         session: Option<&str>,
         command: impl Command,
     ) -> Result<T, CdpError> {
-        let id = self.0.next_id.fetch_add(1, Ordering::Relaxed);
-        let (waiter, reply) = oneshot::channel();
-        self.0.pending.lock().unwrap().insert(id, (session.map(str::to_owned), waiter));
-        let _forget = OnDrop(|| drop(self.0.pending.lock().unwrap().remove(&id)));
-        self.write_command(id, session, &command);
-        let raw = tokio::select! {
-            biased;
-            reply = reply => reply.map_err(|_| CdpError::Detached)??,
-            () = self.closed() => return Err(CdpError::Closed),
-            () = tokio::time::sleep(LONGEST_CALL) => return Err(CdpError::Timeout),
-        };
+        let raw = self.exchange(session, &command.identifier(), json!(command)).await?;
         serde_json::from_str(raw.get()).map_err(|cause| CdpError::Refused(format!("unreadable answer: {cause}")))
     }
 

@@ -17,7 +17,7 @@ use tokio::net::unix::pipe;
 use tokio::process::{Child, ChildStderr};
 use tokio_util::task::TaskTracker;
 
-use super::Cdp;
+use super::cdp::Cdp;
 use crate::egress::{Policy, Proxy};
 use crate::host;
 

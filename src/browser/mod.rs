@@ -4,6 +4,6 @@ mod cdp;
 mod launch;
 mod pool;
 
-pub use cdp::{Cdp, CdpError, Incoming};
+pub use cdp::{Cdp, CdpError};
 pub use launch::{Browser, Launcher, Sandbox};
 pub use pool::Pool;

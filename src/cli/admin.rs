@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 
-use super::print;
+use super::output::print;
 use super::settings::Storage;
 use crate::ids::KeyId;
 use crate::store::Store;

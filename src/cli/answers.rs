@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
-use super::run::tell;
-use crate::agent::Waiting;
+use super::output::tell;
 use crate::api::Client;
+use crate::types::Waiting;
 
 pub struct Answers {
     /// Where answers go, until the reader starts.

@@ -6,11 +6,11 @@ use anyhow::Context;
 use serde_json::json;
 use sqlx::ConnectOptions;
 
-use super::print;
+use super::output::print;
 use super::settings::Settings;
 use crate::browser::{Launcher, Sandbox};
+use crate::jobs::HOW_TO_INSTALL_FFMPEG;
 use crate::model::Prompt;
-use crate::runs::HOW_TO_INSTALL_FFMPEG;
 use crate::store::embedded;
 
 async fn chromium(settings: &Settings) -> anyhow::Result<String> {

@@ -6,9 +6,10 @@ use anyhow::Context;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::print;
+use super::output::print;
 use super::run::{follow, read_json};
 use crate::api::{Client, result_of};
+use crate::error::Result;
 use crate::ids::{FunctionId, RunId};
 
 #[derive(clap::Subcommand)]

@@ -5,6 +5,7 @@ mod answers;
 mod backup;
 mod doctor;
 mod functions;
+mod output;
 mod run;
 mod serve;
 mod settings;
@@ -15,6 +16,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use rmcp::ServiceExt;
 
+use self::output::print;
 use self::settings::{Remote, Settings, Storage};
 use crate::content::pdf;
 
@@ -61,12 +63,6 @@ enum Command {
     Doctor(Box<Settings>),
     /// Print the OpenAPI document
     Openapi,
-}
-
-/// Standard output may be a pipe that its reader has closed, which is no reason to panic.
-fn print(text: impl std::fmt::Display) {
-    use std::io::Write;
-    let _ = writeln!(std::io::stdout(), "{text:#}");
 }
 
 async fn dispatch(command: Command) -> anyhow::Result<bool> {

@@ -10,8 +10,9 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::answers::Answers;
+use super::output::{print, tell};
 use super::settings::Remote;
-use crate::agent::Step;
+use crate::agent::step_in_words;
 use crate::api::{Client, result_of};
 
 const MOST_RECONNECTS: u32 = 60;
@@ -54,11 +55,6 @@ pub fn read_json(path: &std::path::Path) -> anyhow::Result<Value> {
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Pages and models write these lines, and must not steer the terminal.
-pub fn tell(text: &str) {
-    eprintln!("{}", text.replace(|character: char| character.is_control() && character != '\n', " "));
-}
-
 pub async fn run(arguments: Arguments) -> anyhow::Result<bool> {
     let body = json!({
         "task": arguments.task, "url": arguments.url, "model": arguments.model, "max_steps": arguments.max_steps,
@@ -78,7 +74,7 @@ pub async fn follow(client: &Client, run: &Value) -> anyhow::Result<bool> {
         ended = show_events(client, &path) => ended?,
         _ = tokio::signal::ctrl_c() => client.post(&format!("{path}/cancel"), &json!({})).await?,
     };
-    super::print(result_of(&ended));
+    print(result_of(&ended));
     Ok(ended["status"] == "succeeded")
 }
 
@@ -99,7 +95,7 @@ async fn show_events(client: &Client, path: &str) -> anyhow::Result<Value> {
                         "run.waiting" => answers.ask(serde_json::from_value(data["waiting_for"].clone())?),
                         "run.resumed" => answers.withdraw(),
                         "plan.updated" => tell(&format!("Plan: {}", data["plan"])),
-                        "step.completed" => tell(&serde_json::from_value::<Step>(data)?.in_words()),
+                        "step.completed" => tell(&step_in_words(&serde_json::from_value(data)?)),
                         _ => {}
                     }
                 }

@@ -11,9 +11,11 @@ use sqlx::postgres::PgConnectOptions;
 use crate::api::Client;
 use crate::browser::Sandbox;
 use crate::egress::Allowance;
+use crate::error::Result;
 use crate::host::{self, DataDir};
 use crate::model::{ModelSettings, Models, OutputMode};
 use crate::store::embedded::{self, EmbeddedPostgres};
+use crate::types::web_url;
 use crate::vault::{Cipher, Mailbox, SecretKey};
 
 pub const API_KEY_FILE: &str = "api-key";
@@ -244,7 +246,7 @@ impl Remote {
         let generated =
             || std::fs::read_to_string(self.data_dir.join(API_KEY_FILE)).ok().filter(|_| self.server.is_none());
         let key = self.api_key.clone().or_else(generated).context("no API key was found; set ERRAND_API_KEY")?;
-        let url = crate::egress::web_url(&self.server.clone().unwrap_or_else(|| format!("http://{}", self.listen)))?;
+        let url = web_url(&self.server.clone().unwrap_or_else(|| format!("http://{}", self.listen)))?;
         let http = reqwest::Client::builder();
         Ok(Client::new(if self.server.is_none() { http.no_proxy() } else { http }.build()?, url.as_str(), &key))
     }

@@ -10,7 +10,7 @@ use nix::sys::signal::Signal;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::Semaphore;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::host;
 
 /// The hidden subcommand that runs `serve_parent`.
@@ -20,8 +20,8 @@ const TIME: Duration = Duration::from_secs(60);
 const LONGEST_TEXT: usize = 24_000_000;
 static READERS: Semaphore = Semaphore::const_new(4);
 
-/// The text, or why there is none, in words that follow the file's name.
-pub async fn text_of(pdf: Vec<u8>) -> Result<Result<String, &'static str>> {
+/// `unreadable` makes the error of words that follow the file's name.
+pub async fn text_of(pdf: Vec<u8>, unreadable: impl Fn(&str) -> Error) -> Result<String> {
     let _turn = READERS.acquire().await;
     let mut command = host::confined(&host::own_program()?, None, Signal::SIGKILL);
     command.arg(SUBCOMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
@@ -34,15 +34,15 @@ pub async fn text_of(pdf: Vec<u8>) -> Result<Result<String, &'static str>> {
         child.wait_with_output().await
     };
     let Ok(output) = tokio::time::timeout(TIME, reading).await else {
-        return Ok(Err("is a PDF that takes more than 60 s to read"));
+        return Err(unreadable("is a PDF that takes more than 60 s to read"));
     };
     let output = output?;
-    Ok(match output.status.code() {
-        Some(0) if output.stdout.len() > LONGEST_TEXT => Err("is a PDF with more than 24 MB of text"),
+    match output.status.code() {
+        Some(0) if output.stdout.len() > LONGEST_TEXT => Err(unreadable("is a PDF with more than 24 MB of text")),
         Some(0) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        Some(_) => Err("is a PDF that is damaged or needs a password"),
-        None => Err("is a PDF that nests without end, or needs more than 1 GiB to read"),
-    })
+        Some(_) => Err(unreadable("is a PDF that is damaged or needs a password")),
+        None => Err(unreadable("is a PDF that nests without end, or needs more than 1 GiB to read")),
+    }
 }
 
 /// The child's side: a PDF on standard input becomes text on standard output.

@@ -7,7 +7,7 @@ mod proxy;
 pub mod site;
 mod upstream;
 
-pub use domains::{Domains, web_url};
+pub use domains::Domains;
 pub use policy::{Allowance, Policy};
 pub use proxy::Proxy;
 pub use upstream::{ProxySettings, Upstream};

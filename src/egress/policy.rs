@@ -9,7 +9,7 @@ use url::{Host, Url};
 
 use super::address::{restricted_class, unwrapped};
 use super::domains::{as_written, parse_host};
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, ErrorCode, Kind, Result};
 
 /// One entry of `ERRAND_ALLOW_PRIVATE`.
 #[derive(Debug, Clone)]
@@ -61,7 +61,7 @@ fn is_this_machine(address: IpAddr) -> bool {
 }
 
 pub fn refusal(message: String) -> Error {
-    Error::new(Kind::Forbidden, "blocked_address", message)
+    Error::new(Kind::Forbidden, ErrorCode::BlockedAddress, message)
 }
 
 #[derive(Default)]
@@ -120,7 +120,7 @@ impl Policy {
             }
             Host::Domain(name) => tokio::net::lookup_host((name.as_str(), port))
                 .await
-                .map_err(|_| Error::upstream("navigation_failed", format!("the name {name} was not found")))?
+                .map_err(|_| Error::upstream(ErrorCode::NavigationFailed, format!("the name {name} was not found")))?
                 .collect(),
         };
         self.admit(host, resolved)

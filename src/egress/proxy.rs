@@ -17,7 +17,7 @@ use url::{Host, Url};
 use super::domains::{Domains, parse_host};
 use super::policy::{Policy, refusal};
 use super::upstream::Upstream;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const HEAD_START: Duration = Duration::from_millis(250);
@@ -61,10 +61,13 @@ impl Gate {
                 }
                 match upstream {
                     Some(upstream) => upstream.tunnel(address).await.map_err(|cause| {
-                        Error::upstream("proxy_failed", format!("the proxy {} failed: {cause:#}", upstream.url))
+                        Error::upstream(ErrorCode::ProxyFailed, format!("the proxy {} failed: {cause:#}", upstream.url))
                     }),
                     None => TcpStream::connect(address).await.map_err(|cause| {
-                        Error::upstream("navigation_failed", format!("cannot connect to {host}:{port}: {cause}"))
+                        Error::upstream(
+                            ErrorCode::NavigationFailed,
+                            format!("cannot connect to {host}:{port}: {cause}"),
+                        )
                     }),
                 }
             }
@@ -90,7 +93,10 @@ impl Gate {
             return Ok(socks.reply_error(&ReplyError::CommandNotSupported).await?);
         };
         let dialled = tokio::time::timeout(CONNECT_TIMEOUT, self.dial(&host, port)).await.unwrap_or_else(|_| {
-            Err(Error::upstream("navigation_failed", format!("{host}:{port} did not accept a connection in time")))
+            Err(Error::upstream(
+                ErrorCode::NavigationFailed,
+                format!("{host}:{port} did not accept a connection in time"),
+            ))
         });
         self.remember(&host, port, dialled.as_ref().err());
         let Ok(mut site) = dialled else { return Ok(socks.reply_error(&ReplyError::ConnectionNotAllowed).await?) };

@@ -2,18 +2,18 @@
 
 use url::Url;
 
-use super::domains::{named_port, web_url};
+use super::domains::named_port;
 use crate::error::{Error, Result};
+use crate::types::{is_public_suffix, registrable_domain, web_url};
 
 /// The site of a URL as it is stored, such as `https://example.com`.
 pub fn site_of(written: &str) -> Result<String> {
     let mut url = web_url(&written.replacen("*.", "", 1))?;
-    let is_shared = |name: &str| psl::suffix(name.as_bytes()).is_some_and(|suffix| suffix.is_known() && suffix == name);
     if let Some(name) = url.domain().map(|name| name.trim_end_matches('.').to_owned()) {
-        if is_shared(&name) {
+        if is_public_suffix(&name) {
             return Err(Error::invalid(format!("{name} is shared by many owners' sites; name the whole host")));
         }
-        let _ = url.set_host(Some(name.strip_prefix("www.").filter(|rest| !is_shared(rest)).unwrap_or(&name)));
+        let _ = url.set_host(Some(name.strip_prefix("www.").filter(|rest| !is_public_suffix(rest)).unwrap_or(&name)));
     }
     let port = named_port(&url, written).map(|port| format!(":{port}")).unwrap_or_default();
     Ok(format!("{}://{}{port}", url.scheme(), url.host_str().unwrap_or_default()))
@@ -24,7 +24,7 @@ pub fn covers(saved: &str, origin: &str) -> bool {
     let (Ok(site), Ok(origin)) = (Url::parse(saved), Url::parse(origin)) else { return false };
     let below = site.domain().zip(origin.domain()).is_some_and(|(parent, name)| {
         // A host can have strangers below it, as amazonaws.com has.
-        name.ends_with(&format!(".{parent}")) && psl::domain_str(name) == psl::domain_str(parent)
+        name.ends_with(&format!(".{parent}")) && registrable_domain(name) == registrable_domain(parent)
     });
     (origin.scheme() == "https" || origin.scheme() == site.scheme())
         && (site.host() == origin.host() || below)

@@ -14,7 +14,7 @@ use tokio::net::TcpStream;
 use url::Url;
 use utoipa::ToSchema;
 
-use super::Policy;
+use super::policy::Policy;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Deserialize, ToSchema)]

@@ -4,11 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
-use url::Url;
 use utoipa::ToSchema;
 
-use crate::agent::canonical;
-use crate::page::Effects;
+use crate::error::Result;
+use crate::types::{Effects, Line, Side, Snapshot, path_of};
+use crate::words::canonical;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -27,25 +27,6 @@ pub struct Checkpoint {
     pub alert: Option<String>,
 }
 
-/// A snapshot's lines as a person reads them: names without roles, refs, values or states.
-pub fn plain_lines(snapshot: &str) -> Vec<String> {
-    static CONTROL: LazyLock<Regex> = LazyLock::new(|| {
-        let text = r#""(?:[^"\\]|\\.)*""#;
-        Regex::new(&format!(
-            r"\w+ ({text}) \[ref=\w+\](?: \w+=(?:{text}|\[(?:{text}|[^\]])*\]|\S+(?: of \d+px)?))*(?: \([a-z, ]+\))?"
-        ))
-        .unwrap()
-    });
-    let name = |found: &regex::Captures| serde_json::from_str::<String>(&found[1]).unwrap_or_default();
-    snapshot.lines().map(|line| CONTROL.replace_all(line, name).into_owned()).collect()
-}
-
-pub fn headings(snapshot: &str) -> Vec<String> {
-    let heading =
-        |line: &String| Some(line.strip_prefix('#')?.trim_start_matches('#').strip_prefix(' ')?.trim().to_owned());
-    plain_lines(snapshot).iter().filter_map(heading).filter(|heading| !heading.is_empty()).collect()
-}
-
 pub fn shape(text: &str) -> String {
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(step )?[^ ]*[0-9][^ ]*").unwrap());
     NUMBER
@@ -58,24 +39,16 @@ pub fn statement(line: &str) -> (String, bool) {
     (shape(line), canonical(line).contains(" 0 "))
 }
 
-pub fn path_of(url: &str) -> String {
-    Url::parse(url).map(|url| url.path().to_owned()).unwrap_or_default()
-}
-
-pub fn alerts(effects: &Effects) -> impl Iterator<Item = &String> {
-    effects.dialogs.iter().filter(|dialog| dialog.r#type == "alert").map(|dialog| &dialog.message)
-}
-
 impl Checkpoint {
     /// The message that says `alert`, if that is asked for; otherwise what is amiss.
     pub fn check_alerts(&self, effects: &Effects) -> Result<Option<String>, String> {
         let Some(wanted) = &self.alert else { return Ok(None) };
-        let said = alerts(effects).find(|message| statement(message) == statement(wanted));
-        said.cloned().map(Some).ok_or_else(|| format!("no alert said {wanted:?}"))
+        let said = effects.alerts().find(|message| statement(message) == statement(wanted));
+        said.map(|said| Some(said.into())).ok_or_else(|| format!("no alert said {wanted:?}"))
     }
 
     /// The line that shows `text`, if the checkpoint holds; otherwise what is amiss.
-    pub fn check(&self, url: &str, snapshot: &str) -> Result<Option<String>, String> {
+    pub fn check(&self, url: &str, page: &Snapshot) -> Result<Option<String>, String> {
         let path = path_of(url);
         let segments =
             |path: &str| path.split('/').filter(|segment| !segment.is_empty()).map(str::to_owned).collect::<Vec<_>>();
@@ -90,12 +63,14 @@ impl Checkpoint {
         if let Some(wanted) = self
             .heading
             .as_ref()
-            .filter(|wanted| !headings(snapshot).iter().any(|heading| shape(heading) == shape(wanted)))
+            .filter(|wanted| !page.headings().iter().any(|heading| shape(heading) == shape(wanted)))
         {
             return Err(format!("the page has no heading {wanted:?}"));
         }
-        let Some(wanted) = &self.text else { return Ok(None) };
-        let line = plain_lines(snapshot).into_iter().find(|line| statement(line) == statement(wanted));
+        // 0.1.0 could take the mark of a gap for a confirmation.
+        let is_mark = |text: &&String| [Side::Above, Side::Below].iter().any(|side| side.marker() == *text);
+        let Some(wanted) = self.text.as_ref().filter(|text| !is_mark(text)) else { return Ok(None) };
+        let line = page.lines().map(Line::reading).find(|line| statement(line) == statement(wanted));
         line.map(Some).ok_or_else(|| format!("the page does not say {wanted:?}"))
     }
 }

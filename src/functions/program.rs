@@ -6,14 +6,14 @@ use std::sync::LazyLock;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::checkpoint::Checkpoint;
-use crate::agent::{Approval, Expect, OutputSchema};
 use crate::error::{Error, Result, check_range};
+use crate::evidence::Expect;
 use crate::ids::{PersonaId, ProfileId, VaultId};
-use crate::page::{Action, Description, Viewport};
+use crate::types::{Action, Approval, Choice, Locator, OutputSchema, Rule, Viewport, Written, web_url};
 
 pub type Inputs = BTreeMap<String, String>;
 
@@ -61,11 +61,11 @@ pub struct ProgramStep {
     /// Without a `ref`: its element is `target`, and a drag's destination is `to`.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<BTreeMap<String, Value>>)]
-    pub action: Option<Value>,
+    pub action: Option<ActionTemplate>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub target: Option<Description>,
+    pub target: Option<Locator>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub to: Option<Description>,
+    pub to: Option<Locator>,
     /// Whether the action waits for a person when `approval` is `consequential`, whatever its button is named.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub consequential: bool,
@@ -75,7 +75,7 @@ pub struct ProgramStep {
     /// Rules for parts of the output. With none, the page is kept for the model's extraction.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Vec<BTreeMap<String, Value>>>)]
-    pub read: Option<Vec<Value>>,
+    pub read: Option<Vec<Written<Rule>>>,
     /// Whether to scroll before the read, for as long as that loads more rows.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub scroll: bool,
@@ -84,11 +84,58 @@ pub struct ProgramStep {
     pub single_page: bool,
     /// Clicked after each read, for as long as it is there and enabled.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub next_page: Option<Description>,
+    pub next_page: Option<Locator>,
+}
+
+/// An action without its refs, and with `{{name}}` in its texts. It is whole only once its elements have been found.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ActionTemplate(Value);
+
+impl ActionTemplate {
+    /// `has_target` says that a locator stands in for the action's ref or selector.
+    pub fn of(action: &Action, has_target: bool) -> Self {
+        let mut json = action.to_json();
+        if let Some(fields) = json.as_object_mut() {
+            fields.retain(|key, _| !(has_target && matches!(&**key, "ref" | "selector") || key == "to"));
+        }
+        Self(json)
+    }
+
+    /// The action, aimed at the elements with these refs.
+    pub fn aimed(&self, target: Option<&str>, to: Option<&str>) -> Result<Action> {
+        let mut action = Some(self.0.clone())
+            .filter(Value::is_object)
+            .ok_or_else(|| Error::invalid("`action` must be an object"))?;
+        if action.get("ref").is_some() {
+            return Err(Error::invalid("a ref lasts only as long as its session; describe the element in `target`"));
+        }
+        action["ref"] = target.into();
+        action["to"] = to.map(|to| json!({"ref": to})).or(action.get("to").cloned()).into();
+        Action::parse(action)
+    }
+
+    pub fn url(&self) -> Option<&str> {
+        self.0["url"].as_str()
+    }
+
+    /// What it types or chooses.
+    pub fn entered(&self) -> Vec<String> {
+        let choice = Choice::deserialize(&self.0["value"]).ok();
+        choice.iter().flat_map(Choice::texts).map(|text| text.0.clone()).collect()
+    }
+
+    pub fn answers_dialog(&self) -> bool {
+        matches!(self.aimed(None, None), Ok(Action::Dialog { .. }))
+    }
+}
+
+/// `{{name}}`.
+pub fn placeholder_of(name: &str) -> String {
+    format!("{{{{{name}}}}}")
 }
 
 /// One pass, so that an input is never itself read as a template.
-pub fn fill_text(template: &str, inputs: &Inputs) -> String {
+fn fill_text(template: &str, inputs: &Inputs) -> String {
     PARAMETER
         .replace_all(template, |found: &Captures| inputs.get(&found[1]).map_or(&found[0], |value| value).to_owned())
         .into_owned()
@@ -115,16 +162,13 @@ fn fill(value: &mut Value, key: &str, inputs: &Inputs) {
 }
 
 impl ProgramStep {
-    /// The action, aimed at the elements with these refs.
-    pub fn aimed(&self, target: Option<&str>, to: Option<&str>) -> Result<Action> {
-        let mut action =
-            self.action.clone().filter(Value::is_object).ok_or_else(|| Error::invalid("`action` must be an object"))?;
-        if action.get("ref").is_some() {
-            return Err(Error::invalid("a ref lasts only as long as its session; describe the element in `target`"));
+    fn check(&self) -> Result<()> {
+        let any_ref = |locator: &Option<Locator>| locator.as_ref().map(|_| "e1");
+        match (&self.action, &self.read) {
+            (Some(action), None) => action.aimed(any_ref(&self.target), any_ref(&self.to)).map(drop),
+            (None, Some(rules)) => rules.iter().try_for_each(|rule| rule.parsed().map(drop)),
+            _ => Err(Error::invalid("a step has either an `action` or a `read`")),
         }
-        action["ref"] = target.into();
-        action["to"] = to.map(|to| serde_json::json!({"ref": to})).or(action.get("to").cloned()).into();
-        Action::parse(action)
     }
 }
 
@@ -151,20 +195,19 @@ impl Program {
 
     pub fn check(&self) -> Result<()> {
         check_range("the number of steps", Some(self.steps.len()), 0..=1000)?;
-        if let Some(name) =
-            self.parameters.keys().find(|name| !PARAMETER.replace(&format!("{{{{{name}}}}}"), "").is_empty())
+        if let Some(name) = self.parameters.keys().find(|name| !PARAMETER.replace(&placeholder_of(name), "").is_empty())
         {
             return Err(Error::invalid(format!(
                 "the parameter {name:?} must be named with letters, digits and underscores"
             )));
         }
         let filled = self.with(&self.parameters)?;
-        crate::egress::web_url(&filled.url)?;
+        web_url(&filled.url)?;
         self.response_format.as_ref().map(OutputSchema::compile).transpose()?;
         filled.expect.iter().try_for_each(Expect::check)?;
         self.viewport.iter().try_for_each(Viewport::check)?;
         let written = serde_json::to_string(self)?;
-        if let Some(name) = self.parameters.keys().find(|name| !written.contains(&format!("{{{{{name}}}}}"))) {
+        if let Some(name) = self.parameters.keys().find(|name| !written.contains(&placeholder_of(name))) {
             return Err(Error::invalid(format!("the parameter {name:?} is used nowhere in the program")));
         }
         let reads = self.steps.iter().any(|step| step.read.is_some());
@@ -174,20 +217,7 @@ impl Program {
             ));
         }
         for (index, step) in filled.steps.iter().enumerate() {
-            let is_rule = |rule: &Value| {
-                rule["at"].as_str().is_some_and(|at| at.is_empty() || at.starts_with('/'))
-                    && (rule["value"].is_object() || rule["list"].is_object() || rule["input"].is_string())
-            };
-            let checked = match (&step.action, &step.read) {
-                (Some(_), None) => {
-                    step.aimed(step.target.as_ref().map(|_| "e1"), step.to.as_ref().map(|_| "e1")).map(drop)
-                }
-                (None, Some(rules)) if rules.iter().all(is_rule) => Ok(()),
-                _ => Err(Error::invalid(
-                    "a step has either an `action`, or a `read` whose rules each have a pointer `at` and a `value` or `list`",
-                )),
-            };
-            checked.map_err(|error| Error::invalid(format!("`steps[{index}]`: {error}")))?;
+            step.check().map_err(|error| Error::invalid(format!("`steps[{index}]`: {error}")))?;
         }
         Ok(())
     }

@@ -7,13 +7,16 @@ use tokio::time::Instant;
 
 use super::checkpoint::Checkpoint;
 use super::program::{Extraction, Program, ProgramStep};
-use crate::agent::{Agent, Source};
-use crate::error::{Error, Failure, Result};
-use crate::page::{Action, Document, Effects, FailedRequest, ObserveOptions};
+use crate::agent::Agent;
+use crate::content::Document;
+use crate::error::{Error, ErrorCode, Failure, Result};
+use crate::json::place_at;
+use crate::page::{REPLAY_PATIENCE, ReadOptions};
+use crate::types::{
+    Action, Command, Done, Effects, ElementState, FailedRequest, ObserveOptions, Outcome, Rule, Source, Written,
+};
 
 const MOST_PAGES: usize = 500;
-/// A replay has no model's pause in which a slow page catches up.
-const PATIENCE: Duration = Duration::from_secs(3);
 const SLOWEST_ANSWER: Duration = Duration::from_secs(45);
 
 /// Why a replay stopped.
@@ -30,22 +33,20 @@ impl From<Error> for Stop {
 }
 
 fn astray(error: Error) -> Stop {
-    if error.code == "browser_crashed" { Stop::Fatal(error) } else { Stop::Astray(error.into()) }
+    if error.code == ErrorCode::BrowserCrashed { Stop::Fatal(error) } else { Stop::Astray(error.into()) }
 }
 
 fn not_an_error_page(agent: &Agent<'_>) -> Result<(), Stop> {
-    let failed =
-        |status| Error::conflict("checkpoint_failed", format!("{} answered with status {status}", agent.page.url()));
-    agent.page.error_status().map_or(Ok(()), |status| Err(astray(failed(status))))
+    let failed = |status| {
+        Error::conflict(ErrorCode::CheckpointFailed, format!("{} answered with status {status}", agent.page().url()))
+    };
+    agent.page().error_status().map_or(Ok(()), |status| Err(astray(failed(status))))
 }
 
 fn none_failed(requests: &[FailedRequest], agent: &Agent<'_>) -> Result<(), Stop> {
-    let matters = |request: &&FailedRequest| {
-        request.is_call_of(&agent.page.url())
-            && (request.method != "GET" || request.status.is_none_or(|status| status >= 429))
-    };
+    let matters = |request: &&FailedRequest| request.impact(&agent.page().url()).spoils_page();
     requests.iter().find(matters).map_or(Ok(()), |FailedRequest { method, url, .. }| {
-        Err(astray(Error::conflict("checkpoint_failed", format!("the request {method} {url} failed"))))
+        Err(astray(Error::conflict(ErrorCode::CheckpointFailed, format!("the request {method} {url} failed"))))
     })
 }
 
@@ -71,34 +72,42 @@ impl Replay {
         if program.extraction == Extraction::Model {
             self.output =
                 agent.extract_output(Source::Function, &self.document).await.map_err(|error| match error.code {
-                    "invalid_output" => astray(error),
+                    ErrorCode::InvalidOutput => astray(error),
                     _ => error.into(),
                 })?;
         }
-        let done = json!({"type": "done", "success": true, "output": self.output, "evidence": self.evidence});
-        agent.replay_action(done, false).await?.outcome.error.map_or(Ok(()), |failure| Err(Stop::Astray(failure)))
+        let done = Done { success: true, output: self.output, evidence: Some(self.evidence), ..Done::default() };
+        Self::run_command(Written::of(Command::Done(done)), false, agent).await.map(drop)
+    }
+
+    async fn run_command(
+        command: Written<Command>,
+        consequential: bool,
+        agent: &mut Agent<'_>,
+    ) -> Result<Effects, Stop> {
+        let Outcome { error, effects, .. } = agent.replay(command, consequential).await?;
+        error.map_or(Ok(effects), |failure| Err(Stop::Astray(failure)))
     }
 
     async fn perform(action: &Action, consequential: bool, agent: &mut Agent<'_>) -> Result<Effects, Stop> {
-        let outcome = agent.replay_action(action.to_json(), consequential).await?.outcome;
-        if let Some(failure) = outcome.error {
-            return Err(Stop::Astray(failure));
-        }
-        none_failed(&outcome.effects.failed_requests, agent).map(|()| outcome.effects)
+        let effects = Self::run_command(action.into(), consequential, agent).await?;
+        none_failed(&effects.failed_requests, agent).map(|()| effects)
     }
 
     async fn act(&mut self, step: &ProgramStep, agent: &mut Agent<'_>) -> Result<(), Stop> {
         let mut refs = [None, None];
         for (found, wanted) in refs.iter_mut().zip([&step.target, &step.to]) {
             if let Some(wanted) = wanted {
-                *found = Some(agent.page.only_described(wanted).await.map_err(astray)?.r#ref);
+                *found = Some(agent.page().observer.only_located(wanted).await.map_err(astray)?.r#ref);
             }
         }
+        let action =
+            step.action.as_ref().ok_or_else(|| Error::invalid("a step has neither an `action` nor a `read`"))?;
         let effects =
-            Self::perform(&step.aimed(refs[0].as_deref(), refs[1].as_deref())?, step.consequential, agent).await?;
+            Self::perform(&action.aimed(refs[0].as_deref(), refs[1].as_deref())?, step.consequential, agent).await?;
         let Some(checkpoint) = &step.checkpoint else { return Ok(()) };
         let alerted = checkpoint.check_alerts(&effects);
-        self.evidence.extend(alerted.map_err(|amiss| astray(Error::conflict("checkpoint_failed", amiss)))?);
+        self.evidence.extend(alerted.map_err(|amiss| astray(Error::conflict(ErrorCode::CheckpointFailed, amiss)))?);
         self.reach(checkpoint, agent).await
     }
 
@@ -106,21 +115,24 @@ impl Replay {
     async fn act_for_new_values(
         &mut self,
         step: &ProgramStep,
-        rules: &[Value],
+        rules: &[Written<Rule>],
         agent: &mut Agent<'_>,
     ) -> Result<(), Stop> {
-        let page = agent.page;
-        let now = async || Some((page.url(), page.read_by_rules(rules).await.ok()?.values));
+        let page = agent.page();
+        let now = async || Some((page.url(), page.rules.read(rules).await.ok()?.values));
         let before = now().await;
         let began = Instant::now();
         self.act(step, agent).await?;
-        let mut deadline = Instant::now() + PATIENCE;
+        let mut deadline = Instant::now() + REPLAY_PATIENCE;
         while before.is_some() && now().await == before {
-            match page.unanswered_since(began) {
+            match page.actor.unanswered_since(began) {
                 Some(request) if began.elapsed() > SLOWEST_ANSWER => {
-                    return Err(astray(Error::conflict("checkpoint_failed", format!("{request} got no answer"))));
+                    return Err(astray(Error::conflict(
+                        ErrorCode::CheckpointFailed,
+                        format!("{request} got no answer"),
+                    )));
                 }
-                Some(_) => deadline = deadline.max(Instant::now() + PATIENCE / 3),
+                Some(_) => deadline = deadline.max(Instant::now() + REPLAY_PATIENCE / 3),
                 None if Instant::now() > deadline => break,
                 None => {}
             }
@@ -130,49 +142,55 @@ impl Replay {
     }
 
     async fn reach(&mut self, checkpoint: &Checkpoint, agent: &mut Agent<'_>) -> Result<(), Stop> {
-        let (mut page, deadline) = (agent.observation().clone(), Instant::now() + PATIENCE);
+        let (mut page, deadline) = (agent.observation().clone(), Instant::now() + REPLAY_PATIENCE);
         loop {
-            match checkpoint.check(&page.url, &page.snapshot) {
+            match checkpoint.check(&page.url, &page.tree) {
                 Ok(line) => {
                     line.iter().for_each(|line| agent.note_reading(line));
                     self.evidence.extend(line);
                     return Ok(());
                 }
                 Err(amiss) if Instant::now() > deadline => {
-                    return Err(astray(Error::conflict("checkpoint_failed", amiss)));
+                    return Err(astray(Error::conflict(ErrorCode::CheckpointFailed, amiss)));
                 }
                 Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
             }
-            page =
-                agent.page.observe(&ObserveOptions { max_chars: Some(100_000), ..ObserveOptions::default() }).await?;
+            page = agent
+                .page()
+                .observer
+                .observe(&ObserveOptions { max_chars: Some(100_000), ..ObserveOptions::default() })
+                .await?;
         }
     }
 
-    async fn read(&mut self, step: &ProgramStep, rules: &[Value], agent: &mut Agent<'_>) -> Result<(), Stop> {
+    async fn read(&mut self, step: &ProgramStep, rules: &[Written<Rule>], agent: &mut Agent<'_>) -> Result<(), Stop> {
         let mut last_read = None;
         for _ in 0..MOST_PAGES {
             not_an_error_page(agent)?;
             if step.scroll {
-                none_failed(&agent.page.load_rows(rules).await.map_err(astray)?, agent)?;
+                none_failed(&agent.page().actor.load_rows(rules).await.map_err(astray)?, agent)?;
             }
             let read = if rules.is_empty() {
                 self.keep_page(agent).await?
             } else {
                 self.apply(rules, step.next_page.is_some(), agent).await?
             };
-            if step.single_page && agent.page.offers_more_rows().await.map_err(astray)? {
-                return Err(astray(Error::conflict("rule_failed", "the list now goes on over more pages")));
+            if step.single_page && agent.page().rules.offers_more_rows().await.map_err(astray)? {
+                return Err(astray(Error::conflict(ErrorCode::RuleFailed, "the list now goes on over more pages")));
             }
             let Some(wanted) = &step.next_page else { return Ok(()) };
             if last_read.replace(read.clone()) == Some(read) {
-                return Err(astray(Error::conflict("checkpoint_failed", format!("{wanted} led to the same rows"))));
+                return Err(astray(Error::conflict(
+                    ErrorCode::CheckpointFailed,
+                    format!("{wanted} led to the same rows"),
+                )));
             }
-            let mut found = agent.page.all_described(wanted).await.map_err(astray)?;
-            found.retain(|element| !element.states.iter().any(|state| state == "disabled"));
+            let mut found = agent.page().observer.all_located(wanted).await.map_err(astray)?;
+            found.retain(|element| !element.is(ElementState::Disabled));
             let Some(next) = found.first() else {
                 // A pager that was only reworded must not pass for the end of the list.
-                let renamed = Error::conflict("rule_failed", format!("the list goes on, but not by {wanted}"));
-                return if agent.page.offers_more_rows().await.map_err(astray)? {
+                let renamed = Error::conflict(ErrorCode::RuleFailed, format!("the list goes on, but not by {wanted}"));
+                return if agent.page().rules.offers_more_rows().await.map_err(astray)? {
                     Err(astray(renamed))
                 } else {
                     Ok(())
@@ -180,32 +198,30 @@ impl Replay {
             };
             Self::perform(&Action::parse(json!({"type": "click", "ref": next.r#ref}))?, false, agent).await?;
         }
-        Err(Error::conflict("max_steps", format!("the list goes on past {MOST_PAGES} pages")).into())
+        Err(Error::conflict(ErrorCode::MaxSteps, format!("the list goes on past {MOST_PAGES} pages")).into())
     }
 
     async fn keep_page(&mut self, agent: &mut Agent<'_>) -> Result<Value, Stop> {
-        let page = agent.page.read(&Default::default()).await.map_err(astray)?;
+        let page = Document::of_page(agent.page(), &ReadOptions::default()).await.map_err(astray)?;
         self.document =
             Document { markdown: format!("{}{}\n\n", self.document.markdown, page.markdown), ..page.clone() };
         Ok(page.markdown.into())
     }
 
     /// Rows of one page among several go to the agent, which then has them if it must take over.
-    async fn apply(&mut self, rules: &[Value], is_paged: bool, agent: &mut Agent<'_>) -> Result<Value, Stop> {
-        let readout = agent.page.read_by_rules(rules).await.map_err(astray)?;
+    async fn apply(&mut self, rules: &[Written<Rule>], is_paged: bool, agent: &mut Agent<'_>) -> Result<Value, Stop> {
+        let readout = agent.page().rules.read(rules).await.map_err(astray)?;
         agent.note_reading(&readout.shown.join("\n"));
         let quotable =
             readout.shown.iter().filter(|text| text.contains(char::is_alphanumeric) && !text.starts_with("http"));
         self.evidence.extend(quotable.take(3_usize.saturating_sub(self.evidence.len())).cloned());
         for (rule, value) in rules.iter().zip(&readout.values) {
-            let at = rule["at"].as_str().unwrap_or_default();
-            if is_paged && value.is_array() {
-                let collect = json!({"type": "collect", "into": at, "rows": value});
-                if let Some(failure) = agent.replay_action(collect, false).await?.outcome.error {
-                    return Err(Stop::Astray(failure));
-                }
+            let at = rule.at();
+            if let Some(rows) = value.as_array().filter(|_| is_paged) {
+                let collect = Command::Collect { into: Some(at.into()), rows: rows.clone() };
+                Self::run_command(Written::of(collect), false, agent).await?;
             } else {
-                *crate::json::place_at(&mut self.output, at) = value.clone();
+                *place_at(&mut self.output, at) = value.clone();
             }
         }
         Ok(readout.values.into())

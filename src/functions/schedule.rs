@@ -4,7 +4,7 @@ use chrono::{DateTime, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Inputs;
+use super::program::Inputs;
 use crate::error::{Error, Result};
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -4,18 +4,25 @@
 use base64::prelude::*;
 use serde_json::{Value, json};
 
-use super::{Model, Prompt, Reply, Usage, count};
+use super::endpoint::Endpoint;
+use super::message::{Prompt, Reply, count};
+use crate::types::Usage;
 
 const REPLY_TOKENS: u32 = 16_000;
 
-pub fn request(model: &Model, prompt: &Prompt, schema: Option<&Value>, jpeg: Option<&[u8]>) -> reqwest::RequestBuilder {
-    let endpoint = &model.endpoint;
+pub fn request(
+    endpoint: &Endpoint,
+    model: &str,
+    prompt: &Prompt,
+    schema: Option<&Value>,
+    jpeg: Option<&[u8]>,
+) -> reqwest::RequestBuilder {
     let image = jpeg.map(|jpeg| {
         json!({"type": "image", "source": {"type": "base64", "media_type": "image/jpeg", "data": BASE64_STANDARD.encode(jpeg)}})
     });
     let content: Vec<Value> = image.into_iter().chain([json!({"type": "text", "text": prompt.user})]).collect();
     let mut body = json!({
-        "model": model.name,
+        "model": model,
         "max_tokens": endpoint.max_reply_tokens.unwrap_or(REPLY_TOKENS),
         // The mark covers the tools too, which come first.
         "system": [{"type": "text", "text": prompt.system, "cache_control": {"type": "ephemeral"}}],

@@ -6,9 +6,10 @@ use std::time::{Duration, SystemTime};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::providers::{Endpoint, Provider};
-use super::{Prompt, Reply, anthropic, chat};
-use crate::error::{Error, Result};
+use super::endpoint::{Endpoint, Provider};
+use super::message::{Prompt, Reply};
+use super::{anthropic, chat};
+use crate::error::{Error, ErrorCode, Result};
 use crate::text::{clip, one_line, with_causes};
 
 const MOST_RETRIES: u32 = 4;
@@ -18,8 +19,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 pub struct Model {
     /// `provider/name`.
     pub full_name: String,
-    pub(super) name: String,
-    pub(super) endpoint: Endpoint,
+    name: String,
+    endpoint: Endpoint,
     refuses_schema: AtomicBool,
     refuses_images: AtomicBool,
 }
@@ -54,7 +55,7 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 
 impl Model {
     pub(super) fn new(endpoint: Endpoint, full_name: &str, name: &str) -> Self {
-        let (refuses_schema, refuses_images) = Default::default();
+        let (refuses_schema, refuses_images) = (AtomicBool::new(false), AtomicBool::new(false));
         Self { full_name: full_name.into(), name: name.into(), endpoint, refuses_schema, refuses_images }
     }
 
@@ -74,7 +75,7 @@ impl Model {
                     let message = format!(
                         "{name} read only {read} tokens of the prompt; raise OLLAMA_CONTEXT_LENGTH to 16384 or more"
                     );
-                    return Err(Error::upstream("model_error", message));
+                    return Err(Error::upstream(ErrorCode::ModelError, message));
                 }
                 Ok(reply) => return Ok(with_totals(reply, prompt)),
                 Err(refusal) => refusal,
@@ -104,12 +105,18 @@ impl Model {
         // Some providers quote the key that they did not accept.
         let message =
             self.endpoint.key.iter().fold(refusal.message.clone(), |text, key| text.replace(key, "(the key)"));
-        Error::upstream("model_error", format!("{} {what}: {}", self.full_name, clip(&one_line(&message), 600)))
+        Error::upstream(ErrorCode::ModelError, format!("{} {what}: {}", self.full_name, clip(&one_line(&message), 600)))
     }
 
     async fn attempt(&self, prompt: &Prompt, schema: Option<&Value>, jpeg: Option<&[u8]>) -> Result<Reply, Refusal> {
         let is_anthropic = self.endpoint.provider == Provider::Anthropic;
-        let request = if is_anthropic { anthropic::request } else { chat::request }(self, prompt, schema, jpeg);
+        let request = if is_anthropic { anthropic::request } else { chat::request }(
+            &self.endpoint,
+            &self.name,
+            prompt,
+            schema,
+            jpeg,
+        );
         let unanswered = |cause: reqwest::Error| Refusal {
             status: cause.is_builder().then_some(400),
             message: with_causes(&cause.without_url()),

@@ -3,11 +3,18 @@
 use base64::prelude::*;
 use serde_json::{Value, json};
 
-use super::providers::{OutputMode, Provider};
-use super::{Model, Prompt, Reply, Usage, count, strict};
+use super::endpoint::{Endpoint, OutputMode, Provider};
+use super::message::{Prompt, Reply, count};
+use super::strict;
+use crate::types::Usage;
 
-pub fn request(model: &Model, prompt: &Prompt, schema: Option<&Value>, jpeg: Option<&[u8]>) -> reqwest::RequestBuilder {
-    let endpoint = &model.endpoint;
+pub fn request(
+    endpoint: &Endpoint,
+    model: &str,
+    prompt: &Prompt,
+    schema: Option<&Value>,
+    jpeg: Option<&[u8]>,
+) -> reqwest::RequestBuilder {
     let content = jpeg.map_or_else(
         || json!(prompt.user),
         |jpeg| {
@@ -16,7 +23,7 @@ pub fn request(model: &Model, prompt: &Prompt, schema: Option<&Value>, jpeg: Opt
         },
     );
     let messages = json!([{"role": "system", "content": prompt.system}, {"role": "user", "content": content}]);
-    let mut body = json!({"model": model.name, "messages": messages});
+    let mut body = json!({"model": model, "messages": messages});
     if let Some(limit) = endpoint.max_reply_tokens {
         body[if endpoint.provider == Provider::OpenAi { "max_completion_tokens" } else { "max_tokens" }] = limit.into();
     }

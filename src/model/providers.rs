@@ -3,19 +3,10 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::Model;
-use crate::error::{Error, Kind, Result};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Provider {
-    OpenAi,
-    Anthropic,
-    Gemini,
-    Together,
-    OpenRouter,
-    Ollama,
-    Compatible,
-}
+use super::call::Model;
+use super::endpoint::{Endpoint, OutputMode, Provider};
+use crate::error::{Error, ErrorCode, Kind, Result};
+use crate::types::web_url;
 
 const PROVIDERS: [(&str, Provider, &str); 7] = [
     ("openai", Provider::OpenAi, "https://api.openai.com/v1"),
@@ -27,15 +18,6 @@ const PROVIDERS: [(&str, Provider, &str); 7] = [
     ("compatible", Provider::Compatible, ""),
 ];
 
-/// How a chat-completions server is asked for JSON.
-#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum OutputMode {
-    /// `response_format` with a JSON Schema.
-    Schema,
-    /// A function call, for servers that have no schema mode.
-    Function,
-}
-
 pub struct ModelSettings {
     pub default: Option<String>,
     /// For `compatible`.
@@ -46,16 +28,6 @@ pub struct ModelSettings {
     pub timeout: Duration,
 }
 
-#[derive(Clone)]
-pub struct Endpoint {
-    pub provider: Provider,
-    pub base_url: String,
-    pub key: Option<String>,
-    pub mode: OutputMode,
-    pub max_reply_tokens: Option<u32>,
-    pub client: reqwest::Client,
-}
-
 pub struct Models {
     default: Option<String>,
     /// By provider's name: where it is, or the setting that it lacks.
@@ -64,7 +36,7 @@ pub struct Models {
 
 /// A base URL as people paste it: with the call's own path, or with no path at all.
 fn base_url(text: &str) -> anyhow::Result<String> {
-    let url = crate::egress::web_url(text)?;
+    let url = web_url(text)?;
     let base = url.as_str().trim_end_matches('/').trim_end_matches("/chat/completions");
     Ok(if url.path() == "/" { format!("{base}/v1") } else { base.to_owned() })
 }
@@ -113,7 +85,7 @@ impl Models {
 
     /// The model named `provider/name`, or the operator's.
     pub fn choose(&self, wanted: Option<&str>) -> Result<Model> {
-        let unset = |message: String| Error::new(Kind::Invalid, "no_model", message);
+        let unset = |message: String| Error::new(Kind::Invalid, ErrorCode::NoModel, message);
         let full_name = wanted.map(str::trim).or(self.default.as_deref()).ok_or_else(|| {
             unset(
                 "no model is configured; start the service with ERRAND_MODEL=provider/name and that provider's key"

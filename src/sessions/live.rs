@@ -8,10 +8,11 @@ use tokio::sync::{OwnedMutexGuard, watch};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::SessionSettings;
+use super::options::SessionSettings;
 use crate::ids::{ProjectId, SessionId};
-use crate::page::{Action, Outcome, Page, StorageState};
+use crate::page::{Page, StorageState};
 use crate::store::sessions::SessionRow;
+use crate::types::{Action, Outcome};
 use crate::vault::Keyring;
 
 const LOGGED_ACTIONS: usize = 500;
@@ -62,7 +63,6 @@ impl LiveSession {
         keyring: Keyring,
         persisted: Option<StorageState>,
     ) -> Self {
-        let (aliases, log, unrecorded, driver, users, reason, closing, ended) = Default::default();
         let (id, last_used) = (row.id.clone(), Mutex::new(Instant::now()));
         Self {
             id,
@@ -72,15 +72,15 @@ impl LiveSession {
             page,
             keyring,
             persisted: Mutex::new(persisted),
-            aliases,
-            log,
-            unrecorded,
-            driver,
-            users,
+            aliases: Mutex::default(),
+            log: Mutex::default(),
+            unrecorded: watch::Sender::new(false),
+            driver: Arc::default(),
+            users: Arc::default(),
             last_used,
-            reason,
-            closing,
-            ended,
+            reason: OnceLock::new(),
+            closing: CancellationToken::new(),
+            ended: CancellationToken::new(),
         }
     }
 
@@ -97,7 +97,12 @@ impl LiveSession {
         self.driver.clone().lock_owned().await
     }
 
-    pub(super) fn log(&self, action: &Action, outcome: &Outcome) {
+    /// The page may look different now, so the replay needs another frame.
+    pub fn mark_changed(&self) {
+        self.unrecorded.send_replace(true);
+    }
+
+    pub fn log(&self, action: &Action, outcome: &Outcome) {
         let (count, latest) = &mut *self.log.lock().unwrap();
         *count += 1;
         latest.push_back((action.clone(), Outcome { value: None, ..outcome.clone() }));

@@ -10,7 +10,8 @@ use crate::egress::site::site_of;
 use crate::egress::{Domains, ProxySettings};
 use crate::error::{Error, Result, check_range};
 use crate::ids::{ProfileId, VaultId};
-use crate::page::{PageSettings, Viewport};
+use crate::page::PageSettings;
+use crate::types::Viewport;
 
 pub const LONGEST_SESSION_SECONDS: u32 = 86_400;
 

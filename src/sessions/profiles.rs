@@ -1,9 +1,11 @@
 //! Saved logins. Each session gets its own copy, and they are encrypted at rest.
 
+use super::live::LiveSession;
 use super::merge::merged;
-use super::{LiveSession, Sessions};
+use super::service::Sessions;
 use crate::error::{Error, Result};
 use crate::ids::{ProfileId, ProjectId};
+use crate::json::convert;
 use crate::page::{Cookie, StorageState};
 use crate::store::patiently;
 use crate::store::profiles::Profile;
@@ -19,7 +21,7 @@ pub fn read_saved_login(text: &str) -> Result<StorageState> {
             if fields.get("cookies").or(fields.get("origins")).is_none() {
                 return Err(Error::invalid("a storage state has `cookies` or `origins`; this has neither"));
             }
-            crate::json::convert(fields)?
+            convert(fields)?
         }
         Some(_) => only_cookies(Cookie::from_netscape(text)?),
         None => return Err(Error::invalid("the body is empty; send a storage state or a list of cookies")),
@@ -54,7 +56,7 @@ impl Sessions {
     }
 
     pub async fn save_login(&self, session: &LiveSession, into: Option<&ProfileId>, name: &str) -> Result<Profile> {
-        let state = session.page.save_storage().await?;
+        let state = session.page.storage.save().await?;
         let profile = patiently(|| self.put_login(&session.project, into, name, &state)).await?;
         if session.settings.persist_profile && into == session.settings.profile_id.as_ref() {
             *session.persisted.lock().unwrap() = Some(state);
@@ -65,7 +67,7 @@ impl Sessions {
     /// Writes back what the session changed, and keeps what others saved while it was open.
     pub(super) async fn persist_login(&self, session: &LiveSession, id: &ProfileId) -> Result<()> {
         let start = session.persisted.lock().unwrap().take().unwrap_or_default();
-        let ours = session.page.save_storage().await?;
+        let ours = session.page.storage.save().await?;
         loop {
             let stored = patiently(|| self.store.sealed_profile(&session.project, id)).await?;
             let sealed =

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use futures::StreamExt;
 
-use super::{LiveSession, Sessions};
+use super::live::LiveSession;
+use super::service::Sessions;
 
 const BETWEEN_FRAMES: Duration = Duration::from_millis(100);
 /// A picture costs the browser about 50 ms, so one is taken only once the caller has paused.
@@ -30,7 +31,7 @@ impl Sessions {
     }
 
     async fn keep_screencast(&self, session: &LiveSession) {
-        let (mut frames, mut last, mut stored) = (std::pin::pin!(session.page.frames()), Vec::new(), 0);
+        let (mut frames, mut last, mut stored) = (std::pin::pin!(session.page.live.frames()), Vec::new(), 0);
         while let Some(jpeg) = frames.next().await {
             if jpeg != last && self.store.add_frame(&session.id, &jpeg).await.is_ok() {
                 stored += jpeg.len();

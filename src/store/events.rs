@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Store;
+use super::pool::Store;
 use super::runs::LockedRun;
 use crate::error::Result;
 use crate::ids::RunId;

@@ -1,31 +1,9 @@
 //! A session's uploads and downloads. They outlive the session.
 
-use chrono::{DateTime, Utc};
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
-
-use super::{Store, Window};
+use super::pool::{Store, Window};
 use crate::error::{Error, Result};
 use crate::ids::{FileId, SessionId};
-
-#[derive(Debug, Clone, Copy, Serialize, Deserialize, ToSchema, sqlx::Type)]
-#[serde(rename_all = "snake_case")]
-#[sqlx(type_name = "text", rename_all = "snake_case")]
-pub enum FileSource {
-    Upload,
-    Download,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
-pub struct File {
-    pub id: FileId,
-    pub name: String,
-    /// In bytes.
-    pub size: i64,
-    pub sha256: String,
-    pub source: FileSource,
-    pub created_at: DateTime<Utc>,
-}
+use crate::types::{File, FileSource};
 
 impl Store {
     pub async fn add_file(

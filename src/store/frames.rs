@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 
-use super::Store;
+use super::pool::Store;
 use crate::error::Result;
 use crate::ids::{RunId, SessionId};
 

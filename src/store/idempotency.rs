@@ -1,6 +1,6 @@
 //! The answers already given to requests that carried an `Idempotency-Key`.
 
-use super::Store;
+use super::pool::Store;
 use crate::error::Result;
 use crate::ids::{NodeId, ProjectId};
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
-use super::Store;
+use super::pool::Store;
 use crate::error::{Error, Result};
 use crate::ids::{KeyId, ProjectId, random_token};
 

@@ -9,6 +9,7 @@ pub mod idempotency;
 pub mod keys;
 pub mod nodes;
 pub mod personas;
+mod pool;
 pub mod profiles;
 pub mod queue;
 pub mod retention;
@@ -20,97 +21,4 @@ pub mod vaults;
 pub mod wakeups;
 pub mod webhooks;
 
-use std::time::Duration;
-
-use anyhow::Context;
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{ConnectOptions, Connection, PgPool};
-
-use crate::error::{Error, Kind, Result};
-
-type Transaction = sqlx::Transaction<'static, sqlx::Postgres>;
-
-#[derive(Clone)]
-pub struct Store {
-    pool: PgPool,
-}
-
-/// One page of a list, newest first.
-pub struct Window {
-    /// Only ids older than this one.
-    pub before: Option<String>,
-    pub limit: i64,
-}
-
-impl Window {
-    /// A bound that is always present keeps the query on its index. No id sorts after a tilde.
-    fn upper_bound(&self) -> &str {
-        self.before.as_deref().unwrap_or("~")
-    }
-}
-
-impl Store {
-    /// Connects and brings the schema up to date.
-    pub async fn open(options: PgConnectOptions) -> anyhow::Result<Self> {
-        let options = options.application_name("errand").disable_statement_logging();
-        // A pool would hide the cause of a failure behind its own timeout.
-        let mut first = options.connect().await.context("cannot connect to Postgres")?;
-        sqlx::migrate!().run(&mut first).await.context("cannot migrate the database")?;
-        first.close().await?;
-        let pool = PgPoolOptions::new().max_connections(16).acquire_timeout(Duration::from_secs(3));
-        // A node that freezes or is cut off inside a transaction would otherwise hold its locks against every other.
-        let pool = pool.after_connect(|connection, _| {
-            Box::pin(async {
-                sqlx::query("SET idle_in_transaction_session_timeout = '10s'").execute(connection).await.map(drop)
-            })
-        });
-        Ok(Self { pool: pool.connect_lazy_with(options) })
-    }
-
-    pub async fn ping(&self) -> Result<()> {
-        sqlx::query("SELECT 1").execute(&self.pool).await?;
-        Ok(())
-    }
-}
-
-/// Whether the service has never used this database.
-pub async fn is_empty(connection: &mut sqlx::PgConnection) -> Result<bool> {
-    Ok(sqlx::query_scalar("SELECT to_regclass('_sqlx_migrations') IS NULL").fetch_one(connection).await?)
-}
-
-/// Repeats `call` while the database is away, for long enough to outlast a restart.
-pub async fn patiently<T, F: Future<Output = Result<T>>>(mut call: impl FnMut() -> F) -> Result<T> {
-    let deadline = tokio::time::Instant::now() + Duration::from_secs(300);
-    loop {
-        match call().await {
-            Err(error) if error.code == "database_unavailable" && tokio::time::Instant::now() < deadline => {
-                tokio::time::sleep(Duration::from_millis(250)).await;
-            }
-            outcome => return outcome,
-        }
-    }
-}
-
-fn violates(error: &sqlx::Error, constraint: &str) -> bool {
-    error.as_database_error().and_then(|error| error.constraint()).is_some_and(|name| name.starts_with(constraint))
-}
-
-impl From<sqlx::Error> for Error {
-    fn from(cause: sqlx::Error) -> Self {
-        let passing = match &cause {
-            // SQLSTATE classes: connection lost, transaction rolled back, out of resources, shutting down, idle too long.
-            sqlx::Error::Database(error) => error
-                .code()
-                .is_some_and(|code| ["08", "40", "53", "57", "25P03"].iter().any(|class| code.starts_with(class))),
-            other => matches!(
-                other,
-                sqlx::Error::Io(_) | sqlx::Error::Protocol(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed
-            ),
-        };
-        if !passing {
-            return Error::internal(cause);
-        }
-        tracing::debug!("the database is unavailable: {cause}");
-        Error::new(Kind::Unavailable, "database_unavailable", "the database is unavailable; try again shortly")
-    }
-}
+pub use pool::{Store, Window, is_empty, patiently};

@@ -3,7 +3,7 @@
 use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
-use super::Store;
+use super::pool::Store;
 use crate::error::Result;
 use crate::ids::{NodeId, SessionId};
 

@@ -4,8 +4,8 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Store, Window, violates};
-use crate::error::{Error, Result};
+use super::pool::{Store, Window, violates};
+use crate::error::{Error, ErrorCode, Result};
 use crate::ids::{MessageId, PersonaId, ProjectId, VaultId};
 
 #[derive(Clone, Serialize, ToSchema, sqlx::FromRow)]
@@ -37,7 +37,7 @@ impl Store {
         let query = query.bind(&persona.last_name).bind(&persona.email).bind(&persona.phone).bind(persona.created_at);
         match query.execute(&self.pool).await {
             Err(error) if violates(&error, "personas_project_id_") => {
-                Err(Error::conflict("address_taken", "another persona has this email address or phone number"))
+                Err(Error::conflict(ErrorCode::AddressTaken, "another persona has this email address or phone number"))
             }
             outcome => Ok(outcome.map(drop)?),
         }

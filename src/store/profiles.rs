@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Store, Window};
+use super::pool::{Store, Window};
 use crate::error::{Error, Result};
 use crate::ids::{ProfileId, ProjectId};
 

@@ -1,6 +1,6 @@
 //! Runs as nodes claim and recover them.
 
-use super::Store;
+use super::pool::Store;
 use super::runs::LockedRun;
 use crate::error::Result;
 use crate::ids::{NodeId, RunId};

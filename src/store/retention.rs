@@ -1,6 +1,6 @@
 //! Deleting finished runs with everything that only they hold.
 
-use super::Store;
+use super::pool::Store;
 use crate::error::Result;
 use crate::ids::RunId;
 

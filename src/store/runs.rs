@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{Store, Transaction, Window, violates};
-use crate::error::{Error, Kind, Result};
+use super::pool::{Store, Transaction, Window, violates};
+use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::ids::{FunctionId, NodeId, ProjectId, RunId, SessionId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
@@ -146,13 +146,13 @@ impl Batch {
             Ok(Some(row)) => Ok(LockedRun { row, transaction }),
             Ok(None) => {
                 let message = format!("a project may have {max_queued} queued runs (ERRAND_MAX_QUEUED_RUNS)");
-                Err(Error::new(Kind::Busy, "queue_full", message))
+                Err(Error::new(Kind::Busy, ErrorCode::QueueFull, message))
             }
             Err(error) if violates(&error, "runs_request_key") => {
-                Err(Error::conflict("request_in_flight", "this request is being handled"))
+                Err(Error::conflict(ErrorCode::RequestInFlight, "this request is being handled"))
             }
             Err(error) if violates(&error, "one_run_per_session") => {
-                Err(Error::conflict("session_busy", "this session already has a run; wait for it or cancel it"))
+                Err(Error::conflict(ErrorCode::SessionBusy, "this session already has a run; wait for it or cancel it"))
             }
             Err(error) => Err(error.into()),
         }

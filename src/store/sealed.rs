@@ -2,7 +2,7 @@
 
 use sqlx::AssertSqlSafe;
 
-use super::Store;
+use super::pool::Store;
 use crate::error::Result;
 
 const TABLES: [&str; 3] = ["vault_items", "persona_messages", "profiles"];

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use serde_json::Value;
 
-use super::{Store, Window};
+use super::pool::{Store, Window};
 use crate::error::{Error, Result};
 use crate::ids::{NodeId, ProjectId, SessionId};
 

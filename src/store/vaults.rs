@@ -4,8 +4,8 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Store, Window, violates};
-use crate::error::{Error, Result};
+use super::pool::{Store, Window, violates};
+use crate::error::{Error, ErrorCode, Result};
 use crate::ids::{ItemId, ProjectId, VaultId};
 
 #[derive(Serialize, ToSchema, sqlx::FromRow)]
@@ -64,7 +64,7 @@ impl Store {
     pub async fn delete_vault(&self, id: &VaultId) -> Result<()> {
         match sqlx::query("DELETE FROM vaults WHERE id = $1").bind(id).execute(&self.pool).await {
             Err(error) if violates(&error, "vault_of_persona") => {
-                Err(Error::conflict("vault_in_use", "this vault belongs to a persona; delete the persona"))
+                Err(Error::conflict(ErrorCode::VaultInUse, "this vault belongs to a persona; delete the persona"))
             }
             outcome => Ok(outcome.map(drop)?),
         }
@@ -79,7 +79,10 @@ impl Store {
         let query = sqlx::query(sql).bind(&item.id).bind(vault).bind(item.kind).bind(&item.name).bind(&item.sites);
         let query = query.bind(&item.fields).bind(&item.sealed).bind(item.created_at).bind(replaced);
         if query.execute(&self.pool).await?.rows_affected() == 0 {
-            return Err(Error::conflict("item_changed", "another call has just changed this item; nothing was saved"));
+            return Err(Error::conflict(
+                ErrorCode::ItemChanged,
+                "another call has just changed this item; nothing was saved",
+            ));
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use sqlx::postgres::PgListener;
 use tokio::sync::broadcast;
 
-use super::Store;
+use super::pool::Store;
 
 /// The topic for "there may be a run to claim". A run's own topic is its id.
 pub const QUEUE: &str = "queue";

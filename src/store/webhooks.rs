@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::Store;
+use super::pool::Store;
 use super::runs::LockedRun;
 use crate::error::Result;
 use crate::ids::{DeliveryId, RunId};

@@ -5,7 +5,7 @@ use chacha20poly1305::XChaCha20Poly1305;
 use chacha20poly1305::aead::{Aead, KeyInit, Payload};
 use sha2::{Digest, Sha256};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Result};
 
 const ID_LENGTH: usize = 8;
 
@@ -65,13 +65,13 @@ impl Cipher {
             let message = format!(
                 "{row} was encrypted with another key; give that one as ERRAND_SECRET_KEY or in ERRAND_OLD_SECRET_KEYS"
             );
-            Error::conflict("wrong_secret_key", message)
+            Error::conflict(ErrorCode::WrongSecretKey, message)
         })?;
         let opened = sealed[ID_LENGTH..].split_first_chunk::<24>().and_then(|(nonce, msg)| {
             XChaCha20Poly1305::new(&key.0.into()).decrypt(&(*nonce).into(), Payload { msg, aad: row.as_bytes() }).ok()
         });
         opened.ok_or_else(|| {
-            Error::conflict("damaged_secret", format!("{row} was changed in the database and cannot be read"))
+            Error::conflict(ErrorCode::DamagedSecret, format!("{row} was changed in the database and cannot be read"))
         })
     }
 }

@@ -6,12 +6,12 @@ use serde::Deserialize;
 use totp_rs::Totp;
 use utoipa::ToSchema;
 
-use super::Vaults;
+use super::vaults::Vaults;
 use crate::egress::site::site_of;
-use crate::egress::web_url;
-use crate::error::{Error, Result, check_range};
+use crate::error::{Error, ErrorCode, Result, check_range};
 use crate::ids::{ItemId, VaultId};
 use crate::store::vaults::{ItemKind, VaultItem};
+use crate::types::web_url;
 
 /// An item's values, by the field name that follows `vault.` in a placeholder.
 pub type Fields = BTreeMap<String, String>;
@@ -146,7 +146,7 @@ impl Vaults {
         let mut values = earlier.as_ref().map(|item| self.fields(item)).transpose()?.unwrap_or_default();
         if is_other_user(&values, &new) {
             let message = "this vault has another user's login for that site; delete it first, or use another vault";
-            return Err(Error::conflict("other_login", message));
+            return Err(Error::conflict(ErrorCode::OtherLogin, message));
         }
         let given =
             [("username", new.username), ("email", new.email), ("password", new.password), ("totp", new.totp_secret)];
@@ -175,7 +175,7 @@ impl Vaults {
         let mut values = earlier.as_ref().map(|item| self.fields(item)).transpose()?.unwrap_or_default();
         if values.get("card_number").is_some_and(|stored| *stored != number) {
             let message = "this vault already has another card; delete it first, or use another vault";
-            return Err(Error::conflict("other_card", message));
+            return Err(Error::conflict(ErrorCode::OtherCard, message));
         }
         let given = [
             ("card_number", number),
@@ -210,7 +210,7 @@ impl Vaults {
         {
             let sites = earlier.sites.join(", ");
             let message = format!("this vault already has a secret {name} for {sites}; delete it, or use another name");
-            return Err(Error::conflict("other_secret", message));
+            return Err(Error::conflict(ErrorCode::OtherSecret, message));
         }
         self.put(vault, ItemKind::Secret, name, sites, values, earlier).await
     }

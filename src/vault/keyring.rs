@@ -7,10 +7,10 @@ use futures::future::BoxFuture;
 use rand::distr::{Alphanumeric, SampleString};
 use regex::Regex;
 
-use super::Vaults;
 use super::items::{NewCredential, totp};
+use super::vaults::Vaults;
 use crate::egress::site;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Result};
 use crate::ids::VaultId;
 use crate::page::Secrets;
 use crate::redact::{DISTINCTIVE_LENGTH, Redactor};
@@ -114,7 +114,10 @@ impl Keyring {
             (Some((item, name)), _) => (*name, self.vaults.fields(item)?.remove(*name).unwrap_or_default()),
             (None, Some(persona)) if field == "new_password" => ("password", self.new_password(persona, origin).await?),
             (None, _) if holders.is_empty() => {
-                return Err(Error::conflict("no_such_secret", format!("the vault has no {}", placeholder(field))));
+                return Err(Error::conflict(
+                    ErrorCode::NoSuchSecret,
+                    format!("the vault has no {}", placeholder(field)),
+                ));
             }
             (None, _) => {
                 let sites: Vec<&str> = holders.iter().flat_map(|(item, _)| &item.sites).map(String::as_str).collect();
@@ -123,7 +126,7 @@ impl Keyring {
                     placeholder(field),
                     sites.join(", ")
                 );
-                return Err(Error::conflict("wrong_site", message));
+                return Err(Error::conflict(ErrorCode::WrongSite, message));
             }
         };
         let value = if name == "totp" { totp(&value)?.generate_current().to_string() } else { value };
@@ -144,7 +147,7 @@ impl Keyring {
         }
         if self.is_empty() {
             return Err(Error::conflict(
-                "no_vault",
+                ErrorCode::NoVault,
                 "a {{vault.…}} placeholder needs a `vault_id` on the session or run",
             ));
         }

@@ -11,8 +11,8 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use url::Url;
 
-use super::InboundMessage;
-use crate::error::{Error, Result};
+use super::message::InboundMessage;
+use crate::error::{Error, ErrorCode, Result};
 use crate::ids::PersonaId;
 
 type Fetched = Vec<(InboundMessage, DateTime<Utc>)>;
@@ -62,9 +62,9 @@ impl Mailbox {
         };
         let fetched =
             tokio::time::timeout(Duration::from_secs(30), connect_and_read).await.context("it did not answer");
-        fetched
-            .flatten()
-            .map_err(|why| Error::upstream("mailbox_failed", format!("the mailbox (ERRAND_IMAP_URL) failed: {why:#}")))
+        fetched.flatten().map_err(|why| {
+            Error::upstream(ErrorCode::MailboxFailed, format!("the mailbox (ERRAND_IMAP_URL) failed: {why:#}"))
+        })
     }
 
     async fn read<S>(&self, stream: S, address: &str, known: &[String]) -> anyhow::Result<Fetched>

@@ -6,8 +6,9 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Vaults;
-use crate::error::{Error, Result, check_range};
+use super::message::InboundMessage;
+use super::vaults::Vaults;
+use crate::error::{Error, ErrorCode, Result, check_range};
 use crate::ids::{MessageId, PersonaId, ProjectId, VaultId, random_token};
 use crate::store::Window;
 use crate::store::personas::{MessageRow, Persona};
@@ -23,25 +24,6 @@ pub struct NewPersona {
     pub email: Option<String>,
     /// A number whose texts a provider forwards to `/v1/messages`.
     pub phone: Option<String>,
-}
-
-/// A mail or text from a forwarding provider, as JSON or as a form. Other fields are ignored.
-#[derive(Clone, Deserialize, ToSchema)]
-pub struct InboundMessage {
-    /// A persona's phone number, or a list of email addresses. Each persona among them gets the message.
-    #[serde(alias = "To")]
-    pub to: String,
-    #[serde(alias = "From")]
-    pub from: Option<String>,
-    #[serde(alias = "Subject")]
-    pub subject: Option<String>,
-    #[serde(alias = "Body", alias = "TextBody")]
-    pub text: Option<String>,
-    #[serde(alias = "HtmlBody")]
-    pub html: Option<String>,
-    /// The provider's id. A message that is delivered twice is kept once.
-    #[serde(alias = "MessageSid", alias = "MessageID")]
-    pub id: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -175,7 +157,10 @@ impl Vaults {
                 return self.open(row.id.as_str(), &row.sealed);
             }
             if tokio::time::Instant::now() > deadline {
-                return Err(Error::conflict("no_message", format!("no message came within {} s", patience.as_secs())));
+                return Err(Error::conflict(
+                    ErrorCode::NoMessage,
+                    format!("no message came within {} s", patience.as_secs()),
+                ));
             }
             tokio::time::sleep(POLL).await;
         }

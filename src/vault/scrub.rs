@@ -3,8 +3,8 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Vaults;
 use super::keyring::placeholder;
+use super::vaults::Vaults;
 use crate::error::Result;
 use crate::ids::ProjectId;
 use crate::redact::{DISTINCTIVE_LENGTH, Redactor};

@@ -195,3 +195,12 @@ def test_no_card_or_secret_destroys_another(show, errand, site, other_site, vaul
     page = show("<form method=post action=/pay><input name=all aria-label=All></form>", vault_id=vault)
     page.must("fill", "All", value="{{vault.card_number}} {{vault.card_expiry}} {{vault.token}}", submit=True)
     assert site.hits("/pay")[0].form["all"] == "4242424242424242 04/35 second-value"
+
+
+def test_a_card_number_that_lies_in_four_cells_is_kept_out_of_the_text(show, errand):
+    vault = errand.post("/v1/vaults", name="Cards")["id"]
+    errand.post(f"/v1/vaults/{vault}/cards", number="4242424242424242", expiry="03/31", cvc="123")
+    page = show("<table><tr><td>Visa<td>4242<td>4242<td>4242<td>4242<td><button>Use</button></table>", vault_id=vault)
+    found = page.must("find", text="Visa")
+    assert "{{vault.card_number}}" in found["value"]["matches"][0]["text"] and page.ref("Use")
+    assert "4242" not in found["observation"]["snapshot"] + str(found["value"])

@@ -57,7 +57,10 @@ class Functions {
   }
 
   /** `response_format` only types the output; the function has its own schema. */
-  async start<T = unknown>(id: string, { response_format: format, ...call }: WithFormat<Schemas["CallOptions"], T> = {}): Promise<Run<T>> {
+  async start<T = unknown>(
+    id: string,
+    { response_format: format, ...call }: WithFormat<Schemas["CallOptions"], T> = {},
+  ): Promise<Run<T>> {
     return new Run(this.transport, await this.transport.call("POST", `/functions/${id}/runs`, call), format);
   }
 
@@ -85,7 +88,9 @@ export class Errand {
     return new Run(this.#transport, await this.#transport.call("GET", `/runs/${id}`));
   }
 
-  runs(filters: { status?: Schemas["RunStatus"]; session_id?: string; function_id?: string } = {}): AsyncGenerator<Schemas["Run"]> {
+  runs(
+    filters: { status?: Schemas["RunStatus"]; session_id?: string; function_id?: string } = {},
+  ): AsyncGenerator<Schemas["Run"]> {
     return this.#transport.items("/runs", filters);
   }
 

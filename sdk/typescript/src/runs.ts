@@ -3,14 +3,18 @@ import { RunFailed, type Schemas } from "./errors.js";
 import type { RunEvent, Transport } from "./transport.js";
 
 /** A request whose `response_format` may be a Zod schema as well as a JSON Schema. */
-export type WithFormat<Request, T> = Omit<Request, "response_format"> & { response_format?: ZodType<T> | Record<string, unknown> };
+export type WithFormat<Request, T> = Omit<Request, "response_format"> & {
+  response_format?: ZodType<T> | Record<string, unknown>;
+};
 export type RunOptions<T> = WithFormat<Omit<Schemas["RunRequest"], "task">, T>;
 
-const isZod = <T>(format: unknown): format is ZodType<T> => typeof format === "object" && format !== null && "_zod" in format;
+const isZod = <T>(format: unknown): format is ZodType<T> =>
+  typeof format === "object" && format !== null && "_zod" in format;
 
 export const schemaOf = (format: unknown): unknown => (isZod(format) ? toJSONSchema(format, { io: "input" }) : format);
 
-export const typed = <T>(output: unknown, format: unknown): T => (isZod<T>(format) ? format.parse(output) : (output as T));
+export const typed = <T>(output: unknown, format: unknown): T =>
+  isZod<T>(format) ? format.parse(output) : (output as T);
 
 /** A run that succeeded. `verified` says whether code could confirm it from the pages. */
 export interface Result<T> {
@@ -22,7 +26,11 @@ export interface Result<T> {
 
 /** A run that has been started. `info` is the run as it was last seen. */
 export class Run<T> {
-  constructor(private transport: Transport, public info: Schemas["Run"], private format?: unknown) {}
+  constructor(
+    private transport: Transport,
+    public info: Schemas["Run"],
+    private format?: unknown,
+  ) {}
 
   get id(): string {
     return this.info.id;
@@ -72,7 +80,10 @@ export class Run<T> {
 }
 
 export class Agent {
-  constructor(private transport: Transport, private sessionId?: string) {}
+  constructor(
+    private transport: Transport,
+    private sessionId?: string,
+  ) {}
 
   async start<T = unknown>(task: string, options: RunOptions<T> = {}): Promise<Run<T>> {
     const body = { task, session_id: this.sessionId, ...options, response_format: schemaOf(options.response_format) };

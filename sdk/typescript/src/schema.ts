@@ -1765,7 +1765,7 @@ export interface components {
              */
             status?: number | null;
         };
-        /** @description A vault has one card. */
+        /** @description A vault has one card. Sent again with the same number, it is updated; another number is a 409. */
         NewCard: {
             number: string;
             /** @description `MM/YY` or `MM/YYYY`. */
@@ -1814,6 +1814,7 @@ export interface components {
             /** @description Playwright's storage state, or a browser extension's list of cookies. By default nothing. */
             storage_state?: unknown;
         };
+        /** @description Sent again for all of the same sites, it gets the new value. Another value for other sites is a 409. */
         NewSecret: {
             /** @description Letters, digits and underscores. It is typed as `{{vault.NAME}}`. */
             name: string;

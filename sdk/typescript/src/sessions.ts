@@ -6,7 +6,10 @@ export type ScrapeOptions<T> = WithFormat<Schemas["ScrapeRequest"], T>;
 export type Scraped<T> = Omit<Schemas["Scraped"], "output"> & { output: T };
 
 export async function scrape<T>(transport: Transport, path: string, options: ScrapeOptions<T>): Promise<Scraped<T>> {
-  const page: Schemas["Scraped"] = await transport.call("POST", path, { ...options, response_format: schemaOf(options.response_format) });
+  const page: Schemas["Scraped"] = await transport.call("POST", path, {
+    ...options,
+    response_format: schemaOf(options.response_format),
+  });
   return { ...page, output: typed(page.output, options.response_format) };
 }
 
@@ -17,7 +20,10 @@ export class Session implements AsyncDisposable {
   readonly #path: string;
   #actions = 0;
 
-  constructor(private transport: Transport, public info: Schemas["Session"]) {
+  constructor(
+    private transport: Transport,
+    public info: Schemas["Session"],
+  ) {
     [this.id, this.agent, this.#path] = [info.id, new Agent(transport, info.id), `/sessions/${info.id}`];
   }
 
@@ -81,7 +87,11 @@ export class Session implements AsyncDisposable {
   }
 
   /** If an action in `script` fails, the agent finishes `task`, knowing what was done. Null if it was not needed. */
-  async fallback<T = unknown>(task: string, script: () => Promise<unknown>, options: RunOptions<T> = {}): Promise<Result<T> | null> {
+  async fallback<T = unknown>(
+    task: string,
+    script: () => Promise<unknown>,
+    options: RunOptions<T> = {},
+  ): Promise<Result<T> | null> {
     const offset = this.#actions;
     try {
       await script();

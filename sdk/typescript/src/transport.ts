@@ -32,14 +32,20 @@ export class Transport {
 
   /** Throws `error` unless it is worth another try. */
   async #backOff(error: unknown, failures: number, retryAfter = 0): Promise<void> {
-    const passing = !(error instanceof ApiError) || [429, 502, 503, 504].includes(error.status) || error.code === "request_in_flight";
+    const passing =
+      !(error instanceof ApiError) || [429, 502, 503, 504].includes(error.status) || error.code === "request_in_flight";
     if (!passing || failures > this.#retries) throw error;
-    await new Promise((resolve) => setTimeout(resolve, retryAfter * 1000 || Math.min(100 * 2 ** failures, 8000) * (0.5 + Math.random() / 2)));
+    await new Promise((resolve) =>
+      setTimeout(resolve, retryAfter * 1000 || Math.min(100 * 2 ** failures, 8000) * (0.5 + Math.random() / 2)),
+    );
   }
 
   /** `read` is inside the retry, since a connection can also break in the middle of an answer. */
   async send<T>(method: string, path: string, body: unknown, read: (response: Response) => Promise<T>): Promise<T> {
-    const headers = { authorization: `Bearer ${this.#key}`, ...(method === "POST" && { "idempotency-key": crypto.randomUUID() }) };
+    const headers = {
+      authorization: `Bearer ${this.#key}`,
+      ...(method === "POST" && { "idempotency-key": crypto.randomUUID() }),
+    };
     const request = { method, headers, body: body instanceof FormData ? body : JSON.stringify(body) };
     for (let failures = 1; ; failures++) {
       let retryAfter = 0;
@@ -48,7 +54,11 @@ export class Transport {
         if (response.ok) return await read(response);
         retryAfter = Number(response.headers.get("retry-after"));
         const problem: Partial<Schemas["Problem"]> = await response.json().catch(() => ({}));
-        throw new ApiError(response.status, problem.code ?? "http_error", problem.detail ?? `the server answered ${response.status}`);
+        throw new ApiError(
+          response.status,
+          problem.code ?? "http_error",
+          problem.detail ?? `the server answered ${response.status}`,
+        );
       } catch (error) {
         await this.#backOff(error, failures, retryAfter);
       }
@@ -64,8 +74,11 @@ export class Transport {
   }
 
   async *items<T>(path: string, filters: Record<string, string> = {}): AsyncGenerator<T> {
-    for (let cursor: string | null = ""; cursor !== null; ) {
-      const page: { items: T[]; next_cursor: string | null } = await this.call("GET", `${path}?${new URLSearchParams({ ...filters, cursor })}`);
+    for (let cursor: string | null = ""; cursor !== null;) {
+      const page: { items: T[]; next_cursor: string | null } = await this.call(
+        "GET",
+        `${path}?${new URLSearchParams({ ...filters, cursor })}`,
+      );
       yield* page.items;
       cursor = page.next_cursor;
     }
@@ -73,7 +86,12 @@ export class Transport {
 
   async *events(path: string, after: number): AsyncGenerator<RunEvent> {
     for (let failures = 1; ; failures++) {
-      const { status, body } = await this.send("GET", `${path}?after=${after}`, undefined, async (response) => response);
+      const { status, body } = await this.send(
+        "GET",
+        `${path}?after=${after}`,
+        undefined,
+        async (response) => response,
+      );
       if (status === 204 || !body) return;
       const reader = body.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream()).getReader();
       try {

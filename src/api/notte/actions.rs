@@ -7,14 +7,16 @@ use axum::extract::State;
 use chrono::Utc;
 use serde_json::{Value, json};
 
-use super::{Answer, cloud_only, pages, selectors};
-use crate::api::App;
+use super::wire::{Answer, cloud_only};
+use super::{pages, selectors};
 use crate::api::auth::Held;
 use crate::api::extract::Body;
-use crate::error::{Error, Kind, Result};
-use crate::page::{Action, Outcome};
+use crate::api::services::App;
+use crate::error::{Error, ErrorCode, Kind, Result};
+use crate::executor::by_hand;
 use crate::sessions::LiveSession;
 use crate::store::Window;
+use crate::types::{Action, ElementState, Outcome, safe_file_name};
 
 /// With a vault, Notte replaces these exact values.
 pub const STAND_INS: [(&str, &str); 8] = [
@@ -36,15 +38,15 @@ struct Driver<'a> {
 impl Driver<'_> {
     /// Notte has no action for a dialog, so one is dismissed, and the action that opened it has not had its way.
     async fn act(&self, action: Value) -> Result<Outcome> {
-        let result = self.app.sessions.act(self.session, &Action::parse(action)?).await?;
+        let result = by_hand::act(&self.app.sessions, self.session, &Action::parse(action)?).await?;
         if let Some(dialog) = result.observation.dialog {
-            self.app.sessions.act(self.session, &Action::Dialog { accept: false, text: None }).await?;
+            by_hand::act(&self.app.sessions, self.session, &Action::Dialog { accept: false, text: None }).await?;
             return Err(Error::upstream(
-                "action_failed",
+                ErrorCode::ActionFailed,
                 format!("the page asked {:?}, which was dismissed", dialog.message),
             ));
         }
-        result.outcome.error.clone().map_or(Ok(result.outcome), |failure| Err(Error::from_failure(failure)))
+        result.outcome.required()
     }
 
     /// `action` aimed at the element that `notte` names.
@@ -74,8 +76,8 @@ impl Driver<'_> {
         let mut value = self.text(&notte["value"]);
         if notte["clear_before_fill"] == false {
             let field = self.act(self.aimed(notte, json!({"type": "hover"})).await?).await?.target.unwrap_or_default();
-            let held = field.value.unwrap_or_default();
-            if held.ends_with('…') || field.states.iter().any(|state| state == "filled") {
+            let held = field.value.clone().unwrap_or_default();
+            if held.ends_with('…') || field.is(ElementState::Filled) {
                 return Err(Error::invalid("what this field holds cannot be read back, so nothing can be added to it"));
             }
             value = format!("{held}{}", value.as_str().map_or_else(|| value.to_string(), Into::into)).into();
@@ -93,7 +95,7 @@ impl Driver<'_> {
     }
 
     async fn file_named(&self, path: &Value) -> Result<Value> {
-        let name = crate::page::safe_file_name(path.as_str().unwrap_or_default());
+        let name = safe_file_name(path.as_str().unwrap_or_default());
         let files = self.app.store.files(&self.session.id, &Window { before: None, limit: i64::MAX }).await?;
         let file = files.into_iter().find(|file| file.name == name);
         file.map(|file| json!([file.id]))
@@ -115,7 +117,8 @@ impl Driver<'_> {
                 let tab = self
                     .session
                     .page
-                    .live_state()?
+                    .live
+                    .state()?
                     .tabs
                     .into_iter()
                     .nth(notte["tab_index"].as_u64().unwrap_or(u64::MAX) as usize);
@@ -140,9 +143,9 @@ impl Driver<'_> {
         if submits {
             self.act(json!({"type": "press", "key": "Enter"})).await?;
         }
-        match (kind, outcome.value.unwrap_or_default()) {
+        match (kind, json!(outcome.value)) {
             ("download_file", _) if outcome.effects.downloads.is_empty() => {
-                Err(Error::upstream("action_failed", "it was clicked, and no file came"))
+                Err(Error::upstream(ErrorCode::ActionFailed, "it was clicked, and no file came"))
             }
             ("evaluate_js", Value::String(text)) => Ok(json!({"markdown": text})),
             ("evaluate_js", other) => Ok(json!({"markdown": other.to_string()})),
@@ -155,7 +158,10 @@ pub async fn execute(State(app): State<App>, Held(session): Held, Body(action): 
     let mut result = json!({"started_at": Utc::now(), "action": action, "success": true, "message": "done"});
     match (Driver { app: &app, session: &session }).execute(&action).await {
         Ok(data) => result["data"] = data,
-        Err(error) if error.kind == Kind::Unavailable || matches!(error.code, "session_busy" | "internal") => {
+        Err(error)
+            if error.kind == Kind::Unavailable
+                || matches!(error.code, ErrorCode::SessionBusy | ErrorCode::Internal) =>
+        {
             return Err(error);
         }
         Err(Error { kind, message, .. }) => {

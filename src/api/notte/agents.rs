@@ -8,20 +8,16 @@ use futures::{SinkExt, StreamExt};
 use serde_json::{Value, json};
 
 use super::steps::{notte_step, notte_steps};
-use super::{Answer, Pages, cloud_only};
-use crate::api::App;
+use super::wire::{Answer, Pages, cloud_only, known_model};
 use crate::api::auth::{Caller, Guest};
 use crate::api::extract::{Body, Path, Query};
 use crate::api::links::Rights;
+use crate::api::services::App;
 use crate::error::Result;
 use crate::ids::RunId;
-use crate::runs::{Origin, Run};
+use crate::jobs::{Origin, Run};
+use crate::json::convert;
 use crate::store::runs::{RunFilter, RunRow, RunStatus};
-
-/// The SDK always names a model, so one that this service lacks stands for the operator's.
-pub fn known_model<'a>(app: &App, name: &'a Value) -> Option<&'a str> {
-    name.as_str().filter(|name| app.runs.models.choose(Some(name)).is_ok())
-}
 
 fn shape(row: &RunRow) -> Result<Value> {
     let (run, over) = (Run::try_from(row)?, row.status.is_final());
@@ -58,7 +54,7 @@ pub async fn start(State(app): State<App>, caller: Caller, origin: Origin, Body(
     request["max_steps"] = start["max_steps"].as_u64().unwrap_or(20).into();
     request["model"] = known_model(&app, &start["reasoning_model"]).into();
     request["vision"] = (start["use_vision"] == false).then_some(false).into();
-    shape(&app.runs.submit(&caller.project, &crate::json::convert(request)?, None, origin).await?).map(Json)
+    shape(&app.runs.submit(&caller.project, &convert(request)?, None, origin).await?).map(Json)
 }
 
 pub async fn status(State(app): State<App>, caller: Caller, Path(id): Path<RunId>) -> Answer {

@@ -6,15 +6,15 @@ use axum::extract::{Multipart, State};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Answer;
-use crate::api::App;
+use super::wire::Answer;
 use crate::api::auth::{Caller, Held};
 use crate::api::extract::{Path, Query};
+use crate::api::services::App;
 use crate::api::v1::store_upload;
 use crate::error::Result;
 use crate::ids::SessionId;
 use crate::store::Window;
-use crate::store::files::{File, FileSource};
+use crate::types::{File, FileSource};
 
 /// The SDKs need an expiry, and files have none.
 const NEVER: &str = "9999-01-01T00:00:00Z";

@@ -6,10 +6,10 @@ use rand::seq::IndexedRandom;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Answer, Pages, cloud_only, flag, success};
-use crate::api::App;
+use super::wire::{Answer, Pages, cloud_only, flag, success};
 use crate::api::auth::Caller;
 use crate::api::extract::{Body, Path, Query};
+use crate::api::services::App;
 use crate::error::{Error, Result};
 use crate::ids::ProfileId;
 use crate::store::Window;

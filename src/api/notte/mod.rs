@@ -9,20 +9,19 @@ mod selectors;
 mod sessions;
 mod steps;
 mod vaults;
+mod wire;
 
 use axum::extract::DefaultBodyLimit;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, delete, get, post};
 use axum::{Json, Router};
-use serde::{Deserialize, Deserializer};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{App, LARGEST_UPLOAD, v1};
-use crate::error::{Error, Result, check_range};
-use crate::store::Window;
-
-type Answer = Result<Json<Value>>;
+use super::extract::LARGEST_UPLOAD;
+use super::services::App;
+use super::v1;
+use crate::error::Error;
 
 pub fn routes() -> Router<App> {
     let collections: [(&str, MethodRouter<App>); 5] = [
@@ -93,54 +92,4 @@ async fn reshape_error(response: Response) -> Response {
     let body = json!({"status": response.status().as_u16(), "message": error.message, "detail": error.message, "code": error.code});
     let retry = response.headers().get(header::RETRY_AFTER).map(|after| [(header::RETRY_AFTER, after.clone())]);
     (response.status(), retry, Json(body)).into_response()
-}
-
-fn cloud_only(what: &str) -> Error {
-    Error {
-        code: "not_supported",
-        ..Error::invalid(format!("{what} is a feature of Notte's cloud, which Errand does not have"))
-    }
-}
-
-fn success() -> Json<Value> {
-    Json(json!({"status": "success", "success": true, "message": "done"}))
-}
-
-/// Python writes `True` in a query.
-fn flag<'de, D: Deserializer<'de>>(source: D) -> Result<Option<bool>, D::Error> {
-    Ok(Some(String::deserialize(source)?.eq_ignore_ascii_case("true")))
-}
-
-#[derive(Deserialize)]
-struct Pages {
-    page: Option<i64>,
-    page_size: Option<i64>,
-    #[serde(default, deserialize_with = "flag")]
-    only_active: Option<bool>,
-}
-
-impl Pages {
-    fn numbers(&self) -> (i64, i64) {
-        (self.page.unwrap_or(1), self.page_size.unwrap_or(10))
-    }
-
-    /// Everything up to one past the page, since our lists have cursors and no offsets.
-    fn window(&self) -> Result<Window> {
-        let (page, size) = self.numbers();
-        check_range("page", Some(page), 1..=1000).and(check_range("page_size", Some(size), 1..=100))?;
-        Ok(Window { before: None, limit: page * size + 1 })
-    }
-
-    fn answer<T>(&self, rows: Vec<T>, shape: impl Fn(T) -> Result<Value>) -> Answer {
-        let ((page, size), found) = (self.numbers(), rows.len() as i64);
-        let items: Vec<Value> = rows
-            .into_iter()
-            .skip(((page - 1) * size) as usize)
-            .take(size as usize)
-            .map(shape)
-            .collect::<Result<_>>()?;
-        Ok(Json(
-            json!({"items": items, "page": page, "page_size": size, "has_next": found > page * size, "has_previous": page > 1}),
-        ))
-    }
 }

@@ -9,19 +9,19 @@ use chrono::Utc;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::Answer;
-use crate::api::App;
+use super::wire::{Answer, known_model};
 use crate::api::auth::{Caller, Held};
 use crate::api::extract::Body;
-use crate::error::Result;
+use crate::api::services::App;
+use crate::error::{ErrorCode, Result};
+use crate::jobs::{Origin, ScrapeRequest, Scraped};
 use crate::json::convert;
-use crate::page::{Element, Observation};
-use crate::runs::{Origin, ScrapeRequest, Scraped};
 use crate::sessions::LiveSession;
+use crate::types::{Element, ElementState, Observation};
 
 /// An element's id letter, and the action that Notte lists it as.
 fn kind_of(element: &Element) -> Option<(char, Value)> {
-    let is_checked = element.states.iter().any(|state| state == "checked");
+    let is_checked = element.is(ElementState::Checked);
     Some(match &*element.role {
         "link" => ('L', json!({"type": "click"})),
         "checkbox" | "radio" | "switch" => ('B', json!({"type": "check", "value": !is_checked})),
@@ -39,7 +39,8 @@ fn kind_of(element: &Element) -> Option<(char, Value)> {
 
 /// Observes, and gives the elements the ids that hold until the next observation.
 pub async fn number_elements(session: &LiveSession, screenshot: bool) -> Result<(Observation, Vec<Value>)> {
-    let observation = session.page.observe(&convert(json!({"max_chars": 100_000, "screenshot": screenshot}))?).await?;
+    let observation =
+        session.page.observer.observe(&convert(json!({"max_chars": 100_000, "screenshot": screenshot}))?).await?;
     let (mut counts, mut aliases, mut actions) = (HashMap::new(), HashMap::new(), Vec::new());
     for (element, (letter, mut action)) in
         observation.elements.iter().filter_map(|element| Some((element, kind_of(element)?)))
@@ -83,14 +84,14 @@ fn request(app: &App, options: &Value, url: &Value) -> Result<ScrapeRequest> {
         "url": url, "only_main_content": options["only_main_content"], "links": options["scrape_links"],
         "selector": super::selectors::translate(&options["selector"]), "leave_out": (!unwanted.is_empty()).then(|| unwanted.join(", ")),
         "instructions": options["instructions"], "response_format": options["response_format"],
-        "model": super::agents::known_model(app, &options["model"]),
+        "model": known_model(app, &options["model"]),
     }))
 }
 
 fn shape(scraped: Result<Scraped>, options: &Value) -> Result<Value> {
     static IMAGE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"!\[([^\]]*)\]\(<?([^\s>)]+)").unwrap());
     let scraped = match scraped {
-        Err(error) if error.code == "invalid_output" => {
+        Err(error) if error.code == ErrorCode::InvalidOutput => {
             return Ok(json!({"markdown": "", "structured": {"success": false, "error": error.message}}));
         }
         other => other?,

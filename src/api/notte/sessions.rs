@@ -4,11 +4,11 @@ use axum::Json;
 use axum::extract::State;
 use serde_json::{Value, json};
 
-use super::{Answer, Pages, cloud_only, success};
-use crate::api::App;
+use super::wire::{Answer, Pages, cloud_only, success};
 use crate::api::auth::{Caller, Held};
 use crate::api::extract::{Body, Path, Query, Text};
 use crate::api::links::Rights;
+use crate::api::services::App;
 use crate::api::v1::Session;
 use crate::error::{Error, Result};
 use crate::ids::SessionId;
@@ -112,12 +112,12 @@ pub async fn offset(Held(session): Held) -> Json<Value> {
 }
 
 pub async fn cookies(Held(session): Held) -> Answer {
-    Ok(Json(json!({"cookies": session.page.cookies().await?})))
+    Ok(Json(json!({"cookies": session.page.storage.cookies().await?})))
 }
 
 pub async fn set_cookies(State(app): State<App>, Held(session): Held, Text(body): Text) -> Answer {
     let _turn = app.sessions.drive(&session).await?;
-    session.page.set_cookies(read_saved_login(&body)?.cookies, false).await.map(|()| success())
+    session.page.storage.set_cookies(read_saved_login(&body)?.cookies, false).await.map(|()| success())
 }
 
 pub async fn replay(State(app): State<App>, caller: Caller, Path(id): Path<SessionId>) -> Answer {

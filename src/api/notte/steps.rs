@@ -4,52 +4,63 @@ use axum::Json;
 use axum::extract::State;
 use serde_json::{Value, json};
 
-use super::Answer;
 use super::actions::STAND_INS;
-use crate::agent::{ActionRecord, Step};
-use crate::api::App;
+use super::wire::Answer;
 use crate::api::auth::{Caller, Held};
 use crate::api::extract::Path;
 use crate::api::links::Rights;
-use crate::error::{Error, Result};
+use crate::api::services::App;
+use crate::error::{Error, ErrorCode, Result};
 use crate::ids::RunId;
-use crate::page::Outcome;
+use crate::types::{Action, ActionRecord, Button, Choice, Command, Direction, Step, Text};
 
 /// `None` for an action that Notte has no name for.
-fn notte_action(ours: &Value, outcome: &Outcome) -> Option<Value> {
-    let value = STAND_INS
-        .iter()
-        .find(|(_, placeholder)| ours["value"] == *placeholder)
-        .map_or(ours["value"].clone(), |(stand_in, _)| json!(stand_in));
-    let mut action = match ours["type"].as_str()? {
-        "click" => json!({"type": "click"}),
-        "fill" => json!({"type": "fill", "value": value, "press_enter": ours["submit"] == true}),
-        "select" if value.is_string() => json!({"type": "select_dropdown_option", "value": value}),
-        "check" => json!({"type": "check", "value": ours["checked"] != false}),
-        "goto" => return Some(json!({"type": "goto", "url": ours["url"]})),
-        "new_tab" => return Some(json!({"type": "goto_new_tab", "url": ours["url"]})),
-        kind @ ("back" | "forward") => return Some(json!({"type": format!("go_{kind}")})),
-        kind @ ("reload" | "close_tab") => return Some(json!({"type": kind})),
-        "press" => return Some(json!({"type": "press_key", "key": ours["key"]})),
-        "scroll" => {
-            return Some(
-                json!({"type": if ours["direction"] == "up" { "scroll_up" } else { "scroll_down" }, "amount": ours["amount"]}),
-            );
-        }
-        "wait" => return Some(json!({"type": "wait", "time_ms": ours["ms"].as_u64().unwrap_or(1000).min(30_000)})),
-        "evaluate" => return Some(json!({"type": "evaluate_js", "code": ours["expression"]})),
-        "ask" => return Some(json!({"type": "help", "reason": ours["question"]})),
+fn notte_action(record: &ActionRecord) -> Option<Value> {
+    let ours = match record.action.parsed().ok()? {
+        Command::Page(action) => action,
+        Command::Ask { question } => return Some(json!({"type": "help", "reason": question})),
         _ => return None,
     };
-    let target = outcome.target.as_ref()?;
+    let stand_in = |Text(text): &Text| {
+        json!(STAND_INS.iter().find(|(_, placeholder)| text == placeholder).map_or(&**text, |(stand_in, _)| stand_in))
+    };
+    let mut action = match ours {
+        Action::Click { .. } => json!({"type": "click"}),
+        Action::Fill { value, submit, .. } => {
+            json!({"type": "fill", "value": stand_in(value), "press_enter": *submit == Some(true)})
+        }
+        Action::Select { value: Choice::One(value), .. } => {
+            json!({"type": "select_dropdown_option", "value": stand_in(value)})
+        }
+        Action::Check { checked, .. } => json!({"type": "check", "value": *checked != Some(false)}),
+        other => return without_element(other),
+    };
+    let target = record.outcome.target.as_ref()?;
     let name = Value::from(&*target.name);
     let described = if target.role == "clickable" {
         format!("internal:text={name}s")
     } else {
         format!("internal:role={}[name={name}s]", target.role)
     };
-    (action["selector"], action["text_label"]) = (ours.get("selector").cloned().unwrap_or(described.into()), name);
+    (action["selector"], action["text_label"]) = (ours.place().selector.unwrap_or(described).into(), name);
     Some(action)
+}
+
+fn without_element(ours: &Action) -> Option<Value> {
+    Some(match ours {
+        Action::Goto { url } => json!({"type": "goto", "url": url}),
+        Action::NewTab { url } => json!({"type": "goto_new_tab", "url": url}),
+        Action::Back {} => json!({"type": "go_back"}),
+        Action::Forward {} => json!({"type": "go_forward"}),
+        Action::Reload {} => json!({"type": "reload"}),
+        Action::CloseTab { .. } => json!({"type": "close_tab"}),
+        Action::Press { key, .. } => json!({"type": "press_key", "key": key}),
+        Action::Scroll { direction: Some(Direction::Up), amount, .. } => json!({"type": "scroll_up", "amount": amount}),
+        Action::Scroll { amount, .. } => json!({"type": "scroll_down", "amount": amount}),
+        Action::Wait { ms, .. } => json!({"type": "wait", "time_ms": ms.unwrap_or(1000).min(30_000)}),
+        Action::Evaluate { expression } => json!({"type": "evaluate_js", "code": expression}),
+        _ => return None,
+    })
 }
 
 /// The SDKs have two readers of a step, and this shape suits both.
@@ -73,30 +84,26 @@ pub fn notte_step(action: Value, step: Option<&Step>, worked: bool) -> Value {
 
 pub fn notte_steps(step: &Step) -> Vec<Value> {
     let tried = step.actions.iter().filter(|record| {
-        record.outcome.ok || record.outcome.error.as_ref().is_some_and(|error| error.code != "invalid_action")
+        record.outcome.ok || record.outcome.error.as_ref().is_some_and(|error| error.code != ErrorCode::InvalidAction)
     });
-    tried
-        .filter_map(|record| {
-            Some(notte_step(notte_action(&record.action, &record.outcome)?, Some(step), record.outcome.ok))
-        })
-        .collect()
+    tried.filter_map(|record| Some(notte_step(notte_action(record)?, Some(step), record.outcome.ok))).collect()
 }
 
 /// Whether Notte's action of the same name would do something else.
-fn loses_meaning(ours: &Value, outcome: &Outcome) -> bool {
-    let has = |field: &str| !ours[field].is_null();
-    match ours["type"].as_str().unwrap_or_default() {
-        "click" => {
-            has("button") && ours["button"] != "left"
-                || has("count") && ours["count"] != 1
-                || ours["modifiers"].get(0).is_some()
+fn loses_meaning(record: &ActionRecord) -> bool {
+    let has_target = record.outcome.target.is_some();
+    match record.action.page_action() {
+        Some(Action::Click { button, count, modifiers, .. }) => {
+            button.unwrap_or_default() != Button::Left
+                || count.unwrap_or(1) != 1
+                || modifiers.iter().flatten().next().is_some()
         }
-        "scroll" => {
-            outcome.target.is_some() || has("direction") && ours["direction"] != "up" && ours["direction"] != "down"
+        Some(Action::Scroll { direction, .. }) => {
+            has_target || matches!(direction, Some(Direction::Left | Direction::Right))
         }
-        "press" => outcome.target.is_some(),
-        "wait" => has("text") || has("gone") || has("selector"),
-        "close_tab" => has("tab"),
+        Some(Action::Press { .. }) => has_target,
+        Some(Action::Wait { text, gone, selector, .. }) => text.is_some() || gone.is_some() || selector.is_some(),
+        Some(Action::CloseTab { tab }) => tab.is_some(),
         _ => false,
     }
 }
@@ -104,12 +111,19 @@ fn loses_meaning(ours: &Value, outcome: &Outcome) -> bool {
 /// A script that leaves out an action would not do what was done, so such an action is an error.
 fn code(url: Option<&Value>, done: Vec<ActionRecord>) -> Answer {
     let needless = |record: &ActionRecord| {
-        matches!(record.action["type"].as_str(), Some("done" | "find" | "read" | "look" | "collect" | "hover"))
+        matches!(
+            record.action.parsed(),
+            Ok(Command::Done(_)
+                | Command::Read { .. }
+                | Command::Look {}
+                | Command::Collect { .. }
+                | Command::Page(Action::Find { .. } | Action::Hover { .. }))
+        )
     };
     let convert = |record: &ActionRecord| {
-        notte_action(&record.action, &record.outcome)
-            .filter(|_| !loses_meaning(&record.action, &record.outcome))
-            .ok_or_else(|| Error::invalid(format!("Notte has no action for this {}", record.action["type"])))
+        notte_action(record)
+            .filter(|_| !loses_meaning(record))
+            .ok_or_else(|| Error::invalid(format!("Notte has no action for this {:?}", record.action.name())))
     };
     let start = url.map(|url| Ok(json!({"type": "goto", "url": url})));
     let actions =
@@ -138,7 +152,7 @@ pub async fn session_code(Held(session): Held) -> Answer {
         session
             .actions_since(0)
             .into_iter()
-            .map(|(action, outcome)| ActionRecord::settled(action.to_json(), outcome))
+            .map(|(action, outcome)| ActionRecord::settled((&action).into(), outcome))
             .collect(),
     )
 }

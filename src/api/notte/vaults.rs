@@ -5,13 +5,15 @@ use axum::extract::State;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Answer, Pages, success};
-use crate::api::App;
+use super::wire::{Answer, Pages, success};
 use crate::api::auth::Caller;
 use crate::api::extract::{Body, Query};
-use crate::error::{Error, Kind, Result};
+use crate::api::services::App;
+use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::json::{convert, drop_nulls};
 use crate::store::vaults::{ItemKind, Vault, VaultItem};
+use crate::types::registrable_domain;
+use crate::types::web_url;
 
 fn shape(vault: Vault) -> Value {
     json!({"vault_id": vault.id, "name": vault.name, "created_at": vault.created_at})
@@ -19,8 +21,8 @@ fn shape(vault: Vault) -> Value {
 
 /// Notte binds a login to its registrable domain, and the older SDK sends nothing more.
 fn site(url: &str) -> Result<String> {
-    let mut url = crate::egress::web_url(url)?;
-    if let Some(domain) = url.domain().and_then(psl::domain_str).map(str::to_owned) {
+    let mut url = web_url(url)?;
+    if let Some(domain) = url.domain().and_then(registrable_domain).map(str::to_owned) {
         let _ = url.set_host(Some(&domain));
     }
     Ok(url.into())
@@ -30,7 +32,7 @@ fn site(url: &str) -> Result<String> {
 fn read_back(app: &App, item: &VaultItem, names: &[(&str, &str)]) -> Result<Value> {
     if !app.notte_reads_secrets {
         let message = "reading a secret back is off; the operator can allow it with ERRAND_NOTTE_READ_SECRETS=true";
-        return Err(Error::new(Kind::Forbidden, "forbidden", message));
+        return Err(Error::new(Kind::Forbidden, ErrorCode::Forbidden, message));
     }
     let values = app.vaults.fields(item)?;
     let mut shown: Value = names.iter().map(|(theirs, ours)| (*theirs, values.get(*ours).cloned())).collect();

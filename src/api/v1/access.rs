@@ -12,12 +12,12 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{Created, created};
-use crate::api::App;
+use super::responses::{Created, created};
 use crate::api::auth::{Caller, Credential, base_url, cookie_name, header_text, unauthorized};
 use crate::api::extract::{Body, List, Path};
 use crate::api::links::Rights;
-use crate::error::{Error, Result};
+use crate::api::services::App;
+use crate::error::{Error, ErrorCode, Result};
 use crate::ids::KeyId;
 use crate::store::keys::{ApiKey, generate_key};
 
@@ -95,7 +95,7 @@ async fn list_keys(State(app): State<App>, caller: Caller) -> Result<Json<List<A
 #[utoipa::path(delete, path = "/keys/{id}", tag = "access", params(("id" = KeyId, Path)), responses((status = 204)))]
 async fn revoke_key(State(app): State<App>, caller: Caller, Path(id): Path<KeyId>) -> Result<StatusCode> {
     if id == caller.principal.key {
-        return Err(Error::conflict("key_in_use", "this is the key that made the call; revoke it with another"));
+        return Err(Error::conflict(ErrorCode::KeyInUse, "this is the key that made the call; revoke it with another"));
     }
     app.store.revoke_key(Some(&caller.project), &id).await.map(|()| StatusCode::NO_CONTENT)
 }

@@ -10,14 +10,13 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{Binary, Created, created};
+use super::responses::{Binary, Created, created};
 use crate::api::auth::Caller;
-use crate::api::extract::{List, Paging, Path, Query, unreadable_body};
-use crate::api::{App, LARGEST_UPLOAD};
+use crate::api::extract::{LARGEST_UPLOAD, List, Paging, Path, Query, unreadable_body};
+use crate::api::services::App;
 use crate::error::{Error, Result};
 use crate::ids::{FileId, SessionId};
-use crate::page::{LARGEST_FILE, safe_file_name};
-use crate::store::files::{File, FileSource};
+use crate::types::{File, FileSource, LARGEST_FILE, safe_file_name};
 
 pub fn routes() -> OpenApiRouter<App> {
     let routes =

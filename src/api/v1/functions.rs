@@ -10,16 +10,16 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+use super::responses::{Created, created};
 use super::runs::shown_to;
-use super::{Created, created};
-use crate::api::App;
 use crate::api::auth::Caller;
 use crate::api::extract::{Body, List, Paging, Path, Query};
+use crate::api::services::App;
 use crate::error::Result;
 use crate::functions::{Function, FunctionChange, Language, Version};
 use crate::ids::{FunctionId, RunId};
-use crate::page::Text;
-use crate::runs::{CallOptions, Origin, Run};
+use crate::jobs::{CallOptions, Origin, Run};
+use crate::types::Text;
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()

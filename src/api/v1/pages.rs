@@ -10,15 +10,17 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::Binary;
-use crate::api::App;
+use super::responses::Binary;
 use crate::api::auth::{Caller, Held};
 use crate::api::extract::{Body, Query, Text};
+use crate::api::services::App;
 use crate::error::Result;
+use crate::executor::by_hand;
 use crate::ids::SessionId;
-use crate::page::{Action, ActionResult, Cookie, Observation, ObserveOptions};
-use crate::runs::{Origin, ScrapeRequest, Scraped};
+use crate::jobs::{Origin, ScrapeRequest, Scraped};
+use crate::page::Cookie;
 use crate::sessions::{SessionOptions, read_saved_login};
+use crate::types::{Action, ActionResult, Observation, ObserveOptions};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
@@ -36,7 +38,7 @@ pub fn routes() -> OpenApiRouter<App> {
     responses((status = 200, body = Observation)))]
 async fn observe(Held(session): Held, Body(options): Body<ObserveOptions>) -> Result<Json<Observation>> {
     let _in_use = session.in_use();
-    session.page.observe(&options).await.map(Json)
+    session.page.observer.observe(&options).await.map(Json)
 }
 
 /// Perform an action
@@ -45,7 +47,7 @@ async fn observe(Held(session): Held, Body(options): Body<ObserveOptions>) -> Re
 #[utoipa::path(post, path = "/sessions/{id}/actions", tag = "pages", params(("id" = SessionId, Path)), request_body = Action,
     responses((status = 200, body = ActionResult)))]
 async fn act(State(app): State<App>, Held(session): Held, Body(action): Body<Value>) -> Result<Json<ActionResult>> {
-    app.sessions.act(&session, &Action::parse(action)?).await.map(Json)
+    by_hand::act(&app.sessions, &session, &Action::parse(action)?).await.map(Json)
 }
 
 /// Read the page as Markdown, and extract from it
@@ -100,7 +102,7 @@ struct Cookies {
 /// Get the cookies
 #[utoipa::path(get, path = "/sessions/{id}/cookies", tag = "pages", params(("id" = SessionId, Path)), responses((status = 200, body = Cookies)))]
 async fn get_cookies(Held(session): Held) -> Result<Json<Cookies>> {
-    Ok(Json(Cookies { cookies: session.page.cookies().await? }))
+    Ok(Json(Cookies { cookies: session.page.storage.cookies().await? }))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -122,6 +124,6 @@ async fn put_cookies(
     Text(body): Text,
 ) -> Result<Json<Cookies>> {
     let (cookies, _turn) = (read_saved_login(&body)?.cookies, app.sessions.drive(&session).await?);
-    session.page.set_cookies(cookies, mode.replace == Some(true)).await?;
+    session.page.storage.set_cookies(cookies, mode.replace == Some(true)).await?;
     get_cookies(Held(session)).await
 }

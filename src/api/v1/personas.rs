@@ -7,11 +7,11 @@ use axum::http::request::Parts;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{Created, created};
-use crate::api::App;
+use super::responses::{Created, created};
 use crate::api::auth::{Caller, Guest};
 use crate::api::extract::{Body, List, Paging, Path, Query, Text};
 use crate::api::links::Rights;
+use crate::api::services::App;
 use crate::error::{Error, Result};
 use crate::ids::{MessageId, PersonaId};
 use crate::store::personas::Persona;

@@ -9,10 +9,10 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{Created, created};
+use super::responses::{Created, created};
 use crate::api::auth::{Caller, Held};
-use crate::api::extract::{Body, List, Paging, Path, Query, Text};
-use crate::api::{App, LARGEST_UPLOAD};
+use crate::api::extract::{Body, LARGEST_UPLOAD, List, Paging, Path, Query, Text};
+use crate::api::services::App;
 use crate::error::{Error, Result};
 use crate::ids::{ProfileId, SessionId};
 use crate::page::StorageState;

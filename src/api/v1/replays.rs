@@ -8,14 +8,14 @@ use futures::StreamExt;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::Binary;
-use crate::api::App;
+use super::responses::Binary;
 use crate::api::auth::{Guest, header_text};
 use crate::api::extract::{List, Path};
 use crate::api::links::Rights;
+use crate::api::services::App;
 use crate::error::Result;
 use crate::ids::{RunId, SessionId};
-use crate::runs::ReplayMark;
+use crate::jobs::ReplayMark;
 
 const CHUNK: u64 = 1 << 20;
 

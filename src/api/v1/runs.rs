@@ -14,17 +14,17 @@ use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{Binary, Created, created};
-use crate::agent::{Resumption, Step};
-use crate::api::App;
+use super::responses::{Binary, Created, created};
 use crate::api::auth::{Caller, Guest, header_text};
 use crate::api::extract::{Body, List, Paging, Path, Query};
 use crate::api::links::Rights;
+use crate::api::services::App;
 use crate::error::{Error, Result, check_range};
 use crate::ids::{FunctionId, RunId, SessionId};
-use crate::runs::{Origin, Run, RunRequest};
+use crate::jobs::{Origin, Run, RunRequest};
 use crate::store::runs::{RunFilter, RunRow, RunStatus};
 use crate::store::webhooks::Delivery;
+use crate::types::{Resumption, Step};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()

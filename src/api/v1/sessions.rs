@@ -8,11 +8,11 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{Created, created};
-use crate::api::App;
+use super::responses::{Created, created};
 use crate::api::auth::{Caller, Guest};
 use crate::api::extract::{Body, List, Paging, Path, Query};
 use crate::api::links::Rights;
+use crate::api::services::App;
 use crate::error::Result;
 use crate::ids::SessionId;
 use crate::sessions::{SessionOptions, SessionSettings};

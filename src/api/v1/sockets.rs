@@ -12,11 +12,12 @@ use serde_json::json;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::api::App;
 use crate::api::auth::Guest;
 use crate::api::extract::Path;
 use crate::api::links::Rights;
+use crate::api::services::App;
 use crate::error::{Error, Result};
+use crate::executor::by_hand;
 use crate::ids::SessionId;
 use crate::sessions::LiveSession;
 
@@ -86,14 +87,14 @@ async fn show_live(app: &App, guest: &Guest, session: &Arc<LiveSession>, socket:
     let sink = tokio::sync::Mutex::new(sink);
     let send = async |message: Message| sink.lock().await.send(message).await.is_ok();
     let frames = async {
-        let mut frames = std::pin::pin!(session.page.frames());
+        let mut frames = std::pin::pin!(session.page.live.frames());
         while let Some(jpeg) = frames.next().await
             && send(Message::Binary(jpeg.into())).await
         {}
     };
     let states = async {
         let mut last = String::new();
-        while let Ok(state) = session.page.live_state().map(|state| json!({"state": state}).to_string()) {
+        while let Ok(state) = session.page.live.state().map(|state| json!({"state": state}).to_string()) {
             if state != last && !send(state.clone().into()).await {
                 return;
             }
@@ -106,7 +107,7 @@ async fn show_live(app: &App, guest: &Guest, session: &Arc<LiveSession>, socket:
             let Message::Text(text) = message else { continue };
             let done = async {
                 guest.may(Rights::Control)?;
-                app.sessions.input(session, crate::json::parse(&text)?).await
+                by_hand::input(&app.sessions, session, crate::json::parse(&text)?).await
             };
             if let Err(error) = done.await {
                 send(json!({"error": crate::error::Failure::from(error)}).to_string().into()).await;

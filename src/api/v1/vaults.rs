@@ -9,10 +9,10 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{Created, created};
-use crate::api::App;
+use super::responses::{Created, created};
 use crate::api::auth::Caller;
 use crate::api::extract::{Body, List, Paging, Path, Query};
+use crate::api::services::App;
 use crate::error::{Error, Result};
 use crate::ids::{ItemId, VaultId};
 use crate::store::vaults::{Vault, VaultItem};

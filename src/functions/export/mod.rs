@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::program::{Program, ProgramStep};
-use crate::page::RULES_SCRIPT;
+use crate::injected::EXPORTED;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, ToSchema, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -46,14 +46,13 @@ impl Language {
 
     /// A dialog's answer must be ready before the action that opens it.
     fn lines(self, step: &ProgramStep, next: Option<&ProgramStep>) -> Vec<String> {
-        let is_dialog = |action: &&Value| action["type"] == "dialog";
         let answer = next
             .and_then(|next| next.action.as_ref())
-            .filter(is_dialog)
-            .map(|dialog| self.call("answer", std::slice::from_ref(dialog)));
+            .filter(|action| action.answers_dialog())
+            .map(|dialog| self.call("answer", &[json!(dialog)]));
         let own = match &step.action {
-            Some(action) if is_dialog(&action) => None,
-            Some(action) => Some(self.call("act", &[action.clone(), json!(step.target), json!(step.to)])),
+            Some(action) if action.answers_dialog() => None,
+            Some(action) => Some(self.call("act", &[json!(action), json!(step.target), json!(step.to)])),
             None => Some(self.call(
                 "read",
                 &[
@@ -82,7 +81,6 @@ impl Language {
             Self::Python => include_str!("script.py"),
             Self::Typescript => include_str!("script.ts"),
         };
-        let in_page = format!("{RULES_SCRIPT}\n{}", include_str!("in_page.js"));
         let steps: Vec<String> = [start]
             .into_iter()
             .chain(steps)
@@ -90,7 +88,7 @@ impl Language {
             .collect();
         let fill = |line: &str| match line.split_once(" = ").filter(|_| line.ends_with("filled in on export")) {
             Some((declaration, _)) => {
-                let value = if declaration.contains("IN_PAGE") { json!(in_page) } else { json!(program.parameters) };
+                let value = if declaration.contains("IN_PAGE") { json!(EXPORTED) } else { json!(program.parameters) };
                 format!("{declaration} = {}{}", self.literal(&value), if self == Self::Python { "" } else { ";" })
             }
             None if line.ends_with("the steps go here") => steps.join("\n"),

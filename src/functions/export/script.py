@@ -208,7 +208,7 @@ class Flow:
 
 
 def in_page(name: str) -> str:
-    return f"(...given) => {{\n{IN_PAGE}\nreturn {name}(...given);\n}}"
+    return f"(first, second) => {{\n{IN_PAGE}\nreturn errand.default.{name}(first, second);\n}}"
 
 
 def run(inputs: dict[str, str]) -> Any:

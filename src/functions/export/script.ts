@@ -36,10 +36,13 @@ class Flow {
     });
     page.context().on("request", (request) => {
       const isOwn = new URL(request.url()).host === new URL(this.page.url()).host;
-      if (isOwn && ["fetch", "xhr"].includes(request.resourceType()) && request.method() !== "GET") this.unanswered.add(request);
+      if (isOwn && ["fetch", "xhr"].includes(request.resourceType()) && request.method() !== "GET")
+        this.unanswered.add(request);
     });
     page.context().on("response", (response) => this.answered(response.request(), response.status() >= 400));
-    page.context().on("requestfailed", (request) => this.answered(request, request.failure()?.errorText !== "net::ERR_ABORTED"));
+    page
+      .context()
+      .on("requestfailed", (request) => this.answered(request, request.failure()?.errorText !== "net::ERR_ABORTED"));
   }
 
   answered(request: Request, failed: boolean): void {
@@ -84,7 +87,8 @@ class Flow {
     for (const frame of "frame" in target ? this.page.frames().slice(1) : [this.page.mainFrame()]) {
       let every = frame.getByRole(role, name ? { name, exact: true } : {});
       if (["date", "time", "color"].includes(role)) every = frame.getByLabel(name, { exact: true });
-      if (["clickable", "scrollable"].includes(role)) every = name ? frame.getByText(name, { exact: true }) : frame.locator("*");
+      if (["clickable", "scrollable"].includes(role))
+        every = name ? frame.getByText(name, { exact: true }) : frame.locator("*");
       const indexes: number[] = await every.evaluateAll(inPage("narrow"), target);
       found.push(...indexes.map((index) => every.nth(index)));
     }
@@ -125,7 +129,8 @@ class Flow {
         if (action.submit) await element.press("Enter");
       },
       select: async () => {
-        if ((await element.evaluate((found) => found.localName)) === "select") return element.selectOption(action.value);
+        if ((await element.evaluate((found) => found.localName)) === "select")
+          return element.selectOption(action.value);
         await element.click();
         for (const name of [action.value].flat()) await page.getByRole("option", { name, exact: true }).click();
       },
@@ -134,7 +139,9 @@ class Flow {
       scroll: async () => {
         if (target) await element.hover();
         const amount = (action.amount ?? 600) * (["up", "left"].includes(action.direction) ? -1 : 1);
-        await (["left", "right"].includes(action.direction) ? page.mouse.wheel(amount, 0) : page.mouse.wheel(0, amount));
+        await (["left", "right"].includes(action.direction)
+          ? page.mouse.wheel(amount, 0)
+          : page.mouse.wheel(0, amount));
       },
       wait: () => {
         const text = typeof action.gone === "string" ? action.gone : action.text;
@@ -152,13 +159,15 @@ class Flow {
     const { alert } = this.fill(checkpoint);
     if (!alert) return;
     await this.waitUntil(() => this.alerts.length, 10);
-    if (!(await this.page.evaluate(inPage("wasAlerted"), { said: this.alerts, alert }))) throw new Error(`no alert said ${JSON.stringify(alert)}`);
+    if (!(await this.page.evaluate(inPage("wasAlerted"), { said: this.alerts, alert })))
+      throw new Error(`no alert said ${JSON.stringify(alert)}`);
   }
 
   async read(rules: Fields[], nextPage?: Fields | null, scroll = false, singlePage = false): Promise<void> {
     const earlier = this.earlierReading;
     this.earlierReading = null;
-    if (earlier) await this.waitUntil(async () => (await this.page.evaluate(inPage("reading"), this.fill(rules))) !== earlier, 10);
+    if (earlier)
+      await this.waitUntil(async () => (await this.page.evaluate(inPage("reading"), this.fill(rules))) !== earlier, 10);
     for (;;) {
       await this.page.waitForLoadState("networkidle");
       await this.page.evaluate(inPage("refuseErrorPage"));
@@ -166,16 +175,21 @@ class Flow {
       do loading.last = scroll && (await this.page.evaluate(inPage("scrollForRows"), loading));
       while (loading.last);
       const text = await this.page.innerText("body");
-      const { values } = rules.length ? await this.page.evaluate(inPage<Fields>("applyRules"), this.fill(rules)) : { values: [[text]] };
+      const { values } = rules.length
+        ? await this.page.evaluate(inPage<Fields>("applyRules"), this.fill(rules))
+        : { values: [[text]] };
       for (const [index, value] of values.entries()) {
-        const path = `output${rules[index]?.at ?? ""}`.split("/").map((part) => part.replaceAll("~1", "/").replaceAll("~0", "~"));
+        const path = `output${rules[index]?.at ?? ""}`
+          .split("/")
+          .map((part) => part.replaceAll("~1", "/").replaceAll("~0", "~"));
         const key = path.pop() ?? "";
         const place = path.reduce((parent, name) => (parent[name] ??= {}), this.result);
         place[key] = Array.isArray(value) ? [...(place[key] ?? []), ...value] : value;
       }
       const [more] = nextPage ? await this.matches(nextPage) : [];
       if (!more || !(await more.isEnabled())) {
-        if ((nextPage || singlePage) && (await this.page.evaluate(inPage("offersMoreRows")))) throw new Error("the list goes on over pages that this script cannot reach");
+        if ((nextPage || singlePage) && (await this.page.evaluate(inPage("offersMoreRows"))))
+          throw new Error("the list goes on over pages that this script cannot reach");
         return;
       }
       await more.click();
@@ -185,7 +199,9 @@ class Flow {
 }
 
 function inPage<T>(name: string): (...given: unknown[]) => T {
-  return new Function("...given", `${IN_PAGE}\nreturn ${name}(...given);`) as (...given: unknown[]) => T;
+  return new Function("first", "second", `${IN_PAGE}\nreturn errand.default.${name}(first, second);`) as (
+    ...given: unknown[]
+  ) => T;
 }
 
 const IN_PAGE = ""; // filled in on export

@@ -26,7 +26,11 @@ export async function call(method, path, body) {
     throw new Refused("The service does not answer. Check that errand serve is running.", 0);
   });
   const content = answer.headers.get("content-type")?.includes("json") ? await answer.json() : await answer.text();
-  if (!answer.ok) throw new Refused(content.detail?.replace(/^./, (/** @type {string} */ first) => first.toUpperCase()) ?? answer.statusText, answer.status);
+  if (!answer.ok)
+    throw new Refused(
+      content.detail?.replace(/^./, (/** @type {string} */ first) => first.toUpperCase()) ?? answer.statusText,
+      answer.status,
+    );
   return content;
 }
 

@@ -23,25 +23,46 @@ const SECTIONS = {
   keys: [keysPage],
 };
 const [top, main] = ["top", "page"].map((id) => /** @type {HTMLElement} */ (document.getElementById(id)));
-const brand = () => h("span", { class: "brand" }, h("img", { src: "assets/icon.svg", alt: "", width: 22, height: 22 }), "Errand");
+const brand = () =>
+  h("span", { class: "brand" }, h("img", { src: "assets/icon.svg", alt: "", width: 22, height: 22 }), "Errand");
 let visit = new AbortController();
 
 /** @param {string} current */
 function navigation(current) {
-  const link = (/** @type {string} */ name) => h("a", { href: `#/${name}`, "aria-current": name === current && "page" }, name[0].toUpperCase() + name.slice(1));
+  const link = (/** @type {string} */ name) =>
+    h("a", { href: `#/${name}`, "aria-current": name === current && "page" }, name[0].toUpperCase() + name.slice(1));
   const signOut = button("Sign out", () => call("DELETE", "/login").then(show), "small");
-  return [brand(), h("nav", { "aria-label": "Sections" }, Object.keys(SECTIONS).map(link), h("a", { href: "docs/" }, "API")), signOut];
+  return [
+    brand(),
+    h("nav", { "aria-label": "Sections" }, Object.keys(SECTIONS).map(link), h("a", { href: "docs/" }, "API")),
+    signOut,
+  ];
 }
 
 function signInPage() {
   document.title = "Sign in · Errand";
-  const key = field("API key", "key", { type: "password", required: true, hint: "errand serve prints it at its first start, and errand key create makes another." });
-  return h("div", { class: "stack sign-in" }, h("h1", {}, brand()), card("Sign in", form("Sign in", (values) => call("POST", "/login", values).then(show), key)));
+  const key = field("API key", "key", {
+    type: "password",
+    required: true,
+    hint: "errand serve prints it at its first start, and errand key create makes another.",
+  });
+  return h(
+    "div",
+    { class: "stack sign-in" },
+    h("h1", {}, brand()),
+    card(
+      "Sign in",
+      form("Sign in", (values) => call("POST", "/login", values).then(show), key),
+    ),
+  );
 }
 
 /** @param {unknown} error */
 function failurePage(error) {
-  const next = access.token || access.readOnly ? "Ask whoever sent this link for a new one." : [button("Try again", show), h("a", { href: "#/runs" }, "Go to the runs")];
+  const next =
+    access.token || access.readOnly
+      ? "Ask whoever sent this link for a new one."
+      : [button("Try again", show), h("a", { href: "#/runs" }, "Go to the runs")];
   return [heading("This page cannot be shown"), problem(messageOf(error)), h("div", { class: "row" }, next)];
 }
 
@@ -72,7 +93,8 @@ async function show() {
   if (signal.aborted) return;
   fill(top, header);
   fill(main, h("div", { class: "stack" }, content));
-  if (!access.readOnly) (main.querySelector("input")?.name === "key" ? main.querySelector("input") : main)?.focus({ preventScroll: true });
+  if (!access.readOnly)
+    (main.querySelector("input")?.name === "key" ? main.querySelector("input") : main)?.focus({ preventScroll: true });
 }
 
 addEventListener("hashchange", show);

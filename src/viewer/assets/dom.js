@@ -3,7 +3,9 @@
 /** @param {Content} content @returns {(Node | string)[]} */
 function nodesOf(content) {
   if (Array.isArray(content)) return content.flatMap(nodesOf);
-  return content === null || content === undefined || content === false ? [] : [content instanceof Node ? content : String(content)];
+  return content === null || content === undefined || content === false
+    ? []
+    : [content instanceof Node ? content : String(content)];
 }
 
 /**
@@ -15,7 +17,8 @@ export function h(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name.slice(2), value);
-    else if (value !== false && value !== null && value !== undefined) element.setAttribute(name, value === true ? "" : String(value));
+    else if (value !== false && value !== null && value !== undefined)
+      element.setAttribute(name, value === true ? "" : String(value));
   }
   element.append(...nodesOf(children));
   return element;
@@ -34,10 +37,13 @@ export function region() {
     if (drawn === (drawn = JSON.stringify([data]))) return;
     const controls = () => [...element.querySelectorAll("a, button")];
     const focused = controls().find((control) => control === document.activeElement);
-    const key = (/** @type {Element} */ control) => control.getAttribute("href") ?? control.getAttribute("data-key") ?? control.textContent;
+    const key = (/** @type {Element} */ control) =>
+      control.getAttribute("href") ?? control.getAttribute("data-key") ?? control.textContent;
     fill(element, draw());
     element.hidden = !element.firstChild;
-    /** @type {HTMLElement | undefined} */ (focused && controls().find((control) => key(control) === key(focused)))?.focus();
+    /** @type {HTMLElement | undefined} */ (
+      focused && controls().find((control) => key(control) === key(focused))
+    )?.focus();
   };
   return { element, update };
 }
@@ -76,8 +82,13 @@ export async function copy(text, note = "") {
 
 /** The plain link only shows. @param {Run | Session} shared @param {string} what @param {string | false} controls What the other link allows, while it does. */
 export const linkButtons = (shared, what, controls) => [
-  button("Copy link", () => copy(shared.embed_url ?? "", `For 24 hours, anyone with this link can watch ${what}. They cannot change anything.`)),
-  controls && button("Copy control link", () => copy(shared.viewer_url ?? "", `For 24 hours, anyone with this link can ${controls}.`)),
+  button("Copy link", () =>
+    copy(shared.embed_url ?? "", `For 24 hours, anyone with this link can watch ${what}. They cannot change anything.`),
+  ),
+  controls &&
+    button("Copy control link", () =>
+      copy(shared.viewer_url ?? "", `For 24 hours, anyone with this link can ${controls}.`),
+    ),
 ];
 
 /** @param {string} title @param {Content[]} content */
@@ -100,7 +111,13 @@ export const folded = (summary, text) => text && h("details", {}, h("summary", {
 
 /** @param {Record<string, Content>} pairs Those with no value are left out. */
 export const facts = (pairs) =>
-  h("dl", { class: "facts" }, Object.entries(pairs).map(([name, value]) => nodesOf(value).length > 0 && h("div", {}, h("dt", {}, name), h("dd", {}, value))));
+  h(
+    "dl",
+    { class: "facts" },
+    Object.entries(pairs).map(
+      ([name, value]) => nodesOf(value).length > 0 && h("div", {}, h("dt", {}, name), h("dd", {}, value)),
+    ),
+  );
 
 /** @param {string} title @param {Content[]} controls */
 export function heading(title, ...controls) {
@@ -110,10 +127,21 @@ export function heading(title, ...controls) {
 
 /** @param {string | null | undefined} moment */
 export const when = (moment) =>
-  moment && h("time", { datetime: moment, title: moment }, new Date(moment).toLocaleString(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" }));
+  moment &&
+  h(
+    "time",
+    { datetime: moment, title: moment },
+    new Date(moment).toLocaleString(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" }),
+  );
 
 /** @param {number} ms */
-export const duration = (ms) => (ms < 1000 ? `${ms} ms` : ms < 60_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.floor(ms / 60_000)} min ${Math.floor(ms / 1000) % 60} s`);
+export const duration = (ms) =>
+  ms < 1000
+    ? `${ms} ms`
+    : ms < 60_000
+      ? `${(ms / 1000).toFixed(1)} s`
+      : `${Math.floor(ms / 60_000)} min ${Math.floor(ms / 1000) % 60} s`;
 
 /** @param {Run} run */
-export const timeOf = (run) => run.started_at && run.finished_at && duration(Date.parse(run.finished_at) - Date.parse(run.started_at));
+export const timeOf = (run) =>
+  run.started_at && run.finished_at && duration(Date.parse(run.finished_at) - Date.parse(run.started_at));

@@ -11,7 +11,11 @@ import { button, fill, h, messageOf, problem } from "./dom.js";
 export function field(label, name, { hint, rows, value, choices, ...rest } = {}) {
   const attributes = { name, autocomplete: "off", ...rest };
   const options = choices?.map(([choice, text]) => h("option", { value: choice }, text));
-  const control = options ? h("select", attributes, options) : rows ? h("textarea", { rows, ...attributes }, value) : h("input", { value, ...attributes });
+  const control = options
+    ? h("select", attributes, options)
+    : rows
+      ? h("textarea", { rows, ...attributes }, value)
+      : h("input", { value, ...attributes });
   return h("label", { class: "field" }, h("span", {}, label), control, hint && h("small", { class: "quiet" }, hint));
 }
 
@@ -22,10 +26,12 @@ export function form(action, submit, ...fields) {
   const onsubmit = async (event) => {
     event.preventDefault();
     [send.disabled, errors.hidden] = [true, true];
-    await submit(Object.fromEntries([...new FormData(element)].filter(([, value]) => value !== "")), element).catch((error) => {
-      fill(errors, problem(messageOf(error)));
-      errors.hidden = false;
-    });
+    await submit(Object.fromEntries([...new FormData(element)].filter(([, value]) => value !== "")), element).catch(
+      (error) => {
+        fill(errors, problem(messageOf(error)));
+        errors.hidden = false;
+      },
+    );
     send.disabled = false;
   };
   const element = h("form", { class: "stack", onsubmit }, fields, errors, h("div", { class: "row" }, send));
@@ -43,7 +49,8 @@ export function ask(title, action, submit, ...fields) {
 }
 
 /** @param {string} label @param {string} question @param {() => Promise<unknown>} remove */
-export const removal = (label, question, remove) => button(label, () => ask(question, label, remove, h("p", {}, "This cannot be undone.")), "small danger");
+export const removal = (label, question, remove) =>
+  button(label, () => ask(question, label, remove, h("p", {}, "This cannot be undone.")), "small danger");
 
 /** @param {string | undefined} text @param {string} what */
 export function parseJson(text, what) {

@@ -20,39 +20,101 @@ export async function functionsPage({ signal }) {
     Output: ({ program }) => EXTRACTION[program.extraction],
     Version: ({ version, pinned }) => [version, pinned && [" ", badge("pinned")]],
     "Next run": ({ next_run_at: next }) => quiet(when(next)),
-    Manage: ({ id, name }, refresh) => removal("Delete", `Delete ${name}?`, () => call("DELETE", `/functions/${id}`).then(refresh)),
+    Manage: ({ id, name }, refresh) =>
+      removal("Delete", `Delete ${name}?`, () => call("DELETE", `/functions/${id}`).then(refresh)),
   };
-  const whenEmpty = ["No functions yet. Open ", h("a", { href: "#/runs?status=succeeded" }, "a run that succeeded"), " and choose Save as function."];
+  const whenEmpty = [
+    "No functions yet. Open ",
+    h("a", { href: "#/runs?status=succeeded" }, "a run that succeeded"),
+    " and choose Save as function.",
+  ];
   return [heading("Functions"), (await listing(signal, "/functions", columns, whenEmpty)).element];
 }
 
 /** @param {Schemas["ProgramStep"]} step @returns {Content} */
 function stepInWords({ action, target, read, next_page: next, checkpoint }) {
-  if (!action) return [h("strong", {}, "read"), ` ${read?.map((rule) => rule.at || "the output").join(", ") || "the page"}`, next && quiet(`, then “${next.name}” while there is one`)];
-  const expected = [checkpoint?.heading, checkpoint?.text].filter(Boolean).map((text) => `“${text}”`).join(" and ");
-  return [actionInWords(action, target && { ...target, ref: "", states: [], box: [] }, 80), target?.row && ` in the row of “${target.row}”`, expected && quiet(`, then expects ${expected}`)];
+  if (!action)
+    return [
+      h("strong", {}, "read"),
+      ` ${read?.map((rule) => rule.at || "the output").join(", ") || "the page"}`,
+      next && quiet(`, then “${next.name}” while there is one`),
+    ];
+  const expected = [checkpoint?.heading, checkpoint?.text]
+    .filter(Boolean)
+    .map((text) => `“${text}”`)
+    .join(" and ");
+  return [
+    actionInWords(action, target && { ...target, ref: "", states: [], box: [] }, 80),
+    target?.row && ` in the row of “${target.row}”`,
+    expected && quiet(`, then expects ${expected}`),
+  ];
 }
 
 /** Field names are prefixed, since an input may be called anything. @param {Recorded} recorded @param {Record<string, string>} values */
-const inputFields = ({ program }, values) => Object.keys(program.parameters).map((name) => field(name, `input.${name}`, { value: values[name] }));
+const inputFields = ({ program }, values) =>
+  Object.keys(program.parameters).map((name) => field(name, `input.${name}`, { value: values[name] }));
 
 /** @param {Recorded} recorded @param {import("./forms.js").Values} values */
-const inputsIn = ({ program }, values) => Object.fromEntries(Object.keys(program.parameters).map((name) => [name, values[`input.${name}`] ?? ""]));
+const inputsIn = ({ program }, values) =>
+  Object.fromEntries(Object.keys(program.parameters).map((name) => [name, values[`input.${name}`] ?? ""]));
 
 /** @param {Recorded} recorded @param {(change: object) => Promise<void>} change */
 function controls(recorded, change) {
   const { name, program, schedule, heal } = recorded;
-  const edit = () => ask("Edit", "Save", async (values) => {
-    const edited = parseJson(values.program, "The program");
-    await change({ name: values.name, program: JSON.stringify(edited) === JSON.stringify(program) ? undefined : edited });
-  }, field("Name", "name", { value: name, required: true }), field("Program", "program", { rows: 18, class: "mono", value: JSON.stringify(program, null, 2), hint: "A changed program becomes a new version." }));
-  const plan = () => ask("Schedule", "Save", (values) => change({ schedule: values.cron ? { ...schedule, cron: values.cron, timezone: values.timezone, inputs: inputsIn(recorded, values) } : null }),
-    field("Cron", "cron", { value: schedule?.cron, class: "mono", placeholder: "0 9 * * MON-FRI", hint: "Leave it empty for no schedule." }),
-    field("Time zone", "timezone", { value: schedule?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone }),
-    inputFields(recorded, schedule?.inputs ?? program.parameters));
-  const script = (/** @type {string[]} */ [label, language, file]) => h("a", { class: "button", href: urlOf(`/functions/${recorded.id}/export?language=${language}`), download: file }, label);
-  const exports = [["Export Python", "python", "script.py"], ["Export TypeScript", "typescript", "script.mts"]].map(script);
-  return [button("Edit", edit), button("Schedule", plan), button(heal ? "Turn healing off" : "Turn healing on", () => change({ heal: !heal })), exports];
+  const edit = () =>
+    ask(
+      "Edit",
+      "Save",
+      async (values) => {
+        const edited = parseJson(values.program, "The program");
+        await change({
+          name: values.name,
+          program: JSON.stringify(edited) === JSON.stringify(program) ? undefined : edited,
+        });
+      },
+      field("Name", "name", { value: name, required: true }),
+      field("Program", "program", {
+        rows: 18,
+        class: "mono",
+        value: JSON.stringify(program, null, 2),
+        hint: "A changed program becomes a new version.",
+      }),
+    );
+  const plan = () =>
+    ask(
+      "Schedule",
+      "Save",
+      (values) =>
+        change({
+          schedule: values.cron
+            ? { ...schedule, cron: values.cron, timezone: values.timezone, inputs: inputsIn(recorded, values) }
+            : null,
+        }),
+      field("Cron", "cron", {
+        value: schedule?.cron,
+        class: "mono",
+        placeholder: "0 9 * * MON-FRI",
+        hint: "Leave it empty for no schedule.",
+      }),
+      field("Time zone", "timezone", { value: schedule?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone }),
+      inputFields(recorded, schedule?.inputs ?? program.parameters),
+    );
+  const script = (/** @type {string[]} */ [label, language, file]) =>
+    h(
+      "a",
+      { class: "button", href: urlOf(`/functions/${recorded.id}/export?language=${language}`), download: file },
+      label,
+    );
+  const exports = [
+    ["Export Python", "python", "script.py"],
+    ["Export TypeScript", "typescript", "script.mts"],
+  ].map(script);
+  return [
+    button("Edit", edit),
+    button("Schedule", plan),
+    button(heal ? "Turn healing off" : "Turn healing on", () => change({ heal: !heal })),
+    exports,
+  ];
 }
 
 /** @param {Visit} visit */
@@ -63,23 +125,61 @@ export async function functionPage({ id, signal }) {
   const draw = async (recorded) => {
     const { program, schedule } = recorded;
     const change = (/** @type {object} */ fields) => call("PATCH", path, fields).then(draw);
-    const start = async (/** @type {import("./forms.js").Values} */ values) => (location.hash = `/runs/${(await call("POST", `${path}/runs`, { inputs: inputsIn(recorded, values) })).id}`);
+    const start = async (/** @type {import("./forms.js").Values} */ values) =>
+      (location.hash = `/runs/${(await call("POST", `${path}/runs`, { inputs: inputsIn(recorded, values) })).id}`);
     /** @param {Schemas["Version"]} listed */
     const version = ({ version, origin, run_id: run, created_at: made }) => {
       const isPinned = recorded.pinned && version === recorded.version;
-      const choices = [button(isPinned ? "Unpin" : "Pin", () => change({ pin: isPinned ? null : version }), "small"), version < recorded.latest_version && button("Restore", () => change({ restore: version }), "small")];
-      const about = h("span", {}, h("strong", {}, version), " ", run ? h("a", { href: `#/runs/${run}` }, origin) : origin, " ", quiet(when(made)), " ", version === recorded.version && badge("active", "in use"));
+      const choices = [
+        button(isPinned ? "Unpin" : "Pin", () => change({ pin: isPinned ? null : version }), "small"),
+        version < recorded.latest_version && button("Restore", () => change({ restore: version }), "small"),
+      ];
+      const about = h(
+        "span",
+        {},
+        h("strong", {}, version),
+        " ",
+        run ? h("a", { href: `#/runs/${run}` }, origin) : origin,
+        " ",
+        quiet(when(made)),
+        " ",
+        version === recorded.version && badge("active", "in use"),
+      );
       return h("div", { class: "row spread" }, about, h("div", { class: "row" }, choices));
     };
     const versions = (await get(`${path}/versions`)).items.map(version);
-    const steps = h("ol", { class: "actions" }, h("li", {}, actionInWords({ type: "goto", url: program.url }, null, 200)), program.steps.map((step) => h("li", {}, stepInWords(step))));
+    const steps = h(
+      "ol",
+      { class: "actions" },
+      h("li", {}, actionInWords({ type: "goto", url: program.url }, null, 200)),
+      program.steps.map((step) => h("li", {}, stepInWords(step))),
+    );
     body.update(recorded, () => [
       heading(recorded.name, controls(recorded, change)),
-      facts({ Output: EXTRACTION[program.extraction], Healing: recorded.heal ? "on" : "off", Schedule: schedule && h("code", {}, schedule.cron), "Next run": when(recorded.next_run_at) }),
+      facts({
+        Output: EXTRACTION[program.extraction],
+        Healing: recorded.heal ? "on" : "off",
+        Schedule: schedule && h("code", {}, schedule.cron),
+        "Next run": when(recorded.next_run_at),
+      }),
       recorded.schedule_error && problem(`The last scheduled run did not start: ${recorded.schedule_error}`),
-      h("div", { class: "columns" },
-        h("div", { class: "stack" }, card("Program", h("p", {}, program.task), steps, folded("As JSON", JSON.stringify(program, null, 2))), h("h2", {}, "Runs"), runs),
-        h("div", { class: "stack" }, card("Call", form("Run", start, inputFields(recorded, program.parameters))), card("Versions", versions))),
+      h(
+        "div",
+        { class: "columns" },
+        h(
+          "div",
+          { class: "stack" },
+          card("Program", h("p", {}, program.task), steps, folded("As JSON", JSON.stringify(program, null, 2))),
+          h("h2", {}, "Runs"),
+          runs,
+        ),
+        h(
+          "div",
+          { class: "stack" },
+          card("Call", form("Run", start, inputFields(recorded, program.parameters))),
+          card("Versions", versions),
+        ),
+      ),
     ]);
   };
   await draw(await get(path));

@@ -23,10 +23,29 @@ export async function keysPage({ signal }) {
   /** @param {object} values */
   const create = async (values) => {
     const { key } = await call("POST", "/keys", values);
-    issued.update(key, () => h("div", { class: "callout warn stack tight", role: "alert" }, "Copy this key now. It is not shown again.", code(key), h("div", {}, button("Copy key", () => copy(key)))));
+    issued.update(key, () =>
+      h(
+        "div",
+        { class: "callout warn stack tight", role: "alert" },
+        "Copy this key now. It is not shown again.",
+        code(key),
+        h(
+          "div",
+          {},
+          button("Copy key", () => copy(key)),
+        ),
+      ),
+    );
     await refresh();
   };
-  const add = button("New key", () => ask("New key", "Make", create, field("What it is for", "name", { required: true })), "primary");
-  const secrets = [button("Copy webhook secret", () => copy(project.webhook_secret)), button("Copy inbound mail URL", () => copy(project.inbound_url))];
+  const add = button(
+    "New key",
+    () => ask("New key", "Make", create, field("What it is for", "name", { required: true })),
+    "primary",
+  );
+  const secrets = [
+    button("Copy webhook secret", () => copy(project.webhook_secret)),
+    button("Copy inbound mail URL", () => copy(project.inbound_url)),
+  ];
   return [heading("Keys", secrets, add), facts({ Project: project.name }), issued.element, element];
 }

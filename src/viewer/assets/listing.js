@@ -14,18 +14,45 @@ export async function listing(signal, path, columns, whenEmpty) {
   const cursors = [""];
   /** @param {{items: T[], next_cursor: string | null}} page */
   const draw = ({ items, next_cursor: next }) => {
-    const head = h("tr", {}, Object.keys(columns).map((name) => h("th", {}, name)));
-    const rows = items.map((item) => h("tr", {}, Object.values(columns).map((cell) => h("td", {}, cell(item, refresh)))));
-    const turns = [cursors.length > 1 && button("Newer", () => (cursors.pop(), refresh()), "small"), next && button("Older", () => (cursors.push(next), refresh()), "small")];
-    const table = h("div", { class: "scroller", tabindex: 0 }, h("table", { class: "listing" }, h("thead", {}, head), h("tbody", {}, rows)));
-    return h("div", { class: "card flush" }, items.length ? table : h("p", { class: "empty" }, whenEmpty), turns.some(Boolean) && h("div", { class: "row pager" }, turns));
+    const head = h(
+      "tr",
+      {},
+      Object.keys(columns).map((name) => h("th", {}, name)),
+    );
+    const rows = items.map((item) =>
+      h(
+        "tr",
+        {},
+        Object.values(columns).map((cell) => h("td", {}, cell(item, refresh))),
+      ),
+    );
+    const turns = [
+      cursors.length > 1 && button("Newer", () => (cursors.pop(), refresh()), "small"),
+      next && button("Older", () => (cursors.push(next), refresh()), "small"),
+    ];
+    const table = h(
+      "div",
+      { class: "scroller", tabindex: 0 },
+      h("table", { class: "listing" }, h("thead", {}, head), h("tbody", {}, rows)),
+    );
+    return h(
+      "div",
+      { class: "card flush" },
+      items.length ? table : h("p", { class: "empty" }, whenEmpty),
+      turns.some(Boolean) && h("div", { class: "row pager" }, turns),
+    );
   };
   const refresh = async () => {
     const cursor = cursors.at(-1);
     try {
       const page = await get(`${path}${path.includes("?") ? "&" : "?"}limit=25&cursor=${cursor}`);
       // Links carry a new token each time, which is no change.
-      const lasting = page.items.map((/** @type {object} */ item) => ({ ...item, viewer_url: 0, embed_url: 0, cdp_url: 0 }));
+      const lasting = page.items.map((/** @type {object} */ item) => ({
+        ...item,
+        viewer_url: 0,
+        embed_url: 0,
+        cdp_url: 0,
+      }));
       if (cursor === cursors.at(-1)) update([cursor, lasting], () => draw(page));
     } catch (error) {
       update(messageOf(error), () => problem(messageOf(error)));
@@ -38,7 +65,22 @@ export async function listing(signal, path, columns, whenEmpty) {
 
 /** Links that filter a list by its status. @param {string} page @param {string[]} statuses @param {string | null} chosen */
 export const statusFilter = (page, statuses, chosen) =>
-  h("nav", { "aria-label": "Filter by status" }, h("div", { class: "switch" }, ["", ...statuses].map((status) => {
-    const label = status ? status[0].toUpperCase() + status.slice(1) : "All";
-    return h("a", { href: status ? `#/${page}?status=${status}` : `#/${page}`, "aria-current": status === (chosen ?? "") && "true" }, label);
-  })));
+  h(
+    "nav",
+    { "aria-label": "Filter by status" },
+    h(
+      "div",
+      { class: "switch" },
+      ["", ...statuses].map((status) => {
+        const label = status ? status[0].toUpperCase() + status.slice(1) : "All";
+        return h(
+          "a",
+          {
+            href: status ? `#/${page}?status=${status}` : `#/${page}`,
+            "aria-current": status === (chosen ?? "") && "true",
+          },
+          label,
+        );
+      }),
+    ),
+  );

@@ -15,12 +15,27 @@ export async function personasPage({ signal }) {
     Name: (persona) => h("a", { href: `#/personas/${persona.id}` }, fullName(persona)),
     Email: ({ email }) => email,
     Phone: ({ phone }) => phone,
-    Manage: (persona, refresh) => removal("Delete", `Delete ${fullName(persona)} with its passwords and mail?`, () => call("DELETE", `/personas/${persona.id}`).then(refresh)),
+    Manage: (persona, refresh) =>
+      removal("Delete", `Delete ${fullName(persona)} with its passwords and mail?`, () =>
+        call("DELETE", `/personas/${persona.id}`).then(refresh),
+      ),
   };
-  const { element, refresh } = await listing(signal, "/personas", columns, "No personas yet. Make one to let agents sign up for accounts and read the confirmation.");
-  const add = () => ask("New persona", "Make", (values) => call("POST", "/personas", values).then(refresh),
-    field("First name", "first_name", { required: true }), field("Last name", "last_name", { required: true }),
-    field("Email", "email", { hint: "By default an address of the service's mailbox, if it has one." }), field("Phone", "phone"));
+  const { element, refresh } = await listing(
+    signal,
+    "/personas",
+    columns,
+    "No personas yet. Make one to let agents sign up for accounts and read the confirmation.",
+  );
+  const add = () =>
+    ask(
+      "New persona",
+      "Make",
+      (values) => call("POST", "/personas", values).then(refresh),
+      field("First name", "first_name", { required: true }),
+      field("Last name", "last_name", { required: true }),
+      field("Email", "email", { hint: "By default an address of the service's mailbox, if it has one." }),
+      field("Phone", "phone"),
+    );
   return [heading("Personas", button("New persona", add, "primary")), element];
 }
 
@@ -29,7 +44,11 @@ export async function personaPage({ id, signal }) {
   /** @type {Schemas["Persona"]} */
   const persona = await get(`/personas/${id}`);
   /** @type {Record<string, (message: Schemas["Message"]) => Content>} */
-  const columns = { Message: ({ subject, text }) => folded(subject || text.slice(0, 80), text), From: ({ from }) => from, Received: (message) => quiet(when(message.received_at)) };
+  const columns = {
+    Message: ({ subject, text }) => folded(subject || text.slice(0, 80), text),
+    From: ({ from }) => from,
+    Received: (message) => quiet(when(message.received_at)),
+  };
   return [
     heading(fullName(persona), h("a", { class: "button", href: `#/vaults/${persona.vault_id}` }, "Its vault")),
     facts({ Email: persona.email, Phone: persona.phone, Id: h("code", {}, id) }),

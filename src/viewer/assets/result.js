@@ -13,7 +13,8 @@ const marked = (text, doubted) => (doubted ? h("mark", { title: "No page showed 
 
 /** @param {unknown} value @param {string} pointer @param {Set<string>} unverified @param {string} indent @returns {Content} */
 function asJson(value, pointer, unverified, indent = "") {
-  if (!value || typeof value !== "object" || !Object.keys(value).length) return marked(JSON.stringify(value), unverified.has(pointer));
+  if (!value || typeof value !== "object" || !Object.keys(value).length)
+    return marked(JSON.stringify(value), unverified.has(pointer));
   const isList = Array.isArray(value);
   const entries = Object.entries(value).map(([key, item], index) => [
     `${index ? "," : ""}\n${indent}  ${isList ? "" : `${JSON.stringify(key)}: `}`,
@@ -25,12 +26,37 @@ function asJson(value, pointer, unverified, indent = "") {
 /** @param {unknown} value @param {string} pointer @param {Set<string>} unverified @returns {HTMLElement[]} A table for each list. */
 function asTables(value, pointer, unverified) {
   if (!value || typeof value !== "object") return [];
-  if (!Array.isArray(value)) return Object.entries(value).flatMap(([key, item]) => asTables(item, below(pointer, key), unverified));
+  if (!Array.isArray(value))
+    return Object.entries(value).flatMap(([key, item]) => asTables(item, below(pointer, key), unverified));
   const rows = value.slice(0, TABLE_ROWS);
   const keys = rows.every((row) => row?.constructor === Object) ? [...new Set(rows.flatMap(Object.keys))] : null;
-  const cell = (/** @type {unknown} */ item, /** @type {string} */ at) => h("td", {}, typeof item === "string" ? marked(item, unverified.has(at)) : item !== undefined && asJson(item, at, unverified));
-  const body = rows.map((row, index) => h("tr", {}, keys?.map((key) => cell(row[key], below(below(pointer, index), key))) ?? cell(row, below(pointer, index))));
-  const table = h("table", {}, h("thead", {}, h("tr", {}, (keys ?? ["value"]).map((key) => h("th", {}, key)))), h("tbody", {}, body));
+  const cell = (/** @type {unknown} */ item, /** @type {string} */ at) =>
+    h(
+      "td",
+      {},
+      typeof item === "string" ? marked(item, unverified.has(at)) : item !== undefined && asJson(item, at, unverified),
+    );
+  const body = rows.map((row, index) =>
+    h(
+      "tr",
+      {},
+      keys?.map((key) => cell(row[key], below(below(pointer, index), key))) ?? cell(row, below(pointer, index)),
+    ),
+  );
+  const table = h(
+    "table",
+    {},
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        (keys ?? ["value"]).map((key) => h("th", {}, key)),
+      ),
+    ),
+    h("tbody", {}, body),
+  );
   const title = `${pointer.slice(1) || "Output"}: ${value.length > rows.length ? `the first ${rows.length} of ` : ""}${value.length} ${value.length === 1 ? "row" : "rows"}`;
   return [h("h3", {}, title), ...(rows.length ? [h("div", { class: "scroller output", tabindex: 0 }, table)] : [])];
 }
@@ -43,25 +69,53 @@ function outputOf({ output, unverified }) {
   const isAllLists = Array.isArray(output) || Object.values(Object(output)).every(Array.isArray);
   return [
     tables,
-    h("details", { open: !tables.length || !isAllLists }, h("summary", {}, "Output as JSON"), code(asJson(output, "", doubted))),
-    doubted.size > 0 && h("p", { class: "callout warn" }, `No page showed the ${doubted.size === 1 ? "marked value" : `${doubted.size} marked values`}. The model may have worked it out, or made it up.`),
+    h(
+      "details",
+      { open: !tables.length || !isAllLists },
+      h("summary", {}, "Output as JSON"),
+      code(asJson(output, "", doubted)),
+    ),
+    doubted.size > 0 &&
+      h(
+        "p",
+        { class: "callout warn" },
+        `No page showed the ${doubted.size === 1 ? "marked value" : `${doubted.size} marked values`}. The model may have worked it out, or made it up.`,
+      ),
   ];
 }
 
 /** @param {Run} run @param {(step: number) => void} choose */
 export function resultCard(run, choose) {
   if (!run.finished_at) return null;
-  const quote = (/** @type {Schemas["Evidence"]} */ { quote, step }) => h("li", { class: "row spread" }, h("q", {}, quote), button(`Step ${step}`, () => choose(step), "small"));
+  const quote = (/** @type {Schemas["Evidence"]} */ { quote, step }) =>
+    h(
+      "li",
+      { class: "row spread" },
+      h("q", {}, quote),
+      button(`Step ${step}`, () => choose(step), "small"),
+    );
   const copying = run.output !== null && button("Copy JSON", () => copy(JSON.stringify(run.output, null, 2)), "small");
   const repair = run.function?.healed_version ? ` Its repair is version ${run.function.healed_version}.` : "";
   return h(
     "section",
     { class: "card stack tight" },
     h("div", { class: "row spread" }, h("div", { class: "row" }, h("h2", {}, "Result"), verdict(run)), copying),
-    run.error ? problem(h("strong", {}, `${run.error.code}: `), run.error.message) : run.answer && h("p", {}, run.answer),
+    run.error
+      ? problem(h("strong", {}, `${run.error.code}: `), run.error.message)
+      : run.answer && h("p", {}, run.answer),
     run.fallback && h("p", { class: "callout" }, `The agent took over, because ${run.fallback.message}.${repair}`),
-    run.failed_requests.slice(0, 5).map((request) => h("p", { class: "callout warn" }, `${request.method} ${request.url} failed: ${request.status ?? request.error}`)),
+    run.failed_requests
+      .slice(0, 5)
+      .map((request) =>
+        h(
+          "p",
+          { class: "callout warn" },
+          `${request.method} ${request.url} failed: ${request.status ?? request.error}`,
+        ),
+      ),
     outputOf(run),
-    run.evidence.length ? [h("h3", {}, "Evidence"), h("ul", { class: "quotes" }, run.evidence.map(quote))] : !run.error && quiet("No evidence was given."),
+    run.evidence.length
+      ? [h("h3", {}, "Evidence"), h("ul", { class: "quotes" }, run.evidence.map(quote))]
+      : !run.error && quiet("No evidence was given."),
   );
 }

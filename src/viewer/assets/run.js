@@ -8,7 +8,15 @@ import { resultCard } from "./result.js";
 import { runControls, waitingCard } from "./steering.js";
 import { stepDetails, stepPicture, timeline } from "./steps.js";
 
-const EVENTS = ["run.queued", "run.started", "run.waiting", "run.resumed", "run.finished", "step.completed", "plan.updated"];
+const EVENTS = [
+  "run.queued",
+  "run.started",
+  "run.waiting",
+  "run.resumed",
+  "run.finished",
+  "step.completed",
+  "plan.updated",
+];
 
 /** Calls `refresh` at each event, and every two seconds whenever the stream is down. @param {string} id @param {AbortSignal} signal @param {() => Promise<void>} refresh */
 function follow(id, signal, refresh) {
@@ -28,22 +36,38 @@ function follow(id, signal, refresh) {
 }
 
 /** @param {Run} run */
-const summary = (run) => facts({
-  Status: badge(run.status),
-  Function: run.function && !access.token && h("a", { href: `#/functions/${run.function.id}` }, `version ${run.function.version}`),
-  Model: run.usage.model_calls || !run.finished_at ? run.versions?.model : "none needed",
-  Tokens: run.usage.total_tokens.toLocaleString(),
-  Time: timeOf(run),
-  Started: when(run.created_at),
-  Session: run.session_id && !access.token && h("a", { href: `#/sessions/${run.session_id}`, class: "mono" }, `…${run.session_id.slice(-8)}`),
-});
+const summary = (run) =>
+  facts({
+    Status: badge(run.status),
+    Function:
+      run.function &&
+      !access.token &&
+      h("a", { href: `#/functions/${run.function.id}` }, `version ${run.function.version}`),
+    Model: run.usage.model_calls || !run.finished_at ? run.versions?.model : "none needed",
+    Tokens: run.usage.total_tokens.toLocaleString(),
+    Time: timeOf(run),
+    Started: when(run.created_at),
+    Session:
+      run.session_id &&
+      !access.token &&
+      h("a", { href: `#/sessions/${run.session_id}`, class: "mono" }, `…${run.session_id.slice(-8)}`),
+  });
 
 class RunView {
   /** @type {Step[]} */
   steps = [];
   /** What the reader chose to see: a step's number or a view. Until then, the page follows the run. @type {number | "live" | "replay" | null} */
   chosen = null;
-  parts = { head: region(), waiting: region(), views: region(), stage: region(), details: region(), result: region(), plan: region(), timeline: region() };
+  parts = {
+    head: region(),
+    waiting: region(),
+    views: region(),
+    stage: region(),
+    details: region(),
+    result: region(),
+    plan: region(),
+    timeline: region(),
+  };
   staged = new AbortController();
   following = new AbortController();
 
@@ -56,7 +80,7 @@ class RunView {
   refresh = async () => {
     const run = await get(`/runs/${this.run.id}`);
     // The last step may have been in flight when it was fetched.
-    for (let cursor = this.steps.at(-2)?.number ?? 0; cursor !== null; ) {
+    for (let cursor = this.steps.at(-2)?.number ?? 0; cursor !== null;) {
       const page = await get(`/runs/${run.id}/steps?cursor=${cursor}`);
       this.steps = [...this.steps.filter((step) => step.number <= cursor), ...page.items];
       cursor = page.next_cursor;
@@ -76,10 +100,19 @@ class RunView {
   stage(view) {
     this.staged.abort();
     const [{ signal }, { run }] = [(this.staged = new AbortController()), this];
-    if (view === "live" && run.session_id) return liveView(run.session_id, signal, () => this.run.status === "waiting" || "Choose Take over to use this browser yourself.");
+    if (view === "live" && run.session_id)
+      return liveView(
+        run.session_id,
+        signal,
+        () => this.run.status === "waiting" || "Choose Take over to use this browser yourself.",
+      );
     if (view === "replay") return replayPlayer(`/runs/${run.id}`, true);
     if (typeof view === "object") return stepPicture(run, view, this.steps, this.choose);
-    return h("p", { class: "card empty" }, run.finished_at ? "This run ended before its first step." : "Waiting for a browser to be free…");
+    return h(
+      "p",
+      { class: "card empty" },
+      run.finished_at ? "This run ended before its first step." : "Waiting for a browser to be free…",
+    );
   }
 
   draw() {
@@ -89,19 +122,68 @@ class RunView {
     const step = steps.find(({ number }) => number === wanted) ?? steps.at(-1);
     const view = (wanted === "live" && isLive) || wanted === "replay" ? wanted : step;
     /** @param {string} label @param {number | "live" | "replay"} target */
-    const tab = (label, target) => Object.assign(button(label, () => choose(target)), { ariaPressed: String(target === (typeof view === "object" ? view.number : view)) });
+    const tab = (label, target) =>
+      Object.assign(
+        button(label, () => choose(target)),
+        { ariaPressed: String(target === (typeof view === "object" ? view.number : view)) },
+      );
 
-    parts.head.update([run.status, run.pause_requested, run.usage, run.session_id], () => [heading(run.task, runControls(run, this.refresh, () => choose("live"))), summary(run)]);
+    parts.head.update([run.status, run.pause_requested, run.usage, run.session_id], () => [
+      heading(
+        run.task,
+        runControls(run, this.refresh, () => choose("live")),
+      ),
+      summary(run),
+    ]);
     parts.waiting.update(run.waiting_for, () => waitingCard(run, this.refresh));
-    parts.views.update([isLive, step?.number, typeof view === "object" || view, run.finished_at], () =>
-      step && h("div", {}, h("div", { class: "switch" }, isLive && tab("Live", "live"), tab("Steps", step.number), run.finished_at && tab("Replay", "replay"))));
-    parts.stage.update(typeof view === "object" ? [view, steps.length] : [view, run.session_id, run.finished_at], () => this.stage(view));
+    parts.views.update(
+      [isLive, step?.number, typeof view === "object" || view, run.finished_at],
+      () =>
+        step &&
+        h(
+          "div",
+          {},
+          h(
+            "div",
+            { class: "switch" },
+            isLive && tab("Live", "live"),
+            tab("Steps", step.number),
+            run.finished_at && tab("Replay", "replay"),
+          ),
+        ),
+    );
+    parts.stage.update(typeof view === "object" ? [view, steps.length] : [view, run.session_id, run.finished_at], () =>
+      this.stage(view),
+    );
     parts.details.update(view !== "replay" && step, () => view !== "replay" && step && stepDetails(step));
     parts.result.update(run.finished_at, () => resultCard(run, choose));
-    parts.plan.update(run.plan, () => Boolean(run.plan?.length) && card("Plan", h("ol", { class: "plain" }, run.plan?.map((item) => h("li", {}, item)))));
+    parts.plan.update(
+      run.plan,
+      () =>
+        Boolean(run.plan?.length) &&
+        card(
+          "Plan",
+          h(
+            "ol",
+            { class: "plain" },
+            run.plan?.map((item) => h("li", {}, item)),
+          ),
+        ),
+    );
     const marked = typeof view === "object" ? view.number : 0;
     parts.timeline.update([steps.length, steps.at(-1), marked, run.status], () =>
-      h("section", { class: "card flush" }, h("div", { class: "row spread section-head" }, h("h2", {}, "Steps"), run.status === "running" && quiet("Working…")), timeline(steps, marked, choose)));
+      h(
+        "section",
+        { class: "card flush" },
+        h(
+          "div",
+          { class: "row spread section-head" },
+          h("h2", {}, "Steps"),
+          run.status === "running" && quiet("Working…"),
+        ),
+        timeline(steps, marked, choose),
+      ),
+    );
   }
 }
 
@@ -111,7 +193,16 @@ export async function runPage({ id, signal }) {
   await view.refresh();
   if (!view.run.finished_at && !signal.aborted) follow(id, view.following.signal, view.refresh);
   const { head, waiting, views, stage, details, result, plan, timeline } = view.parts;
-  const column = (/** @type {{element: Element}[]} */ ...parts) => h("div", { class: "stack" }, parts.map((part) => part.element));
+  const column = (/** @type {{element: Element}[]} */ ...parts) =>
+    h(
+      "div",
+      { class: "stack" },
+      parts.map((part) => part.element),
+    );
   for (const part of [waiting, result]) part.element.classList.add("urgent");
-  return [head.element, views.element, h("div", { class: "columns" }, column(stage, details), column(waiting, result, plan, timeline))];
+  return [
+    head.element,
+    views.element,
+    h("div", { class: "columns" }, column(stage, details), column(waiting, result, plan, timeline)),
+  ];
 }

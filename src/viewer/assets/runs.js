@@ -6,7 +6,8 @@ import { field, form, parseJson } from "./forms.js";
 import { listing, statusFilter } from "./listing.js";
 
 /** @param {Run} run */
-export const verdict = (run) => run.status === "succeeded" && (run.verified ? badge("verified") : badge("unverified", "not verified"));
+export const verdict = (run) =>
+  run.status === "succeeded" && (run.verified ? badge("verified") : badge("unverified", "not verified"));
 
 /** @type {Record<string, (run: Run) => Content>} */
 const COLUMNS = {
@@ -20,12 +21,15 @@ const COLUMNS = {
 };
 
 /** @param {AbortSignal} signal @param {string} filter @param {Content} whenEmpty */
-export const runTable = async (signal, filter, whenEmpty) => (await listing(signal, `/runs?${filter}`, COLUMNS, whenEmpty)).element;
+export const runTable = async (signal, filter, whenEmpty) =>
+  (await listing(signal, `/runs?${filter}`, COLUMNS, whenEmpty)).element;
 
 /** @param {Visit} visit */
 export async function runsPage({ query, signal }) {
   const status = query.get("status");
-  const whenEmpty = status ? `No run is ${status}.` : ["No runs yet. ", h("a", { href: "#/runs/new" }, "Give the agent its first task"), "."];
+  const whenEmpty = status
+    ? `No run is ${status}.`
+    : ["No runs yet. ", h("a", { href: "#/runs/new" }, "Give the agent its first task"), "."];
   return [
     heading("Runs", h("a", { class: "button primary", href: "#/runs/new" }, "New run")),
     statusFilter("runs", ["queued", "running", "waiting", "succeeded", "failed", "cancelled"], status),
@@ -37,29 +41,61 @@ export async function runsPage({ query, signal }) {
 export async function choiceOf(label, name, path) {
   /** @type {{items: {id: string, name?: string, first_name?: string, last_name?: string}[]}} */
   const { items } = await get(`${path}?limit=500`);
-  const choices = items.map((item) => /** @type {[string, string]} */ ([item.id, item.name ?? `${item.first_name} ${item.last_name}`]));
+  const choices = items.map(
+    (item) => /** @type {[string, string]} */ ([item.id, item.name ?? `${item.first_name} ${item.last_name}`]),
+  );
   return items.length > 0 && field(label, name, { choices: [["", "None"], ...choices] });
 }
 
 export async function newRunPage() {
-  const [{ model }, ...identities] = await Promise.all([get("/project"), choiceOf("Vault", "vault_id", "/vaults"), choiceOf("Persona", "persona_id", "/personas"), choiceOf("Profile", "profile", "/profiles")]);
+  const [{ model }, ...identities] = await Promise.all([
+    get("/project"),
+    choiceOf("Vault", "vault_id", "/vaults"),
+    choiceOf("Persona", "persona_id", "/personas"),
+    choiceOf("Profile", "profile", "/profiles"),
+  ]);
   /** @param {import("./forms.js").Values} values */
   const start = async ({ schema, max_steps, ...rest }) => {
-    const run = await call("POST", "/runs", { ...rest, max_steps: max_steps && Number(max_steps), response_format: parseJson(schema, "The schema") });
+    const run = await call("POST", "/runs", {
+      ...rest,
+      max_steps: max_steps && Number(max_steps),
+      response_format: parseJson(schema, "The schema"),
+    });
     location.hash = `/runs/${run.id}`;
   };
   const more = [
-    field("Approval", "approval", { choices: [["", "Never ask"], ["consequential", "Ask before sending, buying or deleting"], ["every_step", "Ask before every step"]] }),
+    field("Approval", "approval", {
+      choices: [
+        ["", "Never ask"],
+        ["consequential", "Ask before sending, buying or deleting"],
+        ["every_step", "Ask before every step"],
+      ],
+    }),
     field("Most steps", "max_steps", { type: "number", min: 1, max: 500, placeholder: "25" }),
     identities,
   ];
   const fields = [
     field("Task", "task", { rows: 3, required: true, placeholder: "Find the three cheapest desk lamps" }),
     field("Start URL", "url", { placeholder: "https://example.com", inputmode: "url" }),
-    field("Output schema", "schema", { rows: 5, class: "mono", spellcheck: "false", hint: "Optional. A JSON Schema that the output must fit." }),
+    field("Output schema", "schema", {
+      rows: 5,
+      class: "mono",
+      spellcheck: "false",
+      hint: "Optional. A JSON Schema that the output must fit.",
+    }),
     field("Model", "model", { placeholder: model ?? "provider/name" }),
     more,
   ];
-  const unset = !model && problem("This service has no default model. Start it with ERRAND_MODEL=provider/name, or name a model whose key it has.");
-  return h("div", { class: "stack narrow" }, heading("New run"), unset, h("div", { class: "card" }, form("Start run", start, fields)));
+  const unset =
+    !model &&
+    problem(
+      "This service has no default model. Start it with ERRAND_MODEL=provider/name, or name a model whose key it has.",
+    );
+  return h(
+    "div",
+    { class: "stack narrow" },
+    heading("New run"),
+    unset,
+    h("div", { class: "card" }, form("Start run", start, fields)),
+  );
 }

@@ -12,11 +12,18 @@ async function openSession() {
   /** @param {import("./forms.js").Values} values */
   const open = async ({ url, ...options }) => {
     const { id } = await call("POST", "/sessions", options);
-    const opened = url && (await call("POST", `/sessions/${id}/actions`, { type: "goto", url }).catch((error) => ({ error })));
+    const opened =
+      url && (await call("POST", `/sessions/${id}/actions`, { type: "goto", url }).catch((error) => ({ error })));
     if (opened?.error) notify(opened.error.message);
     location.hash = `/sessions/${id}`;
   };
-  ask("New session", "Open", open, field("Start URL", "url", { placeholder: "https://example.com" }), await choiceOf("Profile", "profile", "/profiles"));
+  ask(
+    "New session",
+    "Open",
+    open,
+    field("Start URL", "url", { placeholder: "https://example.com" }),
+    await choiceOf("Profile", "profile", "/profiles"),
+  );
 }
 
 /** @param {Visit} visit */
@@ -27,24 +34,40 @@ export async function sessionsPage({ query, signal }) {
     Session: (session) => h("a", { href: `#/sessions/${session.id}`, class: "mono" }, session.id),
     Status: (session) => badge(session.status),
     Opened: (session) => quiet(when(session.created_at)),
-    Ending: (session, refresh) => session.close_reason?.replaceAll("_", " ") ?? button("Close", () => call("DELETE", `/sessions/${session.id}`).then(refresh), "small"),
+    Ending: (session, refresh) =>
+      session.close_reason?.replaceAll("_", " ") ??
+      button("Close", () => call("DELETE", `/sessions/${session.id}`).then(refresh), "small"),
   };
-  const { element } = await listing(signal, `/sessions${status ? `?${new URLSearchParams({ status })}` : ""}`, columns, "No sessions here. Open one to drive a browser yourself, or to sign in for a profile.");
-  return [heading("Sessions", button("New session", openSession, "primary")), statusFilter("sessions", ["active", "closed"], status), element];
+  const { element } = await listing(
+    signal,
+    `/sessions${status ? `?${new URLSearchParams({ status })}` : ""}`,
+    columns,
+    "No sessions here. Open one to drive a browser yourself, or to sign in for a profile.",
+  );
+  return [
+    heading("Sessions", button("New session", openSession, "primary")),
+    statusFilter("sessions", ["active", "closed"], status),
+    element,
+  ];
 }
 
 /** @param {Session} session @param {() => Promise<void>} refresh @returns {Content} */
 function sessionControls(session, refresh) {
   const { id, status, cdp_url: cdp } = session;
-  const save = (/** @type {object} */ values) => call("POST", `/sessions/${id}/profile`, values).then(() => notify("Saved. It is under Profiles."));
-  return !access.token && [
-    linkButtons(session, "this session and its runs", status === "active" && "use this browser and steer its runs"),
-    status === "active" && [
-      button("Copy CDP URL", () => copy(cdp ?? "")),
-      button("Save as profile", () => ask("Save as profile", "Save", save, field("Name", "name", { required: true }))),
-      button("Close", () => call("DELETE", `/sessions/${id}`).then(refresh), "danger"),
-    ],
-  ];
+  const save = (/** @type {object} */ values) =>
+    call("POST", `/sessions/${id}/profile`, values).then(() => notify("Saved. It is under Profiles."));
+  return (
+    !access.token && [
+      linkButtons(session, "this session and its runs", status === "active" && "use this browser and steer its runs"),
+      status === "active" && [
+        button("Copy CDP URL", () => copy(cdp ?? "")),
+        button("Save as profile", () =>
+          ask("Save as profile", "Save", save, field("Name", "name", { required: true })),
+        ),
+        button("Close", () => call("DELETE", `/sessions/${id}`).then(refresh), "danger"),
+      ],
+    ]
+  );
 }
 
 /** @param {Visit} visit */
@@ -55,16 +78,34 @@ export async function sessionPage({ id, signal }) {
     /** @type {Session} */
     const session = await get(path);
     const { status, viewport, browser } = session;
-    const details = { Status: badge(status), Ending: session.close_reason?.replaceAll("_", " "), Opened: when(session.created_at), Viewport: `${viewport.width} × ${viewport.height}`, Browser: browser };
+    const details = {
+      Status: badge(status),
+      Ending: session.close_reason?.replaceAll("_", " "),
+      Opened: when(session.created_at),
+      Viewport: `${viewport.width} × ${viewport.height}`,
+      Browser: browser,
+    };
     head.update(status, () => [heading(`Session …${id.slice(-8)}`, sessionControls(session, refresh)), facts(details)]);
     if (status === "closed") live.abort();
-    stage.update(status, () => (status === "active" ? liveView(id, live.signal, () => true) : replayPlayer(path, false)));
+    stage.update(status, () =>
+      status === "active" ? liveView(id, live.signal, () => true) : replayPlayer(path, false),
+    );
   };
   await refresh();
   void keepDoing(live.signal, refresh);
   /** @type {Record<string, (file: Schemas["File"]) => Content>} */
-  const columns = { File: (file) => h("a", { href: urlOf(`${path}/files/${file.id}`) }, file.name), Source: (file) => file.source, Bytes: (file) => file.size.toLocaleString() };
-  const files = !access.token && [h("h2", {}, "Files"), (await listing(signal, `${path}/files`, columns, "Downloads and uploads will be listed here.")).element];
-  const runs = [h("h2", {}, "Runs"), await runTable(signal, `session_id=${id}`, "No agent has worked in this session.")];
+  const columns = {
+    File: (file) => h("a", { href: urlOf(`${path}/files/${file.id}`) }, file.name),
+    Source: (file) => file.source,
+    Bytes: (file) => file.size.toLocaleString(),
+  };
+  const files = !access.token && [
+    h("h2", {}, "Files"),
+    (await listing(signal, `${path}/files`, columns, "Downloads and uploads will be listed here.")).element,
+  ];
+  const runs = [
+    h("h2", {}, "Runs"),
+    await runTable(signal, `session_id=${id}`, "No agent has worked in this session."),
+  ];
   return [head.element, h("div", { class: "columns" }, stage.element, h("div", { class: "stack tight" }, runs, files))];
 }

@@ -8,7 +8,9 @@ import { actionInWords } from "./steps.js";
 /** @param {Run} run */
 function asCurl(run) {
   const quoted = (/** @type {string} */ text) => `'${text.replaceAll("'", "'\\''")}'`;
-  const [path, body] = run.function ? [`/functions/${run.function.id}/runs`, { inputs: run.function.inputs }] : ["/runs", run.request];
+  const [path, body] = run.function
+    ? [`/functions/${run.function.id}/runs`, { inputs: run.function.inputs }]
+    : ["/runs", run.request];
   return `curl ${quoted(urlOf(path).split("?")[0])} \\\n  -H "Authorization: Bearer $ERRAND_API_KEY" \\\n  -H 'Content-Type: application/json' \\\n  -d ${quoted(JSON.stringify(body))}`;
 }
 
@@ -16,27 +18,47 @@ function asCurl(run) {
 function saveAsFunction(run) {
   /** @param {import("./forms.js").Values} values */
   const save = async ({ name, parameters = "" }) => {
-    const lines = String(parameters).split("\n").filter((line) => line.trim());
+    const lines = String(parameters)
+      .split("\n")
+      .filter((line) => line.trim());
     if (lines.some((line) => !line.includes("="))) throw new Error("Write each parameter as name=value.");
-    const pairs = lines.map((line) => [line.slice(0, line.indexOf("=")).trim(), line.slice(line.indexOf("=") + 1).trim()]);
+    const pairs = lines.map((line) => [
+      line.slice(0, line.indexOf("=")).trim(),
+      line.slice(line.indexOf("=") + 1).trim(),
+    ]);
     location.hash = `/functions/${(await call("POST", "/functions", { run_id: run.id, name, parameters: Object.fromEntries(pairs) })).id}`;
   };
   const hint = "One per line, with the value that this run used.";
-  ask("Save as function", "Save", save, field("Name", "name", { required: true }), field("Parameters", "parameters", { rows: 3, class: "mono", placeholder: "query=desk lamp", hint }));
+  ask(
+    "Save as function",
+    "Save",
+    save,
+    field("Name", "name", { required: true }),
+    field("Parameters", "parameters", { rows: 3, class: "mono", placeholder: "query=desk lamp", hint }),
+  );
 }
 
 /** @param {Run} run @param {() => Promise<void>} refresh @param {() => void} showLive @returns {Content} */
 export function runControls(run, refresh, showLive) {
   if (access.readOnly) return [];
   const send = (/** @type {string} */ action) => call("POST", `/runs/${run.id}/${action}`).then(refresh);
-  const remove = () => ask("Delete this run?", "Delete", () => call("DELETE", `/runs/${run.id}`).then(() => (location.hash = "/runs")), h("p", {}, "Its steps, screenshots and replay go with it."));
+  const remove = () =>
+    ask(
+      "Delete this run?",
+      "Delete",
+      () => call("DELETE", `/runs/${run.id}`).then(() => (location.hash = "/runs")),
+      h("p", {}, "Its steps, screenshots and replay go with it."),
+    );
   const isWorking = run.status === "running" && !run.pause_requested;
   return [
     run.pause_requested && quiet("Pausing…"),
     isWorking && [button("Take over", () => send("pause").then(showLive)), button("Pause", () => send("pause"))],
     !run.finished_at && button("Cancel", () => send("cancel"), "danger"),
     button("Copy as curl", () => copy(asCurl(run))),
-    !access.token && [linkButtons(run, "this run", !run.finished_at && "use this run's browser, approve its steps and cancel it"), run.finished_at && button("Delete", remove, "danger")],
+    !access.token && [
+      linkButtons(run, "this run", !run.finished_at && "use this run's browser, approve its steps and cancel it"),
+      run.finished_at && button("Delete", remove, "danger"),
+    ],
     !access.token && run.status === "succeeded" && button("Save as function", () => saveAsFunction(run), "primary"),
   ];
 }
@@ -47,14 +69,43 @@ export function waitingCard({ id, waiting_for: waiting }, refresh) {
   const resume = (/** @type {object} */ answer) => call("POST", `/runs/${id}/resume`, answer).then(refresh);
   const message = field(waiting.type === "question" ? "Your answer" : "Message for the agent (optional)", "message");
   /** @param {string} title @param {Content} body @param {HTMLElement} reply */
-  const frame = (title, body, reply) => h("section", { class: "callout warn stack tight", role: "alert" }, h("h2", {}, title), body, !access.readOnly && reply);
-  if (waiting.type === "question") return frame("The agent asks", h("p", {}, waiting.question), form("Answer", resume, message));
-  if (waiting.type === "paused") return frame("Paused", h("p", {}, "The browser is yours: click into the live view to use it."), form("Hand back to the agent", resume, message));
+  const frame = (title, body, reply) =>
+    h(
+      "section",
+      { class: "callout warn stack tight", role: "alert" },
+      h("h2", {}, title),
+      body,
+      !access.readOnly && reply,
+    );
+  if (waiting.type === "question")
+    return frame("The agent asks", h("p", {}, waiting.question), form("Answer", resume, message));
+  if (waiting.type === "paused")
+    return frame(
+      "Paused",
+      h("p", {}, "The browser is yours: click into the live view to use it."),
+      form("Hand back to the agent", resume, message),
+    );
 
   // Not a form, because Enter in the message would then choose one of the answers.
-  const answer = (/** @type {boolean} */ approve) => () => resume({ approve, message: message.querySelector("input")?.value || undefined });
-  const reply = h("div", { class: "stack" }, message, h("div", { class: "row" }, button("Approve", answer(true), "primary"), button("Reject", answer(false), "danger")));
-  const actions = waiting.actions.map((action) => h("li", {}, actionInWords(action, waiting.targets.find((target) => target.ref === action.ref), Infinity)));
+  const answer = (/** @type {boolean} */ approve) => () =>
+    resume({ approve, message: message.querySelector("input")?.value || undefined });
+  const reply = h(
+    "div",
+    { class: "stack" },
+    message,
+    h("div", { class: "row" }, button("Approve", answer(true), "primary"), button("Reject", answer(false), "danger")),
+  );
+  const actions = waiting.actions.map((action) =>
+    h(
+      "li",
+      {},
+      actionInWords(
+        action,
+        waiting.targets.find((target) => target.ref === action.ref),
+        Infinity,
+      ),
+    ),
+  );
   const why = h("p", {}, `Asked because ${waiting.cause}.`, waiting.reason && ` The model says: ${waiting.reason}`);
   return frame(`Approve step ${waiting.step}?`, [h("ol", { class: "plain" }, actions), why], reply);
 }

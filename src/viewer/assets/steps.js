@@ -9,43 +9,104 @@ const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1)
 /** @param {Record<string, unknown>} action @param {Schemas["Element"] | null | undefined} target @param {number} limit @returns {Content} */
 export function actionInWords({ type, ...fields }, target, limit) {
   const said = ["output", "evidence", "rows", "answer", "into", ...(target ? ["ref", "selector"] : [])];
-  const rest = Object.entries(fields).filter(([name, value]) => value !== null && !said.includes(name) && !(name === "success" && value));
-  const details = rest.map(([name, value]) => (typeof value === "string" && rest.length === 1 ? `“${clip(value, limit)}”` : `${name}: ${clip(JSON.stringify(value), limit)}`));
-  return [h("strong", {}, String(type)), target && ` ${target.role} “${clip(target.name || (target.hint ?? ""), limit)}”`, details.length > 0 && [" ", quiet(details.join(", "))]];
+  const rest = Object.entries(fields).filter(
+    ([name, value]) => value !== null && !said.includes(name) && !(name === "success" && value),
+  );
+  const details = rest.map(([name, value]) =>
+    typeof value === "string" && rest.length === 1
+      ? `“${clip(value, limit)}”`
+      : `${name}: ${clip(JSON.stringify(value), limit)}`,
+  );
+  return [
+    h("strong", {}, String(type)),
+    target && ` ${target.role} “${clip(target.name || (target.hint ?? ""), limit)}”`,
+    details.length > 0 && [" ", quiet(details.join(", "))],
+  ];
 }
 
 /** @param {Step[]} steps @param {number} marked @param {(step: number) => void} choose */
 export function timeline(steps, marked, choose) {
   const row = (/** @type {Step} */ step) => {
     const line = (/** @type {ActionRecord} */ { action, target, status }) =>
-      h("span", { class: status === "failed" && "did-fail" }, actionInWords(action, target, 48), status !== "succeeded" && [" ", badge(status)]);
-    const lines = [step.actions.map(line), step.error && h("span", { class: "did-fail" }, "No usable reply"), step.reason && quiet(clip(step.reason, 140))];
+      h(
+        "span",
+        { class: status === "failed" && "did-fail" },
+        actionInWords(action, target, 48),
+        status !== "succeeded" && [" ", badge(status)],
+      );
+    const lines = [
+      step.actions.map(line),
+      step.error && h("span", { class: "did-fail" }, "No usable reply"),
+      step.reason && quiet(clip(step.reason, 140)),
+    ];
     const { observe_ms, model_ms, act_ms } = step.timings;
-    const attributes = { type: "button", "data-key": step.number, "aria-current": String(step.number === marked), onclick: () => choose(step.number) };
-    return h("li", {}, h("button", attributes, h("span", { class: "number" }, step.number), h("span", { class: "lines" }, lines), quiet(duration(observe_ms + model_ms + act_ms))));
+    const attributes = {
+      type: "button",
+      "data-key": step.number,
+      "aria-current": String(step.number === marked),
+      onclick: () => choose(step.number),
+    };
+    return h(
+      "li",
+      {},
+      h(
+        "button",
+        attributes,
+        h("span", { class: "number" }, step.number),
+        h("span", { class: "lines" }, lines),
+        quiet(duration(observe_ms + model_ms + act_ms)),
+      ),
+    );
   };
   const list = h("ol", { class: "timeline" }, steps.map(row));
   requestAnimationFrame(() => {
     const shown = list.querySelector("[aria-current=true]") ?? list.lastElementChild;
-    if (shown) list.scrollTop += shown.getBoundingClientRect().top - list.getBoundingClientRect().top - list.clientHeight / 2;
+    if (shown)
+      list.scrollTop += shown.getBoundingClientRect().top - list.getBoundingClientRect().top - list.clientHeight / 2;
   });
   return list;
 }
 
 /** The page as the step found it, with each action's target marked. @param {Run} run @param {Step} step @param {Step[]} steps @param {(step: number) => void} choose */
 export function stepPicture(run, step, steps, choose) {
-  const picture = h("img", { src: urlOf(`/runs/${run.id}/steps/${step.number}/screenshot`), alt: `The page at step ${step.number}` });
-  const screen = h("div", { class: "screen" }, step.has_screenshot ? picture : h("p", { class: "empty" }, "The page could not be pictured at this step."));
-  picture.onload = () => step.actions.forEach(({ target, action }, index) => {
-    const box = target?.box ?? (typeof action.x === "number" ? [action.x - 8, Number(action.y) - 8, 16, 16] : null);
-    if (!box) return;
-    const [left, top, width, height] = box.map((pixels, side) => `${(100 * (pixels + (side < 2 ? -3 : 6))) / (side % 2 ? picture.naturalHeight : picture.naturalWidth)}%`);
-    Object.assign(screen.appendChild(h("div", { class: "target", "data-order": index + 1 })).style, { left, top, width, height });
+  const picture = h("img", {
+    src: urlOf(`/runs/${run.id}/steps/${step.number}/screenshot`),
+    alt: `The page at step ${step.number}`,
   });
+  const screen = h(
+    "div",
+    { class: "screen" },
+    step.has_screenshot ? picture : h("p", { class: "empty" }, "The page could not be pictured at this step."),
+  );
+  picture.onload = () =>
+    step.actions.forEach(({ target, action }, index) => {
+      const box = target?.box ?? (typeof action.x === "number" ? [action.x - 8, Number(action.y) - 8, 16, 16] : null);
+      if (!box) return;
+      const [left, top, width, height] = box.map(
+        (pixels, side) =>
+          `${(100 * (pixels + (side < 2 ? -3 : 6))) / (side % 2 ? picture.naturalHeight : picture.naturalWidth)}%`,
+      );
+      Object.assign(screen.appendChild(h("div", { class: "target", "data-order": index + 1 })).style, {
+        left,
+        top,
+        width,
+        height,
+      });
+    });
   /** @param {string} label @param {Step | undefined} other */
-  const turn = (label, other) => Object.assign(button(label, () => other && choose(other.number), "small"), { disabled: !other });
+  const turn = (label, other) =>
+    Object.assign(
+      button(label, () => other && choose(other.number), "small"),
+      { disabled: !other },
+    );
   const place = steps.indexOf(step);
-  const bar = h("div", { class: "bar" }, h("span", { class: "address", title: step.observation.title }, step.observation.url), turn("Previous", steps[place - 1]), turn("Next", steps[place + 1]));
+  const bar = h(
+    "div",
+    { class: "bar" },
+    h("span", { class: "address", title: step.observation.title }, step.observation.url),
+    turn("Previous", steps[place - 1]),
+    turn("Next", steps[place + 1]),
+  );
   return h("div", { class: "card flush" }, bar, screen);
 }
 
@@ -59,27 +120,59 @@ function effectsOf({ status, error, effects, value, action }) {
     ...effects.dialogs.map((dialog) => `A dialog said “${dialog.message}”.`),
     ...effects.downloads.map((file) => `Downloaded ${file.name}.`),
   ];
-  const failures = [error?.message, ...effects.failed_requests.slice(0, 5).map((request) => `${request.method} ${request.url} failed: ${request.status ?? request.error}`)];
+  const failures = [
+    error?.message,
+    ...effects.failed_requests
+      .slice(0, 5)
+      .map((request) => `${request.method} ${request.url} failed: ${request.status ?? request.error}`),
+  ];
   return [
     h("p", { class: "quiet" }, said.filter(Boolean).join(" ")),
     failures.map((text) => text && h("p", { class: "did-fail" }, text)),
-    value !== null && value !== undefined && value !== action.value && folded("Value", typeof value === "string" ? value : JSON.stringify(value, null, 2)),
+    value !== null &&
+      value !== undefined &&
+      value !== action.value &&
+      folded("Value", typeof value === "string" ? value : JSON.stringify(value, null, 2)),
     folded("Console", effects.console.map((message) => `${message.level}: ${message.text}`).join("\n")),
   ];
 }
 
 /** @param {Step} step */
-export function stepDetails({ number, source, reason, memory, actions, error, usage, timings, prompt, reply, observation }) {
-  const action = (/** @type {ActionRecord} */ record) => h("li", {}, actionInWords(record.action, record.target, 400), " ", badge(record.status), effectsOf(record));
+export function stepDetails({
+  number,
+  source,
+  reason,
+  memory,
+  actions,
+  error,
+  usage,
+  timings,
+  prompt,
+  reply,
+  observation,
+}) {
+  const action = (/** @type {ActionRecord} */ record) =>
+    h("li", {}, actionInWords(record.action, record.target, 400), " ", badge(record.status), effectsOf(record));
   const tokens = `${usage.input_tokens.toLocaleString()} in, ${usage.output_tokens.toLocaleString()} out${usage.cached_tokens ? `, ${usage.cached_tokens.toLocaleString()} cached` : ""}`;
   return card(
     `Step ${number}${source === "model" ? "" : `, from the ${source}`}`,
     reason && h("p", {}, reason),
     error && problem(error.message),
     h("ol", { class: "actions" }, actions.map(action)),
-    facts({ Page: observation.title || null, Observing: duration(timings.observe_ms), Model: prompt && duration(timings.model_ms), Acting: duration(timings.act_ms), Tokens: usage.model_calls > 0 && tokens }),
+    facts({
+      Page: observation.title || null,
+      Observing: duration(timings.observe_ms),
+      Model: prompt && duration(timings.model_ms),
+      Acting: duration(timings.act_ms),
+      Tokens: usage.model_calls > 0 && tokens,
+    }),
     folded("Notes that it kept", memory),
-    prompt ? [folded(`What the model saw${prompt.image ? ", besides the screenshot" : ""}`, prompt.user), folded("Its instructions", prompt.system)] : folded("The page as text", observation.snapshot),
+    prompt
+      ? [
+          folded(`What the model saw${prompt.image ? ", besides the screenshot" : ""}`, prompt.user),
+          folded("Its instructions", prompt.system),
+        ]
+      : folded("The page as text", observation.snapshot),
     folded("What it replied", reply),
   );
 }

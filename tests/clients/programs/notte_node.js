@@ -14,7 +14,9 @@ await client.Session().use(async (session) => {
   await session.execute({ type: "click", selector: "text=Submit" });
   assert.match(await session.scrape(), /4417/);
 
-  const result = await client.Agent({ session, max_steps: 20 }).run({ task: "Sign up as Bob", url: SITE, response_format: Ticket });
+  const result = await client
+    .Agent({ session, max_steps: 20 })
+    .run({ task: "Sign up as Bob", url: SITE, response_format: Ticket });
   assert.deepEqual([result.success, result.answer], [true, { ticket: 4417 }]);
 });
 // The SDK leaves a five-minute timer running after an agent has ended.

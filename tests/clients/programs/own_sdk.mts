@@ -22,7 +22,11 @@ let id: string;
   id = session.id;
   await session.goto(`${SITE}/more`);
   assert.match((await session.fill("label=Password", "{{vault.password}}")).observation.snapshot, /filled/);
-  await session.act({ type: "upload", selector: "[type=file]", file_ids: [(await session.upload("note.txt", "note")).id] });
+  await session.act({
+    type: "upload",
+    selector: "[type=file]",
+    file_ids: [(await session.upload("note.txt", "note")).id],
+  });
   const [file] = (await session.click("link=Report")).effects.downloads;
   assert.equal(new TextDecoder().decode(await session.download(file.id)), "report");
   await assert.rejects(session.click("a["), ActionFailed);
@@ -36,7 +40,10 @@ let id: string;
 assert.equal((await client.request<{ status: string }>("GET", `/sessions/${id}`)).status, "closed");
 
 await assert.rejects(client.agent.run("Impossible"), RunFailed);
-await assert.rejects(client.agent.run("x", { max_steps: 0 }), (error) => error instanceof ApiError && error.status === 422);
+await assert.rejects(
+  client.agent.run("x", { max_steps: 0 }),
+  (error) => error instanceof ApiError && error.status === 422,
+);
 
 const run = await client.agent.start("Ask me, then Sign up as Di", { url: SITE, response_format: Ticket });
 for await (const event of run.events()) if (event.name === "run.waiting") await run.resume({ message: "Di" });

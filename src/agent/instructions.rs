@@ -1,0 +1,128 @@
+//! What stays the same in every step's prompt: the instructions, and the schema of the reply.
+
+use serde_json::{Map, Value, json};
+use utoipa::PartialSchema;
+
+use super::task::Task;
+use crate::model::Prompt;
+use crate::types::{Action, Approval, PROMPT_LINES};
+
+const INSTRUCTIONS: &str = include_str!("prompts/step.txt");
+/// Models have refs, and every character is paid for at every step.
+const FIELDS_LEFT_OUT: [&str; 3] = ["selector", "modifiers", "button"];
+
+fn object(properties: Value, required: &[&str]) -> Value {
+    json!({"type": "object", "properties": properties, "required": required})
+}
+
+fn command(name: &str, fields: Value, required: &[&str]) -> Value {
+    let mut properties = Map::from_iter([("type".to_owned(), json!({"enum": [name]}))]);
+    properties.extend(fields.as_object().cloned().unwrap_or_default());
+    object(properties.into(), &[&["type"], required].concat())
+}
+
+/// A field of `Action`'s own schema, without its prose, its nullability or its references.
+fn compact(field: &Value, points: bool) -> Value {
+    let text = json!({"type": "string"});
+    if let Some(inner) =
+        field["oneOf"].as_array().and_then(|branches| branches.iter().find(|branch| branch["type"] != "null"))
+    {
+        return compact(inner, points);
+    }
+    match field["$ref"].as_str().and_then(|reference| reference.rsplit('/').next()) {
+        Some("Direction") => json!({"enum": ["up", "down", "left", "right"]}),
+        Some("Choice") => json!({"anyOf": [text, {"type": "array", "items": text}]}),
+        Some("Place") if points => object(json!({"ref": text, "x": {"type": "number"}, "y": {"type": "number"}}), &[]),
+        Some("Place") => object(json!({"ref": text}), &["ref"]),
+        Some(_) => text,
+        None if field["type"] == "array" => json!({"type": "array", "items": compact(&field["items"], points)}),
+        None => json!({"type": field["type"].get(0).unwrap_or(&field["type"])}),
+    }
+}
+
+fn page_actions(task: &Task) -> Vec<Value> {
+    let (schema, points) = (serde_json::to_value(Action::schema()).unwrap_or_default(), task.vision != Some(false));
+    // A run has a `read` of its own, which takes parts and files.
+    let is_taught = |name: &str| name != "read" && PROMPT_LINES.iter().any(|(names, _)| names.contains(&name));
+    let has_field = |name: &str| !FIELDS_LEFT_OUT.contains(&name) && (points || !matches!(name, "x" | "y"));
+    let variant = |variant: &Value| {
+        let name = variant["properties"]["type"]["enum"][0].as_str();
+        let name = name.filter(|name| is_taught(name) || task.allow_evaluate && *name == "evaluate")?;
+        let fields =
+            variant["properties"].as_object()?.iter().filter(|(field, _)| *field != "type" && has_field(field));
+        let fields: Map<_, _> = fields.map(|(field, schema)| (field.clone(), compact(schema, points))).collect();
+        let needs_ref = fields.contains_key("ref") && !fields.contains_key("x") && !matches!(name, "press" | "scroll");
+        let required =
+            variant["required"].as_array()?.iter().filter_map(Value::as_str).filter(|field| *field != "type");
+        Some(command(name, fields.into(), &needs_ref.then_some("ref").into_iter().chain(required).collect::<Vec<_>>()))
+    };
+    schema["oneOf"].as_array().into_iter().flatten().filter_map(variant).collect()
+}
+
+pub struct Instructions {
+    system: String,
+    schema: Value,
+    /// Only `done`.
+    last_schema: Value,
+}
+
+impl Instructions {
+    pub fn new(task: &Task, has_inbox: bool) -> Self {
+        let (text, texts) = (json!({"type": "string"}), json!({"type": "array", "items": {"type": "string"}}));
+        let mut actions = page_actions(task);
+        let mut lines: String = PROMPT_LINES.iter().map(|(_, line)| format!("- {line}\n")).collect();
+        actions.push(command("read", json!({"part": {"type": "integer"}, "file_id": text}), &[]));
+        actions.push(command("ask", json!({"question": text}), &["question"]));
+        if task.vision != Some(false) {
+            actions.push(command("look", json!({}), &[]));
+            lines += "- look: get a screenshot. click, hover and drag also take its x y\n";
+        }
+        if task.allow_evaluate {
+            lines += "- evaluate expression: runs JavaScript; its result is not evidence\n";
+        }
+        if has_inbox {
+            actions.push(command("inbox", json!({}), &[]));
+            lines += "- inbox: waits for your next email or text\n";
+        }
+        let lists = task.output.iter().flat_map(|schema| schema.lists());
+        for (pointer, item) in lists.take(4) {
+            let fields = json!({"into": {"enum": [pointer]}, "rows": {"type": "array", "items": item}});
+            actions.push(command("collect", fields, &["into", "rows"]));
+            lines += &format!(
+                "- collect into={pointer:?} rows: saves rows before you leave a page; they are added to output for you\n"
+            );
+        }
+        let mut success = json!({"success": {"type": "boolean"}, "answer": text});
+        let mut required = vec!["success", "answer"];
+        let mut endings = Vec::new();
+        if let Some(schema) = &task.output {
+            let failure = json!({"success": {"type": "boolean", "enum": [false]}, "answer": text, "not_found": {"type": "boolean"}});
+            endings.push(command("done", failure, &required));
+            (success["success"]["enum"], success["output"]) = (json!([true]), schema.simplified.clone());
+            required.push("output");
+        } else {
+            success["not_found"] = json!({"type": "boolean"});
+        }
+        success["evidence"] = texts.clone();
+        endings.insert(0, command("done", success, &required));
+        actions.extend(endings.clone());
+
+        let mut fields = json!({"reason": text, "plan": texts, "memory": text});
+        if task.approval == Approval::Consequential {
+            fields["consequential"] = json!({"type": "boolean"});
+            lines += "- Add \"consequential\": true beside actions if they send, buy, delete or cannot be undone\n";
+        }
+        let reply = |mut fields: Value, actions: Vec<Value>| {
+            fields["actions"] = json!({"type": "array", "items": {"anyOf": actions}, "minItems": 1});
+            object(fields, &["reason", "actions"])
+        };
+        let mut last_schema = reply(json!({"reason": text}), endings);
+        last_schema["properties"]["actions"]["maxItems"] = 1.into();
+        Self { system: INSTRUCTIONS.replace("{commands}", &lines), schema: reply(fields, actions), last_schema }
+    }
+
+    pub fn prompt(&self, user: String, steps_left: u32) -> Prompt {
+        let schema = if steps_left == 1 { &self.last_schema } else { &self.schema };
+        Prompt { name: "step", system: self.system.clone(), user, jpeg: None, schema: schema.clone() }
+    }
+}

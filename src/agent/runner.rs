@@ -1,0 +1,225 @@
+//! Running one step, whoever decided it: its commands in order, and none after a surprise.
+
+use std::time::{Duration, Instant};
+
+use chrono::Utc;
+use serde_json::json;
+
+use super::approval::{Batch, StepSupervisor};
+use super::claim::{Judge, Verdict};
+use super::context::{Context, PART};
+use super::history::step_in_words;
+use super::recorder::{Recorder, Turn, millis};
+use super::task::Task;
+use crate::content::{Document, pieces};
+use crate::error::{Error, ErrorCode, Result};
+use crate::executor::{Executor, Intent};
+use crate::ids::FileId;
+use crate::model::Model;
+use crate::page::ReadOptions;
+use crate::text::clip;
+use crate::trace::Span;
+use crate::types::{
+    Action, ActionRecord, ActionStatus, ActionValue, Command, Done, Learned, Outcome, Source, Waiting, Written, inert,
+};
+
+const WAIT_FOR_MESSAGE: Duration = Duration::from_secs(60);
+
+pub struct Runner<'a> {
+    pub task: &'a Task,
+    pub executor: Executor<'a>,
+    pub recorder: Recorder<'a>,
+    pub context: Context,
+    pub judge: Judge,
+    /// How long the last observation took.
+    observe_ms: u64,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(task: &'a Task, executor: Executor<'a>, recorder: Recorder<'a>) -> Self {
+        let context = Context { started_at: Utc::now(), files: task.files.clone(), ..Context::default() };
+        Self { task, executor, recorder, context, judge: Judge::default(), observe_ms: 0 }
+    }
+
+    /// Looks at the page for the next step, and says whether it has changed.
+    pub async fn observe(&mut self, parent: &Span) -> Result<bool> {
+        let (span, started) = (parent.child("observe", "CHAIN", "observe"), Instant::now());
+        let changed = Box::pin(self.executor.observe(self.recorder.steps + 1)).await?;
+        span.text("input", &self.executor.observation().url);
+        span.text("output", &self.executor.observation().snapshot);
+        span.settle(None);
+        self.observe_ms = millis(started);
+        Ok(changed)
+    }
+
+    pub async fn begin_step(&mut self, source: Source, parent: &Span) -> Result<Turn> {
+        if self.recorder.journal.pause_requested() {
+            self.context.messages.extend(self.recorder.wait(self.executor.page, Waiting::Paused {}).await?.message);
+            self.context.history.note("A person paused the run, and may have used the page.".into());
+            self.observe(parent).await?;
+        }
+        let mut turn = self.recorder.begin(source, self.executor.observation(), parent);
+        turn.step.timings.observe_ms = self.observe_ms;
+        Ok(turn)
+    }
+
+    pub async fn end_step(&mut self, turn: &mut Turn) -> Result<()> {
+        self.context.history.note(step_in_words(&turn.step));
+        self.recorder.complete(turn).await
+    }
+
+    /// Returns the verdict, if one of the commands was `done`.
+    pub async fn perform(&mut self, commands: Vec<Written<Command>>, turn: &mut Turn) -> Result<Option<Verdict>> {
+        let (started, elements) = (Instant::now(), self.executor.observation().elements.clone());
+        let (mut batch, mut verdict) = (Batch { rest: commands.into(), approved: false }, None);
+        while let Some(written) = batch.rest.pop_front() {
+            let span = turn.span.child(clip(written.name(), 30), "TOOL", "action");
+            span.set("tool.name", clip(written.name(), 30));
+            span.json("input", &written);
+            let mut record = match written.parsed() {
+                Ok(Command::Page(action)) => self.act(action, &mut batch, turn).await?,
+                Ok(Command::Done(done)) => {
+                    let outcome = verdict.insert(self.claim(done.clone(), turn).await?).outcome();
+                    ActionRecord::settled(written, outcome)
+                }
+                Ok(command) => {
+                    let outcome = self.run_own(command, turn).await?;
+                    ActionRecord::settled(written, outcome)
+                }
+                Err(error) => {
+                    ActionRecord::settled(written, Outcome::of(Err(Error { code: ErrorCode::InvalidAction, ..error })))
+                }
+            };
+            record.learned = self.learn_rules(&record, turn.step.source).await;
+            span.json("output", &record.outcome);
+            span.settle(record.outcome.error.as_ref().map(|error| &*error.message));
+            let is_last =
+                matches!(record.action.parsed(), Ok(Command::Done(_) | Command::Ask { .. } | Command::Look {}));
+            let stops = is_last || record.outcome.effects.left_page() || !record.outcome.ok;
+            turn.step.actions.push(record);
+            if stops {
+                break;
+            }
+        }
+        let skipped = batch.rest.into_iter().map(|command| ActionRecord::untried(command, ActionStatus::Skipped));
+        turn.step.actions.extend(skipped);
+        turn.step.timings.act_ms = millis(started).saturating_sub(turn.waited_ms);
+        turn.step.actions.iter_mut().for_each(|record| record.place_target(&elements));
+        if !matches!(verdict, Some(Verdict::Accepted)) {
+            self.look_again(turn).await?;
+        }
+        Ok(verdict)
+    }
+
+    async fn act(&mut self, action: &Action, batch: &mut Batch, turn: &mut Turn) -> Result<ActionRecord> {
+        let step = &turn.step;
+        let intent =
+            Intent { action, by_model: step.source == Source::Model, flagged: step.consequential, step: step.number };
+        let (recorder, page, context) = (&self.recorder, self.executor.page, &mut self.context);
+        let record =
+            Box::pin(self.executor.execute(intent, &mut StepSupervisor { recorder, page, context, turn, batch }))
+                .await?;
+        self.context.add_outcome(action, &record.outcome);
+        Ok(record)
+    }
+
+    async fn claim(&mut self, done: Done, turn: &mut Turn) -> Result<Verdict> {
+        let has_acted = self.executor.has_acted_since_observing();
+        if has_acted {
+            self.look_again(turn).await?;
+        }
+        let verdict = self.judge.judge(self.task, &self.executor, done, &turn.step).await;
+        if has_acted && matches!(verdict, Verdict::Accepted) {
+            turn.step.final_observation = Some(self.executor.observation().into());
+        }
+        Ok(verdict)
+    }
+
+    /// The commands that neither touch the page nor end the run.
+    async fn run_own(&mut self, command: &Command, turn: &mut Turn) -> Result<Outcome> {
+        Ok(Outcome::of(match command {
+            Command::Ask { question } => {
+                let waiting = Waiting::Question { question: question.clone() };
+                let answer = self.recorder.wait_in(turn, self.executor.page, waiting).await?.message;
+                self.context.messages.extend(answer.iter().map(|answer| format!("(asked: {question}) {answer}")));
+                Ok(answer.map(ActionValue::json))
+            }
+            Command::Collect { rows, into } => {
+                let (url, may_repeat) = (&self.executor.observation().url, turn.step.source == Source::Model);
+                let collected =
+                    self.judge.rows.collect(self.task.output.as_ref(), into.as_deref(), rows.clone(), url, may_repeat);
+                collected.map(|collected| Some(ActionValue::Collected(collected)))
+            }
+            Command::Read { part, file_id } => self.read(part.unwrap_or(1), file_id.as_ref()).await.map(Some),
+            Command::Inbox {} => self.next_message().await.map(Some),
+            Command::Look {} => self.ask_for_picture().map(|()| None),
+            Command::Extract { .. } | Command::Done(_) | Command::Page(_) => {
+                Err(Error::conflict(ErrorCode::InvalidAction, "there is no such action; use read"))
+            }
+        }))
+    }
+
+    async fn read(&mut self, part: usize, file: Option<&FileId>) -> Result<ActionValue> {
+        let document = match file {
+            Some(file) => Document::of_file(self.executor.page, file).await?,
+            None => Document::of_page(self.executor.page, &ReadOptions::default()).await?,
+        };
+        let parts = pieces(&document.markdown, PART);
+        let text = parts
+            .get(part.saturating_sub(1))
+            .ok_or_else(|| Error::invalid(format!("there are only {} parts", parts.len())))?;
+        self.executor.note_reading(self.recorder.steps, text);
+        self.context.results.push(format!("Part {} of {}\n{}", part.max(1), parts.len(), inert(text)));
+        Ok(ActionValue::json(text.as_str()))
+    }
+
+    async fn next_message(&mut self) -> Result<ActionValue> {
+        let keyring = self.executor.keyring;
+        let persona = keyring
+            .persona
+            .as_ref()
+            .ok_or_else(|| Error::conflict(ErrorCode::NotAllowed, "this run has no persona"))?;
+        // Mail servers keep whole seconds, by their own clock.
+        let since = self.context.started_at - Duration::from_secs(60);
+        let message = Box::pin(keyring.vaults.next_message(persona, since, WAIT_FOR_MESSAGE)).await?;
+        let text = format!("From: {}\nSubject: {}\n\n{}", message.from, message.subject, message.text);
+        let text = clip(&self.executor.page.redactor.text(&text), PART);
+        self.executor.ledger.read(self.recorder.steps, &format!("inbox:{}", message.id), &text);
+        self.context.results.push(inert(&text));
+        Ok(ActionValue::Json(json!({"message_id": message.id})))
+    }
+
+    fn ask_for_picture(&mut self) -> Result<()> {
+        if self.task.vision == Some(false) || !self.task.model().is_ok_and(Model::may_see) {
+            return Err(Error::conflict(ErrorCode::NotAllowed, "this run has no screenshots; work from the text"));
+        }
+        self.context.wants_picture = true;
+        Ok(())
+    }
+
+    /// The page is gone by the time that anyone asks for a function, so where its values are is learned now.
+    async fn learn_rules(&self, record: &ActionRecord, source: Source) -> Vec<Learned> {
+        let rules = &self.executor.page.rules;
+        match (record.action.parsed(), &record.outcome.value) {
+            _ if !record.outcome.ok || self.task.output.is_none() => Vec::new(),
+            (Ok(Command::Collect { rows, .. }), Some(ActionValue::Collected(collected))) => {
+                rules.learn(&rows.as_slice().into(), &collected.into).await
+            }
+            (Ok(Command::Done(done)), _) if source == Source::Model => rules.learn(&done.output, "").await,
+            _ => Vec::new(),
+        }
+    }
+
+    /// Observes, and credits a change that nothing has explained to the last action that could have made it.
+    async fn look_again(&mut self, turn: &mut Turn) -> Result<()> {
+        let changed = self.observe(&turn.span).await?;
+        let actions = &mut turn.step.actions;
+        if changed && actions.iter().all(|record| !record.outcome.effects.changed) {
+            let could_have = |record: &&mut ActionRecord| {
+                record.outcome.ok && record.action.page_action().is_some_and(|action| !action.only_looks())
+            };
+            actions.iter_mut().rfind(could_have).into_iter().for_each(|record| record.outcome.effects.changed = true);
+        }
+        Ok(())
+    }
+}

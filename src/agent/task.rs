@@ -1,0 +1,30 @@
+//! What a run is asked to do, and within which limits.
+
+use crate::error::Result;
+use crate::evidence::Expect;
+use crate::model::Model;
+use crate::types::{Approval, File, OutputSchema};
+
+pub struct Task {
+    pub words: String,
+    pub url: Option<String>,
+    pub output: Option<OutputSchema>,
+    pub model: Result<Model>,
+    pub planner: Option<Model>,
+    pub max_steps: u32,
+    pub max_tokens: Option<u64>,
+    /// `None`: when text is not enough, or the model asks.
+    pub vision: Option<bool>,
+    pub approval: Approval,
+    pub expect: Expect,
+    pub allow_evaluate: bool,
+    /// The session's earlier runs, each as its task and how it ended.
+    pub earlier: Vec<String>,
+    pub files: Vec<File>,
+}
+
+impl Task {
+    pub fn model(&self) -> Result<&Model> {
+        self.model.as_ref().map_err(Clone::clone)
+    }
+}

@@ -1,0 +1,12 @@
+//! Writing to the terminal.
+
+/// Standard output may be a pipe that its reader has closed, which is no reason to panic.
+pub fn print(text: impl std::fmt::Display) {
+    use std::io::Write;
+    let _ = writeln!(std::io::stdout(), "{text:#}");
+}
+
+/// Pages and models write these lines, and must not steer the terminal.
+pub fn tell(text: &str) {
+    eprintln!("{}", text.replace(|character: char| character.is_control() && character != '\n', " "));
+}

@@ -1,0 +1,11 @@
+//! The one way in which an action reaches a page, whoever asks: a caller, a model, a script or a function.
+
+pub mod by_hand;
+mod execute;
+mod permissions;
+mod resend;
+mod supervisor;
+
+pub use execute::{Executor, Intent};
+pub use permissions::Permissions;
+pub use supervisor::Supervisor;

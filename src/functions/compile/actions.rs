@@ -1,0 +1,120 @@
+//! The actions of a run that are worth repeating.
+
+use super::refusal::not_convertible;
+use crate::error::Result;
+use crate::evidence::complaints;
+use crate::types::{Action, ActionRecord, Command, FailedRequest, Outcome, Snapshot, Step, StepObservation, path_of};
+
+/// One command that worked, between the pages seen before and after its step.
+pub struct Performed<'a> {
+    pub command: &'a Command,
+    pub record: &'a ActionRecord,
+    pub before: &'a Step,
+    /// Only for the last action of a step.
+    pub after: Option<&'a StepObservation>,
+}
+
+impl<'a> Performed<'a> {
+    /// `None` for a command that hands over a result.
+    pub fn action(&self) -> Option<&'a Action> {
+        self.record.action.page_action()
+    }
+
+    pub fn is_click(&self) -> bool {
+        matches!(self.action(), Some(Action::Click { .. }))
+    }
+
+    /// The page before it.
+    pub fn page(&self) -> &'a Snapshot {
+        &self.before.observation.tree
+    }
+
+    /// Whether it does nothing but let the page show what earlier actions did.
+    pub fn is_passive(&self) -> bool {
+        matches!(self.action(), Some(Action::Wait { .. } | Action::Scroll { .. } | Action::Hover { .. }))
+    }
+
+    /// Whether it only sets a field, as the actions before a press do.
+    fn is_entry(&self) -> bool {
+        use Action::{Check, Fill, Scroll, Select, Wait};
+        matches!(self.action(), Some(Fill { .. } | Select { .. } | Check { .. } | Wait { .. } | Scroll { .. }))
+    }
+
+    pub fn has_sent(&self) -> bool {
+        !self.record.outcome.effects.own_writes().is_empty()
+    }
+
+    /// The model flags a whole step, in which most actions only prepare for one.
+    pub fn may_be_what_was_flagged(&self) -> bool {
+        let sends = matches!(self.action(), Some(Action::Fill { submit: Some(true), .. })) || self.has_sent();
+        self.before.consequential && !self.is_passive() && (!self.is_entry() || sends || self.after.is_some())
+    }
+
+    fn aims_like(&self, other: &Self) -> bool {
+        let aim = |own: &Self| {
+            let outcome = &own.record.outcome;
+            let row = outcome.setting.as_ref().map(|setting| setting.row.first().cloned());
+            let name = outcome.target.as_ref().map(|target| target.name.clone());
+            (own.action().map(std::mem::discriminant), name, row, path_of(&own.before.observation.url))
+        };
+        aim(self) == aim(other)
+    }
+
+    /// Whether the site turned this down, or ignored it.
+    fn came_to_nothing(&self) -> bool {
+        let effects = &self.record.outcome.effects;
+        let is_refusal = |request: &FailedRequest| {
+            request.impact(&self.before.observation.url).is_write() && request.status.is_some()
+        };
+        effects.failed_requests.iter().any(is_refusal)
+            || !effects.changed && effects.dialogs.is_empty() && effects.downloads.is_empty() && !self.has_sent()
+            || self.after.is_some_and(|after| complaints(&after.tree) > complaints(self.page()))
+    }
+}
+
+/// Whether a program needs the command. One that a program could not repeat is an error.
+fn is_needed(command: &Command, outcome: &Outcome) -> Result<bool> {
+    match command {
+        Command::Ask { .. } | Command::Inbox {} => {
+            Err(not_convertible("it depended on a person's answer or on a message"))
+        }
+        Command::Page(Action::Upload { .. }) => {
+            Err(not_convertible("it uploaded a file, which belongs to its session"))
+        }
+        Command::Page(action) if action.aims_at_point() => {
+            Err(not_convertible("it aimed at a point, which cannot be checked"))
+        }
+        Command::Read { .. } | Command::Look {} | Command::Page(Action::Find { .. }) => Ok(false),
+        Command::Page(Action::Scroll { direction: None, amount: None, .. }) => Ok(outcome.target.is_none()),
+        _ => Ok(true),
+    }
+}
+
+/// The commands to repeat: those that worked, less any attempt that came to nothing and was made again.
+pub fn worth_repeating(steps: &[Step]) -> Result<Vec<Performed<'_>>> {
+    let mut all = Vec::new();
+    for (index, step) in steps.iter().enumerate() {
+        let first = all.len();
+        for record in step.actions.iter().filter(|record| record.outcome.ok) {
+            let command = record.action.parsed()?;
+            if is_needed(command, &record.outcome)? {
+                all.push(Performed { command, record, before: step, after: None });
+            }
+        }
+        let last = all[first..].iter_mut().rfind(|made| made.action().is_some());
+        let after = steps.get(index + 1).map(|next| &next.observation).or(step.final_observation.as_ref());
+        last.into_iter().for_each(|made| made.after = after);
+    }
+    let is_false_start = |index: usize| {
+        let (made, next) = (&all[index], all[index + 1..].iter().find(|made| !made.is_entry()));
+        matches!(made.action(), Some(Action::Click { .. } | Action::Press { .. }))
+            && made.came_to_nothing()
+            && next.is_some_and(|next| next.aims_like(made))
+    };
+    let dropped: Vec<bool> = (0..all.len()).map(is_false_start).collect();
+    Ok(all.into_iter().zip(dropped).filter(|(_, dropped)| !dropped).map(|(made, _)| made).collect())
+}
+
+pub fn typed_texts<'a>(performed: &[Performed<'a>]) -> Vec<&'a str> {
+    performed.iter().filter_map(Performed::action).flat_map(Action::entered).map(|text| &*text.0).collect()
+}

@@ -1,0 +1,165 @@
+//! Putting parameters in the place of the values that a recorded run happened to use.
+
+use std::collections::BTreeSet;
+
+use regex::{Regex, RegexBuilder};
+use url::Url;
+
+use super::refusal::not_convertible;
+use crate::error::{Error, Result};
+use crate::functions::program::{Inputs, placeholder_of};
+use crate::words::canonical;
+
+pub struct Parameters<'a> {
+    values: &'a Inputs,
+    /// Those that the run typed or chose somewhere.
+    typed: BTreeSet<&'a str>,
+    /// Those that it has given to the site so far. Before that, the same word on a page is a coincidence.
+    given: BTreeSet<&'a str>,
+}
+
+fn whole_word(value: &str) -> String {
+    format!(r"\b{{start-half}}{}\b{{end-half}}", regex::escape(value.trim()))
+}
+
+impl<'a> Parameters<'a> {
+    pub fn new(values: &'a Inputs, typed_texts: &[&str]) -> Result<Self> {
+        for (name, value) in values {
+            if value.trim().is_empty() {
+                return Err(Error::invalid(format!("the parameter {name:?} needs the value that it had in the run")));
+            }
+            if let Some((other, _)) = values.iter().find(|(other, same)| *other != name && same.trim() == value.trim())
+            {
+                return Err(Error::invalid(format!(
+                    "{name:?} and {other:?} have the same value, so their places cannot be told apart"
+                )));
+            }
+        }
+        for (name, value) in values.iter().filter(|(_, value)| value.trim().parse::<f64>().is_ok()) {
+            let pattern =
+                Regex::new(&whole_word(value)).map_err(|_| Error::invalid(format!("{name:?} is too long")))?;
+            let is_other_input = |text: &str| values.values().any(|value| value.trim() == text.trim());
+            let inside = typed_texts.iter().find(|text| pattern.is_match(text) && !is_other_input(text));
+            if let Some(text) = inside.filter(|_| typed_texts.iter().any(|text| text.trim() == value.trim())) {
+                return Err(Error::invalid(format!(
+                    "the value of {name:?} is also part of {text:?}; make that a parameter too, or record with another number"
+                )));
+            }
+        }
+        let mut parameters = Self { values, typed: BTreeSet::new(), given: BTreeSet::new() };
+        typed_texts.iter().for_each(|text| drop(parameters.give(text)));
+        parameters.typed = std::mem::take(&mut parameters.given);
+        Ok(parameters)
+    }
+
+    fn replace(&self, text: &str, any_case: bool, applies: impl Fn(&str) -> bool) -> String {
+        let mut usable: Vec<(&String, &String)> = self.values.iter().filter(|(name, _)| applies(name)).collect();
+        usable.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
+        // Placeholders come first, so that no word inside one is taken for a value.
+        let choices =
+            [r"\{\{[\w. ]+\}\}".to_owned()].into_iter().chain(usable.iter().map(|(_, value)| whole_word(value)));
+        let Ok(pattern) = RegexBuilder::new(&choices.collect::<Vec<_>>().join("|")).case_insensitive(any_case).build()
+        else {
+            return text.into();
+        };
+        let name_of = |found: &regex::Captures| {
+            usable
+                .iter()
+                .find(|(_, value)| {
+                    value.trim() == &found[0]
+                        || any_case && canonical(value) == canonical(&found[0]) && !found[0].starts_with("{{")
+                })
+                .map_or(found[0].to_owned(), |(name, _)| placeholder_of(name))
+        };
+        pattern.replace_all(text, name_of).into_owned()
+    }
+
+    /// For the caller's own words, such as the task.
+    pub fn anywhere(&self, text: &str) -> String {
+        self.replace(text, false, |_| true)
+    }
+
+    fn note_given(&mut self, template: String) -> String {
+        self.given
+            .extend(self.values.keys().map(String::as_str).filter(|name| template.contains(&placeholder_of(name))));
+        template
+    }
+
+    /// For text that is typed or chosen.
+    pub fn give(&mut self, text: &str) -> String {
+        self.note_given(self.anywhere(text))
+    }
+
+    /// For text that a page showed.
+    pub fn on_page(&self, text: &str) -> String {
+        self.replace(text, false, |name| self.site_knows(name))
+    }
+
+    /// For text that a page showed, and that is compared without case.
+    pub fn in_any_case(&self, text: &str) -> String {
+        self.replace(text, true, |name| self.site_knows(name))
+    }
+
+    fn site_knows(&self, name: &str) -> bool {
+        self.given.contains(name) || !self.typed.contains(name)
+    }
+
+    pub fn any_given(&self) -> bool {
+        !self.given.is_empty()
+    }
+
+    /// For an address opened during the run. One that an input led to would give the same record for every input.
+    pub fn in_later_url(&mut self, written: &str, is_new_link: bool) -> Result<String> {
+        let (after_input, template) = (self.any_given(), self.in_url(written));
+        let place = Url::parse(written).map(|url| url[url::Position::BeforePath..].to_owned()).unwrap_or_default();
+        let path = place.split(['?', '#']).next().unwrap_or_default().trim_matches('/');
+        let is_varied = self.colours(&place) || place.contains(|c: char| c.is_ascii_digit());
+        let is_a_result = is_new_link && path.contains(|c: char| matches!(c, '/' | '-' | '_') || c.is_ascii_digit());
+        let has_fixed_path = !template.split('?').next().unwrap_or_default().contains("{{");
+        if after_input && (is_varied && !template.contains("{{") || is_a_result && has_fixed_path) {
+            return Err(not_convertible(format!("it opened {written}, which would be the same for every input")));
+        }
+        Ok(template)
+    }
+
+    /// Whether the text holds a parameter's value in any spelling, and so will differ for other inputs.
+    pub fn colours(&self, text: &str) -> bool {
+        let text = canonical(text);
+        // A size M is in most sentences, unless it has to be a word.
+        let holds = |value: String| {
+            text.contains(if value.trim().chars().count() < 3 && value.is_ascii() { &value } else { value.trim() })
+        };
+        self.values.values().map(|value| canonical(value)).any(holds)
+    }
+
+    /// Only a whole URL, query value or path segment is replaced; the last not before the value is typed.
+    pub fn in_url(&mut self, written: &str) -> String {
+        let named = |text: &str, in_path: bool| {
+            let usable = self.values.iter().filter(|(name, _)| !in_path || self.site_knows(name));
+            usable.into_iter().find(|(_, value)| value.trim() == text).map(|(name, _)| placeholder_of(name))
+        };
+        let Some(url) = Url::parse(written).ok().filter(|_| named(written, false).is_none()) else {
+            return self.note_given(named(written, false).unwrap_or_else(|| written.into()));
+        };
+        let decoded = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let pair = |pair: &str| {
+            let replaced = pair
+                .split_once('=')
+                .and_then(|(key, value)| Some(format!("{key}={}", named(&decoded(&value.replace('+', " ")), false)?)));
+            replaced.unwrap_or_else(|| pair.into())
+        };
+        let query = url
+            .query()
+            .map(|query| format!("?{}", query.split('&').map(pair).collect::<Vec<_>>().join("&")))
+            .unwrap_or_default();
+        let segment = |segment: &str| {
+            named(&decoded(segment), true).filter(|name| !query.contains(name)).unwrap_or_else(|| segment.into())
+        };
+        let path = url.path().split('/').map(segment).collect::<Vec<_>>().join("/");
+        self.note_given(format!(
+            "{}{path}{query}{}",
+            &url[..url::Position::BeforePath],
+            &url[url::Position::AfterQuery..]
+        ))
+    }
+}

@@ -1,0 +1,152 @@
+//! From an action of a run that succeeded to a step that does the same for other inputs.
+
+use std::collections::HashSet;
+
+use super::actions::Performed;
+use super::parameters::Parameters;
+use crate::error::Result;
+use crate::functions::checkpoint::{Checkpoint, shape, statement};
+use crate::functions::program::{ActionTemplate, PARAMETER, ProgramStep};
+use crate::types::{Action, Conclusion, Element, Gone, Line, Locator, Setting, Snapshot, StepObservation, path_of};
+use crate::words::canonical;
+
+/// The least that tells the element from others, and whatever ties it to an input or to a record.
+fn locator_of(element: &Element, setting: &Setting, has_twins: bool, parameters: &Parameters) -> Locator {
+    let name = parameters.on_page(&element.name);
+    let texts = setting.row.iter().filter(|text| !text.contains('⏱')).map(|text| (parameters.on_page(text), text));
+    let by_input = texts.clone().filter(|(template, text)| template != *text).min_by_key(|(_, text)| text.len());
+    // A link is what its name says. A button or a box acts on its row, so the row must be the same one.
+    let needs_row = has_twins || name == element.name && element.role != "link";
+    let row = by_input
+        .filter(|_| has_twins || name == element.name)
+        .or(texts.into_iter().next().filter(|_| needs_row))
+        .map(|(template, _)| template);
+    Locator {
+        role: element.role.clone(),
+        hint: element.hint.clone(),
+        frame: setting.frame.clone(),
+        section: setting
+            .section
+            .as_ref()
+            .filter(|_| has_twins && row.is_none())
+            .map(|section| parameters.on_page(section)),
+        name,
+        row,
+    }
+}
+
+pub struct Converter<'a> {
+    pub parameters: Parameters<'a>,
+    pub conclusion: &'a Conclusion,
+    /// The strings of the output, in canonical form.
+    pub data: Vec<String>,
+    /// The last page that was seen before any input was given.
+    pub neutral_page: Option<&'a Snapshot>,
+}
+
+impl<'a> Converter<'a> {
+    /// The text as a template, unless it would differ for other inputs or records.
+    fn template_of(&self, text: &str) -> Option<String> {
+        let template = self.parameters.in_any_case(text);
+        let own_words = PARAMETER.replace_all(&template, " ");
+        let is_data = self.data.iter().any(|value| canonical(&own_words).contains(value));
+        (!is_data && !self.parameters.colours(&own_words) && text.len() < 300 && !text.contains("{{vault."))
+            .then_some(template)
+    }
+
+    /// The line that came since `deed` and that best confirms it.
+    fn confirmation(&self, deed: &Performed, after: &StepObservation) -> Option<String> {
+        let said_before: HashSet<_> = deed.page().lines().map(|line| statement(&line.reading())).collect();
+        let lines: Vec<String> = after.tree.lines().map(Line::reading).collect();
+        let is_new = |line: &&String| !said_before.contains(&statement(line));
+        let mut news: Vec<&String> =
+            lines.iter().filter(is_new).filter(|line| line.contains(char::is_alphabetic)).collect();
+        let quotes = &self.conclusion.evidence;
+        news.sort_by_key(|line| !quotes.iter().any(|evidence| shape(line).contains(&shape(&evidence.quote))));
+        let confirms = deed.has_sent()
+            || matches!(
+                deed.action(),
+                Some(
+                    Action::Click { .. }
+                        | Action::Press { .. }
+                        | Action::Dialog { .. }
+                        | Action::Wait { .. }
+                        | Action::Fill { .. }
+                )
+            );
+        news.iter().filter(|_| confirms).find_map(|text| self.template_of(text))
+    }
+
+    fn checkpoint(&self, made: &Performed, target: Option<&Locator>, deed: Option<&Performed>) -> Option<Checkpoint> {
+        let (before, after) = (&made.before.observation, made.after?);
+        let led_by_input = target.is_some_and(|target| target.to_string().contains("{{"));
+        let known = path_of(&before.url);
+        let segment = |segment: &str| {
+            let is_new = !known.split('/').any(|earlier| earlier == segment);
+            let decoded = percent_encoding::percent_decode_str(segment).decode_utf8_lossy();
+            if segment.contains(|c: char| c.is_ascii_digit())
+                || self.parameters.colours(&decoded)
+                || is_new && led_by_input
+            {
+                "*".into()
+            } else {
+                segment.to_owned()
+            }
+        };
+        let path = path_of(&after.url).split('/').map(segment).collect::<Vec<_>>().join("/");
+        let (earlier, now) = (before.tree.headings(), after.tree.headings());
+        let heading =
+            now.iter().find(|heading| !earlier.contains(heading)).and_then(|heading| self.template_of(heading));
+        let text = deed.and_then(|deed| self.confirmation(deed, after));
+        let alert =
+            made.record.outcome.effects.alerts().filter(|_| deed.is_some()).find_map(|said| self.template_of(said));
+        Some(Checkpoint { path: Some(path), heading, text, alert })
+    }
+
+    /// With no output, the words that confirm the last `deed` are all that shows it was done. The last step checks them.
+    pub fn step(&mut self, made: &Performed<'a>, deed: Option<&Performed>) -> Result<ProgramStep> {
+        let (outcome, page) = (&made.record.outcome, made.page());
+        if !self.parameters.any_given() {
+            self.neutral_page = Some(page);
+        }
+        let setting = outcome.setting.clone().unwrap_or_default();
+        let target = outcome.target.as_ref().map(|element| {
+            let has_twins = page.controls().filter(|other| other.is_named_like(element)).count() > 1;
+            locator_of(element, &setting, has_twins, &self.parameters)
+        });
+        let frame_only = Setting { frame: setting.frame, ..Setting::default() };
+        let to = outcome.destination.as_ref().map(|element| locator_of(element, &frame_only, false, &self.parameters));
+        let action = made.action().map(|action| self.with_parameters(action.clone(), page)).transpose()?;
+        Ok(ProgramStep {
+            checkpoint: self.checkpoint(made, target.as_ref(), deed),
+            consequential: made.may_be_what_was_flagged(),
+            action: action.map(|action| ActionTemplate::of(&action, target.is_some())),
+            target,
+            to,
+            ..ProgramStep::default()
+        })
+    }
+
+    fn with_parameters(&mut self, mut action: Action, page: &Snapshot) -> Result<Action> {
+        let texts: Vec<&mut String> = match &mut action {
+            Action::Goto { url } | Action::NewTab { url } => {
+                let is_new_link = offers(page, url) && !self.neutral_page.is_some_and(|page| offers(page, url));
+                *url = self.parameters.in_later_url(url, is_new_link)?;
+                Vec::new()
+            }
+            Action::Fill { value, .. } => vec![&mut value.0],
+            Action::Select { value, .. } => value.texts_mut().iter_mut().map(|text| &mut text.0).collect(),
+            Action::Wait { text, gone: Some(Gone::Text(gone)), .. } => text.iter_mut().chain([gone]).collect(),
+            Action::Wait { text, .. } | Action::Dialog { text, .. } => text.iter_mut().collect(),
+            _ => Vec::new(),
+        };
+        texts.into_iter().for_each(|text| *text = self.parameters.give(text));
+        Ok(action)
+    }
+}
+
+/// Whether the page links to the URL's path or below it, or spells the URL out.
+fn offers(page: &Snapshot, url: &str) -> bool {
+    page.controls().filter_map(|control| control.url.as_deref()).any(|link| path_of(link).starts_with(&path_of(url)))
+        || page.lines().any(|line| line.reading().contains(url))
+}

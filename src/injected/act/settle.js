@@ -1,0 +1,75 @@
+// Knowing when a document has finished reacting to an action.
+
+import { bridge } from "../dom/bridge.js";
+import { nextFrame, nextTask } from "../dom/timing.js";
+import { ancestorsOf } from "../dom/tree.js";
+import { entries } from "../refs/refs.js";
+
+/** Nodes that change all the time by themselves. @type {WeakSet<Node>} */
+const restless = new WeakSet();
+const activity = { changes: 0, recent: /** @type {Node[]} */ ([]), running: /** @type {Set<Animation>} */ (new Set()) };
+const mutations = new MutationObserver(countChanges);
+
+/** @param {MutationRecord[]} records */
+function countChanges(records) {
+  for (const { target } of records) {
+    if (restless.has(target)) continue;
+    activity.changes++;
+    if (activity.recent.length < 200) activity.recent.push(target);
+  }
+}
+
+/** Starts watching, just before an action. @param {{ref?: string}} options */
+export function watch({ ref }) {
+  mutations.disconnect();
+  Object.assign(activity, { changes: 0, recent: [], running: new Set(document.getAnimations()) });
+  bridge.timers = bridge.laterTimers = 0;
+  bridge.guard = null;
+  bridge.tellHook("watch");
+  observeChanges(ref ? entries.get(ref)?.node.deref() : undefined);
+}
+
+/** @param {Element} [target] */
+function observeChanges(target) {
+  const roots = target ? [target, ...ancestorsOf(target)].map((element) => element.getRootNode()) : [];
+  for (const root of new Set([document, ...roots])) {
+    mutations.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  }
+  // What an ambient timer changed is dropped before it is counted.
+  bridge.onAmbient = () => void mutations.takeRecords();
+}
+
+/** Whether an animation that the action started, and that will end, is still going. */
+const isAnimating = () =>
+  document.getAnimations().some((animation) => {
+    const { endTime = Infinity } = animation.effect?.getComputedTiming() ?? {};
+    if (activity.running.has(animation) || animation.playState !== "running" || Number(endTime) > 1000) return false;
+    // A change of colour or shadow alters nothing that is observed.
+    return (
+      !(animation instanceof CSSTransition) ||
+      !/color|shadow|background|outline|border|fill|stroke|filter/.test(animation.transitionProperty)
+    );
+  });
+
+/** Resolves once nothing that the action started is pending, or after `limit` ms. @param {{limit: number, brief: boolean}} options */
+export async function quiet({ limit, brief }) {
+  const deadline = performance.now() + limit;
+  if (!bridge.onAmbient) observeChanges();
+  for (let seen = -1; seen !== activity.changes || bridge.timers > 0 || isAnimating();) {
+    if (performance.now() > deadline) {
+      for (const node of activity.recent) restless.add(node);
+      break;
+    }
+    const first = seen < 0;
+    [seen, activity.recent] = [activity.changes, []];
+    if (!brief || !first) await nextFrame();
+    await nextTask();
+  }
+  return activity.changes > 0;
+}
+
+export function stopWatching() {
+  mutations.disconnect();
+  bridge.onAmbient = null;
+  bridge.tellHook("rest");
+}

@@ -1,0 +1,50 @@
+// Boxes and scrolling.
+
+import { forget, memoized } from "./cache.js";
+import { styleOf } from "./properties.js";
+
+/** @typedef {{x: number, y: number, width: number, height: number, top: number, right: number, bottom: number, left: number}} Box */
+
+/** @param {DOMRect} rect @returns {Box} */
+export function plainBox({ x, y, width, height }) {
+  return { x, y, width, height, top: y, right: x + width, bottom: y + height, left: x };
+}
+
+export const rectOf = memoized((element) => plainBox(element.getBoundingClientRect()));
+
+/** @param {Element} element @param {ScrollLogicalPosition} block @param {ScrollLogicalPosition} [inline] */
+export function bringTo(element, block, inline = "nearest") {
+  element.scrollIntoView({ block, inline, behavior: "instant" });
+  forget();
+}
+
+/** @param {Box} rect */
+export const boxOf = (rect) => [rect.x, rect.y, rect.width, rect.height].map(Math.round);
+
+/** One range serves every measurement, since each live range slows every later change to the page. */
+export const ruler = document.createRange();
+
+/** @param {Node} text */
+export function textRect(text) {
+  ruler.selectNodeContents(text);
+  return ruler.getBoundingClientRect();
+}
+
+/** @param {Element} element @param {CSSStyleDeclaration} style */
+export function scrolls(element, style) {
+  if (element === document.documentElement || element === document.scrollingElement) return false;
+  const lets = (/** @type {string} */ overflow) => overflow === "auto" || overflow === "scroll";
+  const overflows =
+    (lets(style.overflowY) && element.scrollHeight > element.clientHeight + 2) ||
+    (lets(style.overflowX) && element.scrollWidth > element.clientWidth + 2);
+  // The body's overflow usually belongs to the viewport.
+  return overflows && (element !== document.body || styleOf(document.documentElement).overflowY !== "visible");
+}
+
+/** @param {Box | undefined} one @param {Box} other */
+export const sameRect = (one, other) =>
+  one?.x === other.x && one.y === other.y && one.width === other.width && one.height === other.height;
+
+/** @param {Element} area @param {boolean} sideways */
+export const overflows = (area, sideways) =>
+  sideways ? area.scrollWidth > area.clientWidth + 2 : area.scrollHeight > area.clientHeight + 2;

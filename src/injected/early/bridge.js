@@ -1,0 +1,52 @@
+// Runs in our isolated world before the page's scripts. It keeps what must be recorded from a document's first
+// moment, and is small because every frame pays for it. The engine is started only into frames that are used.
+
+/** @import {Bridge} from "../dom/bridge.js" */
+
+// A property of this world's global, so that a second run finds the first.
+/** @type {any} */ (globalThis).errandBridge ??= (() => {
+  /** @type {EventTarget | null} */
+  let channel = null;
+  /** @param {Event} event */
+  const subject = (event) => /** @type {EventTarget} */ (/** @type {FocusEvent} */ (event).relatedTarget);
+  /** @param {Event} event */
+  const onInput = (event) => {
+    if (!event.isTrusted) return;
+    state.tellHook("input");
+    if (event.type === "beforeinput") state.edited.add(event.composedPath()[0]);
+    state.guard?.(event);
+  };
+  const INPUT =
+    "pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu keydown keypress keyup beforeinput";
+
+  /** @type {Bridge} */
+  const state = {
+    handlers: new WeakSet(),
+    roots: new WeakMap(),
+    edited: new WeakSet(),
+    timers: 0,
+    laterTimers: 0,
+    onAmbient: null,
+    guard: null,
+    tellHook: (name) => void channel?.dispatchEvent(new Event(name)),
+    listen: () => INPUT.split(" ").forEach((type) => addEventListener(type, onInput, true)),
+  };
+  state.listen();
+  addEventListener(
+    "errand-handshake",
+    (event) => {
+      channel = subject(event);
+      channel.addEventListener("handler", (event) => state.handlers.add(subject(event)));
+      channel.addEventListener("shadow", (event) => {
+        const root = /** @type {ShadowRoot} */ (subject(event));
+        state.roots.set(root.host, root);
+      });
+      channel.addEventListener("timer-set", () => state.timers++);
+      channel.addEventListener("timer-later", () => state.laterTimers++);
+      channel.addEventListener("timer-done", () => state.timers--);
+      channel.addEventListener("ambient", () => state.onAmbient?.());
+    },
+    { once: true },
+  );
+  return state;
+})();

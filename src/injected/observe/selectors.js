@@ -1,0 +1,124 @@
+// Selectors. Whatever they match is given a ref, and is then acted on like any other ref.
+
+import { ancestorsOf, queryDeep } from "../dom/tree.js";
+import { Refusal } from "../pure/refusal.js";
+import { bestMatches, containsText, fold } from "../pure/text.js";
+import { describe } from "../refs/refs.js";
+import { NAMED_BY_CONTENT, nameOf } from "../semantics/names.js";
+import { OPERABLE_ROLES, OTHER_ROLES, roleOf } from "../semantics/roles.js";
+import { surfaceOf } from "../semantics/surface.js";
+import { isVisible } from "../semantics/visibility.js";
+import { visibleText } from "../semantics/visible_text.js";
+
+/** @param {string} wanted */
+function withText(wanted) {
+  const bare = fold(wanted)
+    .replace(/^(["'])(.*)\1$/s, "$2")
+    .replace(/\s/g, "");
+  const textOf = (/** @type {Element} */ element) =>
+    element instanceof HTMLInputElement ? element.value : visibleText(element, wanted.length + 2000);
+  const candidates = queryDeep("body *, :host *").filter((element) => {
+    const raw =
+      element instanceof HTMLInputElement ? (roleOf(element) === "button" ? element.value : "") : element.textContent;
+    return raw && raw.length < 20_000 && raw.toLowerCase().replace(/\s/g, "").includes(bare) && isVisible(element);
+  });
+  const matches = bestMatches(candidates, textOf, wanted);
+  const parents = new Set(matches.flatMap(ancestorsOf));
+  // The words on a button stand for the button.
+  const owner = (/** @type {Element} */ element) =>
+    [element, ...ancestorsOf(element)].find(
+      (outer) => NAMED_BY_CONTENT.has(roleOf(outer)) && OPERABLE_ROLES.has(roleOf(outer)),
+    ) ?? element;
+  return [...new Set(matches.filter((element) => !parents.has(element)).map(owner))];
+}
+
+/** @param {string} path */
+function atXPath(path) {
+  const result = document.evaluate(path, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+  const nodes = Array.from({ length: result.snapshotLength }, (_, index) => result.snapshotItem(index));
+  return nodes.flatMap((node) => (node instanceof Element ? node : (node?.parentElement ?? [])));
+}
+
+/** The parts of `a >> b` each look inside what the last one found, and `nth=0` picks among the visible. @param {string} selector */
+export function matching(selector) {
+  const parts =
+    selector.match(/(?:"(?:[^"\\]|\\.)*"|(?! >> )[^])+/g)?.map((part) => part.replace(/^>> /, "").trim()) ?? [];
+  try {
+    return parts.reduce((found, part, index) => {
+      const nth = /^nth=(-?\d+)$/.exec(part)?.[1];
+      if (nth) return [found.filter(surfaceOf).at(Number(nth)) ?? []].flat();
+      const outer = new Set(found);
+      return matchingPart(part).filter(
+        (element) =>
+          !index ||
+          ancestorsOf(element).some((parent) => outer.has(parent)) ||
+          (outer.has(element) && part.startsWith("text=")),
+      );
+    }, /** @type {Element[]} */ ([]));
+  } catch (error) {
+    throw error instanceof DOMException
+      ? new Refusal("invalid_selector", `${JSON.stringify(selector)} is not a valid selector`)
+      : error;
+  }
+}
+
+/** CSS, with `:has-text("…")` at its end or before a descendant. @param {string} css @returns {Element[]} */
+function matchingCss(css) {
+  const [, head, , words, tail] = /^(.*?):has-text\((["'])(.*?)\2\)(.*)$/s.exec(css) ?? [];
+  if (head === undefined) return queryDeep(css);
+  const holders = queryDeep(/(^|\s)$/.test(head) ? `${head}*` : head).filter((element) =>
+    containsText(element.textContent, words),
+  );
+  return [
+    ...new Set(
+      holders.flatMap((holder) =>
+        /^[\s>]/.test(tail) ? [...holder.querySelectorAll(`:scope${tail}`)] : holder.matches(`*${tail}`) ? holder : [],
+      ),
+    ),
+  ];
+}
+
+/** @param {string} selector @returns {Element[]} */
+function matchingPart(selector) {
+  const [, form = "", rest = ""] = /^\s*([a-z]+)\s*=(.*)$/is.exec(selector) ?? [];
+  const kind = form.toLowerCase();
+  const shown = (/** @type {Element[]} */ elements) =>
+    elements.filter((element) => surfaceOf(element) || element.matches("[type=file]"));
+  if (kind === "css") return matchingCss(rest);
+  if (kind === "xpath") return atXPath(rest);
+  if (kind === "text") return withText(rest);
+  if (kind === "placeholder")
+    return bestMatches(shown(queryDeep("[placeholder]")), (field) => field.getAttribute("placeholder") ?? "", rest);
+  if (kind === "label")
+    return bestMatches(
+      shown(queryDeep("input, select, textarea, [aria-label], [aria-labelledby]")),
+      (field) => nameOf(field, roleOf(field)),
+      rest,
+    );
+  if (OPERABLE_ROLES.has(kind) || OTHER_ROLES.has(kind)) {
+    const role = kind === "img" ? "image" : kind;
+    return bestMatches(
+      shown(queryDeep("*").filter((element) => roleOf(element) === role)),
+      (element) => nameOf(element, role),
+      rest,
+    );
+  }
+  if (kind)
+    throw new Refusal(
+      "invalid_selector",
+      `"${form}" is not a role, nor one of css, xpath, text, label and placeholder`,
+    );
+  return /^\s*\(*\/\//.test(selector) ? atXPath(selector) : matchingCss(selector);
+}
+
+/** @param {{selector: string}} options */
+export function locate({ selector }) {
+  const found = matching(selector);
+  const visible = found.filter(surfaceOf);
+  const listed = visible.length ? visible : found;
+  return {
+    visible: visible.length,
+    hidden: found.length - visible.length,
+    elements: listed.slice(0, 8).map((element) => describe(element)),
+  };
+}

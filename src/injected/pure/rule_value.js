@@ -1,0 +1,42 @@
+// Rules, and the value that one finds in a text.
+
+import { NUMBER_PATTERN, parseNumber } from "./numbers.js";
+
+/**
+ * @typedef {object} FieldRule
+ * @property {"string" | "number" | "boolean"} type
+ * @property {"text" | "href" | "src" | "alt"} from
+ * @property {string} [column] The header of its column.
+ * @property {string} [row] The text of a cell in its row.
+ * @property {string} [label] The text just before it.
+ * @property {string} [selector]
+ * @property {string} [before] Words around the value. Any number in them may change.
+ * @property {string} [after]
+ * @property {string} [decimal] The decimal mark, if the example showed it.
+ * @property {"null" | "absent"} [missing] What an empty or missing value gives.
+ *
+ * @typedef {object} ListRule
+ * @property {Record<string, FieldRule>} fields By key. The key "" means that each row is one value.
+ * @property {string} [items] The selector of the rows. Without it, they are those of the table with these columns.
+ * @property {string} [container]
+ * @property {string[]} [between] The kinds of element that stood among the rows.
+ * @property {string[]} surroundings The page's other text, which tells no rows from rows in new markup.
+ * @property {boolean} paged Whether the page offered more rows.
+ *
+ * @typedef {{at: string, value?: FieldRule, list?: ListRule, input?: string}} Rule `at` is a JSON pointer.
+ */
+
+/** @param {string} raw @param {FieldRule} rule @returns {string | number | boolean | undefined} */
+export function parseValue(raw, { type, before = "", after = "", decimal }) {
+  const [start, end] = [before, after].map((words) =>
+    words
+      .split(new RegExp(NUMBER_PATTERN))
+      .map((part) => part.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"))
+      .join(NUMBER_PATTERN),
+  );
+  const plural = type === "number" ? `${end.replace(/s$/, "")}s?` : end;
+  const inner = new RegExp(`^${start}(${type === "number" ? NUMBER_PATTERN : ".*"})${plural}$`).exec(raw)?.[1];
+  if (inner === undefined || type === "string") return inner;
+  if (type === "number") return parseNumber(inner, decimal);
+  return /^(true|yes)$/i.test(inner) || (/^(false|no)$/i.test(inner) ? false : undefined);
+}

@@ -1,0 +1,10 @@
+// Comparing the lines that a checkpoint names, in an exported script.
+
+export const wordsIn = (/** @type {string} */ line) =>
+  ` ${line
+    .toLowerCase()
+    .replace(/(?<!step )\d+([.,]\d+)*/g, " 0 ")
+    .match(/[\p{L}\p{N}]+/gu)
+    ?.join(" ")} `;
+// "0 records updated" is not what "1 records updated" says.
+export const statement = (/** @type {string} */ line) => `${wordsIn(line)}${/(?<![\d.,])0(?![.,]?\d)/.test(line)}`;

@@ -1,0 +1,160 @@
+//! Calls of functions, by a caller or by their schedule, as ordinary runs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use chrono::Utc;
+use serde::Deserialize;
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::request::RunRequest;
+use super::service::{Origin, Runs};
+use crate::error::{Error, ErrorCode, Result, check_range};
+use crate::functions::{Extraction, Function, FunctionCall, FunctionChange, Inputs};
+use crate::ids::{FunctionId, ProjectId, SessionId, VaultId};
+use crate::sessions::ProfileChoice;
+use crate::store::functions::FunctionRow;
+use crate::store::runs::RunRow;
+use crate::types::{Text, web_url};
+
+#[derive(Clone, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CallOptions {
+    /// A value for each of the function's parameters.
+    #[serde(default)]
+    pub inputs: BTreeMap<String, Text>,
+    /// By default the version in use.
+    pub version: Option<i32>,
+    /// By default the function's own setting.
+    pub heal: Option<bool>,
+    pub session_id: Option<SessionId>,
+    /// In place of the recorded one.
+    pub vault_id: Option<VaultId>,
+    /// For healing and extraction.
+    pub model: Option<String>,
+    pub timeout_seconds: Option<u32>,
+    pub webhook_url: Option<String>,
+    pub metadata: Option<Value>,
+}
+
+impl Runs {
+    /// The run that a call would be.
+    async fn prepare_call(&self, function: &Function, options: CallOptions) -> Result<(RunRequest, FunctionCall)> {
+        let inputs: Inputs = options.inputs.into_iter().map(|(name, text)| (name, text.0)).collect();
+        let program = match options.version {
+            Some(version) => self.functions.program(&function.id, version).await?.with(&inputs)?,
+            None => function.program.with(&inputs)?,
+        };
+        if program.extraction == Extraction::Model {
+            self.models.choose(options.model.as_deref())?;
+        }
+        let own_session = options.session_id.is_none();
+        if own_session && !program.needs_session.is_empty() {
+            let settings = program.needs_session.join(", ");
+            return Err(Error::invalid(format!(
+                "this function was recorded with its own {settings}; pass the `session_id` of a session set up alike"
+            )));
+        }
+        let request = RunRequest {
+            task: program.task,
+            url: Some(web_url(&program.url)?.into()),
+            response_format: program.response_format,
+            expect: program.expect,
+            approval: program.approval,
+            allowed_domains: program.allowed_domains,
+            // A caller's vault stands in for the persona's, if that was the only one.
+            persona_id: program.persona_id.filter(|_| options.vault_id.is_none() || program.vault_id.is_some()),
+            vault_id: options.vault_id.or(program.vault_id),
+            profile: program.profile_id.map(ProfileChoice::Id).filter(|_| own_session),
+            viewport: program.viewport.filter(|_| own_session),
+            session_id: options.session_id,
+            model: options.model,
+            timeout_seconds: options.timeout_seconds,
+            webhook_url: options.webhook_url,
+            metadata: options.metadata,
+            ..RunRequest::default()
+        };
+        let (version, heal) = (options.version.unwrap_or(function.version), options.heal.unwrap_or(function.heal));
+        Ok((
+            request,
+            FunctionCall { id: function.id.clone(), version, inputs, heal, healed_version: None, not_kept: None },
+        ))
+    }
+
+    pub async fn call(
+        &self,
+        project: &ProjectId,
+        function: &Function,
+        options: CallOptions,
+        origin: Origin,
+    ) -> Result<RunRow> {
+        let (request, call) = self.prepare_call(function, options).await?;
+        self.submit(project, &request, Some(call), origin).await
+    }
+
+    pub async fn call_many(
+        &self,
+        project: &ProjectId,
+        function: &Function,
+        calls: Vec<CallOptions>,
+        origin: Origin,
+    ) -> Result<Vec<RunRow>> {
+        check_range("the number of calls", Some(calls.len()), 1..=1000)?;
+        let mut admitted = Vec::new();
+        for (index, options) in calls.into_iter().enumerate() {
+            let request_key = origin.request_key.as_ref().map(|key| [key, &index.to_be_bytes()[..]].concat());
+            let admit = async {
+                let (request, call) = self.prepare_call(function, options).await?;
+                self.admit(project, &request, Some(call), Origin { request_key, ..origin.clone() }).await
+            };
+            admitted
+                .push(admit.await.map_err(|error| Error { message: format!("`calls[{index}]`: {error}"), ..error })?);
+        }
+        self.enqueue(admitted).await
+    }
+
+    /// A schedule's runs would all be refused for a webhook that is blocked, so the schedule is.
+    pub async fn change_function(
+        &self,
+        project: &ProjectId,
+        id: &FunctionId,
+        change: FunctionChange,
+    ) -> Result<Function> {
+        let schedule = change.schedule.as_ref().and_then(Option::as_ref);
+        self.check_webhook(schedule.and_then(|schedule| schedule.webhook_url.as_deref())).await?;
+        self.functions.change(project, id, change).await
+    }
+
+    pub(super) async fn follow_schedules(self: Arc<Self>) {
+        loop {
+            for due in self.store.due_functions().await.unwrap_or_default() {
+                let _ = self.tick(due).await;
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    }
+
+    /// Every node may do this at once: the run's key is its tick. Ticks missed while no node ran give one run.
+    async fn tick(&self, row: FunctionRow) -> Result<()> {
+        let (project, function) = (row.project_id.clone(), Function::try_from(row)?);
+        let (Some(schedule), Some(tick)) = (&function.schedule, function.next_run_at) else { return Ok(()) };
+        let options = CallOptions {
+            inputs: schedule.inputs.iter().map(|(name, value)| (name.clone(), Text(value.clone()))).collect(),
+            webhook_url: schedule.webhook_url.clone(),
+            metadata: Some(serde_json::json!({"scheduled_for": tick})),
+            ..CallOptions::default()
+        };
+        let origin = Origin { request_key: Some(format!("{} {tick}", function.id).into()), traceparent: None };
+        match self.call(&project, &function, options, origin).await.err() {
+            Some(error) if matches!(error.code, ErrorCode::DatabaseUnavailable | ErrorCode::RequestInFlight) => {
+                Err(error)
+            }
+            error => {
+                let next = schedule.tick_after(tick.max(Utc::now())).ok();
+                self.store.pass_tick(&function.id, tick, next, error.as_ref().map(|error| &*error.message)).await
+            }
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! One attempt at a run, from getting its session to writing its end.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::journal::{Entry, RunJournal};
+use super::request::RunRequest;
+use super::run::{Run, Versions, stored};
+use super::service::{Execution, Runs};
+use crate::agent::{Agent, Recorder, Task, by_hand_in_words};
+use crate::egress::Domains;
+use crate::error::{Error, ErrorCode, Result};
+use crate::functions::FunctionCall;
+use crate::sessions::{LiveSession, Slot, session_closed};
+use crate::store::runs::{RunFilter, RunRow};
+use crate::store::{Window, patiently};
+use crate::text::clip;
+use crate::trace::Span;
+use crate::types::{Conclusion, Usage};
+
+const DEFAULT_TIMEOUT_SECONDS: u32 = 900;
+
+/// Puts a session back as the run found it, or closes the run's own, also after a panic.
+struct Borrowed {
+    session: Arc<LiveSession>,
+    is_own: bool,
+}
+
+impl Drop for Borrowed {
+    fn drop(&mut self) {
+        self.session.page.interceptor.stop_holding_posts();
+        if self.is_own {
+            self.session.end("run_finished");
+        } else {
+            self.session.page.proxy().change_rules(|rules| rules.run_domains = None);
+        }
+    }
+}
+
+/// What an attempt has come to so far.
+struct Tally {
+    conclusion: Conclusion,
+    usage: Usage,
+    call: Option<FunctionCall>,
+}
+
+impl Runs {
+    pub(super) async fn execute(&self, row: RunRow, slot: Option<Slot>, execution: &Execution) -> Result<()> {
+        let (journal, request) =
+            (RunJournal::new(self, &row), serde_json::from_value::<RunRequest>(row.request.clone())?);
+        let mut tally = Tally {
+            conclusion: Conclusion::default(),
+            usage: stored(&row.usage)?.unwrap_or_default(),
+            call: stored(&row.function)?,
+        };
+        let session = match (&request.session_id, slot) {
+            (Some(id), _) => self.sessions.live(&row.project_id, id).await,
+            (None, Some(slot)) => self.sessions.open_in(slot, &row.project_id, request.own_session()).await,
+            (None, None) => Err(Error::internal("a run was claimed with no room for its browser")),
+        };
+        let ending = match session {
+            // Nothing has been done, so the run goes back to the queue as any other that has lost its node.
+            Err(error) if error.code == ErrorCode::DatabaseUnavailable => return Err(error),
+            Err(error) => Err(error),
+            Ok(session) => {
+                let borrowed = Borrowed { session: session.clone(), is_own: row.own_session };
+                let ending = self.attempt(&row, &request, &session, &journal, execution, &mut tally).await;
+                drop(borrowed);
+                journal.let_go().await;
+                execution.stopped.cancel();
+                if row.own_session {
+                    session.ended().await;
+                }
+                ending.map_err(|error| session.page.redactor.error(error))
+            }
+        };
+        if execution.stop.is_cancelled() {
+            return Ok(());
+        }
+        tally.conclusion.error = ending.err().map(Into::into);
+        journal.write(Entry::Finished(&tally.conclusion, tally.usage, tally.call.as_ref())).await
+    }
+
+    /// The task, with what the caller's session already holds.
+    async fn task_in(&self, row: &RunRow, request: &RunRequest, session: &LiveSession) -> Result<Task> {
+        let mut task = request.to_task(&self.models)?;
+        if row.own_session {
+            return Ok(task);
+        }
+        let (latest, before) =
+            (Window { before: None, limit: 20 }, Window { before: Some(row.id.to_string()), limit: 3 });
+        task.files = patiently(|| self.store.files(&session.id, &latest)).await?.into_iter().rev().collect();
+        let by_hand = request.session_offset.map(|offset| session.actions_since(offset)).unwrap_or_default();
+        task.earlier.extend(
+            by_hand.into_iter().map(|(action, outcome)| {
+                format!("By hand: {}", by_hand_in_words(&action, outcome, &session.page.url()))
+            }),
+        );
+        let filter = RunFilter { session: Some(session.id.clone()), ..RunFilter::default() };
+        for earlier in patiently(|| self.store.runs(&row.project_id, &filter, &before)).await?.iter().rev() {
+            let Run { task: words, conclusion: Conclusion { answer, output, error, .. }, .. } = earlier.try_into()?;
+            let ending =
+                serde_json::json!({"error": error.map(|error| error.code), "answer": answer, "output": output});
+            task.earlier.push(format!("{:?} ended with {}", clip(&words, 500), clip(&ending.to_string(), 2000)));
+        }
+        Ok(task)
+    }
+
+    async fn attempt(
+        &self,
+        row: &RunRow,
+        request: &RunRequest,
+        session: &Arc<LiveSession>,
+        journal: &RunJournal<'_>,
+        execution: &Execution,
+        tally: &mut Tally,
+    ) -> Result<()> {
+        let (page, _in_use) = (&session.page, session.in_use());
+        let task = self.task_in(row, request, session).await?;
+        let versions = Versions {
+            model: task.model.as_ref().ok().map(|model| model.full_name.clone()),
+            browser: page.browser_version().into(),
+            errand: env!("CARGO_PKG_VERSION").into(),
+        };
+        journal.drive(session).await;
+        journal.write(Entry::Started(&session.id, &versions)).await?;
+        let domains = request.allowed_domains.as_deref().map(Domains::parse).transpose()?;
+        page.proxy().change_rules(|rules| rules.run_domains = domains);
+        let persona = match &request.persona_id {
+            Some(id) => Some(patiently(|| self.store.persona(&row.project_id, id)).await?),
+            None => None,
+        };
+        let keyring = session.keyring.with(request.vault_id.as_ref(), persona).await?;
+
+        let trace = Span::root("run", "AGENT", row.traceparent.as_deref(), session.id.as_str());
+        trace.set("agent.name", "errand");
+        trace.set("metadata", serde_json::json!({"run_id": row.id, "metadata": request.metadata}).to_string());
+        trace.text("input", &page.redactor.text(&task.words));
+        let recorder = Recorder { journal, trace: &trace, usage: tally.usage, steps: row.steps as u32 };
+        let mut agent = Agent::new(&task, page, &keyring, recorder);
+        let work = async {
+            agent.begin().await?;
+            match (&mut tally.call, request.script()?) {
+                (Some(call), _) => self.functions.replay(row, call, &mut agent).await,
+                (None, Some(script)) => agent.run_script(&script).await,
+                (None, None) => agent.work().await,
+            }
+        };
+        let limit = request.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+        let crashed = || Error::conflict(ErrorCode::BrowserCrashed, "the browser crashed");
+        let ending = tokio::select! {
+            biased;
+            () = execution.stop.cancelled() => Err(Error::conflict(ErrorCode::Cancelled, "the run was stopped")),
+            reason = session.closing() => Err(if reason == "browser_crashed" { crashed() } else { session_closed(&session.id, reason) }),
+            () = page.crashed() => Err(crashed()),
+            () = journal.out_of_time(Duration::from_secs(limit.into())) => {
+                Err(Error::conflict(ErrorCode::Timeout, format!("the run did not end within `timeout_seconds` ({limit})")))
+            }
+            ending = work => ending,
+        };
+        (tally.conclusion, tally.usage) = (agent.conclusion()?, agent.usage());
+        trace.json("output", &tally.conclusion);
+        trace.settle(ending.as_ref().err().map(|error| &*error.message));
+        ending
+    }
+}

@@ -1,0 +1,21 @@
+//! Runs and function calls: accepted into Postgres, executed by whichever node claims them, and steered by callers.
+
+mod calls;
+mod execute;
+mod journal;
+mod request;
+mod run;
+mod scrape;
+
+mod service;
+mod upkeep;
+mod video;
+mod webhooks;
+mod worker;
+
+pub use calls::CallOptions;
+pub use request::RunRequest;
+pub use run::Run;
+pub use scrape::{ScrapeRequest, Scraped};
+pub use service::{Limits, Origin, Runs};
+pub use video::{HOW_TO_INSTALL_FFMPEG, ReplayMark};

@@ -1,0 +1,135 @@
+//! What a caller may ask of a run.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::agent::Task;
+use crate::error::{Error, Result, check_range};
+use crate::evidence::Expect;
+use crate::ids::{PersonaId, SessionId, VaultId};
+use crate::model::Models;
+use crate::sessions::{LONGEST_SESSION_SECONDS, ProfileChoice, SessionOptions};
+use crate::types::{Action, Approval, OutputSchema, Viewport, web_url};
+
+/// `true` for the run's own model, or another model's name.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(untagged, expecting = "expected a boolean or a model's name")]
+pub enum Planner {
+    Same(bool),
+    Named(String),
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RunRequest {
+    /// What to do, in words.
+    #[schema(min_length = 1)]
+    pub task: String,
+    /// Where to start.
+    pub url: Option<String>,
+    /// The session to work in. Without it, the run has its own.
+    pub session_id: Option<SessionId>,
+    /// Tells the model what was done by hand in that session, after this many actions.
+    pub session_offset: Option<usize>,
+    /// A bare JSON Schema that `output` must be valid against.
+    pub response_format: Option<Value>,
+    /// Default 25.
+    #[schema(minimum = 1, maximum = 500)]
+    pub max_steps: Option<u32>,
+    /// Default 900. Time spent queued or waiting for a person does not count.
+    #[schema(minimum = 1, maximum = 43_200)]
+    pub timeout_seconds: Option<u32>,
+    /// The run stops before a step that would take it past this many tokens.
+    #[schema(minimum = 1, maximum = 1_000_000_000)]
+    pub max_tokens: Option<u64>,
+    /// `provider/name`. By default the service's.
+    pub model: Option<String>,
+    /// Whether every step has a screenshot, or none. By default, when text is not enough or the model asks.
+    pub vision: Option<bool>,
+    pub planner: Option<Planner>,
+    pub vault_id: Option<VaultId>,
+    pub persona_id: Option<PersonaId>,
+    pub approval: Option<Approval>,
+    pub expect: Option<Expect>,
+    /// Actions to perform first. The model is called only if one fails, or to extract `response_format`.
+    #[schema(value_type = Option<Vec<Action>>)]
+    pub script: Option<Vec<Value>>,
+    /// Lets the model run JavaScript in pages.
+    pub allow_evaluate: Option<bool>,
+    /// Narrows where the browser connects while the run lasts.
+    pub allowed_domains: Option<Vec<String>>,
+    /// For the run's own session.
+    pub profile: Option<ProfileChoice>,
+    /// For the run's own session.
+    pub viewport: Option<Viewport>,
+    /// For the run's own session: keeps the whole screencast for the replay.
+    pub record: Option<bool>,
+    /// Gets `run.waiting` and `run.finished`.
+    pub webhook_url: Option<String>,
+    /// Anything of yours, up to 16 kB.
+    pub metadata: Option<Value>,
+}
+
+impl RunRequest {
+    pub fn script(&self) -> Result<Option<Vec<Action>>> {
+        let read = |(index, action): (usize, &Value)| {
+            Action::parse(action.clone()).map_err(|error| Error::invalid(format!("`script[{index}]`: {error}")))
+        };
+        self.script.as_ref().map(|script| script.iter().enumerate().map(read).collect()).transpose()
+    }
+
+    /// The run has its own deadline, so its session has as long as it needs.
+    pub fn own_session(&self) -> SessionOptions {
+        SessionOptions {
+            viewport: self.viewport,
+            profile: self.profile.clone(),
+            record: self.record,
+            allowed_domains: self.allowed_domains.clone(),
+            max_duration_seconds: Some(LONGEST_SESSION_SECONDS),
+            ..SessionOptions::default()
+        }
+    }
+
+    /// Checks everything that needs no database.
+    pub fn to_task(&self, models: &Models) -> Result<Task> {
+        check_range("the length of task", Some(self.task.trim().chars().count()), 1..=100_000)?;
+        check_range("max_steps", self.max_steps, 1..=500)?;
+        check_range("timeout_seconds", self.timeout_seconds, 1..=43_200)?;
+        check_range("max_tokens", self.max_tokens, 1..=1_000_000_000)?;
+        check_range(
+            "the size of metadata",
+            self.metadata.as_ref().map(|metadata| metadata.to_string().len()),
+            0..=16_384,
+        )?;
+        check_range("the length of script", self.script()?.map(|script| script.len()), 1..=1000)?;
+        self.own_session().settings()?;
+        if self.session_id.is_some() && (self.profile.is_some() || self.viewport.is_some() || self.record.is_some()) {
+            return Err(Error::invalid(
+                "with a `session_id`, give `profile`, `viewport` and `record` when opening that session",
+            ));
+        }
+        let expect = self.expect.clone().unwrap_or_default();
+        expect.check()?;
+        let planner = match &self.planner {
+            None | Some(Planner::Same(false)) => None,
+            Some(Planner::Same(true)) => Some(models.choose(self.model.as_deref())?),
+            Some(Planner::Named(name)) => Some(models.choose(Some(name))?),
+        };
+        Ok(Task {
+            words: self.task.trim().into(),
+            url: self.url.as_deref().map(web_url).transpose()?.map(Into::into),
+            output: self.response_format.as_ref().map(OutputSchema::compile).transpose()?,
+            model: models.choose(self.model.as_deref()),
+            planner,
+            max_steps: self.max_steps.unwrap_or(25),
+            max_tokens: self.max_tokens,
+            vision: self.vision,
+            approval: self.approval.unwrap_or_default(),
+            expect,
+            allow_evaluate: self.allow_evaluate == Some(true),
+            earlier: Vec::new(),
+            files: Vec::new(),
+        })
+    }
+}

@@ -1,0 +1,311 @@
+//! One action from start to finish: find its element, watch, perform, settle, report.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::check::check;
+use super::drag::drag;
+use super::evaluate::evaluate;
+use super::fill::fill;
+use super::foresee::{FIRST_ANSWER, Foresight, foresee};
+use super::keyboard::{press_in, press_named};
+use super::load_rows::scroll_for_rows;
+use super::native::NativeUi;
+use super::pointer::{Click, moved_to};
+use super::scroll::{at_end, scroll};
+use super::secrets::Secrets;
+use super::select::select;
+use super::upload::upload;
+use super::wait::wait;
+use super::watch::{Watch, pending_since};
+use super::{navigate, pointer};
+use crate::error::{Error, ErrorCode, Result};
+use crate::page::console::Console;
+use crate::page::deadline::{PATIENCE, WHOLE_PAGE, retry, within};
+use crate::page::engine::{Engine, Frame, Target, resolve, top_of};
+use crate::page::network::{Deed, Downloads, Interceptor, Network};
+use crate::page::observe::find_text;
+use crate::types::{
+    Action, ActionValue, Chord, Direction, Effects, FailedRequest, Outcome, RequestKind, Rule, Written,
+};
+
+/// Covers a navigation or a download that takes all its time, and the settling after it.
+const ACTION_TIMEOUT: Duration = Duration::from_secs(45);
+
+/// What is known about an action so far. It outlives an attempt that is cut short.
+#[derive(Default)]
+struct Attempt<'a> {
+    outcome: Outcome,
+    watch: Option<Watch<'a>>,
+    changed: bool,
+    /// Whether a dialog that opens from now on is the action's result rather than an obstacle to it.
+    delivered: bool,
+}
+
+pub struct Actor {
+    pub(in crate::page) engine: Arc<Engine>,
+    pub(in crate::page) network: Arc<Network>,
+    pub(in crate::page) downloads: Arc<Downloads>,
+    pub(in crate::page) interceptor: Arc<Interceptor>,
+    pub(in crate::page) console: Arc<Console>,
+    pub(in crate::page) native: Arc<NativeUi>,
+}
+
+fn deed_of(action: &Action) -> Deed {
+    match action {
+        Action::Goto { .. } => Deed::Opens,
+        Action::Scroll { .. } | Action::Hover { .. } => Deed::Points,
+        _ if action.only_looks() => Deed::Looks,
+        _ => Deed::Input,
+    }
+}
+
+impl Actor {
+    /// Fails only if the browser is gone. Any other failure is in the outcome.
+    pub async fn act(&self, action: &Action, secrets: &dyn Secrets) -> Result<Outcome> {
+        let (redactor, mut attempt) = (self.engine.redactor(), Attempt::default());
+        let pause = if let Action::Wait { ms, .. } = action { ms.unwrap_or_default() } else { 0 };
+        let limit = ACTION_TIMEOUT + Duration::from_millis(pause.into());
+        let unknown = "the action's outcome is unknown, because the page did not answer";
+        let done = match within(limit, unknown, Box::pin(self.carry_out(action, secrets, &mut attempt))).await {
+            Err(error) if error.code == ErrorCode::DialogOpen && attempt.delivered => Ok(()),
+            Err(error) if error.code == ErrorCode::BrowserCrashed || self.engine.cdp().is_closed() => {
+                return Err(Error { code: ErrorCode::BrowserCrashed, ..redactor.error(error) });
+            }
+            other => other,
+        };
+        let mut effects = self.take_effects(attempt.watch.as_ref());
+        effects.changed = attempt.changed || effects.left_page();
+        let error = self.stopped_form().or(done.err()).or_else(|| self.failed_load(action, &effects));
+        match &mut attempt.outcome.value {
+            Some(ActionValue::Json(value)) => redactor.json(value),
+            Some(ActionValue::Scrolled(scrolled)) => {
+                scrolled.rows.iter_mut().flatten().for_each(|row| redactor.in_place(row))
+            }
+            _ => {}
+        }
+        let error = error.map(|error| redactor.error(error).into());
+        Ok(Outcome { ok: error.is_none(), error, effects: redactor.scrub(effects)?, ..attempt.outcome })
+    }
+
+    pub async fn foresee(&self, action: &Action) -> Foresight {
+        foresee(&self.engine, action).await
+    }
+
+    /// Scrolls past the end of the list that `rules` read, for as long as that loads more rows. Returns the requests
+    /// that failed meanwhile.
+    pub async fn load_rows(&self, rules: &[Written<Rule>]) -> Result<Vec<FailedRequest>> {
+        let (engine, mut next) = (&*self.engine, Some(json!({"rules": rules, "last": null, "patience": 0})));
+        while let Some(options) = next {
+            let turn = async {
+                let mut watch = self.watch_document(engine.main_frame()?, None, Deed::Points).await?;
+                scroll_for_rows(engine, &mut watch, options).await
+            };
+            next = engine.tabs.in_time(WHOLE_PAGE, turn).await.map_err(|error| engine.redactor().error(error))?;
+        }
+        Ok(self.network.log().unreported_failures())
+    }
+
+    /// A request that the page has made since then and that is still open, other than a long poll.
+    pub fn unanswered_since(&self, began: Instant) -> Option<String> {
+        pending_since(&self.engine, &self.network, &self.downloads, began).into_iter().next()
+    }
+
+    /// What has happened since this was last asked.
+    pub(in crate::page) fn take_effects(&self, watch: Option<&Watch<'_>>) -> Effects {
+        self.engine.devtools.between_events(|| {
+            let tabs = std::mem::take(&mut self.engine.tabs.list().news);
+            let requests = self.network.log().take_report();
+            Effects {
+                changed: false,
+                navigation: tabs.navigation,
+                new_tabs: tabs.opened,
+                closed_tabs: tabs.closed,
+                dialogs: tabs.dialogs,
+                downloads: self.downloads.take_finished(),
+                sent_requests: requests.sent,
+                polls: requests.polls,
+                failed_requests: requests.failed,
+                pending_requests: watch.map(Watch::pending).unwrap_or_default(),
+                console: self.console.take(),
+            }
+        })
+    }
+
+    fn stopped_form(&self) -> Option<Error> {
+        let url = self.interceptor.take_held_post()?;
+        Some(Error::conflict(
+            ErrorCode::ApprovalRequired,
+            format!("the page tried to send a form to {url}, which was stopped"),
+        ))
+    }
+
+    fn failed_load(&self, action: &Action, effects: &Effects) -> Option<Error> {
+        let document = effects.failed_requests.iter().rfind(|request| request.kind == RequestKind::Document);
+        let failure = self.engine.tabs.load_failure(document.and_then(|request| request.error.as_deref()));
+        failure.filter(|_| action.leaves_page() && effects.navigation.is_some())
+    }
+
+    fn watch_network(&self, frame: Arc<Frame>, deed: Deed) -> Watch<'_> {
+        Watch::begin(&self.engine, &self.network, &self.downloads, frame, deed)
+    }
+
+    /// The shadow roots around `target` are watched too.
+    async fn watch_document(&self, frame: Arc<Frame>, target: Option<&Target>, deed: Deed) -> Result<Watch<'_>> {
+        self.engine.call::<()>(&frame, "watch", json!({"ref": target.map(|target| &target.r#ref)})).await?;
+        Ok(self.watch_network(frame, deed))
+    }
+
+    /// Finds the action's element, and starts to watch its frame.
+    async fn prepare<'a>(
+        &'a self,
+        action: &Action,
+        tab: &Arc<Frame>,
+        attempt: &mut Attempt<'a>,
+    ) -> Result<Option<Target>> {
+        let target = resolve(&self.engine, &action.place()).await?.map(|found| {
+            (attempt.outcome.target, attempt.outcome.setting) = (Some(found.element), Some(found.setting));
+            found.target
+        });
+        if let Action::Drag { to, .. } = action {
+            attempt.outcome.destination = resolve(&self.engine, to).await?.map(|found| found.element);
+        }
+        let frame = target.as_ref().map_or(tab, |target| &target.frame).clone();
+        attempt.watch = Some(self.watch_document(frame, target.as_ref(), deed_of(action)).await?);
+        Ok(target)
+    }
+
+    async fn carry_out<'a>(&'a self, action: &Action, secrets: &dyn Secrets, attempt: &mut Attempt<'a>) -> Result<()> {
+        let (engine, tab) = (&*self.engine, self.engine.main_frame()?);
+        if action.leaves_page() {
+            navigate::unstick(engine, &tab).await;
+        }
+        let target = if action.operates_browser() {
+            attempt.watch = Some(self.watch_network(tab.clone(), deed_of(action)));
+            None
+        } else {
+            let silent = "nothing was done, because the page did not answer";
+            engine
+                .tabs
+                .unless_interrupted(within(FIRST_ANSWER, silent, Box::pin(self.prepare(action, &tab, attempt))))
+                .await?
+        };
+        match action {
+            Action::SwitchTab { tab } => {
+                return navigate::switch_tab(engine, tab).await.inspect(|()| attempt.changed = true);
+            }
+            Action::CloseTab { tab } => return navigate::close_tab(engine, tab.as_deref()).await,
+            Action::NewTab { url } => {
+                navigate::goto(engine, &self.downloads, &*navigate::open_tab(engine).await?, url).await?
+            }
+            Action::Dialog { accept, text } => navigate::answer_dialog(engine, &tab, *accept, text.as_deref()).await?,
+            _ => {
+                engine
+                    .tabs
+                    .unless_interrupted(Box::pin(self.perform(action, target.as_ref(), secrets, attempt)))
+                    .await?
+            }
+        }
+        attempt.delivered = true;
+        let Some(watch) = attempt.watch.as_mut() else { return Ok(()) };
+        // Setting a field has settled already, to read it back.
+        if !action.only_sets_field() && !matches!(action, Action::Find { .. } | Action::Read {}) {
+            let brief = matches!(action, Action::Evaluate { .. } | Action::Wait { .. }) || action.leaves_page();
+            attempt.changed |= engine.tabs.unless_interrupted(watch.settle(brief)).await?;
+        }
+        if let (Action::Scroll { direction, .. }, Some(ActionValue::Scrolled(scrolled))) =
+            (action, &mut attempt.outcome.value)
+        {
+            scrolled.at_end = at_end(engine, &watch.frame, direction.unwrap_or(Direction::Down)).await.ok();
+        }
+        Ok(())
+    }
+
+    async fn perform(
+        &self,
+        action: &Action,
+        target: Option<&Target>,
+        secrets: &dyn Secrets,
+        attempt: &mut Attempt<'_>,
+    ) -> Result<()> {
+        let Attempt { outcome, watch, changed, delivered } = attempt;
+        let watch = watch.as_mut().ok_or_else(|| Error::internal("an action was performed without a watch"))?;
+        let (engine, frame, place) = (&*self.engine, watch.frame.clone(), action.place());
+        let tab = top_of(&frame);
+        let element = || target.ok_or_else(|| Error::invalid("this action needs a `ref` or a `selector`"));
+        // These read their result back, so a dialog that gets in the way leaves them unconfirmed.
+        let confirms = matches!(
+            action,
+            Action::Fill { .. } | Action::Select { .. } | Action::Check { .. } | Action::Upload { .. }
+        );
+        *delivered = !action.only_looks() && !confirms;
+        match action {
+            Action::Goto { url } => navigate::goto(engine, &self.downloads, tab, url).await?,
+            Action::Back {} => navigate::traverse(engine, tab, -1).await?,
+            Action::Forward {} => navigate::traverse(engine, tab, 1).await?,
+            Action::Reload {} => navigate::reload(engine, tab).await?,
+            Action::Click { button, count, modifiers, .. } => {
+                let click = Click::new(*button, *count, modifiers.as_deref().unwrap_or_default());
+                match target {
+                    Some(target) => {
+                        *delivered = false;
+                        retry(PATIENCE, |tries| pointer::aim(engine, target, true, tries)).await?;
+                        *delivered = true;
+                        pointer::click(engine, target, click).await?;
+                    }
+                    None => pointer::click_at(engine, tab, pointer::point_in_viewport(engine, &place)?, click).await?,
+                }
+            }
+            Action::Hover { .. } => {
+                drop(engine.send(tab, moved_to(pointer::point_of(engine, target, &place).await?)).await?)
+            }
+            Action::Drag { to, .. } => drag(engine, &self.native, tab, target, &place, to, watch).await?,
+            Action::Fill { value, submit, .. } => {
+                outcome.value = fill(engine, element()?, &value.0, secrets, watch).await?.map(ActionValue::json);
+                (*changed, *delivered) = (true, true);
+                // A field that has already sent itself is gone, and Enter would go to the next page.
+                if *submit == Some(true) && engine.call(&frame, "stillFilling", ()).await.unwrap_or(false) {
+                    press_named(engine, tab, "Enter").await?;
+                }
+            }
+            Action::Select { value, .. } => {
+                outcome.value = Some(ActionValue::json(select(engine, element()?, value, secrets, watch).await?));
+                *changed = true;
+            }
+            Action::Check { checked, .. } => {
+                *changed = check(engine, element()?, checked.unwrap_or(true), watch).await?
+            }
+            Action::Upload { file_ids, .. } => {
+                outcome.value =
+                    Some(ActionValue::json(upload(engine, &self.downloads, &self.native, element()?, file_ids).await?));
+            }
+            Action::Press { key, .. } => match target {
+                Some(target) => press_in(engine, target, &Chord::parse(key)?).await?,
+                None => press_named(engine, tab, key).await?,
+            },
+            Action::Scroll { direction: None, amount: None, .. }
+                if outcome.target.as_ref().is_some_and(|element| element.scroll.is_none()) =>
+            {
+                element()?.ask::<()>(engine, "bringIntoView", json!({})).await?;
+            }
+            Action::Scroll { direction, amount, .. } => {
+                let scrolled = scroll(engine, &frame, target, direction.unwrap_or(Direction::Down), *amount).await?;
+                (*changed, outcome.value) = (scrolled.moved > 0, Some(ActionValue::Scrolled(scrolled)));
+            }
+            Action::Wait { text, gone, selector, ms } => {
+                wait(engine, text.as_deref(), gone.as_ref(), selector.as_deref(), *ms).await?
+            }
+            Action::Find { text } => outcome.value = Some(ActionValue::Matches(find_text(engine, text).await?)),
+            Action::Evaluate { expression } => {
+                outcome.value = evaluate(engine, tab, expression).await?.map(ActionValue::Json)
+            }
+            // The executor makes the Markdown.
+            Action::Read {} => {}
+            Action::NewTab { .. } | Action::SwitchTab { .. } | Action::CloseTab { .. } | Action::Dialog { .. } => {}
+        }
+        Ok(())
+    }
+}

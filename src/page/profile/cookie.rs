@@ -1,0 +1,106 @@
+//! Cookies, in Playwright's shape and as the common browser extensions export them.
+
+use chromiumoxide::cdp::browser_protocol::network::CookieParam;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use crate::error::{Error, Result};
+use crate::types::web_url;
+
+/// Fields that other tools add are ignored.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Cookie {
+    pub name: String,
+    pub value: String,
+    /// With a leading dot, also for subdomains. Either this or `url` is needed.
+    pub domain: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    pub path: Option<String>,
+    /// Unix seconds; -1 or absent for a cookie that lasts as long as the browser.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires: Option<f64>,
+    /// What extensions call `expires`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expiration_date: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host_only: Option<bool>,
+    #[serde(default)]
+    pub http_only: bool,
+    #[serde(default)]
+    pub secure: bool,
+    /// `Strict`, `Lax` or `None`.
+    pub same_site: Option<String>,
+    /// The top-level site that a partitioned cookie belongs to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partition_key: Option<Value>,
+}
+
+impl Cookie {
+    /// The same cookie in Playwright's shape, or what is wrong with it.
+    pub fn normalized(mut self) -> Result<Self> {
+        let invalid = |why: &str| Error::invalid(format!("the cookie {:?} {why}", self.name));
+        let url = self.url.as_deref().map(web_url).transpose()?;
+        let domain = self.domain.as_deref().map(str::trim).filter(|domain| !domain.is_empty());
+        let domain = domain
+            .or(url.as_ref().and_then(|url| url.host_str()))
+            .ok_or_else(|| invalid("needs a `domain` or a `url`"))?;
+        let bare = domain.trim_start_matches('.');
+        let is_name = matches!(
+            url::Host::parse(bare).map_err(|_| invalid("has a `domain` that is no host"))?,
+            url::Host::Domain(_)
+        );
+        let shared = is_name && self.host_only.map_or(domain.starts_with('.'), |host_only| !host_only);
+        let same_site = match self.same_site.as_deref().map(str::to_lowercase).as_deref() {
+            Some("strict") => "Strict",
+            // Chromium drops a cookie that allows every site but is not secure; it treats an unmarked one as Lax.
+            Some("none" | "no_restriction") if self.secure => "None",
+            None | Some("lax" | "unspecified" | "none" | "no_restriction" | "") => "Lax",
+            Some(_) => return Err(invalid("has a `sameSite` that is not Strict, Lax or None")),
+        };
+        self.domain = Some(format!("{}{bare}", if shared { "." } else { "" }));
+        self.same_site = Some(same_site.into());
+        self.expires = Some(self.expires.or(self.expiration_date.take()).filter(|at| *at > 0.0).unwrap_or(-1.0));
+        self.path.get_or_insert_with(|| "/".into());
+        self.partition_key =
+            self.partition_key.take().and_then(|key| key.get("topLevelSite").unwrap_or(&key).as_str().map(Into::into));
+        Ok(Self { url: None, host_only: None, expiration_date: None, ..self })
+    }
+
+    /// Reads the tab-separated `cookies.txt` that curl, wget and several extensions write.
+    pub fn from_netscape(text: &str) -> Result<Vec<Self>> {
+        let lines = text.trim_start_matches('\u{feff}').lines().enumerate();
+        let cookies = lines
+            .filter(|(_, line)| !line.trim().is_empty() && (!line.starts_with('#') || line.starts_with("#HttpOnly_")));
+        let read = |(index, line): (usize, &str)| {
+            let fields: Vec<&str> = line.trim_start_matches("#HttpOnly_").splitn(7, '\t').chain([""]).take(7).collect();
+            let [domain, subdomains, path, secure, expires, name, value] = fields[..] else {
+                return Err(Error::invalid(format!(
+                    "line {} of the cookies does not have seven fields separated by tabs",
+                    index + 1
+                )));
+            };
+            let cookie = json!({
+                "name": name, "value": value, "domain": domain, "path": path, "expires": expires.parse::<f64>().ok(),
+                "hostOnly": !subdomains.eq_ignore_ascii_case("true"), "secure": secure.eq_ignore_ascii_case("true"),
+                "httpOnly": line.starts_with('#'),
+            });
+            Ok(serde_json::from_value(cookie)?)
+        };
+        cookies.map(read).collect()
+    }
+
+    pub(super) fn for_browser(self) -> Result<CookieParam> {
+        let cookie = self.normalized()?;
+        let mut param = serde_json::to_value(&cookie)?;
+        if cookie.expires == Some(-1.0) {
+            param["expires"] = Value::Null;
+        }
+        param["partitionKey"] =
+            cookie.partition_key.map(|site| json!({"topLevelSite": site, "hasCrossSiteAncestor": true})).into();
+        param.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, field| !field.is_null()));
+        Ok(serde_json::from_value(param)?)
+    }
+}

@@ -1,0 +1,117 @@
+//! How every tab and frame of a session is set up.
+
+use std::collections::BTreeMap;
+
+use chromiumoxide::cdp::browser_protocol::target::{FilterEntry, SetAutoAttachParams, TargetFilter};
+use chromiumoxide::cdp::browser_protocol::{emulation, network, page};
+use chromiumoxide::cdp::js_protocol::runtime;
+
+use crate::browser::{Cdp, CdpError};
+use crate::error::{Error, Result};
+use crate::injected::{BRIDGE, ENGINE, HOOK, NO_PREFETCH, WORLD};
+use crate::types::Viewport;
+
+/// In bytes. The browser leaves a longer body out of its event.
+const LONGEST_REQUEST_BODY: i64 = 16_000;
+
+pub fn attach_to(kinds: &[&str]) -> SetAutoAttachParams {
+    let filter = TargetFilter::new(
+        kinds.iter().map(|kind| FilterEntry { exclude: None, r#type: Some((*kind).into()) }).collect::<Vec<_>>(),
+    );
+    SetAutoAttachParams { flatten: Some(true), filter: Some(filter), ..SetAutoAttachParams::new(true, true) }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct PageSettings {
+    pub viewport: Viewport,
+    pub locale: Option<String>,
+    pub timezone: Option<String>,
+    pub user_agent: Option<String>,
+    pub headers: BTreeMap<String, String>,
+    /// Where `headers` go. With none, they go to the first site that is opened.
+    pub header_sites: Vec<String>,
+}
+
+impl PageSettings {
+    /// Queues a new target's set-up. It is paused until this has been applied, so its first script is already watched.
+    pub(super) fn prepare(&self, cdp: &Cdp, session: &str, is_tab: bool) {
+        let session = Some(session);
+        cdp.post(session, page::EnableParams::default());
+        for (source, world) in
+            [(BRIDGE, Some(WORLD)), (HOOK, None)].into_iter().chain(is_tab.then_some((ENGINE, Some(WORLD))))
+        {
+            let world_name = world.map(str::to_owned);
+            let script = page::AddScriptToEvaluateOnNewDocumentParams::new(source);
+            cdp.post(
+                session,
+                page::AddScriptToEvaluateOnNewDocumentParams { world_name, run_immediately: Some(true), ..script },
+            );
+        }
+        // Answers are never read, so the browser need not keep them.
+        let small = network::EnableParams::builder()
+            .max_total_buffer_size(0)
+            .max_resource_buffer_size(0)
+            .max_post_data_size(LONGEST_REQUEST_BODY);
+        cdp.post(session, small.build());
+        cdp.post(session, runtime::EnableParams {});
+        cdp.post(session, page::SetInterceptFileChooserDialogParams::new(true));
+        // Workers are held at their start whatever the filter says, and only an attached one can be let go.
+        cdp.post(session, attach_to(&["iframe", "worker", "worklet", "service_worker"]));
+        if is_tab {
+            cdp.post(session, emulation::SetFocusEmulationEnabledParams::new(true));
+        }
+        self.emulate(cdp, session, is_tab);
+    }
+
+    /// Applies the settings to a tab that is already open. Only the browser knows which zones and locales it takes.
+    pub(super) async fn apply(&self, cdp: &Cdp, session: &str) -> Result<()> {
+        let refused = |field: &'static str| {
+            move |error| match error {
+                CdpError::Refused(why) => Error::invalid(format!("`{field}` is not accepted: {why}")),
+                other => other.into(),
+            }
+        };
+        if let Some(timezone) = &self.timezone {
+            let timezone = emulation::SetTimezoneOverrideParams::new(timezone);
+            cdp.send(Some(session), timezone).await.map_err(refused("timezone"))?;
+        }
+        if self.locale.is_some() {
+            let locale = emulation::SetLocaleOverrideParams { locale: self.locale.clone() };
+            cdp.send(Some(session), locale).await.map_err(refused("locale"))?;
+        }
+        self.emulate(cdp, Some(session), true);
+        Ok(())
+    }
+
+    fn emulate(&self, cdp: &Cdp, session: Option<&str>, is_tab: bool) {
+        if is_tab {
+            let (width, height) = (i64::from(self.viewport.width), i64::from(self.viewport.height));
+            let metrics = emulation::SetDeviceMetricsOverrideParams::new(width, height, 1.0, false);
+            cdp.post(
+                session,
+                emulation::SetDeviceMetricsOverrideParams {
+                    screen_width: Some(width),
+                    screen_height: Some(height),
+                    ..metrics
+                },
+            );
+        }
+        if is_tab && !self.headers.is_empty() {
+            let script = page::AddScriptToEvaluateOnNewDocumentParams::new(NO_PREFETCH);
+            cdp.post(
+                session,
+                page::AddScriptToEvaluateOnNewDocumentParams { world_name: Some(WORLD.into()), ..script },
+            );
+        }
+        if self.locale.is_some() {
+            cdp.post(session, emulation::SetLocaleOverrideParams { locale: self.locale.clone() });
+        }
+        if let Some(timezone) = &self.timezone {
+            cdp.post(session, emulation::SetTimezoneOverrideParams::new(timezone));
+        }
+        if self.user_agent.is_some() || self.locale.is_some() {
+            let agent = emulation::SetUserAgentOverrideParams::new(self.user_agent.clone().unwrap_or_default());
+            cdp.post(session, emulation::SetUserAgentOverrideParams { accept_language: self.locale.clone(), ..agent });
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Something on a page that can be operated.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ElementState {
+    Checked,
+    Unchecked,
+    Mixed,
+    Selected,
+    Pressed,
+    Expanded,
+    Collapsed,
+    Current,
+    Disabled,
+    Readonly,
+    Required,
+    Invalid,
+    Multiple,
+    Filled,
+}
+
+impl std::fmt::Display for ElementState {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(out)
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+pub struct Element {
+    pub r#ref: String,
+    /// An ARIA role, or `clickable`, `scrollable`, `canvas`, `date`, `time` or `color`.
+    pub role: String,
+    pub name: String,
+    /// What the markup says about an element that has no name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+    /// Never a password or a secret; such a field has the state `filled`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    /// Whether the value was typed or chosen in this session.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub edited: bool,
+    /// Any of `checked`, `unchecked`, `mixed`, `selected`, `pressed`, `expanded`, `collapsed`, `current`, `disabled`,
+    /// `readonly`, `required`, `invalid`, `multiple` and `filled`.
+    #[schema(value_type = Vec<String>)]
+    pub states: Vec<ElementState>,
+    /// Where a link leads.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// The input's type, where the role does not say it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub r#type: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub placeholder: Option<String>,
+    /// `min..max`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<String>,
+    /// The labels of a closed select.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub options: Option<Vec<String>>,
+    /// Which part of a scrolling area shows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scroll: Option<String>,
+    /// `[x, y, width, height]` in the viewport.
+    #[schema(value_type = Vec<i32>)]
+    pub r#box: [i32; 4],
+}
+
+impl Element {
+    pub fn is(&self, state: ElementState) -> bool {
+        self.states.contains(&state)
+    }
+
+    /// Whether a person would call both by the same words.
+    pub fn is_named_like(&self, other: &Self) -> bool {
+        self.role == other.role && self.name == other.name
+    }
+}

@@ -1,0 +1,46 @@
+//! The values that the layers pass to each other and to callers. Nothing here does IO.
+
+mod action;
+mod command;
+mod domain;
+mod element;
+mod file;
+mod keys;
+mod locator;
+mod observation;
+mod outcome;
+mod output_schema;
+mod render;
+mod request;
+mod rule;
+mod snapshot;
+mod step;
+mod usage;
+mod viewport;
+mod web_url;
+mod written;
+
+pub use action::{Action, Button, Choice, Direction, Gone, Place, Text};
+pub use command::{Command, Done, PROMPT_LINES};
+pub use domain::{is_public_suffix, registrable_domain};
+pub use element::{Element, ElementState};
+pub use file::{File, FileSource, LARGEST_FILE, safe_file_name};
+pub use keys::{Chord, Key, Modifier};
+pub use locator::{Locator, Setting};
+pub use observation::{Dialog, Observation, ObserveOptions, Scope, Tab};
+pub use outcome::{
+    ActionResult, ActionValue, Collected, ConsoleMessage, Effects, Match, Matches, Navigation, Outcome, Scrolled,
+};
+pub use output_schema::OutputSchema;
+pub use render::{Detail, inert, quoted};
+pub use request::{FailedRequest, Impact, RequestKind, is_write};
+pub use rule::{Learned, Rule};
+pub use snapshot::{Cell, Container, ContainerRole, Lead, Line, Node, Part, Side, Snapshot, TextSpan};
+pub use step::{
+    ActionRecord, ActionStatus, Approval, Conclusion, Evidence, Resumption, Source, Step, StepObservation, StepPrompt,
+    StepTrees, Waiting,
+};
+pub use usage::Usage;
+pub use viewport::Viewport;
+pub use web_url::{path_of, web_url};
+pub use written::Written;
