@@ -17,7 +17,7 @@ serve: release
 test: lint $(NOTTE)
 	cargo test --locked --lib
 	node --test --test-reporter=dot tests/injected
-	$(TOOLS)/pytest -q -n 3
+	$(TOOLS)/pytest -q -n 4 --dist worksteal
 
 lint: debug tools
 	cargo fmt --check

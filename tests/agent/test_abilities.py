@@ -68,7 +68,7 @@ def test_a_model_without_vision_still_works(errand, model, site):
 def test_notes_outlast_the_history(errand, model, site):
     model.play(
         reply(act("fill", "Name", value="first move"), memory="The code is 8812"),
-        *[act("fill", "Name", value=f"{count} {'x' * 90}") for count in range(30)],
+        *[act("fill", "Name", value=f"{count} {'x' * 110}") for count in range(30)],
         done(),
     )
     errand.succeed(url=sign_up(site), max_steps=40)

@@ -102,6 +102,11 @@ class Errand:
                 self.process.send_signal(sent)
             self.process.wait(60)
 
+    def freeze(self):
+        """The signal stops a process only once one of its threads has been scheduled to take it."""
+        self.process.send_signal(signal.SIGSTOP)
+        eventually(lambda: self.service.status() == psutil.STATUS_STOPPED)
+
     def kill(self):
         self.process.kill()
         self.process.wait()

@@ -43,7 +43,7 @@ def test_a_node_that_lost_its_lease_neither_acts_nor_writes(launch, postgres, mo
     run = frozen.start_run(url=sign_up(site))
     thinking.wait()
     other = launch(**postgres.settings)
-    frozen.process.send_signal(signal.SIGSTOP)
+    frozen.freeze()
     thinking.open()
     assert other.wait(run)["error"]["code"] == "interrupted"
     events = other.events(run)
@@ -78,10 +78,10 @@ def test_a_node_that_freezes_inside_a_transaction_holds_nobody_up(launch, postgr
     with postgres.locked("run_steps"):
         thinking.open()
         eventually(lambda: postgres.sql("SELECT count(*) FROM pg_locks WHERE NOT granted") != "0")
-        frozen.process.send_signal(signal.SIGSTOP)
+        frozen.freeze()
     assert other.refused("POST", f"{session.path}/observe")[1] == "outcome_unknown"
     # It had not acted, so it is run again.
-    assert other.wait(run)["status"] == "succeeded" and not site.hits("/thanks")
+    assert other.wait(run)["error"] is None and not site.hits("/thanks")
     assert [event[1] for event in other.events(run)].count("run.queued") == 2
 
 

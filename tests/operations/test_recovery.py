@@ -62,9 +62,11 @@ def test_a_crashed_browser_fails_its_run_and_the_pool_refills(launch, model, sit
     run = errand.start_run(url=sign_up(site))
     thinking.wait()
     eventually(lambda: errand.metric("warm_browsers"))
-    for browser in errand.children("chrom"):
+    browsers = errand.children("chrom")
+    for browser in browsers:
         browser.kill()
     assert errand.wait(run)["error"]["code"] == "browser_crashed"
+    eventually(lambda: not any(browser.is_running() for browser in browsers))
     errand.succeed(url=site.url)
     assert eventually(lambda: errand.metric("warm_browsers")) == 1
 
