@@ -20,9 +20,8 @@ OBSERVATIONS: list[tuple[str, dict[str, Any], int]] = [
 # A sample belongs to the first of these functions that is on its stack.
 PARTS = {
     "elementAt": "Hit tests for dialogs and fixed layers",
-    "refOf": "Recording what each ref means",
-    "describe": "States and addresses of controls",
-    "list": "Names of controls",
+    "describeAs": "States and addresses of controls",
+    "listingOf": "Finding and naming controls",
     "walkPage": "Walking: each element's box, style and legibility",
     "(garbage collector)": "Garbage collection",
     "call": "The rest of the engine",

@@ -230,7 +230,7 @@ def search_tree(page: Episode) -> None:
 @solves("email-inbox")
 def handle_email(page: Episode) -> None:
     sender = page.asks(r"email by (\w+)")[0]
-    page.do("click", next(row for row in page.all("clickable") if row["name"].startswith(f"{sender} ")))
+    page.do("click", next(row for row in page.all("clickable") if row["name"] == sender))
     if "trash" in page.query or "star icon" in page.query:
         return page.do("click", page.one(hint="trash" if "trash" in page.query else "star"))
     replies = bool(page.quoted)

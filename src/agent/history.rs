@@ -46,7 +46,7 @@ fn action_in_words(record: &ActionRecord, page_url: &str) -> String {
     let (outcome, action) = (&record.outcome, record.action.page_action());
     let mut words = clip(&one_line(record.action.name()), 30);
     if let Some(target) = &outcome.target {
-        let _ = write!(words, " {} {}", target.role, quoted(target.hint.as_ref().unwrap_or(&target.name), 60));
+        let _ = write!(words, " {} {}", target.role, quoted(target.words(), 60));
         // A short name such as "Add" or "+" says little without its row.
         let row = outcome.setting.iter().flat_map(|setting| setting.row.first()).find(|_| target.name.len() < 5);
         words.extend(row.map(|row| format!(" by {}", quoted(row, 30))));

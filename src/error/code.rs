@@ -31,6 +31,7 @@ pub enum ErrorCode {
     Internal,
     Interrupted,
     InvalidAction,
+    InvalidForm,
     InvalidOutput,
     InvalidReply,
     InvalidRequest,

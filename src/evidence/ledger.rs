@@ -60,7 +60,12 @@ impl Ledger {
                 self.offers.insert(canonical(&options));
             }
         }
-        let quotable = |element: &Element| Detail { r#ref: true, value: !self.holds_own_text(element), options: false };
+        let quotable = |element: &Element| Detail {
+            value: !self.holds_own_text(element),
+            options: false,
+            unseen: false,
+            ..Detail::ALL
+        };
         self.add(step, &observation.url, &text, &observation.tree.text_with(&quotable));
     }
 

@@ -92,7 +92,7 @@ impl Shown {
             canonical(
                 &record
                     .lines()
-                    .map(|line| line.text_with(&page.url, &|_| Detail::WITHOUT_REF) + "\n")
+                    .map(|line| line.text_with(&page.url, |_| Detail { unseen: false, ..Detail::WITHOUT_REF }) + "\n")
                     .collect::<String>(),
             )
         };

@@ -1,12 +1,14 @@
 //! Carrying out an action: permissions, approval, the journal, the page, and then the ledger.
 
+use std::sync::Arc;
+
 use super::permissions::{Permissions, amounts};
 use super::resend::LastSent;
 use super::supervisor::Supervisor;
 use crate::content::Document;
 use crate::error::{Error, ErrorCode, Result};
 use crate::evidence::Ledger;
-use crate::page::{Order, Page, ReadOptions};
+use crate::page::{Order, Page, ReadOptions, Secrets};
 use crate::types::{Action, ActionRecord, ActionStatus, ActionValue, Approval, FailedRequest, Observation, Outcome};
 use crate::vault::Keyring;
 
@@ -148,6 +150,8 @@ impl<'a> Executor<'a> {
 
     async fn act(&mut self, action: &Action) -> Result<Outcome> {
         self.has_acted_since_observing = true;
+        let logins = (!self.keyring.is_empty()).then(|| Arc::new(self.keyring.clone()) as Arc<dyn Secrets>);
+        self.page.interceptor.sign_in_from(logins).await?;
         let outcome = Box::pin(self.page.actor.act(action, self.keyring)).await?;
         if !outcome.ok || !matches!(action, Action::Read {}) {
             return Ok(outcome);

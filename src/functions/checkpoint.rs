@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::error::Result;
-use crate::types::{Effects, Line, Side, Snapshot, path_of};
+use crate::types::{Effects, Side, Snapshot, path_of};
 use crate::words::canonical;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -70,7 +70,11 @@ impl Checkpoint {
         // 0.1.0 could take the mark of a gap for a confirmation.
         let is_mark = |text: &&String| [Side::Above, Side::Below].iter().any(|side| side.marker() == *text);
         let Some(wanted) = self.text.as_ref().filter(|text| !is_mark(text)) else { return Ok(None) };
-        let line = page.lines().map(Line::reading).find(|line| statement(line) == statement(wanted));
+        // A line may have gained a mark or a name since the text was stored.
+        let line = page
+            .lines()
+            .flat_map(|line| [line.reading(), line.words()])
+            .find(|line| statement(line) == statement(wanted));
         line.map(Some).ok_or_else(|| format!("the page does not say {wanted:?}"))
     }
 }

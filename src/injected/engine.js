@@ -2,12 +2,16 @@
 
 import { aim, operable, throughFrame } from "./act/aim.js";
 import { beginCheck, isChecked } from "./act/check.js";
-import { choosing } from "./act/choice.js";
-import { beforeRelease, endDrag, watchDrag } from "./act/drag.js";
+import { choosing, currentControl } from "./act/choice.js";
+import { lacksChoice, markedLabels, showsChoice } from "./act/choice_check.js";
+import { beginDate, blurOthers, dateHeld, dateWay, hasOtherDates, isCalendarOpen, stepToDay } from "./act/date.js";
+import { beforeRelease, dropPoint, endDrag, watchDrag, wayToDestination } from "./act/drag.js";
+import { copiedText, holdsOldText, pasteText } from "./act/editor.js";
 import {
   beginFill,
   filledValue,
-  filling,
+  resumeFill,
+  stillFilling,
   focusBox,
   inspectField,
   setValue,
@@ -17,16 +21,19 @@ import {
 import { takeFocus } from "./act/focus.js";
 import { postTarget } from "./act/form_target.js";
 import { guardKeys, guardPointer, liftGuard } from "./act/guard.js";
-import { findOption, isListOpen, selectFilter, unwantedOptions } from "./act/options.js";
+import { findOption, focusFilter, isListOpen, isMarked, selectFilter, unwantedOptions } from "./act/options.js";
+import { hoverPoint } from "./act/reveal.js";
 import { afterWheel, beginScroll, rowsInSight, scrollRoom } from "./act/scroll.js";
-import { alreadyChosen, beginSelect, selectNative, showsChoice } from "./act/select.js";
-import { quiet, stopWatching, watch } from "./act/settle.js";
-import { fileInput } from "./act/upload.js";
+import { alreadyChosen, beginSelect, looksOfTag, selectNative, tagToRemove } from "./act/select.js";
+import { quiet, watch } from "./act/settle.js";
+import { blankSpot, focusList, isListInTheWay } from "./act/shut_list.js";
+import { dropWelcome, fileInput, onlyTakesDrops, watchDrop } from "./act/upload.js";
 import { bridge } from "./dom/bridge.js";
+import { followChanges, takeChanges } from "./dom/changes.js";
 import { describeFrame, handles } from "./dom/frames.js";
 import { bringTo } from "./dom/geometry.js";
 import { nextFrame } from "./dom/timing.js";
-import { focusedElement, isWithin } from "./dom/tree.js";
+import { focusedElement } from "./dom/tree.js";
 import { findText, showsWords } from "./observe/find.js";
 import { readPage } from "./observe/html.js";
 import { describeTarget, findByLocator } from "./observe/locators.js";
@@ -34,7 +41,8 @@ import { textBoxes } from "./observe/masks.js";
 import { locate } from "./observe/selectors.js";
 import { snapshot, visibleFrames } from "./observe/snapshot.js";
 import { Refusal } from "./pure/refusal.js";
-import { describe, refNumbers } from "./refs/refs.js";
+import { describe } from "./refs/description.js";
+import { refNumbers } from "./refs/entries.js";
 import { applyRules } from "./rules/apply.js";
 import { learnRules } from "./rules/learn.js";
 import { scrollForRows } from "./rules/load_rows.js";
@@ -71,6 +79,7 @@ const calls = {
   describeTarget,
   findByLocator,
   learnRules,
+  hoverPoint,
   aim,
   throughFrame,
   guardPointer,
@@ -78,6 +87,8 @@ const calls = {
   liftGuard,
   postTarget,
   watchDrag,
+  wayToDestination,
+  dropPoint,
   beforeRelease,
   endDrag,
   inspectField,
@@ -86,6 +97,17 @@ const calls = {
   setValue,
   typeSecret,
   filledValue,
+  resumeFill,
+  pasteText,
+  copiedText,
+  holdsOldText,
+  beginDate,
+  dateWay,
+  stepToDay,
+  dateHeld,
+  blurOthers,
+  hasOtherDates,
+  isCalendarOpen,
   takeFocus,
   sliderValue,
   beginSelect,
@@ -95,27 +117,39 @@ const calls = {
   selectFilter,
   findOption,
   unwantedOptions,
+  focusFilter,
+  focusList,
+  blankSpot,
+  isListInTheWay,
+  looksOfTag,
+  isMarked,
+  tagToRemove,
   showsChoice,
+  lacksChoice,
+  markedLabels,
   beginCheck,
   isChecked,
   fileInput,
+  onlyTakesDrops,
+  watchDrop,
+  dropWelcome,
   beginScroll,
   scrollRoom,
   afterWheel,
   rowsInSight,
   watch,
   quiet,
-  stopWatching,
   blurFocused: () => /** @type {HTMLElement | null} */ (focusedElement())?.blur(),
   readByRules: (/** @type {{rules: Rule[]}} */ { rules }) => followingRules(() => applyRules(rules)),
   scrollForRows: (options) => followingRules(() => scrollForRows(options)),
   rehearse,
   expectsMore: () => bridge.laterTimers > 0,
   offersMoreRows,
+  hasControl: () => currentControl() !== undefined,
   origin: () => self.origin,
-  chosenControl: () => describe(choosing.control).ref,
-  stillFilling: () =>
-    filling.place.some((parent) => parent.isConnected && isWithin(focusedElement() ?? document.body, parent)),
+  textOfPage: () => `${document.images.length} ${document.body.innerText.slice(0, 100_000)}`,
+  chosenControl: () => describe(currentControl() ?? choosing.control).ref,
+  stillFilling,
   bringIntoView: (/** @type {{ref: string}} */ { ref }) => bringTo(operable(ref, false).surface, "center"),
   drawn: () => nextFrame().then(nextFrame),
   frameTitle: (/** @type {{handle: number}} */ { handle }) =>
@@ -128,10 +162,13 @@ const calls = {
   }),
 };
 
+followChanges(document);
+
 export default {
   /** @param {string} name @param {unknown} options @param {number} firstRef The first free ref number. */
   async call(name, options, firstRef) {
     refNumbers.next = Math.max(refNumbers.next, firstRef);
+    takeChanges();
     try {
       const value = (await calls[name](options)) ?? null;
       return JSON.stringify({ value, nextRef: refNumbers.next });

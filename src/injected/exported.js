@@ -5,10 +5,30 @@ import { holdsWords, squeeze } from "./pure/text.js";
 import { applyRules } from "./rules/apply.js";
 import { scrollForRows } from "./rules/load_rows.js";
 import { offersMoreRows } from "./rules/paging.js";
+import { hiddenUntilHover } from "./semantics/hover.js";
 import { shownIn } from "./semantics/visibility.js";
 import { shownLines, shownText } from "./semantics/visible_text.js";
+import { checkedOf, listedName, listedRole } from "./widgets/control.js";
+import { isOperable } from "./widgets/pressable.js";
+import { surfaceOf } from "./widgets/surface.js";
 
 /** @import {Rule} from "./pure/rule_value.js" */
+
+/** The same, among the elements that the service lists with this role and name though their markup gives none. @param {Element[]} elements @param {{role: string, name: string, row?: string, section?: string, hint?: string}} wanted */
+function narrowAsListed(elements, wanted) {
+  const isReachable = (/** @type {Element} */ element) => surfaceOf(element) ?? hiddenUntilHover(element);
+  const listed = elements.filter(
+    (element) =>
+      isOperable(element) &&
+      isReachable(element) &&
+      listedRole(element) === wanted.role &&
+      listedName(element, wanted.role) === wanted.name,
+  );
+  return narrow(listed, wanted).map((index) => elements.indexOf(listed[index]));
+}
+
+/** What to hover so that the element shows; null if it shows already. @param {Element} element */
+const hoverHost = (element) => (surfaceOf(element) ? null : (hiddenUntilHover(element)?.parentElement ?? null));
 
 /** The indexes of the candidates that are in this row and section. @param {Element[]} candidates @param {{row?: string, section?: string, hint?: string}} wanted */
 function narrow(candidates, { row, section, hint }) {
@@ -97,6 +117,9 @@ export default {
   meets,
   narrow,
   offersMoreRows,
+  checkedOf,
+  hoverHost,
+  narrowAsListed,
   reading,
   refuseErrorPage,
   scrollForRows,

@@ -55,12 +55,24 @@ impl Events {
             ("Browser.downloadProgress", _) => self.downloads.progressed(params),
             ("Fetch.requestPaused", Some(session)) => self.storage.serve_blank_page(session, params),
             ("Fetch.requestPaused", None) => self.interceptor.paused(params, !self.storage.has_tab()),
+            ("Fetch.authRequired", None) => self.interceptor.challenged(params, self.asker_of(params)),
             (_, Some(session)) => {
                 let Some(tab) = tabs.list().tab_of(session) else { return };
                 self.route_in_tab(session, &tab, method, params);
             }
             (_, None) => {}
         }
+    }
+
+    /// The origin of the page that made a paused request, unless that is for a tab's own document.
+    fn asker_of(&self, paused: &Value) -> Option<String> {
+        let tabs = self.engine.tabs.list();
+        let own = tabs.get(text(&paused["frameId"]));
+        if own.is_some() && paused["resourceType"] == "Document" {
+            return None;
+        }
+        let page = own.or(tabs.active_tab()).and_then(|tab| url::Url::parse(&tab.url).ok());
+        Some(page.map(|page| page.origin().ascii_serialization()).unwrap_or_default())
     }
 
     fn route_in_tab(&self, session: &str, tab: &str, method: &str, params: &Value) {

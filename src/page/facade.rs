@@ -7,7 +7,7 @@ use chromiumoxide::cdp::browser_protocol::target::SetDiscoverTargetsParams;
 use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 use futures::{Sink, Stream};
 
-use super::act::Actor;
+use super::act::{Actor, Clipboard};
 use super::deadline::within;
 use super::devtools::Devtools;
 use super::engine::Engine;
@@ -75,6 +75,7 @@ impl Page {
             interceptor: events.interceptor.clone(),
             console: events.console.clone(),
             native: events.native.clone(),
+            clipboard: Clipboard::default(),
         };
         Ok(Self {
             observer: Observer::new(engine.clone()),

@@ -11,12 +11,14 @@ mod network;
 mod observe;
 mod profile;
 mod remote;
+mod secrets;
 mod tabs;
 
-pub use act::{Foresight, Secrets};
+pub use act::Foresight;
 pub use deadline::REPLAY_PATIENCE;
 pub use facade::Page;
 pub use network::Order;
 pub use observe::{Html, ReadOptions, draw_refs};
 pub use profile::{Cookie, OriginStorage, StorageState};
+pub use secrets::Secrets;
 pub use tabs::PageSettings;

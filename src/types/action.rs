@@ -58,11 +58,13 @@ pub enum Action {
         value: Text,
         submit: Option<bool>,
     },
-    /// Chooses options, by label or value, in a select, combobox or list box.
+    /// Chooses options, by label or value, in a select, combobox, list box or any other drop-down.
     Select {
         r#ref: Option<String>,
         selector: Option<String>,
         value: Choice,
+        /// Takes them out of a tag picker or a multiple select instead.
+        remove: Option<bool>,
     },
     /// Sets a checkbox, radio button or switch. `checked` defaults to true.
     Check {
@@ -92,7 +94,7 @@ pub enum Action {
         y: Option<f64>,
         to: Place,
     },
-    /// Gives files of this session to a file input, or to the button that opens one.
+    /// Gives files of this session to a file input, to the button that opens one, or to a drop zone.
     Upload {
         r#ref: Option<String>,
         selector: Option<String>,
@@ -312,6 +314,10 @@ impl Action {
             Self::Click { button, .. } => *button == Some(Button::Middle),
             _ => false,
         }
+    }
+
+    pub fn copies(&self) -> bool {
+        matches!(self, Self::Press { key, .. } if Chord::parse(key).is_ok_and(|chord| chord.copies()))
     }
 
     fn check(&self) -> Result<()> {

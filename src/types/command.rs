@@ -52,7 +52,10 @@ pub enum Command {
 pub const PROMPT_LINES: [(&[&str], &str); 9] = [
     (&["click", "hover", "drag"], "click ref (count 2 = double), hover ref, drag ref to"),
     (&["fill"], "fill ref value: replaces the text; dates as 2026-03-31; submit=true presses Enter"),
-    (&["select", "check"], "select ref value: an option's label, or a list. check ref checked"),
+    (
+        &["select", "check"],
+        "select ref value: an option's label or a list, in any drop-down; remove=true takes a tag out. check ref checked",
+    ),
     (&["press"], "press key: such as Enter or Control+A"),
     (&["scroll"], "scroll direction, with the ref of an area; a large amount (px) reads its rows"),
     (&["find", "read"], "find text: searches the whole page. read: all of it as Markdown (part 2, 3…), or a file_id"),

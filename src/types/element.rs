@@ -20,6 +20,10 @@ pub enum ElementState {
     Invalid,
     Multiple,
     Filled,
+    Highlighted,
+    Bold,
+    Marked,
+    OnHover,
 }
 
 impl std::fmt::Display for ElementState {
@@ -31,10 +35,13 @@ impl std::fmt::Display for ElementState {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct Element {
     pub r#ref: String,
-    /// An ARIA role, or `clickable`, `scrollable`, `canvas`, `date`, `time` or `color`.
+    /// An ARIA role, or `clickable`, `scrollable`, `dropzone`, `canvas`, `date`, `time` or `color`.
     pub role: String,
     pub name: String,
-    /// What the markup says about an element that has no name.
+    /// Whether no person could read `name`, which is the markup's word for an icon.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub name_from_markup: bool,
+    /// What the markup says about an element that has no name of its own, or only a symbol.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
     /// Never a password or a secret; such a field has the state `filled`.
@@ -44,9 +51,13 @@ pub struct Element {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub edited: bool,
     /// Any of `checked`, `unchecked`, `mixed`, `selected`, `pressed`, `expanded`, `collapsed`, `current`, `disabled`,
-    /// `readonly`, `required`, `invalid`, `multiple` and `filled`.
+    /// `readonly`, `required`, `invalid`, `multiple` and `filled`. One that is drawn unlike the others of its kind is
+    /// `highlighted`, `bold` or otherwise `marked`. One that shows only under the pointer is `on_hover`.
     #[schema(value_type = Vec<String>)]
     pub states: Vec<ElementState>,
+    /// The page's own word for why it is drawn unlike the others, such as `unread`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mark: Option<String>,
     /// Where a link leads.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
@@ -72,6 +83,16 @@ pub struct Element {
 impl Element {
     pub fn is(&self, state: ElementState) -> bool {
         self.states.contains(&state)
+    }
+
+    /// Whether a person who looks at the page is shown it, with this name.
+    pub fn is_in_plain_sight(&self) -> bool {
+        !self.is(ElementState::OnHover) && !self.name_from_markup
+    }
+
+    /// What to call it by: its name, or its hint if that says more.
+    pub fn words(&self) -> &str {
+        self.hint.as_ref().filter(|_| !self.name.contains(char::is_alphanumeric)).unwrap_or(&self.name)
     }
 
     /// Whether a person would call both by the same words.

@@ -32,10 +32,10 @@ pub use outcome::{
     ActionResult, ActionValue, Collected, ConsoleMessage, Effects, Match, Matches, Navigation, Outcome, Scrolled,
 };
 pub use output_schema::OutputSchema;
-pub use render::{Detail, inert, quoted};
+pub use render::{Detail, RECORD_MARK, inert, quoted};
 pub use request::{FailedRequest, Impact, RequestKind, is_write};
 pub use rule::{Learned, Rule};
-pub use snapshot::{Cell, Container, ContainerRole, Lead, Line, Node, Part, Side, Snapshot, TextSpan};
+pub use snapshot::{Cell, Container, ContainerRole, Emphasis, Lead, Line, Node, Part, Side, Snapshot, TextSpan};
 pub use step::{
     ActionRecord, ActionStatus, Approval, Conclusion, Evidence, Resumption, Source, Step, StepObservation, StepPrompt,
     StepTrees, Waiting,

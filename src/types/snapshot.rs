@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::element::Element;
+use super::element::{Element, ElementState};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Snapshot {
@@ -49,7 +49,17 @@ pub struct Container {
     /// The labels of a table's columns.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub columns: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub emphasis: Option<Emphasis>,
     pub nodes: Vec<Node>,
+}
+
+/// How a record is drawn unlike the others of its list.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Emphasis {
+    pub state: ElementState,
+    /// The page's own word for it.
+    pub word: Option<String>,
 }
 
 /// What begins with a line.
@@ -107,7 +117,7 @@ pub enum Part {
 }
 
 /// The nodes and all that are in them, in reading order.
-pub(super) fn descendants(nodes: &[Node]) -> impl Iterator<Item = &Node> {
+fn descendants(nodes: &[Node]) -> impl Iterator<Item = &Node> {
     let mut open = vec![nodes.iter()];
     std::iter::from_fn(move || {
         loop {

@@ -9,10 +9,7 @@ import { parseValue } from "../../src/injected/pure/rule_value.js";
 import { statement } from "../../src/injected/pure/statement.js";
 import { gridHtml } from "../../src/injected/pure/table_grid.js";
 import { bestMatches, containsText, holdsWords } from "../../src/injected/pure/text.js";
-
-function seeded(seed) {
-  return (below) => (seed = (seed * 48271) % 2147483647) % below;
-}
+import { seeded } from "./seeded.js";
 
 test("numbers are read as the service reads them", () => {
   for (const [text, values] of JSON.parse(readFileSync(new URL("numbers.json", import.meta.url)))) {

@@ -22,7 +22,7 @@ def test_what_covers_a_target_is_named(show):
     page = show(
         "<button onclick='document.title=1'>Buy</button><div style='position:fixed;inset:0;background:#eee'>We value your privacy</div>"
     )
-    code, message = page.fails("click", "Buy")
+    code, message = page.fails("click", selector="button=Buy")
     assert code == "covered" and "We value your privacy" in message and page.js("document.title") == ""
 
 

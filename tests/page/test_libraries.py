@@ -1,6 +1,7 @@
 """Widgets of real libraries, and the ways in which others draw theirs."""
 
 import mimetypes
+import re
 
 import pytest
 
@@ -16,14 +17,17 @@ PICKERS = {
 
 @pytest.fixture
 def show_with(show, site):
+    def library_file(request):
+        path = ROOT / "node_modules" / request.path.lstrip("/")
+        kind = f"{mimetypes.guess_type(path)[0]}; charset=utf-8"
+        return Response(path.read_bytes(), headers={"content-type": kind}) if path.is_file() else Response("", 404)
+
     def open_page(files, html):
-        tags = ""
-        for name in files.split():
-            body = (ROOT / "node_modules" / name).read_bytes()
-            site[f"/{name}"] = Response(
-                body, headers={"content-type": f"{mimetypes.guess_type(name)[0]}; charset=utf-8"}
-            )
-            tags += f"<link rel=stylesheet href=/{name}>" if name.endswith("css") else f"<script src=/{name}></script>"
+        site["*"] = library_file
+        tags = "".join(
+            f"<link rel=stylesheet href=/{name}>" if name.endswith("css") else f"<script src=/{name}></script>"
+            for name in files.split()
+        )
         return show(f"{tags}<body>{html}")
 
     return open_page
@@ -62,15 +66,115 @@ def test_something_that_springs_back_was_not_dropped(show):
     assert page.fails("drag", "Card", to={"selector": "text=Locked"})[0] == "not_dropped"
 
 
-@pytest.mark.parametrize("typed,kept", [("2027-3-4", True), ("2020-03-04", False), ("2027-02-31", False)])
-def test_a_date_that_a_picker_corrects_when_it_is_left(show_with, typed, kept):
-    page = show_with(
-        "flatpickr/dist/flatpickr.js flatpickr/dist/flatpickr.css",
-        """<button onclick='document.title = day.value'>Save</button><input id=day aria-label=Day>
-        <script>flatpickr(day, {allowInput: true, minDate: '2027-01-01'})</script>""",
+@pytest.mark.parametrize("start", [*PICKERS, "new Choices(s, {removeItemButton: true})"])
+def test_taking_a_tag_out_of_a_picker(show_with, start):
+    select = f"<label for=s>Country</label><select id=s multiple style='width: 400px'>{COUNTRIES}</select>"
+    page = show_with(PICKERS.get(start, PICKERS["new Choices(s)"]), f"{select}<script>{start}</script>")
+    page.must("select", selector="combobox=Country", value=["Germany", "Italy"])
+    reported = page.must("select", selector="combobox=Country", value="Germany", remove=True)["value"]
+    assert (
+        sorted(reported) == sorted(page.js("[...s.selectedOptions].map(option => option.text)")) == ["France", "Italy"]
     )
-    page.must("fill", "Day", value=typed)
-    assert page.act("click", "Save")["ok"] == kept and page.js("document.title") == ("2027-03-04" if kept else "")
+
+
+FLATPICKR = (
+    "flatpickr/dist/flatpickr.js flatpickr/dist/flatpickr.css flatpickr/dist/l10n/ja.js flatpickr/dist/l10n/fr.js"
+)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "dateFormat: 'd/m/Y', allowInput: true",
+        "dateFormat: 'm/d/Y', locale: 'fr'",
+        "altInput: true, locale: 'ja', monthSelectorType: 'static'",
+    ],
+)
+def test_a_date_picker_is_given_the_day_that_was_meant(show_with, options):
+    page = show_with(FLATPICKR, f"<label>Day <input id=day></label><script>flatpickr(day, {{{options}}})</script>")
+    for date in ["2027-03-04", "1985-11-02"]:
+        page.must("fill", selector="input:not([type=hidden], [type=number])", value=date)
+        assert page.js("flatpickr.formatDate(day._flatpickr.selectedDates[0], 'Y-m-d')") == date
+
+
+@pytest.mark.parametrize("date", ["2020-03-04", "2031-01-02"])
+def test_a_day_that_a_picker_does_not_offer_is_not_chosen(show_with, date):
+    page = show_with(FLATPICKR, "<input id=day aria-label=Day><script>flatpickr(day, {minDate: '2031-01-05'})</script>")
+    assert not page.act("fill", "Day", value=date)["ok"] and page.js("day.value") == ""
+
+
+def test_a_date_that_a_picker_corrects_when_it_is_left(show_with):
+    page = show_with(
+        FLATPICKR,
+        """<button onclick='document.title = day.value'>Save</button><input id=day aria-label=Day>
+        <script>flatpickr(day, {allowInput: true})</script>""",
+    )
+    page.must("fill", "Day", value="2027-02-31")
+    assert not page.act("click", "Save")["ok"] and page.js("document.title") == ""
+
+
+CODE = "def f(x):\n    if (x):\n        return ['(', \"{\"]\n\n" + "".join(f"line{n} = {n}\n" for n in range(200))
+MONACO = """<script>require.config({paths: {vs: '/monaco-editor/min/vs'}}); ready = new Promise(made => require(['vs/editor/editor.main'],
+    () => made(editor = monaco.editor.create(box, {value: 'old', language: 'python', editContext: %s}))))</script>"""
+CODE_EDITORS = {
+    "CodeMirror 5": (
+        "codemirror/lib/codemirror.js codemirror/lib/codemirror.css codemirror/addon/edit/closebrackets.js",
+        "<script>ready = editor = CodeMirror(box, {value: 'old', lineNumbers: true, autoCloseBrackets: true})</script>",
+    ),
+    "Monaco": ("monaco-editor/min/vs/loader.js", MONACO % "true"),
+    "Monaco with a text area": ("monaco-editor/min/vs/loader.js", MONACO % "false"),
+}
+
+
+@pytest.mark.parametrize("files,start", CODE_EDITORS.values(), ids=CODE_EDITORS)
+def test_a_code_editor_takes_code_as_it_is(show_with, files, start):
+    page = show_with(files, f"<div id=box style='height: 300px'></div>{start}")
+    page.js("Promise.resolve(ready).then(() => new Promise(requestAnimationFrame))")
+    [ref] = [element["ref"] for element in page.observe()["elements"] if element["role"] == "textbox"]
+    for text in [CODE, "x = 1", ""]:
+        page.must("fill", ref=ref, value=text)
+        assert page.js("editor.getValue()") == text and "x = 1" not in page.scrape()["markdown"]
+
+
+RICH_EDITORS = {
+    "Quill": (
+        "quill/dist/quill.js quill/dist/quill.core.css",
+        "<div id=box><p>old</p></div><script>new Quill(box)</script>",
+    ),
+    "Trix": (
+        "trix/dist/trix.umd.js trix/dist/trix.css",
+        "<input id=v type=hidden value='<div>old</div>'><trix-editor input=v></trix-editor>",
+    ),
+    "plain": ("", "<div contenteditable>old</div>"),
+}
+
+
+@pytest.mark.parametrize("files,html", RICH_EDITORS.values(), ids=RICH_EDITORS)
+def test_a_rich_editor_takes_paragraphs_in_place_of_its_text(show_with, files, html):
+    page, editor = show_with(files, html), "[contenteditable]:not([contenteditable=false])"
+    for text in ["1. <b>Eins</b> & mehr\n\nZwei", "Drei", "Vier\nFünf"]:
+        page.must("fill", selector=editor, value=text)
+        lines = page.js(f"document.querySelector('{editor}').innerText").split("\n")
+        assert [line for line in lines if line] == [line for line in text.split("\n") if line]
+        if "Zwei" in text and "trix" not in files:
+            assert page.js(f"[...document.querySelectorAll('{editor} > p')].map(p => p.textContent)") == text.split(
+                "\n\n"
+            )
+
+
+@pytest.mark.parametrize("pinned", ["null", "'left'", "'right'"])
+def test_ag_grid_keeps_its_rows_and_cells(show_with, pinned):
+    page = show_with(
+        "ag-grid-community/dist/ag-grid-community.min.js",
+        f"""<div id=box style='height: 300px'></div><script>agGrid.createGrid(box, {{
+          columnDefs: [{{field: 'name', pinned: {pinned}}}, {{field: 'count'}}, {{field: 'price'}}],
+          rowData: [{{name: 'Lamp', count: 3, price: 20}}, {{name: 'Desk', price: 90}}, {{name: 'Sofa', count: 5}}]}})</script>""",
+    )
+    page.must("wait", text="Sofa")
+    rows = [["Lamp", "3", "20"], ["Desk", "", "90"], ["Sofa", "5", ""]]
+    rows = [[*row[1:], row[0]] for row in rows] if "right" in pinned else rows
+    wanted = " ".join("\n".join(f"| {' | '.join(row)} |" for row in rows).split(" ")).replace("  ", " ")
+    assert wanted in page.text and wanted in re.sub(" +", " ", page.scrape()["markdown"])
 
 
 @pytest.mark.parametrize(
@@ -163,7 +267,7 @@ def test_a_caption_that_lets_the_pointer_through_is_no_slide(show):
 
 def test_a_suggestion_inside_the_fields_border_is_not_yet_chosen(show):
     page = show("""<div style='border: 1px solid'><input id=city role=combobox aria-label=City style='border: 0' onclick='menu.hidden = false'>
-        <button>London</button><ul id=menu hidden style='position: absolute' onclick='city.value = event.target.textContent'><li>London<li>Paris</ul></div>""")
+        <button>London</button><ul id=menu hidden style='position: absolute' onclick='city.value = event.target.textContent; hidden = true'><li>London<li>Paris</ul></div>""")
     assert page.must("select", "City", value="London")["value"] == ["London"] and page.js("city.value") == "London"
 
 

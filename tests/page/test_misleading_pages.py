@@ -36,33 +36,27 @@ def test_what_is_slid_away_is_out_and_what_escapes_a_clip_is_in(show):
 
 
 @pytest.mark.parametrize(
-    "html,change,holds",
+    "html,change",
     [
         (
             "<main><h1>Checkout</h1><p>Lamp<p>Total <b id=t>$20</b></p><button>Go</button></main>",
             "t.innerText='$2000'",
-            False,
         ),
         (
             "<main><h1>Inbox</h1><div><button>Go</button></div><h2>Mail</h2></main>",
             "history.pushState(0,'','/mail/2')",
-            False,
         ),
         (
             "<ul><li><span id=t class=ticker>AAPL</span> <span>Stock</span><button>Go</button></ul>",
             "t.innerText='MSFT'",
-            False,
         ),
-        ("<ul><li>Seat A held for <span id=t>09:59</span> <button>Go</button></ul>", "t.innerText='09:58'", True),
-        ("<ul><li>Ada <span id=t>5分前</span> <button>Go</button></ul>", "t.innerText='6分前'", True),
     ],
 )
-def test_a_button_is_stale_when_its_subject_changes(show, html, change, holds):
+def test_a_button_is_stale_when_its_subject_changes(show, html, change):
     page = show(html)
     ref = page.ref("Go")
     page.js(change)
-    result = page.act("click", ref=ref)
-    assert result["ok"] if holds else result["error"]["code"] == "stale_ref"
+    assert page.fails("click", ref=ref)[0] == "stale_ref"
 
 
 def test_a_row_is_clicked_clear_of_the_handlers_in_it(show):

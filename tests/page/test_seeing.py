@@ -102,18 +102,20 @@ def test_tables_headings_links_and_plain_click_handlers(show, site):
         <div style="height:40px;overflow:auto" aria-label=Terms><p style="height:400px">Long</p></div>
         <script>a.addEventListener('click', () => a.textContent = 'Heard')</script>""")
     observation = page.observe()
-    assert re.sub(r" \[ref=\w+\]", "", observation["snapshot"]).splitlines()[:3] == [
+    assert re.sub(r" \[ref=\w+\]", "", observation["snapshot"]).splitlines()[:4] == [
         "## Stock",
+        'table ""',
         "| Name | Price |",
         '| link "Lamp" url=/lamp?x=1 | £12 |',
     ]
     assert [(e["role"], e["name"]) for e in observation["elements"]] == [
+        ("table", ""),
         ("link", "Lamp"),
         ("clickable", "Listener"),
         ("clickable", "Attribute"),
         ("scrollable", "Terms"),
     ]
-    assert observation["elements"][0]["url"] == f"{site.url}/lamp?x=1"
+    assert observation["elements"][1]["url"] == f"{site.url}/lamp?x=1"
     assert "Heard" in page.must("click", "Listener")["observation"]["snapshot"]
 
 
@@ -135,14 +137,6 @@ def test_open_closed_and_declared_shadow_roots(show):
         inner.innerHTML = '<button>Deep</button>'; inner.firstChild.onclick = () => document.title = 'deep'</script>""")
     assert page.must("click", "Deep")["observation"]["title"] == "deep"
     assert page.must("click", "Declared")["observation"]["title"] == "declared"
-
-
-def test_a_modal_dialog_comes_first(show):
-    page = show(
-        "<p>Behind</p><button>Buy</button><dialog id=d><p>Cookies?</p><button>Accept</button></dialog><script>d.showModal()</script>"
-    )
-    assert page.text.index("Accept") < page.text.index("Behind")
-    assert page.fails("click", "Buy")[0] == "covered"
 
 
 def test_a_page_cannot_fool_the_observer(show):

@@ -41,6 +41,7 @@ def test_a_step_keeps_its_page_as_containers_records_and_cells(launch, postgres,
         {
             "table": [
                 *["Artikel", "Menge", "Preis"],
+                "",
                 [(None, "Artikel"), (None, "Menge"), (None, "Preis")],
                 {"record": [[(0, "Lampe"), (1, "2"), (2, "24,50 €")]]},
                 {"record": [[(None, "Summe"), (2, "49,00 €")]]},

@@ -1040,6 +1040,8 @@ export interface components {
             ref?: string | null;
             selector?: string | null;
             value: components["schemas"]["Choice"];
+            /** @description Takes them out of a tag picker or a multiple select instead. */
+            remove?: boolean | null;
             /** @enum {string} */
             type: "select";
         } | {
@@ -1299,10 +1301,12 @@ export interface components {
         };
         Element: {
             ref: string;
-            /** @description An ARIA role, or `clickable`, `scrollable`, `canvas`, `date`, `time` or `color`. */
+            /** @description An ARIA role, or `clickable`, `scrollable`, `dropzone`, `canvas`, `date`, `time` or `color`. */
             role: string;
             name: string;
-            /** @description What the markup says about an element that has no name. */
+            /** @description Whether no person could read `name`, which is the markup's word for an icon. */
+            name_from_markup?: boolean;
+            /** @description What the markup says about an element that has no name of its own, or only a symbol. */
             hint?: string | null;
             /** @description Never a password or a secret; such a field has the state `filled`. */
             value?: string | null;
@@ -1310,9 +1314,12 @@ export interface components {
             edited?: boolean;
             /**
              * @description Any of `checked`, `unchecked`, `mixed`, `selected`, `pressed`, `expanded`, `collapsed`, `current`, `disabled`,
-             *     `readonly`, `required`, `invalid`, `multiple` and `filled`.
+             *     `readonly`, `required`, `invalid`, `multiple` and `filled`. One that is drawn unlike the others of its kind is
+             *     `highlighted`, `bold` or otherwise `marked`. One that shows only under the pointer is `on_hover`.
              */
             states: string[];
+            /** @description The page's own word for why it is drawn unlike the others, such as `unread`. */
+            mark?: string | null;
             /** @description Where a link leads. */
             url?: string | null;
             /** @description The input's type, where the role does not say it. */

@@ -32,7 +32,7 @@ fn kind_of(element: &Element) -> Option<(char, Value)> {
             ('I', json!({"type": "fill", "value": ""}))
         }
         "option" => ('O', json!({"type": "click"})),
-        "scrollable" => return None,
+        "scrollable" | "list" | "table" => return None,
         _ => ('M', json!({"type": "click"})),
     })
 }
@@ -47,7 +47,7 @@ pub async fn number_elements(session: &LiveSession, screenshot: bool) -> Result<
     {
         let id = format!("{letter}{}", counts.entry(letter).and_modify(|count| *count += 1).or_insert(1));
         (action["id"], action["text_label"]) = (id.clone().into(), element.name.clone().into());
-        action["description"] = format!("{} {}", element.role, element.hint.as_ref().unwrap_or(&element.name)).into();
+        action["description"] = format!("{} {}", element.role, element.words()).into();
         aliases.insert(id, element.r#ref.clone());
         actions.push(action);
     }

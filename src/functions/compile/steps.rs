@@ -23,7 +23,7 @@ fn locator_of(element: &Element, setting: &Setting, has_twins: bool, parameters:
         .map(|(template, _)| template);
     Locator {
         role: element.role.clone(),
-        hint: element.hint.clone(),
+        hint: element.hint.clone().filter(|_| element.name.is_empty()),
         frame: setting.frame.clone(),
         section: setting
             .section

@@ -101,7 +101,10 @@ class Flow:
                 every = frame.get_by_text(name, exact=True)
             else:
                 every = frame.get_by_role(role, name=name, exact=True)
-            found += [every.nth(index) for index in every.evaluate_all(in_page("narrow"), target)]
+            for among, narrow in [(every, "narrow"), (frame.locator("*"), "narrowAsListed")]:
+                if indexes := among.evaluate_all(in_page(narrow), target):
+                    found += [among.nth(index) for index in indexes]
+                    break
         return found
 
     def only(self, target: Fields) -> Locator:
@@ -117,6 +120,8 @@ class Flow:
     def act(self, action: Fields, target: Fields | None = None, to: Fields | None = None) -> None:
         action, page, self.alerts = self.fill(action), self.page, []
         element = self.only(target) if target else page.locator(action.get("selector", "body"))
+        if target and (host := element.evaluate_handle(in_page("hoverHost")).as_element()):
+            host.hover()
         match action["type"]:
             case "goto" | "new_tab":
                 (page if action["type"] == "goto" else page.context.new_page()).goto(action["url"])
@@ -139,14 +144,20 @@ class Flow:
                 element.fill(action["value"])
                 if action.get("submit"):
                     element.press("Enter")
+            case "select" if action.get("remove"):
+                raise NotImplementedError("an exported script cannot take a choice out of a picker")
             case "select" if element.evaluate("element => element.localName") == "select":
                 element.select_option(action["value"])
             case "select":
                 element.click()
                 for label in action["value"] if isinstance(action["value"], list) else [action["value"]]:
-                    page.get_by_role("option", name=label, exact=True).click()
-            case "check":
+                    option = page.get_by_role("option", name=label, exact=True).or_(page.get_by_text(label, exact=True))
+                    option.filter(visible=True).last.click()
+            case "check" if element.evaluate("element => element.matches('input, [aria-checked]')"):
                 element.set_checked(action.get("checked", True))
+            case "check":
+                if element.evaluate(in_page("checkedOf")) != action.get("checked", True):
+                    element.click()
             case "press":
                 (element if target else page.keyboard).press(action["key"])
             case "scroll":

@@ -89,7 +89,8 @@ class Flow {
       if (["date", "time", "color"].includes(role)) every = frame.getByLabel(name, { exact: true });
       if (["clickable", "scrollable"].includes(role))
         every = name ? frame.getByText(name, { exact: true }) : frame.locator("*");
-      const indexes: number[] = await every.evaluateAll(inPage("narrow"), target);
+      let indexes: number[] = await every.evaluateAll(inPage("narrow"), target);
+      if (!indexes.length) indexes = await (every = frame.locator("*")).evaluateAll(inPage("narrowAsListed"), target);
       found.push(...indexes.map((index) => every.nth(index)));
     }
     return found;
@@ -110,6 +111,7 @@ class Flow {
     const [action, page] = [this.fill(template), this.page];
     this.alerts = [];
     const element = target ? await this.only(target) : page.locator(action.selector ?? "body");
+    if (target) await (await element.evaluateHandle(inPage<Element>("hoverHost"))).asElement()?.hover();
     const actions: Record<string, () => Promise<unknown>> = {
       goto: () => page.goto(action.url),
       new_tab: async () => (await page.context().newPage()).goto(action.url),
@@ -129,12 +131,21 @@ class Flow {
         if (action.submit) await element.press("Enter");
       },
       select: async () => {
+        if (action.remove) throw new Error("an exported script cannot take a choice out of a picker");
         if ((await element.evaluate((found) => found.localName)) === "select")
           return element.selectOption(action.value);
         await element.click();
-        for (const name of [action.value].flat()) await page.getByRole("option", { name, exact: true }).click();
+        for (const name of [action.value].flat()) {
+          const option = page.getByRole("option", { name, exact: true }).or(page.getByText(name, { exact: true }));
+          await option.filter({ visible: true }).last().click();
+        }
       },
-      check: () => element.setChecked(action.checked ?? true),
+      check: async () => {
+        const checked = action.checked ?? true;
+        if (await element.evaluate((found) => found.matches("input, [aria-checked]")))
+          return element.setChecked(checked);
+        if ((await element.evaluate(inPage("checkedOf"))) !== checked) await element.click();
+      },
       press: () => (target ? element : page.keyboard).press(action.key),
       scroll: async () => {
         if (target) await element.hover();

@@ -1,23 +1,27 @@
 // Finding a point where the pointer really reaches an element.
 
 import { frameOrigin, handles } from "../dom/frames.js";
-import { bringTo, rectOf, sameRect, textRect } from "../dom/geometry.js";
+import { bringTo, encloses, rectOf, sameRect, textRect } from "../dom/geometry.js";
 import { isRoot, styleOf } from "../dom/properties.js";
 import { nextFrame } from "../dom/timing.js";
-import { ancestorsOf, descendants, elementAt, isWithin, parentOf, shadowOf } from "../dom/tree.js";
+import { ancestorsOf, elementAt, isWithin, parentOf, shadowOf } from "../dom/tree.js";
 import { Refusal } from "../pure/refusal.js";
-import { elementOf, entries } from "../refs/refs.js";
-import { boxAround, removes } from "../semantics/combobox.js";
+import { entries } from "../refs/entries.js";
+import { elementOf } from "../refs/refs.js";
+import { boxAround, isIcon } from "../widgets/combobox.js";
 import { areaBox } from "../semantics/image_maps.js";
 import { inWords } from "../semantics/names.js";
 import { hasHandler, isCombobox, isTextField, roleOf } from "../semantics/roles.js";
 import { isDisabled } from "../semantics/states.js";
-import { surfaceOf } from "../semantics/surface.js";
-import { boxesOf, isDrawn, isVisible, modalDialog, TRANSPARENT } from "../semantics/visibility.js";
+import { surfaceOf } from "../widgets/surface.js";
+import { frontDialog } from "../semantics/dialog.js";
+import { boxesOf, isVisible, TRANSPARENT } from "../semantics/visibility.js";
 import { visibleText } from "../semantics/visible_text.js";
+import { codeEditorOf } from "../widgets/code_editor.js";
+import { isPressable, titleOf } from "../widgets/pressable.js";
 
 /** @import {Box} from "../dom/geometry.js" */
-/** @import {Entry} from "../refs/refs.js" */
+/** @import {Entry} from "../refs/entries.js" */
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -41,10 +45,11 @@ export function reaches(hit, element) {
 /** Whether `hit` is a placeholder, a shown choice or a slider's thumb, drawn over its own field. @param {Element} hit @param {Element} field */
 function decorates(hit, field) {
   if (field.matches("[type=range]")) return hit === parentOf(field);
-  const box = boxAround(field);
+  const [box, editor] = [boxAround(field), codeEditorOf(field)];
+  if (editor) return isWithin(hit, editor);
   if (box && isWithin(hit, box))
     return ![hit, ...ancestorsOf(hit)].some(
-      (part) => isWithin(part, box) && (removes(part) || roleOf(part) === "button"),
+      (part) => isWithin(part, box) && part !== box && (isIcon(part) || roleOf(part) === "button"),
     );
   const wrapper =
     isTextField(field) &&
@@ -97,6 +102,8 @@ export function pointsIn(boxes) {
       [0.5, 0.85],
       [0.05, 0.1],
       [0.95, 0.9],
+      [0.08, 0.5],
+      [0.92, 0.5],
     ];
     return spots.map(([across, down]) => ({ x: left + width * across, y: top + height * down }));
   });
@@ -105,23 +112,22 @@ export function pointsIn(boxes) {
 /** @param {Element} element @param {Element} surface */
 function reachablePoint(element, surface) {
   const points = pointsIn(element instanceof HTMLAreaElement ? [areaBox(element, surface)] : boxesOf(surface));
-  // An item that holds its own sub-items is pressed on its first words.
-  const words =
-    surface.querySelector("ul, [role=group], [role=menu]") &&
-    [...descendants(surface, isDrawn)].find((node) => node instanceof Text && node.data.trim());
-  if (words) {
-    const rect = textRect(words);
-    points.unshift({ x: rect.x + rect.width / 2, y: rect.y + rect.height / 2 });
-  }
+  // An item that holds its own sub-items is pressed on its title, and so is a row whose middle is taken.
+  const title = surface.firstElementChild && titleOf(surface);
+  const onTitle = title ? pointsIn([textRect(title)]).slice(0, 1) : [];
+  points.splice(surface.querySelector("ul, [role=group], [role=menu]") ? 0 : 1, 0, ...onTitle);
   // The middle of a tag picker may be a chosen tag.
   const caret = isCombobox(element) && element.querySelector("input");
-  if (caret && isVisible(caret)) points.unshift(...pointsIn(boxesOf(caret)));
+  if (caret && isVisible(caret) && encloses(rectOf(surface), rectOf(caret)))
+    points.unshift(...pointsIn(boxesOf(caret)));
   // Something inside with a handler of its own, like a row's Delete, is kept clear of where that is possible.
   const isClear = (/** @type {Element} */ hit) => {
     const path = [hit, ...ancestorsOf(hit)];
     return !path
       .slice(0, Math.max(0, path.indexOf(element)))
-      .some((inner) => removes(inner) || (hasHandler(inner) && !isOnlyContent(inner, element)));
+      .some(
+        (inner) => (isCombobox(element) && isIcon(inner)) || (isPressable(inner) && !isOnlyContent(inner, element)),
+      );
   };
   /** @type {Point | undefined} */
   let crowded;
@@ -138,7 +144,7 @@ function reachablePoint(element, surface) {
 export function covered(hit, element) {
   // The widest part of what is on top is the banner or dialog, which says more than one of its corners.
   const layer = [hit, ...ancestorsOf(hit)].filter((outer) => !isWithin(element, outer)).at(-1) ?? hit;
-  const message = `${inWords(element)} is covered by ${inWords(layer === document.documentElement ? (modalDialog() ?? layer) : layer)}; deal with that first`;
+  const message = `${inWords(element)} is covered by ${inWords(layer === document.documentElement ? (frontDialog()?.element ?? layer) : layer)}; deal with that first`;
   return new Refusal("covered", message, true);
 }
 
@@ -153,7 +159,8 @@ export function operable(ref, enabled) {
 
 /** @param {{ref: string, enabled: boolean, attempt: number}} options @returns {Promise<Point & {scrolled: boolean}>} */
 export async function aim({ ref, enabled, attempt }) {
-  const { element, surface } = operable(ref, enabled);
+  let { element, surface } = operable(ref, enabled);
+  const entry = /** @type {Entry} */ (entries.get(ref));
   // The frame around this document may be what is out of sight, so later attempts always scroll.
   let scrolled = window !== top && attempt > 0;
   const places = /** @type {const} */ (["center", "end", "start"]);
@@ -163,13 +170,13 @@ export async function aim({ ref, enabled, attempt }) {
     bringTo(surface, block, "center");
     scrolled = true;
   }
-  const entry = /** @type {Entry} */ (entries.get(ref));
   const rect = element.getBoundingClientRect();
   if (scrolled || !sameRect(entry.rect, rect)) {
     await nextFrame();
     await nextFrame();
     entry.rect = undefined;
-    operable(ref, enabled);
+    // A page that redraws all the time has put a new node there.
+    ({ element, surface } = operable(ref, enabled));
     if (!sameRect(rect, element.getBoundingClientRect()))
       throw new Refusal("not_stable", `${inWords(element)} keeps moving`, true);
     entry.rect = rect;
@@ -180,7 +187,7 @@ export async function aim({ ref, enabled, attempt }) {
   const [middle] = pointsIn(boxesOf(surface));
   const hit = middle && elementAt(middle.x, middle.y);
   if (!hit) throw new Refusal("not_visible", `${inWords(element)} cannot be scrolled into view`, true);
-  if (isWithin(element, hit) && !modalDialog())
+  if (isWithin(element, hit) && !frontDialog())
     throw new Refusal("covered", `${inWords(element)} does not take the pointer`, true);
   throw covered(hit, element);
 }

@@ -6,14 +6,17 @@ import { focusedElement, isWithin } from "../dom/tree.js";
 import { compareValue, isDate, isNumber } from "../pure/field_value.js";
 import { Refusal } from "../pure/refusal.js";
 import { clip, containsText } from "../pure/text.js";
-import { removes } from "../semantics/combobox.js";
 import { inWords } from "../semantics/names.js";
 import { isCombobox, roleOf } from "../semantics/roles.js";
 import { isConcealed, rawValue } from "../semantics/states.js";
 import { isVisible } from "../semantics/visibility.js";
+import { isIcon } from "../widgets/combobox.js";
 
 /** A field that changed its value after it was read back. @type {{field: Element, message: string} | null} */
 let altered = null;
+
+/** @type {WeakMap<Element, AbortController>} */
+const watches = new WeakMap();
 
 /** @param {string} typed */
 const timesWritten = (typed) => document.documentElement.textContent.split(typed).length;
@@ -22,6 +25,7 @@ const timesWritten = (typed) => document.documentElement.textContent.split(typed
 export function watchBlur(field, before) {
   const [typed, done] = [rawValue(field)?.trim() ?? "", new AbortController()];
   if (!typed || isConcealed(field) || focusedElement() !== field) return;
+  watches.set(field, done);
   const listening = { capture: true, signal: done.signal };
   const isLayerOver = (/** @type {Element} */ layer) =>
     /absolute|fixed/.test(positionOf(layer)) && !isWithin(field, layer);
@@ -56,7 +60,13 @@ export function watchBlur(field, before) {
       const sends = path.some((node) => node.matches("[type=submit], form button:not([type])"));
       const suggests = (/** @type {Element} */ node) =>
         /^(option|listitem)$/.test(roleOf(node)) && !isWithin(field, node);
-      if (!sends && path.some((node) => suggests(node) || removes(node) || isLayerOver(node))) done.abort();
+      if (
+        !sends &&
+        path.some(
+          (node) => suggests(node) || (isIcon(node) && node.parentElement?.contains(field)) || isLayerOver(node),
+        )
+      )
+        done.abort();
       else if (!isNumber(typed) && !path.includes(field)) note();
     },
     listening,
@@ -81,7 +91,8 @@ export function refuseIfAltered() {
   if (message) throw new Refusal("value_not_set", message);
 }
 
-/** A field that is filled again gets a fresh start. @param {Element} field */
+/** A field that is filled again, or was read back after it was left, gets a fresh start. @param {Element} field */
 export function forgetAlteration(field) {
+  watches.get(field)?.abort();
   if (altered?.field === field) altered = null;
 }

@@ -3,19 +3,18 @@
 import { Refusal } from "../pure/refusal.js";
 import { elementOf } from "../refs/refs.js";
 import { inWords } from "../semantics/names.js";
-import { roleOf } from "../semantics/roles.js";
-import { checkedState } from "../semantics/states.js";
+import { checkedOf, listedRole } from "../widgets/control.js";
 import { beginChoosing, choosing, controlOf, currentControl } from "./choice.js";
 
 /** @param {{ref: string, checked: boolean}} options @returns {boolean} Whether it is already as wanted. */
 export function beginCheck({ ref, checked }) {
   const element = controlOf(elementOf(ref));
   const inside = [...element.querySelectorAll("[type=checkbox], [type=radio], [role=checkbox], [role=switch]")];
-  beginChoosing(checkedState(element) === undefined && inside.length === 1 ? inside[0] : element);
+  beginChoosing(checkedOf(element) === undefined && inside.length === 1 ? inside[0] : element);
   const state = isChecked();
   if (state === undefined)
     throw new Refusal("not_checkable", `${inWords(element)} is not a checkbox, radio button or switch; use click`);
-  if (state === true && !checked && roleOf(choosing.control) === "radio") {
+  if (state === true && !checked && listedRole(choosing.control) === "radio") {
     throw new Refusal("not_checkable", "a radio button cannot be unchecked; check another one of its group");
   }
   return state === checked;
@@ -25,5 +24,5 @@ export function beginCheck({ ref, checked }) {
 export function isChecked() {
   const control = currentControl();
   if (!control) return null;
-  return checkedState(control) ?? (control.ariaPressed ? control.ariaPressed === "true" : undefined);
+  return checkedOf(control) ?? (control.ariaPressed ? control.ariaPressed === "true" : undefined);
 }

@@ -1,19 +1,25 @@
 // Checking real input again as it arrives, and holding it back from the page if it would land elsewhere.
 
 import { bridge } from "../dom/bridge.js";
+import { changes, takeChanges } from "../dom/changes.js";
 import { elementAt, focusedElement, isWithin, shadowOf } from "../dom/tree.js";
 import { Refusal } from "../pure/refusal.js";
 import { elementOf } from "../refs/refs.js";
 import { inWords } from "../semantics/names.js";
+import { isTextField } from "../semantics/roles.js";
 import { covered, operable, reaches } from "./aim.js";
 import { refuseIfAltered } from "./blur_check.js";
 
-/** What became of the input that was guarded. @type {{arrived: boolean, refusal?: Refusal}} */
+/** What became of the input that was guarded. @type {{arrived: boolean, refusal?: Refusal, isLost?: boolean, stop?: AbortController}} */
 let verdict = { arrived: false };
 let guardExpiry = 0;
 
-/** Lets input through only if `check` passes for its first event. @param {(event: Event) => void} check */
-export function guardWith(check) {
+/**
+ * Lets input through only if `check` passes for its first event.
+ * @param {(event: Event) => void} check
+ * @param {() => boolean} [isAstray] Whether later keys would go to the page itself, which may take them for shortcuts.
+ */
+export function guardWith(check, isAstray) {
   const mine = /** @type {typeof verdict} */ (verdict = { arrived: false });
   bridge.listen();
   bridge.guard = (event) => {
@@ -25,7 +31,7 @@ export function guardWith(check) {
     } catch (error) {
       mine.refusal ??= error instanceof Refusal ? error : new Refusal("script_error", String(error));
     }
-    if (!mine.refusal) return;
+    if (!mine.refusal && !isAstray?.()) return;
     event.preventDefault();
     event.stopImmediatePropagation();
   };
@@ -43,7 +49,29 @@ export function guardPointer({ ref }) {
     // The event knows what it hit; only a closed shadow root hides the last part of the way.
     const target = /** @type {Element} */ (event.composedPath()[0]);
     if (!reaches(shadowOf(target) ? hit : target, element)) throw covered(target, element);
+    if (event instanceof MouseEvent && event.button === 0) noticeLostClick(element);
   });
+}
+
+/** Leaving a field can redraw the page between press and release, and the browser then makes no click at all. @param {Element} element */
+function noticeLostClick(element) {
+  const [mine, stop] = [verdict, new AbortController()];
+  const listening = { capture: true, signal: stop.signal };
+  takeChanges();
+  const before = changes.count;
+  /** Whether the press itself had done nothing by the time that the field was left. @type {boolean | undefined} */
+  let wasIdle;
+  const onLeaving = () => (takeChanges(), (wasIdle ??= changes.count === before));
+  const left = focusedElement();
+  for (const type of left && isTextField(left) && bridge.edited.has(left) ? ["change", "blur"] : [])
+    addEventListener(type, onLeaving, listening);
+  addEventListener("pointerup", () => (mine.isLost = wasIdle && !element.isConnected), listening);
+  addEventListener(
+    "click",
+    ({ target }) => (mine.isLost &&= target instanceof Element && target.textContent !== element.textContent),
+    listening,
+  );
+  mine.stop = stop;
 }
 
 /** @param {{ref: string}} options */
@@ -59,8 +87,10 @@ export function guardKeys({ ref }) {
 /** Lifts the guard, and says whether the input arrived. Input that was held back is reported. */
 export function liftGuard() {
   bridge.guard = null;
-  const { arrived, refusal } = verdict;
+  const { arrived, refusal, isLost, stop } = verdict;
   verdict = { arrived: false };
+  stop?.abort();
   if (refusal) throw refusal;
+  if (isLost) throw new Refusal("not_stable", "the page was redrawn under the press", true);
   return arrived;
 }

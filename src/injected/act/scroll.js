@@ -7,7 +7,8 @@ import { ancestorsOf, elementAt, isWithin } from "../dom/tree.js";
 import { APART, wordsOf } from "../observe/line.js";
 import { Walk } from "../observe/walk.js";
 import { squeeze } from "../pure/text.js";
-import { boxesOf, modalDialog } from "../semantics/visibility.js";
+import { frontDialog } from "../semantics/dialog.js";
+import { boxesOf } from "../semantics/visibility.js";
 import { operable, pointsIn } from "./aim.js";
 
 const scrolling = { area: /** @type {Element} */ (document.documentElement), start: 0, sideways: false };
@@ -22,7 +23,7 @@ const scrollerAround = (element, sideways) =>
 /** With no element: a dialog's area, else the page, else the largest area on screen. @param {boolean} sideways */
 function mainScroller(sideways) {
   const page = document.scrollingElement ?? document.documentElement;
-  if (overflows(page, sideways) && !modalDialog()) return page;
+  if (overflows(page, sideways) && !frontDialog()) return page;
   const areas = [0.5, 0.15, 0.85].flatMap((x) =>
     [0.5, 0.15, 0.85].flatMap((y) => scrollerAround(elementAt(x * innerWidth, y * innerHeight), sideways) ?? []),
   );

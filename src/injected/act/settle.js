@@ -1,9 +1,11 @@
 // Knowing when a document has finished reacting to an action.
 
 import { bridge } from "../dom/bridge.js";
+import { changes } from "../dom/changes.js";
 import { nextFrame, nextTask } from "../dom/timing.js";
 import { ancestorsOf } from "../dom/tree.js";
-import { entries } from "../refs/refs.js";
+import { entries } from "../refs/entries.js";
+import { watchForms, whyFormWasStopped } from "./validation.js";
 
 /** Nodes that change all the time by themselves. @type {WeakSet<Node>} */
 const restless = new WeakSet();
@@ -26,13 +28,21 @@ export function watch({ ref }) {
   bridge.timers = bridge.laterTimers = 0;
   bridge.guard = null;
   bridge.tellHook("watch");
-  observeChanges(ref ? entries.get(ref)?.node.deref() : undefined);
+  changes.isActing = true;
+  bridge.hasCopied = false;
+  const target = ref ? entries.get(ref)?.node.deref() : undefined;
+  const roots = [
+    ...new Set([document, ...(target ? [target, ...ancestorsOf(target)].map((inner) => inner.getRootNode()) : [])]),
+  ];
+  observeChanges(roots);
+  watchForms(roots);
 }
 
-/** @param {Element} [target] */
-function observeChanges(target) {
-  const roots = target ? [target, ...ancestorsOf(target)].map((element) => element.getRootNode()) : [];
-  for (const root of new Set([document, ...roots])) {
+for (const type of ["copy", "cut"]) addEventListener(type, (event) => (bridge.hasCopied ||= event.isTrusted), true);
+
+/** @param {Node[]} roots */
+function observeChanges(roots) {
+  for (const root of roots) {
     mutations.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
   }
   // What an ambient timer changed is dropped before it is counted.
@@ -54,7 +64,7 @@ const isAnimating = () =>
 /** Resolves once nothing that the action started is pending, or after `limit` ms. @param {{limit: number, brief: boolean}} options */
 export async function quiet({ limit, brief }) {
   const deadline = performance.now() + limit;
-  if (!bridge.onAmbient) observeChanges();
+  if (!bridge.onAmbient) observeChanges([document]);
   for (let seen = -1; seen !== activity.changes || bridge.timers > 0 || isAnimating();) {
     if (performance.now() > deadline) {
       for (const node of activity.recent) restless.add(node);
@@ -65,11 +75,6 @@ export async function quiet({ limit, brief }) {
     if (!brief || !first) await nextFrame();
     await nextTask();
   }
-  return activity.changes > 0;
-}
-
-export function stopWatching() {
-  mutations.disconnect();
-  bridge.onAmbient = null;
-  bridge.tellHook("rest");
+  changes.isActing = false;
+  return { changed: activity.changes > 0, copied: bridge.hasCopied, invalid: whyFormWasStopped() };
 }

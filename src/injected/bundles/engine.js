@@ -2,37 +2,48 @@
 "use strict";var errand=(()=>{var __defProp=Object.defineProperty;var __getOwnPropDesc=Object.getOwnPropertyDescriptor;var __getOwnPropNames=Object.getOwnPropertyNames;var __hasOwnProp=Object.prototype.hasOwnProperty;var __export=(target,all)=>{for(var name in all)__defProp(target,name,{get:all[name],enumerable:true})};var __copyProps=(to,from,except,desc)=>{if(from&&typeof from===
 "object"||typeof from==="function"){for(let key of __getOwnPropNames(from))if(!__hasOwnProp.call(to,key)&&key!==except)__defProp(to,key,{get:()=>from[key],enumerable:!(desc=
 __getOwnPropDesc(from,key))||desc.enumerable})}return to};var __toCommonJS=mod=>__copyProps(__defProp({},"__esModule",{value:true}),mod);var engine_exports={};__export(engine_exports,{default:()=>engine_default});var setOf=words=>new Set(words.split(" "));function squeeze(text){if(!text)return"";if(!/[^\S ]| {2}|[\u200b\u00ad]/.test(text))return text.trim();return text.replace(
-/[\u200b\u00ad\ufeff]/g,"").replace(/\s+/g," ").trim()}var clip=(text,limit)=>text.length>limit?`${text.slice(0,limit-1).trimEnd()}\u2026`:text;var fold=text=>squeeze(
-text).toLowerCase();var containsText=(text,wanted)=>fold(text).includes(fold(wanted));function matchTiers(items,textOf,wanted){const[text,folded]=[squeeze(wanted),
-fold(wanted)];const containing=items.map(item=>({item,found:squeeze(textOf(item))})).filter(({found})=>found.toLowerCase().includes(folded));const[exact,anyCase]=[
-containing.filter(({found})=>found===text),containing.filter(({found})=>found.toLowerCase()===folded)];return[exact,anyCase,containing].map(tier=>tier.map(({item})=>item))}
-function bestMatches(items,textOf,wanted){const quoted=/^(["'])(.*)\1$/s.exec(wanted.trim());return matchTiers(items,textOf,quoted?.[2]??wanted).slice(0,quoted?
-2:3).find(tier=>tier.length)??[]}function holdsWords(text,words,whole){const characters=[...squeeze(words).replace(/\s/g,"")];const letter="[\\p{sc=Latin}\\p{sc=C\
-yrillic}\\p{sc=Greek}]";const edge=(character,digits)=>whole&&/\d/.test(character)?digits:whole&&new RegExp(letter,"u").test(character)?letter:"[]";const spelled=characters.
-map(character=>`\\u{${character.codePointAt(0)?.toString(16)}}`).join("\\s*");return new RegExp(`(?<!${edge(characters[0]??"","\\d[.,]?")})${spelled}(?!${edge(characters.
-at(-1)??"","[.,]?\\d")})`,"iu").test(squeeze(text))}function isSubsequence(shorter,longer){let matched=0;for(const item of longer)if(item===shorter[matched])matched++;
-return matched>=shorter.length}var filledCaches=[];function forget(){for(const empty of filledCaches.splice(0))empty()}function memoized(compute){const cache=new Map;const last={key:cache,value:void 0};
-const empty=()=>{cache.clear();Object.assign(last,{key:cache,value:void 0})};return key=>{if(key===last.key)return last.value;let value=cache.get(key);if(value===
-void 0){value=compute(key);if(!cache.size&&filledCaches.push(empty)===1)queueMicrotask(forget);cache.set(key,value)}last.key=key;return last.value=value}}var styleOf=memoized(element=>getComputedStyle(element));var displayOf=memoized(element=>styleOf(element).display);var positionOf=memoized(element=>styleOf(element).
-position);var cursorOf=memoized(element=>styleOf(element).cursor);var isPainted=memoized(element=>styleOf(element).visibility==="visible");var tagOf=memoized(element=>element.
-localName);var isRoot=element=>tagOf(element)==="body"&&element===document.body||tagOf(element)==="html";var attributesOf=memoized(element=>element.getAttributeNames());
-var attributeOf=(element,name)=>attributesOf(element).includes(name)?element.getAttribute(name):null;function plainBox({x,y,width,height}){return{x,y,width,height,top:y,right:x+width,bottom:y+height,left:x}}var rectOf=memoized(element=>plainBox(element.getBoundingClientRect()));
+/[\u200b\u00ad\ufeff]/g,"").replace(/\s+/g," ").trim()}var clip=(text,limit)=>text.length>limit?`${text.slice(0,limit-1).trimEnd()}\u2026`:text;var hasLetter=text=>/\p{L}/u.
+test(text);var isWorded=text=>/[\p{L}\p{N}]/u.test(text);var lettersOf=text=>text.replace(/[^\p{L}\p{N}]/gu,"").toLowerCase();var fold=text=>squeeze(text).toLowerCase();
+var containsText=(text,wanted)=>fold(text).includes(fold(wanted));function matchTiers(items,textOf,wanted){const[text,folded]=[squeeze(wanted),fold(wanted)];const containing=items.
+map(item=>({item,found:squeeze(textOf(item))})).filter(({found})=>found.toLowerCase().includes(folded));const[exact,anyCase]=[containing.filter(({found})=>found===
+text),containing.filter(({found})=>found.toLowerCase()===folded)];return[exact,anyCase,containing].map(tier=>tier.map(({item})=>item))}function bestMatches(items,textOf,wanted){
+const quoted=/^(["'])(.*)\1$/s.exec(wanted.trim());return matchTiers(items,textOf,quoted?.[2]??wanted).slice(0,quoted?2:3).find(tier=>tier.length)??[]}function holdsWords(text,words,whole){
+const characters=[...squeeze(words).replace(/\s/g,"")];const letter="[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}]";const edge=(character,digits)=>whole&&/\d/.test(
+character)?digits:whole&&new RegExp(letter,"u").test(character)?letter:"[]";const spelled=characters.map(character=>`\\u{${character.codePointAt(0)?.toString(16)}\
+}`).join("\\s*");return new RegExp(`(?<!${edge(characters[0]??"","\\d[.,]?")})${spelled}(?!${edge(characters.at(-1)??"","[.,]?\\d")})`,"iu").test(squeeze(text))}
+function isSubsequence(shorter,longer){let matched=0;for(const item of longer)if(item===shorter[matched])matched++;return matched>=shorter.length}var filledCaches=[];var deferred=[];function keepingCaches(work){deferred.push(work);void forgetSoon()}var isForgetting=false;async function forgetSoon(){if(isForgetting)
+return;isForgetting=true;for(let turn=0;turn<(deferred.length?8:1);turn++)await null;isForgetting=false;forget()}function forget(){for(const work of deferred.splice(
+0))work();for(const empty of filledCaches.splice(0))empty()}function memoized(compute){const cache=new Map;const last={key:cache,value:void 0};const empty=()=>{
+cache.clear();Object.assign(last,{key:cache,value:void 0})};return key=>{if(key===last.key)return last.value;let value=cache.get(key);if(value===void 0){value=compute(
+key);if(!cache.size&&filledCaches.push(empty)===1)void forgetSoon();cache.set(key,value)}last.key=key;return last.value=value}}var facts=new Map;var blank=[];var[
+lastNode,lastFacts]=[null,blank];function forgetFacts(){facts.clear();lastNode=null}function factsOf(node){let known=facts.get(node);if(!known){if(!facts.size&&
+filledCaches.push(forgetFacts)===1)void forgetSoon();facts.set(node,known=blank.slice())}lastNode=node;return lastFacts=known}function perNode(compute){const slot=blank.
+push(void 0)-1;return node=>{const known=node===lastNode?lastFacts:factsOf(node);const value=known[slot];return value===void 0?known[slot]=compute(node):value}}var styleOf=perNode(element=>getComputedStyle(element));var displayOf=perNode(element=>styleOf(element).display);var positionOf=perNode(element=>styleOf(element).
+position);var cursorOf=perNode(element=>styleOf(element).cursor);var isPainted=perNode(element=>styleOf(element).visibility==="visible");var tagOf=perNode(element=>element.
+localName);var isRoot=element=>tagOf(element)==="body"&&element===document.body||tagOf(element)==="html";var attributesOf=perNode(element=>element.getAttributeNames());
+var attributeOf=(element,name)=>attributesOf(element).includes(name)?element.getAttribute(name):null;var classesOf=perNode(element=>attributeOf(element,"class")?.
+match(/\S+/g)??[]);var dataNamesOf=element=>attributesOf(element).filter(name=>name.startsWith("data-"));var floats=element=>positionOf(element)==="absolute"||positionOf(
+element)==="fixed";function plainBox({x,y,width,height}){return{x,y,width,height,top:y,right:x+width,bottom:y+height,left:x}}var rectOf=perNode(element=>plainBox(element.getBoundingClientRect()));
 function bringTo(element,block,inline="nearest"){element.scrollIntoView({block,inline,behavior:"instant"});forget()}var boxOf=rect=>[rect.x,rect.y,rect.width,rect.
 height].map(Math.round);var ruler=document.createRange();function textRect(text){ruler.selectNodeContents(text);return ruler.getBoundingClientRect()}function scrolls(element,style){
-if(element===document.documentElement||element===document.scrollingElement)return false;const lets=overflow=>overflow==="auto"||overflow==="scroll";const overflows2=lets(
-style.overflowY)&&element.scrollHeight>element.clientHeight+2||lets(style.overflowX)&&element.scrollWidth>element.clientWidth+2;return overflows2&&(element!==document.
-body||styleOf(document.documentElement).overflowY!=="visible")}var sameRect=(one,other)=>one?.x===other.x&&one.y===other.y&&one.width===other.width&&one.height===
-other.height;var overflows=(area,sideways)=>sideways?area.scrollWidth>area.clientWidth+2:area.scrollHeight>area.clientHeight+2;var isOpaque=element=>/^(video|audio|progress)$/.test(tagOf(element))||tagOf(element)==="object"&&!textRect(element).width;var FRAMES="iframe, frame, object, em\
+if(element===document.documentElement||element===document.scrollingElement)return false;const lets=overflow2=>overflow2==="auto"||overflow2==="scroll";const{overflow}=style;
+if(!/auto|scroll/.test(overflow))return false;const[across,down=across]=overflow.split(" ");const overflows2=lets(down)&&element.scrollHeight>element.clientHeight+
+2||lets(across)&&element.scrollWidth>element.clientWidth+2;return overflows2&&(element!==document.body||styleOf(document.documentElement).overflowY!=="visible")}
+var sameRect=(one,other)=>one?.x===other.x&&one.y===other.y&&one.width===other.width&&one.height===other.height;var overflows=(area,sideways)=>sideways?area.scrollWidth>
+area.clientWidth+2:area.scrollHeight>area.clientHeight+2;var encloses=(outer,inner,slack=1)=>inner.left>=outer.left-slack&&inner.right<=outer.right+slack&&inner.
+top>=outer.top-slack&&inner.bottom<=outer.bottom+slack;var gapBetween=(one,other)=>Math.max(0,one.left-other.right,other.left-one.right,one.top-other.bottom,other.
+top-one.bottom);var middleOf=rect=>({x:rect.x+rect.width/2,y:rect.y+rect.height/2});var isOpaque=element=>/^(video|audio|progress)$/.test(tagOf(element))||tagOf(element)==="object"&&!textRect(element).width;var FRAMES="iframe, frame, object, em\
 bed";function isFrame(element){const tag=tagOf(element);if(tag==="embed")return element.getAttribute("type")==="text/html";if(!(element instanceof HTMLObjectElement))
-return tag==="iframe"||tag==="frame";const isIcon=rectOf(element).height<100&&/svg/.test(`${element.type} ${element.data} ${element.contentDocument?.contentType}`);
-return element.contentWindow!==null&&!isIcon}var handles=[];var handleNumbers=new WeakMap;function handleOf(element){if(!handleNumbers.has(element))handleNumbers.
+return tag==="iframe"||tag==="frame";const isIcon2=rectOf(element).height<100&&/svg/.test(`${element.type} ${element.data} ${element.contentDocument?.contentType}`);
+return element.contentWindow!==null&&!isIcon2}var handles=[];var handleNumbers=new WeakMap;function handleOf(element){if(!handleNumbers.has(element))handleNumbers.
 set(element,handles.push(new WeakRef(element))-1);return handleNumbers.get(element)}function frameOrigin(frame){const[rect,style]=[frame.getBoundingClientRect(),
 styleOf(frame)];const{offsetWidth}=frame;const scale=rect.width/(offsetWidth||rect.width||1);const[left,top2]=[frame.clientLeft+parseFloat(style.paddingLeft),frame.
 clientTop+parseFloat(style.paddingTop)];return{x:rect.x+left*scale,y:rect.y+top2*scale,scale}}var describeFrame=frame=>({handle:handleOf(frame),name:clip(squeeze(
-frame.ariaLabel??frame.getAttribute("title")??frame.getAttribute("name")),80),box:boxOf(frame.getBoundingClientRect()),...frameOrigin(frame)});var nextFrame=()=>new Promise(resolve=>{requestAnimationFrame(()=>resolve());setTimeout(resolve,40)});var nextTask=()=>new Promise(resolve=>setTimeout(resolve));var bridge=globalThis.errandBridge;var shadowOf=element=>element.shadowRoot??bridge?.roots.get(element);var childrenOf=memoized(node=>{if(node instanceof HTMLSlotElement){const assigned=node.assignedNodes();
+frame.ariaLabel??frame.getAttribute("title")??frame.getAttribute("name")),80),box:boxOf(frame.getBoundingClientRect()),...frameOrigin(frame)});var nextFrame=()=>new Promise(resolve=>{requestAnimationFrame(()=>resolve());setTimeout(resolve,40)});var nextTask=()=>new Promise(resolve=>setTimeout(resolve));var hasBridge="errandBridge"in globalThis;var bridge=globalThis.errandBridge??{...Object.fromEntries(["presses","hovers","drops","scrolls","edited"].map(name=>[
+name,new WeakSet])),sources:new WeakMap,roots:new WeakMap};var shadowOf=element=>element.shadowRoot??bridge.roots.get(element);var childrenOf=perNode(node=>{if(node instanceof HTMLSlotElement){const assigned=node.assignedNodes();
 if(assigned.length)return assigned}if(node instanceof HTMLDetailsElement&&!node.open){return[...node.children].filter(child=>child.localName==="summary").slice(
 0,1)}const[holder,children]=[node instanceof Element&&shadowOf(node)||node,[]];for(let child=holder.firstChild;child;child=child.nextSibling){if(children.push(child)>
-128)return holder.childNodes}return children});var parentOf=memoized(node=>{const parent=node.parentNode;if(parent instanceof ShadowRoot)return parent.host;if(!(parent instanceof
+128)return holder.childNodes}return children});var parentOf=perNode(node=>{const parent=node.parentNode;if(parent instanceof ShadowRoot)return parent.host;if(!(parent instanceof
 Element))return null;const slots=shadowOf(parent)?.querySelectorAll("slot");return(slots&&[...slots].find(slot=>slot.assignedNodes().includes(node)))??parent});
 function ancestorsOf(node){const found=[];for(let parent=parentOf(node);parent;parent=parentOf(parent))found.push(parent);return found}var isWithin=(node,container)=>node===
 container||ancestorsOf(node).some(parent=>parent===container);function*descendants(root,enter=()=>true){const stack=[childrenOf(root)[Symbol.iterator]()];while(stack.
@@ -42,7 +53,13 @@ querySelectorAll(selector))found.push(match);const walker=document.createTreeWal
 const shadow=node instanceof Element&&shadowOf(node);if(shadow)scopes.push(shadow)}}return found}function referencedBy(element,attribute){if(!element.hasAttribute(
 attribute))return[];const root=element.getRootNode();return squeeze(element.getAttribute(attribute)).split(" ").flatMap(id=>id&&root.getElementById(id)||[])}function elementAt(x,y){
 let element=document.elementFromPoint(x,y);for(let inner;element&&(inner=shadowOf(element)?.elementFromPoint(x,y))&&inner!==element;)element=inner;return element}
-function focusedElement(){let element=document.activeElement;for(let inner;element&&(inner=shadowOf(element)?.activeElement);)element=inner;return element}var Refusal=class extends Error{constructor(code,message,mayPass=false){super(message);this.code=code;this.mayPass=mayPass}};var MOST_SEGMENTS=24;var differOnlyByPresence=(one,other)=>one.length<=other.length?isSubsequence(one,other):isSubsequence(other,one);function isSameRecord(then,now){
+function nearestAncestors(node,count){const found=[];for(let parent=parentOf(node);parent&&found.length<count;parent=parentOf(parent))found.push(parent);return found}
+function fewElementsIn(root,most){const found=[];for(const node of descendants(root))if(node instanceof Element&&found.push(node)>most)return[];return found}function focusedElement(){
+let element=document.activeElement;for(let inner;element&&(inner=shadowOf(element)?.activeElement);)element=inner;return element}var Refusal=class extends Error{constructor(code,message,mayPass=false){super(message);this.code=code;this.mayPass=mayPass}};var changes={count:0,isActing:false};var insertedAt=new WeakMap;var changeListeners=[];function note(records){if(!records.length)return;changes.count++;for(const{
+type,addedNodes}of records){if(type==="childList")for(const node of addedNodes)insertedAt.set(node,changes.count)}for(const listener of changeListeners)listener(
+records)}var observer=new MutationObserver(note);var followed=new WeakSet;function followChanges(root){if(followed.has(root))return;followed.add(root);observer.
+observe(root,{subtree:true,childList:true,attributes:true,characterDataOldValue:true})}var takeChanges=()=>note(observer.takeRecords());function isInsertedSince(node,count){
+for(let at=node;at;at=at instanceof ShadowRoot?at.host:at.parentNode){if((insertedAt.get(at)??-1)>count)return true}return false}var MOST_SEGMENTS=24;var differOnlyByPresence=(one,other)=>one.length<=other.length?isSubsequence(one,other):isSubsequence(other,one);function isSameRecord(then,now){
 const kept=now.length>=MOST_SEGMENTS-2?then.slice(0,MOST_SEGMENTS-6):then;return differOnlyByPresence(kept,now)&&(!then.length||now.includes(then[0]))}function changeOfFingerprint(then,now){
 if(then.identity[0]!==now.identity[0]||then.identity[1]!==now.identity[1]){return`it is now ${now.identity[0]} ${JSON.stringify(clip(now.identity[1],80))}`}if(then.
 identity[2]!==now.identity[2])return"it now links somewhere else";const isShifted=then.around.length>0&&now.around.length>0&&then.records[0]?.length===1&&(now.around.
@@ -51,146 +68,120 @@ length>then.around.length?now.around.includes(then.records[0][0]):then.around.in
 records[changed]?.join(" ")??"",120))}`;if(then.keys!==now.keys||!differOnlyByPresence(then.values,now.values))return"its row or form now holds another record";
 if(then.subject&&now.subject){if(then.subject.path!==now.subject.path)return`the page is now ${clip(now.subject.path,80)}`;if(!differOnlyByPresence(then.subject.
 amounts,now.subject.amounts))return`the amounts above it are now ${clip(now.subject.amounts.join(", "),80)}`}const gone=Object.entries(then.outline).find(([level,
-heading])=>now.outline[Number(level)]!==heading);return gone&&`it is no longer under the heading ${JSON.stringify(clip(gone[1],80))}`}var TRANSIENT="output, [role=alert], [role=status], [role=log], [role=timer], [role=tooltip], [role=progressbar], [aria-pressed]";var TRANSIENT_NAMES=/(^|[\s_-])(errors?|invalid|feedback|hint|help|helper|toast|spinner|clock|timer|countdown)($|[\s_-])/i;
-var isTransient=memoized(element=>{const marked=tagOf(element)==="output"||attributesOf(element).some(name=>name==="role"||name==="aria-pressed");return marked&&
-element.matches(TRANSIENT)||TRANSIENT_NAMES.test(`${attributeOf(element,"class")} ${attributeOf(element,"id")}`)});var NEVER_DRAWN=setOf("script style template noscript head title meta link datalist desc defs metadata");var TRANSPARENT=/^rgba\(.*, 0(\.0[0-4]\d*)?\)$/;function isAboutToFadeIn(element,style,rect){
-const isMessage=isTransient(element)||/success|alert|message|notif|confirm/i.test(`${element.getAttribute("class")} ${element.id}`)||/fixed|absolute/.test(style.
-position);const awaitsScroll=rect.top>=innerHeight&&parseFloat(style.transitionDuration)>0&&!isMessage;return awaitsScroll||element.getAnimations().some(animation=>animation.
-playState==="running")}function hidesContent(element,style,rect){if(Number(style.opacity)<.05)return!isAboutToFadeIn(element,style,rect)&&!(element.childElementCount===
-0&&/^[.,]$/.test(element.textContent));if(displayOf(element)==="contents"||isRoot(element))return false;if(rect.width<=1||rect.height<=1){if(rect.width<=1&&style.
-overflowX!=="visible"||rect.height<=1&&style.overflowY!=="visible"){const escapes=element.childElementCount===1&&styleOf(element.children[0]).position==="fixed";
-return!escapes&&!element.querySelector("dialog[open], [role=dialog], [aria-modal=true]")}if(/^matrix\((0,|[^,]+, [^,]+, [^,]+, 0,)/.test(style.transform)||style.
-scale==="0")return true}if(positionOf(element)!=="static"){if(/^rect\((0|1)px, (0|1)px, (0|1)px/.test(style.clip)||/^inset\((50|100)%|^circle\(0/.test(style.clipPath))
-return true;if(style.position==="fixed"&&rect.width&&(rect.left>=innerWidth||rect.top>=innerHeight))return true;const slidAway=style.position==="fixed"&&rect.width>
-1&&rect.height>1&&(rect.right<=0||rect.bottom<=0);if(slidAway&&!(element instanceof HTMLElement&&element.offsetParent))return true}return isPanelAside(element,rect)||
-isPanelBeneath(element,style,rect)||(rect.right<0||rect.bottom<0)&&isBeyondReach(element,rect)}function isPanelAside(element,rect){if(rect.width<100||displayOf(
-element)==="inline")return false;for(let inner=element,outer=parentOf(inner),steps=0;outer&&steps<3;inner=outer,outer=parentOf(outer),steps++){const around=rectOf(
-outer);if(positionOf(inner)==="fixed"||positionOf(inner)==="absolute"&&!outer.contains(inner.offsetParent))return false;if(rect.left<around.right-1&&rect.right>
-around.left+1||styleOf(outer).overflowX==="visible")continue;const isAlike=other=>other&&Math.abs(rectOf(other).width-rect.width)<2&&Math.abs(rectOf(other).left-
-rect.left)>rect.width-2;const isPanel=rect.width>around.width*.6&&[element.previousElementSibling,element.nextElementSibling].some(isAlike);return isPanel&&/hidden|clip/.
-test(styleOf(outer).overflowX)&&!isRoot(outer)&&element.scrollWidth<=rect.width+2}return false}function isPanelBeneath(element,style,rect){if(rect.width<100||!/slide/i.
-test(attributeOf(element,"class")??"")||style.pointerEvents!=="none")return false;const isOver=other=>other.classList[0]===element.classList[0]&&/slide/i.test(other.
-classList[0])&&sameRect(rectOf(other),rect)&&other.textContent.trim()&&styleOf(other).pointerEvents!=="none"&&styleOf(other).opacity==="1"&&isPainted(other);return[
-...element.parentElement?.children??[]].slice(0,50).some(isOver)}function isBeyondReach(element,rect){let[right,bottom]=[rect.right,rect.bottom];const style=styleOf(
-element);if(style.position==="static"&&!/^-/.test(style.marginLeft))return false;for(const parent of ancestorsOf(element)){right+=parent.scrollLeft;bottom+=parent.
-scrollTop}return right<0&&style.direction==="ltr"||bottom<0&&rect.bottom+scrollY<-innerHeight*2&&!isInScroller(element)}var isInScroller=element=>ancestorsOf(element).
-some(parent=>parent.scrollTop!==0&&parent!==document.scrollingElement);var backdropOf=memoized(element=>{const style=styleOf(element);if(style.backgroundImage!==
-"none")return null;if(positionOf(element)!=="static"&&["::before","::after"].some(layer=>getComputedStyle(element,layer).position==="absolute"))return null;const{
-backgroundColor}=style;if(backgroundColor!=="rgba(0, 0, 0, 0)")return backgroundColor;const display=displayOf(element);if(positionOf(element)!=="static"||display.
-includes("grid")||display!=="inline"&&style.marginTop.startsWith("-"))return null;const parent=parentOf(element);return parent?backdropOf(parent):style.colorScheme.
-includes("dark")?null:"rgb(255, 255, 255)"});var nearestColor=memoized(element=>{const[{backgroundColor},parent]=[styleOf(element),parentOf(element)];return backgroundColor!==
-"rgba(0, 0, 0, 0)"?backgroundColor:parent?nearestColor(parent):"rgb(255, 255, 255)"});var showsText=memoized(element=>{const style=styleOf(element);if(!isPainted(
-element)||parseFloat(style.fontSize)<3||parseFloat(style.textIndent)<-900)return false;if(element instanceof SVGElement)return true;const color=style.webkitTextFillColor;
+heading])=>now.outline[Number(level)]!==heading);return gone&&`it is no longer under the heading ${JSON.stringify(clip(gone[1],80))}`}function isSuccessor(then,now){
+if(changeOfFingerprint(then,now)||then.picture!==now.picture)return false;if(then.depth!==now.depth&&then.firstClass!==now.firstClass)return false;if(then.scene&&
+now.scene)return then.scene.address===now.scene.address&&isSameScene(then.scene.texts,now.scene.texts);const{records,isHovered}=then.shown??then;const[was,is]=[
+then.scene?[then.around]:records,now.scene?[now.around]:now.records];const isSame=earlier=>earlier.length===is.length&&earlier.every((texts,index)=>texts.join("\
+\n")===is[index].join("\n")||(isHovered||now.isHovered)&&texts[0]===is[index][0]);return then.route===now.route&&(isSame(was)||!then.scene&&isSame(then.records))}
+function isSameScene(then,now){const kept=texts=>texts.slice(0,MOST_SEGMENTS-8);const[shorter,longer]=[then,now].sort((one,other)=>one.length-other.length);return longer.
+length-shorter.length<=4&&(isSubsequence(kept(shorter),longer)||isSubsequence(kept(longer),shorter)&&shorter.length>kept(shorter).length)}var digestOf=({identity,
+picture,keys,records,shown,values,outline})=>JSON.stringify([identity,picture,keys,shown?.records??records,values,outline]);function apart(list){const found=[];let[depth,start]=[0,0];for(const{0:token,index}of`${list},`.matchAll(/\\.|"(?:[^"\\]|\\.)*"|[(),]/gs)){depth+=token==="("?1:
+token===")"?-1:0;if(depth<0)break;if(token!==","||depth>0)continue;found.push(list.slice(start,index).trim());start=index+1}return found}var KINDS=["display","visibility","opacity","pointing","pointingOnHover","generating"];var HIDING=[["display","none"],["visibility","hidden"],["opacity","0"]];var HOVER=/(?<!\\):hover\b/g;
+function readRule(selector,style,{selectors,compounds}){for(const[,run]of selector.matchAll(/(?:^|[ ,])((?:\.[\w-]+){1,2})(?=,|$)/g))compounds.add(run);const generates=/::(before|after)/.
+test(selector)&&/[^\s"\ue000-\uf8ff]/.test(style.content)&&style.content!=="none";const points=style.cursor==="pointer";for(const one of generates||points||selector.
+includes(":hover")?apart(selector):[]){if(generates)selectors.generating.push(...apart(one.replace(/(^|[ >+~])::(before|after).*/,"$1*").replace(/::(before|after).*/,
+"")));if(one.includes("::"))continue;const[unhovered,isNegated]=[one.replace(HOVER,":is(*)"),one.includes(":not(:hover")];if(points)selectors[unhovered===one?"p\
+ointing":"pointingOnHover"].push(unhovered);for(const[property,hiding]of unhovered===one?[]:HIDING){const canApply=style[property]&&(property==="opacity"||!/:hover[^ >+~]*$/.
+test(one));if(canApply&&style[property]===hiding===isNegated)selectors[property].push(isNegated?one:unhovered)}}}function readRules(rules,outer,found){for(const rule of rules){
+if(rule instanceof CSSStyleRule){const selector=outer?rule.selectorText.replaceAll("&",()=>`:is(${outer})`):rule.selectorText;readRule(selector,rule.style,found);
+if(rule.cssRules.length)readRules(rule.cssRules,selector,found)}else if(rule instanceof CSSNestedDeclarations)readRule(outer,rule.style,found);else if(rule instanceof
+CSSImportRule)readSheet(rule.styleSheet,found);else if(rule instanceof CSSMediaRule&&!matchMedia(rule.conditionText).matches)continue;else if(rule instanceof CSSGroupingRule)
+readRules(rule.cssRules,outer,found)}}function rulesOf(sheet){try{return sheet?.cssRules}catch{return void 0}}function readSheet(sheet,found){const rules=rulesOf(
+sheet);if(rules)readRules(rules,"",found);else found.isPartial=true}var readSheets=new WeakMap;function declaredBy(sheet){const length=rulesOf(sheet)?.length;let found=readSheets.
+get(sheet);if(!found||found.length!==length){found={selectors:Object.fromEntries(KINDS.map(kind=>[kind,[]])),compounds:new Set,isPartial:false,length};readSheet(
+sheet,found);readSheets.set(sheet,found)}return found}var declaredIn=memoized(node=>{const root=node;const sheets=[...root.styleSheets??[],...root.adoptedStyleSheets??
+[]];const all=sheets.filter(sheet=>!sheet.disabled).map(declaredBy);const any=Object.fromEntries(KINDS.map(kind=>[kind,`:is(${all.flatMap(found=>found.selectors[kind]).
+join()})`]));return{all,any,isPartial:all.some(found=>found.isPartial)}});var hasHoverRule=(element,property)=>element.matches(declaredIn(element.getRootNode()).
+any[property]);var declaresPointer=element=>element.style?.cursor==="pointer"||element.matches(declaredIn(element.getRootNode()).any.pointing);function pointsOnHover(element){
+const{pointingOnHover}=declaredIn(document).any;return pointingOnHover!==":is()"&&element.matches(pointingOnHover)}var hasRuleFor=(element,...classes)=>declaredIn(
+element.getRootNode()).all.some(found=>found.compounds.has(`.${classes.join(".")}`));var hasUnreadRules=element=>declaredIn(element.getRootNode()).isPartial;function mayHaveGeneratedText(element){
+const{any,isPartial}=declaredIn(document);return isPartial||element.matches(any.generating)||element.getRootNode()!==document||tagOf(element).includes("-")||element.
+slot!==""}var DECLARED="output, [role=alert], [role=status], [role=log], [role=timer], [role=tooltip], [role=progressbar], [aria-pressed], [aria-live]:not([aria-live=off]\
+, :has(h1, h2, h3, li, tr, p + p))";var isTransient=memoized(element=>(tagOf(element)==="output"||attributesOf(element).some(name=>name==="role"||name==="aria-p\
+ressed"||name==="aria-live"))&&element.matches(DECLARED));var NEVER_DRAWN=setOf("script style template noscript head title meta link datalist desc defs metadata");var TRANSPARENT=/^rgba\(.*, 0(\.0[0-4]\d*)?\)$/;var hasNamesake=element=>classesOf(
+element).some(name=>document.getElementsByClassName(name)[1])||dataNamesOf(element).some(name=>document.querySelectorAll(`[${CSS.escape(name)}]`).length>1);function isAboutToFadeIn(element,style,rect){
+const isAwaited=()=>!hasBridge||[element,...nearestAncestors(element,2)].some(outer=>bridge.sightings.has(outer))||style.transform!=="none"&&(bridge.scrolls.has(
+window)||bridge.scrolls.has(document))&&hasNamesake(element);const awaitsScroll=rect.top>=innerHeight&&parseFloat(style.transitionDuration)>0&&!floats(element)&&
+!isTransient(element)&&!element.matches("form *, form ~ *")&&isAwaited();return awaitsScroll||element.getAnimations().some(animation=>animation.playState==="run\
+ning")}function hidesContent(element,style,rect){if(Number(style.opacity)<.05)return!isAboutToFadeIn(element,style,rect)&&!(element.childElementCount===0&&/^[.,]$/.
+test(element.textContent));if(displayOf(element)==="contents"||isRoot(element))return false;if(rect.width<=1||rect.height<=1){if(rect.width<=1&&style.overflowX!==
+"visible"||rect.height<=1&&style.overflowY!=="visible"){const escapes=element.childElementCount===1&&styleOf(element.children[0]).position==="fixed";return!escapes&&
+!element.querySelector("dialog[open], [role=dialog], [aria-modal=true]")}if(/^matrix\((0,|[^,]+, [^,]+, [^,]+, 0,)/.test(style.transform)||style.scale==="0")return true}
+if(positionOf(element)!=="static"){if(/^rect\((0|1)px, (0|1)px, (0|1)px/.test(style.clip)||/^inset\((50|100)%|^circle\(0/.test(style.clipPath))return true;if(style.
+position==="fixed"&&rect.width&&(rect.left>=innerWidth||rect.top>=innerHeight))return true;const slidAway=style.position==="fixed"&&rect.width>1&&rect.height>1&&
+(rect.right<=0||rect.bottom<=0);if(slidAway&&!(element instanceof HTMLElement&&element.offsetParent))return true}return isPanelAside(element,rect)||isPanelBeneath(
+element,style,rect)||(rect.right<0||rect.bottom<0)&&isBeyondReach(element,rect)}function isPanelAside(element,rect){if(rect.width<100||displayOf(element)==="inl\
+ine")return false;for(let inner=element,outer=parentOf(inner),steps=0;outer&&steps<3;inner=outer,outer=parentOf(outer),steps++){const around=rectOf(outer);if(positionOf(
+inner)==="fixed"||positionOf(inner)==="absolute"&&!outer.contains(inner.offsetParent))return false;if(rect.left<around.right-1&&rect.right>around.left+1||styleOf(
+outer).overflowX==="visible")continue;const isAlike=other=>other&&Math.abs(rectOf(other).width-rect.width)<2&&Math.abs(rectOf(other).left-rect.left)>rect.width-
+2;const isPanel=rect.width>around.width*.6&&[element.previousElementSibling,element.nextElementSibling].some(isAlike);return isPanel&&/hidden|clip/.test(styleOf(
+outer).overflowX)&&!isRoot(outer)&&element.scrollWidth<=rect.width+2}return false}function isPanelBeneath(element,style,rect){if(rect.width<100||displayOf(element)===
+"inline"||style.pointerEvents!=="none")return false;const isFilled2=layer=>sameRect(rectOf(layer),rect)&&(tagOf(layer)==="img"||styleOf(layer).backgroundImage!==
+"none"||/^rgb\(/.test(styleOf(layer).backgroundColor));const isOver=other=>element.compareDocumentPosition(other)&Node.DOCUMENT_POSITION_FOLLOWING&&tagOf(other)===
+tagOf(element)&&(Number(styleOf(other).zIndex)||0)>=(Number(style.zIndex)||0)&&other.classList[0]===element.classList[0]&&sameRect(rectOf(other),rect)&&[other,...other.
+children].some(isFilled2)&&styleOf(other).pointerEvents!=="none"&&styleOf(other).opacity==="1"&&isPainted(other);return Array.prototype.slice.call(element.parentElement?.
+children??[],0,50).some(isOver)}function isBeyondReach(element,rect){let[right,bottom]=[rect.right,rect.bottom];const style=styleOf(element);if(style.position===
+"static"&&!/^-/.test(style.marginLeft))return false;for(const parent of ancestorsOf(element)){right+=parent.scrollLeft;bottom+=parent.scrollTop}return right<0&&
+style.direction==="ltr"||bottom<0&&rect.bottom+scrollY<-innerHeight*2&&!isInScroller(element)}var isInScroller=element=>ancestorsOf(element).some(parent=>parent.
+scrollTop!==0&&parent!==document.scrollingElement);var backdropOf=memoized(element=>{const style=styleOf(element);if(style.backgroundImage!=="none")return null;
+if(positionOf(element)!=="static"&&["::before","::after"].some(layer=>getComputedStyle(element,layer).position==="absolute"))return null;const{backgroundColor}=style;
+if(backgroundColor!=="rgba(0, 0, 0, 0)")return backgroundColor;const display=displayOf(element);if(positionOf(element)!=="static"||display.includes("grid")||display!==
+"inline"&&style.marginTop.startsWith("-"))return null;const parent=parentOf(element);return parent?backdropOf(parent):style.colorScheme.includes("dark")?null:"r\
+gb(255, 255, 255)"});var nearestColor=perNode(element=>{const[{backgroundColor},parent]=[styleOf(element),parentOf(element)];return backgroundColor!=="rgba(0, 0\
+, 0, 0)"?backgroundColor:parent?nearestColor(parent):"rgb(255, 255, 255)"});var isIndentedAway=perNode(element=>{const parent=displayOf(element)==="inline"&&parentOf(
+element);return parent?isIndentedAway(parent):parseFloat(styleOf(element).textIndent)<-900});var showsText=perNode(element=>{const style=styleOf(element);if(!isPainted(
+element)||parseFloat(style.fontSize)<3||isIndentedAway(element))return false;if(element instanceof SVGElement)return true;const color=style.webkitTextFillColor;
 if(!TRANSPARENT.test(color)&&(color!==nearestColor(element)||color!==backdropOf(element)))return true;const painted=inner=>styleOf(inner).backgroundClip==="text";
-return style.textShadow!=="none"||parseFloat(style.webkitTextStrokeWidth)>0||[element,...ancestorsOf(element)].some(painted)});var isDrawn=memoized(element=>{if(NEVER_DRAWN.
+return style.textShadow!=="none"||parseFloat(style.webkitTextStrokeWidth)>0||[element,...ancestorsOf(element)].some(painted)});var isDrawn=perNode(element=>{if(NEVER_DRAWN.
 has(tagOf(element)))return false;const[style,display]=[styleOf(element),displayOf(element)];if(display==="none"||display!=="inline"&&style.contentVisibility==="\
-hidden")return false;return tagOf(element)==="option"||!hidesContent(element,style,rectOf(element))});var isDrawnWithAncestors=memoized(element=>{const parent=parentOf(
+hidden")return false;return tagOf(element)==="option"||!hidesContent(element,style,rectOf(element))});var isDrawnWithAncestors=perNode(element=>{const parent=parentOf(
 element);return isDrawn(element)&&(!parent||isDrawnWithAncestors(parent))});function boxesOf(element){const own=[...element.getClientRects()].filter(rect=>rect.
 width>=1&&rect.height>=1);if(own.length)return own;return[...childrenOf(element)].slice(0,20).flatMap(child=>{return child instanceof Element?boxesOf(child):[textRect(
 child)].filter(rect=>rect.width>=1)})}var isDisplayed=element=>element.checkVisibility({visibilityProperty:true})||displayOf(element)==="contents"&&isPainted(element);
 var isShown=element=>isDisplayed(element)&&isDrawnWithAncestors(element);var isVisible=element=>isShown(element)&&boxesOf(element).length>0;var shownIn=(root,selector)=>[
-...root.querySelectorAll(selector)].filter(isShown);function modalDialog(){const centre=elementAt(innerWidth/2,innerHeight/2);const declared="dialog:modal, [ari\
-a-modal=true]";const atCentre=centre&&[centre,...ancestorsOf(centre)].find(element=>element.matches(`${declared}, [role=dialog], [role=alertdialog]`));return atCentre??
-[...document.querySelectorAll(declared)].findLast(isVisible)??null}function areasOf(image){const name=attributeOf(image,"usemap")?.slice(1);const maps=name?[...image.getRootNode().querySelectorAll("map")]:[];return[...maps.find(
-map=>map.name===name||map.id===name)?.querySelectorAll("area[href], area[onclick]")??[]]}var imageOf=area=>[...area.getRootNode().querySelectorAll("img[usemap]")].
-find(image=>isVisible(image)&&areasOf(image).includes(area))??null;function areaBox(area,image){const[whole,numbers]=[rectOf(image),area.coords.match(/-?[\d.]+/g)?.
-map(Number)??[]];if(numbers.length<3)return whole;const[x,y,radius]=numbers;const corners=numbers.length===3?[x-radius,y-radius,x+radius,y+radius]:numbers;const[
-xs,ys]=[0,1].map(axis=>corners.filter((_,index)=>index%2===axis));const[left,top2]=[Math.min(...xs),Math.min(...ys)];return plainBox(new DOMRect(whole.x+left,whole.
-y+top2,Math.max(...xs)-left,Math.max(...ys)-top2))}var isCombobox=element=>attributeOf(element,"role")==="combobox";var OPERABLE_ROLES=setOf("button link textbox searchbox checkbox radio switch combobox listbox \
-option slider spinbutton tab treeitem menuitem menuitemcheckbox menuitemradio date time color canvas");var OTHER_ROLES=setOf("alert alertdialog application arti\
-cle banner cell columnheader complementary contentinfo dialog document feed figure form grid gridcell group heading image img list listitem log main marquee men\
-u menubar navigation note progressbar radiogroup region row rowgroup rowheader search separator status table tablist tabpanel timer toolbar tooltip tree treegri\
-d");var INPUT_ROLES={button:"button",submit:"button",reset:"button",image:"button",file:"button",checkbox:"checkbox",radio:"radio",range:"slider",number:"spinbu\
-tton",search:"searchbox",color:"color",date:"date",month:"date",week:"date","datetime-local":"date",time:"time"};var TAG_ROLES=new Map(Object.entries({button:"b\
-utton",summary:"button",textarea:"textbox",option:"option",canvas:"canvas",img:"image",dialog:"dialog",tr:"row",td:"cell",th:"columnheader",li:"listitem",article:"\
-article",progress:"progressbar",h1:"heading",h2:"heading",h3:"heading",h4:"heading",h5:"heading",h6:"heading"}));var TEXT_TYPES=setOf("text search email url tel\
- password number");var isTextField=element=>element instanceof HTMLTextAreaElement||element instanceof HTMLInputElement&&TEXT_TYPES.has(element.type);var isEditor=memoized(
-element=>element instanceof HTMLElement&&element.isContentEditable&&element!==document.documentElement&&(element===document.body||!element.parentElement?.isContentEditable));
-function nativeRole(element){if(element instanceof HTMLInputElement){if(element.type==="hidden")return"";return element.list&&isTextField(element)?"combobox":INPUT_ROLES[element.
-type]??"textbox"}if(element instanceof HTMLSelectElement)return element.multiple||element.size>1?"listbox":"combobox";if(element.localName==="a"||element.localName===
-"area")return element.hasAttribute("href")?"link":"";return TAG_ROLES.get(element.localName)??(isEditor(element)?"textbox":"")}var roleOf=memoized(element=>{const declared=attributeOf(
-element,"role");if(!declared)return nativeRole(element);const words=squeeze(declared).toLowerCase().split(" ");const known=words.find(word=>OPERABLE_ROLES.has(word)||
-OTHER_ROLES.has(word));if(known)return known==="img"?"image":known;const native=nativeRole(element);return OPERABLE_ROLES.has(native)||!words.some(word=>word===
-"none"||word==="presentation")?native:""});var hasHandler=element=>bridge.handlers.has(element)||attributesOf(element).some(name=>name==="onclick"||name==="onmo\
-usedown"||name==="ondblclick");function looksClickable(element){if(isRoot(element))return false;if(element instanceof HTMLLabelElement&&element.control)return false;
-if(hasHandler(element)||attributeOf(element,"draggable")==="true")return true;if(Number(attributeOf(element,"tabindex")??-1)>=0&&!element.firstElementChild)return true;
-if(!/pointer|grab|move|resize/.test(cursorOf(element)))return false;const parent=parentOf(element);return!parent||cursorOf(parent)!==cursorOf(element)}var boxAround=memoized(input=>{if(!(input instanceof HTMLInputElement)||!isCombobox(input)||parseFloat(styleOf(input).borderBottomWidth)>0)return null;const box=ancestorsOf(
-input).slice(0,5).find(outer=>parseFloat(styleOf(outer).borderLeftWidth)>0);const holdsMore=!box||isRoot(box)||rectOf(box).height>200||box.querySelector("label,\
- legend, h1, h2, h3, h4, a[href], [type=submit]");return holdsMore||box.querySelectorAll("input:not([type=hidden]), textarea, select").length>1?null:box});var backingSelect=memoized(
-control=>{if(!isCombobox(control)||tagOf(control)==="button"||tagOf(control)==="select")return null;const wrappers=[control,...ancestorsOf(control).slice(0,2)].
-filter(outer=>outer.querySelectorAll("[role=combobox]").length<=1);const select=[control.querySelector("select"),...wrappers.map(outer=>outer.previousElementSibling)].
-find(near=>near instanceof HTMLSelectElement);return select&&(select.ariaHidden==="true"||select.tabIndex<0||displayOf(select)==="none"&&tagOf(control)!=="input")&&
-!isVisible(select)?select:null});var removes=part=>/remove|clear/i.test(`${attributeOf(part,"class")} ${attributeOf(part,"aria-label")}`)&&rectOf(part).width<50;function generatedText(element,side){const style=getComputedStyle(element,side);const{content}=style;if(!content.includes('"')||style.display==="none")return"";
-const written=content.replace(/url\(".*?"\)/g,"").split(/" \/ (?=")|^ \/ /).at(-1)??"";const text=[...written.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map(match=>match[1].
-replace(/\\a ?/g," ").replace(/\\(.)/g,"$1")).join("");const legible=text.replace(/[\ue000-\uf8ff]/g,"");return style.display==="inline"?legible:` ${legible} `}
-function marksAround(element,style){if(displayOf(element)!=="inline"||!childrenOf(element).length)return["",""];if(style.textDecorationLine==="line-through")return[
-" (struck out: ",") "];const previous=element.previousSibling;if(!previous||previous instanceof Text&&/\s$/.test(previous.data))return["",""];if(style.verticalAlign!==
-"baseline"&&/^\d+$/.test(element.textContent)&&/\d$/.test(previous.textContent??""))return["^",""];const margin=parseFloat(style.marginLeft)+(previous instanceof
-Element?parseFloat(styleOf(previous).marginRight):0);return[margin>=3?" ":"",""]}var isPlainlyWritten=style=>style.position==="static"&&style.transform==="none"&&
-style.scale==="none"&&style.visibility==="visible"&&Number(style.opacity)>.05&&parseFloat(style.fontSize)>=3&&!TRANSPARENT.test(style.color)&&parseFloat(style.textIndent)>=
-0&&!(parseFloat(style.marginLeft)<-20);function generatedAround(element){const nodes=childrenOf(element);const isBare=nodes.length===0||nodes.length===1&&nodes[0]instanceof
-Text&&/^\s*\d[\d.,\s]*$/.test(nodes[0].data);if(!isBare||rectOf(element).width<1||!showsText(element))return void 0;return["::before","::after"].map(side=>{const text=generatedText(
-element,side);const style=text&&getComputedStyle(element,side);if(!style||!isPlainlyWritten(style)||!(nodes.length||/[\p{L}\p{N}]/u.test(text)))return"";if(side===
-"::before")return/\d$/.test(text)?`${text} `:text;return/^\d/.test(text)?`${style.verticalAlign==="baseline"?" ":"^"}${text}`:text})}function drawnText(element,limit,includes){
-let text="";const stack=[{parent:element,next:0,gap:""}];while(stack.length&&text.length<=limit*2){const place=stack[stack.length-1];const node=childrenOf(place.
-parent)[place.next++];if(!node)text+=stack.pop()?.gap;else if(node instanceof Text){if(tagOf(place.parent)!=="textarea"&&showsText(place.parent))text+=node.data.
-slice(0,limit*4).replace(/\s+/g," ")}else if(node instanceof Element&&includes(node)){const gap=tagOf(node)==="br"||!/^(inline|contents)/.test(displayOf(node))||
-/cell$/.test(roleOf(node))?"\n":"";text+=gap;stack.push({parent:node,next:0,gap})}}return text}var visibleText=(element,limit)=>squeeze(drawnText(element,limit,
-isDrawn));function shownLines(root,except){const includes=inner=>!except?.has(inner)&&tagOf(inner)!=="select"&&isDrawn(inner);return includes(root)?drawnText(root,
-Infinity,includes).split("\n").map(squeeze).filter(Boolean):[]}var shownText=element=>shownLines(element).join(" ");var isDisabled=element=>element.matches(":disabled")||element.closest("[aria-disabled=true]")!==null;var isReadOnly=element=>element.ariaReadOnly==="true"||element.
-matches("input, textarea")&&element.hasAttribute("readonly");function checkedState(element){if(element instanceof HTMLInputElement&&(element.type==="checkbox"||
-element.type==="radio")){return element.indeterminate?"mixed":element.checked}if(element.ariaChecked==="mixed")return"mixed";return element.ariaChecked||/^(checkbox|radio|switch)$/.
-test(roleOf(element))?element.ariaChecked==="true":void 0}var concealed=new WeakSet;function isConcealed(element){if(element instanceof HTMLInputElement&&element.
-type==="password")concealed.add(element);const masked=isTextField(element)&&styleOf(element).getPropertyValue("-webkit-text-security")!=="none";return masked||concealed.
-has(element)}function editorText(editor){const lines=[...editor.childNodes];return(lines.every(line=>line instanceof HTMLParagraphElement)?lines.map(line=>line.
-innerText.replace(/\n$/,"")).join("\n"):editor.innerText).trim()}function rawValue(element){if(element instanceof HTMLSelectElement)return[...element.selectedOptions].
-map(option=>squeeze(option.label)).join(", ");if(element instanceof HTMLTextAreaElement)return element.value;if(element instanceof HTMLInputElement){if(element.
-type==="file")return[...element.files??[]].map(file=>file.name).join(", ");return/^(checkbox|radio|button|submit|reset|image)$/.test(element.type)?void 0:element.
-value}if(isEditor(element))return editorText(element);const select=backingSelect(element);if(select)return rawValue(select);const shown=/^(combobox|textbox)$/.test(
-roleOf(element))?visibleText(element,200):void 0;return element.ariaValueText??element.ariaValueNow??shown}function statesOf(element,role){const checked=checkedState(
-element);const details=element.localName==="summary"&&element.parentElement;const expanded=details?String(details.hasAttribute("open")):element.ariaExpanded;const value=rawValue(
-element);const hidden=Boolean(value)&&isConcealed(element);const flags={checked:checked===true,unchecked:checked===false,mixed:checked==="mixed",selected:element instanceof
-HTMLOptionElement?element.selected:element.ariaSelected==="true",pressed:element.ariaPressed==="true",expanded:expanded==="true",collapsed:expanded==="false",current:Boolean(
-element.ariaCurrent)&&element.ariaCurrent!=="false",disabled:isDisabled(element),readonly:isReadOnly(element),required:element.ariaRequired==="true"||element.matches(
-":required"),invalid:element.ariaInvalid==="true"||element.matches(":user-invalid"),multiple:element.ariaMultiSelectable==="true"||element.matches("select[multi\
-ple], input[multiple]"),filled:hidden};const result={states:Object.entries(flags).flatMap(([state,holds])=>holds?state:[])};if(value&&!hidden)result.value=clip(
-value,1e3);if(role==="link")result.url=linkTarget(element);if(element instanceof HTMLInputElement&&/^(password|file|month|week|datetime-local)$/.test(element.type))
-result.type=element.type;if(element instanceof HTMLTextAreaElement)result.type="textarea";if(role==="slider"||role==="spinbutton"){const[min,max]=[element.ariaValueMin??
-element.getAttribute("min"),element.ariaValueMax??element.getAttribute("max")];if(min!==null||max!==null)result.range=clip(`${min??""}..${max??""}`,40)}if(role===
-"combobox"&&element instanceof HTMLSelectElement){result.options=[...element.options].filter(option=>!option.hidden).map(option=>clip(squeeze(option.label),80)).
-slice(0,1e3)}if(!value)result.placeholder=clip(squeeze(element.getAttribute("placeholder")),80)||void 0;return result}function linkTarget(link){const written=link.
-getAttribute("href");const url=written===null||written==="#"?void 0:URL.parse(written,link.baseURI)?.href;return url&&/^(https?|mailto|tel):/.test(url)?clip(url,
-2e3):void 0}var NAMED_BY_CONTENT=setOf("button link checkbox radio switch option tab treeitem menuitem menuitemcheckbox menuitemradio heading tooltip");var LONGEST_NAME=400;
-function nativeName(element,seen){const labels="labels"in element?element.labels:null;const labelled=squeeze([...labels??[]].map(label=>textAlternative(label,seen,
-false)).join(" "));if(labelled)return labelled;if(element instanceof HTMLInputElement){if(element.type==="image")return element.alt||element.value||element.title||
-"Submit";if(element.type==="file")return element.title||(element.multiple?"Choose Files":"Choose File");const fallback={submit:"Submit",reset:"Reset",button:""}[element.
-type];return fallback===void 0?"":element.hasAttribute("value")?element.value:fallback}if(element instanceof HTMLOptionElement)return element.label;if(element instanceof
-SVGElement)return element.querySelector(":scope > title")?.textContent??"";return element.matches("img, area")?element.getAttribute("alt")??"":""}function contentText(element,seen,withHidden){
-let text=generatedText(element,"::before");const shown=withHidden||isPainted(element);for(const child of childrenOf(element)){if(text.length>LONGEST_NAME*2||seen.
-size>300)break;if(child instanceof Text&&shown)text+=child.data.slice(0,LONGEST_NAME*8).replace(/\s+/g," ");if(child instanceof Element&&!/^(group|menu|tree|listbox)$/.
-test(attributeOf(child,"role")??"")){text+=textAlternative(child,seen,withHidden)}}return text+generatedText(element,"::after")}function textAlternative(element,seen,withHidden){
-if(seen.has(element)||NEVER_DRAWN.has(element.localName))return"";seen.add(element);const display=displayOf(element);if(!withHidden&&(display==="none"||attributeOf(
-element,"aria-hidden")==="true"))return"";if(element.localName==="br")return" ";if(/^(input|textarea|select)$/.test(tagOf(element))&&rawValue(element)!==void 0){
-return isConcealed(element)?" ":` ${rawValue(element)} `}const given=squeeze(attributeOf(element,"aria-label"))||(/^(img|svg|input)$/.test(tagOf(element))?nativeName(
-element,seen):"");if(given)return` ${given} `;const content=contentText(element,seen,withHidden);const text=content.trim()?content:element.getAttribute("title")??
-content;return display==="inline"||display==="contents"?text:` ${text} `}function nameOf(element,role){const select=role==="combobox"&&backingSelect(element);const sources=[
-()=>select?nativeName(select,new Set([select,element])):"",()=>referencedBy(element,"aria-labelledby").map(label=>{const seen=new Set(label===element?[]:[element]);
-return textAlternative(label,seen,!isDisplayed(label)||label.ariaHidden==="true")}).join(" "),()=>element.ariaLabel,()=>nativeName(element,new Set([element])),()=>NAMED_BY_CONTENT.
-has(role)?contentText(element,new Set([element]),false):"",()=>OPERABLE_ROLES.has(role)||role==="image"?"":role==="scrollable"?"":visibleText(element,LONGEST_NAME),
-()=>element.getAttribute("title"),()=>element.getAttribute("placeholder")??element.ariaPlaceholder];for(const source of sources){const name=squeeze(source());if(name)
-return name.slice(0,LONGEST_NAME)}return""}function hintOf(element){const isSmall=element.childElementCount<=2&&element.textContent.length<40;const image=element.
-matches("img")?element:isSmall?element.querySelector("img"):null;const file=image?.getAttribute("src")?.match(/^(?!data:).*?([^/?]+)(\?.*)?$/)?.[1];const icon=isSmall?
-element.querySelector("i[class], svg[class], span[class]:empty")?.getAttribute("class"):"";const clues=[element.getAttribute("name"),element.id,element.getAttribute(
-"class"),icon,file];if(element instanceof HTMLElement&&!element.firstChild)clues.unshift(element.style.backgroundColor.replaceAll(" ",""));if(element instanceof
-SVGElement)clues.unshift(element.localName,element.getAttribute("fill"));return clip([...new Set(squeeze(clues.join(" ")).split(" "))].join(" "),60)||void 0}function inWords(element){
-const role=roleOf(element);const name=nameOf(element,role)||visibleText(element,80);const tag=`<${element.localName}${element.id?` id=${JSON.stringify(element.id)}`:
-""}>`;return`${role||tag}${name?` ${JSON.stringify(clip(name,80))}`:""}`}function optionLabel(option){if(option instanceof HTMLOptionElement)return squeeze(option.
-label);const[name,hint]=[nameOf(option,"option"),squeeze(generatedText(option,"::after"))];return hint&&name.endsWith(hint)&&name.slice(0,-hint.length).trim()||
-name}function surfaceOf(element){if(element instanceof HTMLAreaElement)return imageOf(element);if(isVisible(element))return element;if(!(element instanceof HTMLInputElement||
-element instanceof HTMLSelectElement))return null;if(["checkbox","radio","file"].includes(element.type)){const label=[...element.labels??[]].find(isVisible);if(label)
-return label}const[parent,rect]=[parentOf(element),element.getBoundingClientRect()];const laidOver=rect.width>1&&rect.height>1&&rect.right>0&&styleOf(element).pointerEvents!==
-"none";const styled=!isTextField(element)||element===focusedElement()||isCombobox(element);return laidOver&&styled&&isDisplayed(element)&&parent&&isVisible(parent)?
-element:boxOfCaret(element)}function boxOfCaret(input){const box=isDisplayed(input)&&boxAround(input);return box&&isVisible(box)?box:null}var RECORDS="tr, li, article, dialog, [role=row], [role=listitem], [role=article], [role=dialog], [role=alertdialog]";var isRecord=memoized(element=>element.matches(
+...root.querySelectorAll(selector)].filter(isShown);var MOST_PEERS=500;var partsOf=item=>item.firstElementChild?[item,item.firstElementChild]:[item];var tokensOf=memoized(item=>(item.childElementCount===1&&item.firstElementChild instanceof
+HTMLElement?partsOf(item):[item]).flatMap(part=>[...classesOf(part),...dataNamesOf(part).map(name=>`${name}=${attributeOf(part,name)}`),...attributeOf(part,"sty\
+le")?[`style=${attributeOf(part,"style")}`]:[]]));function fillOf(part){const style=styleOf(part);const edges=["borderLeft","borderBottom"].map(edge=>parseFloat(
+style[`${edge}Width`])&&!TRANSPARENT.test(style[`${edge}Color`])?style[`${edge}Color`]:"");const outline=style.outlineStyle==="none"||part.matches(":focus")?"":
+style.outlineColor;return[TRANSPARENT.test(style.backgroundColor)?"":style.backgroundColor,style.boxShadow==="none"?"":style.boxShadow,outline,...edges].join("|")}
+function weightsOf(item){const weights=new Map;let count=0;for(const node of descendants(item)){if(++count>60||weights.size>5)break;const parent=node instanceof
+Text&&node.data.trim()&&parentOf(node);if(!parent)continue;const kind=parent===item?"":[tagOf(parent),classesOf(parent)[0],parent.cellIndex].join();if(!weights.
+has(kind))weights.set(kind,Number(styleOf(parent).fontWeight))}return weights}var lookOf=memoized(item=>{const parts=item.childElementCount===1||tagOf(item)==="\
+tr"?partsOf(item):[item];const ink=style=>[style.color,style.opacity,style.textDecorationLine,style.fill];return{fill:parts.map(fillOf).join("|"),ink:parts.map(
+part=>ink(styleOf(part)).join()),weights:weightsOf(item)}});function differenceOf(item,plain){const[own,usual]=[lookOf(item),lookOf(plain)];if([...own.weights].
+some(([kind,weight])=>weight>=600&&weight>(usual.weights.get(kind)??weight)))return"bold";const adds=own.fill.split("|").some((paint,index)=>paint&&paint!==(usual.
+fill.split("|")[index]??paint));return adds?"highlighted":own.ink.every((ink,index)=>ink===(usual.ink[index]??ink))?void 0:"marked"}function wordOf(token){const[
+name,value]=token.split("=");if(name==="style")return void 0;const word=/^(|true|1)$/.test(value??"")?name.split(/^data-|^is-|--|__/).at(-1):value;return/^\p{L}[\p{L}-]{1,23}$/u.
+test(word??"")?word:void 0}function extraTokens(item,plain){const usual=new Set(plain.slice(0,20).flatMap(tokensOf));const varies=name=>name.includes("=")&&new Set(
+plain.slice(0,20).map(other=>tokensOf(other).find(token=>token.startsWith(name)))).size>1;return tokensOf(item).filter(token=>!usual.has(token)&&!varies(token.slice(
+0,token.indexOf("=")+1)))}function emphasisAgainst(item,plain){const[extra,example]=[extraTokens(item,plain),plain.find(other=>!other.matches(":hover"))??plain[0]];
+if(extra.length>3&&item.childElementCount!==example.childElementCount)return void 0;const state=extra.length?differenceOf(item,example):void 0;const classes=extra.
+filter(token=>!token.includes("="));const telling=classes.length?classes:extra;return state&&{state,word:telling.length<=2?telling.map(wordOf).findLast(Boolean):
+void 0}}function emphasesAmong(items){const found=new Map;const first=tokensOf(items[0]).join();if(items.every(item=>tokensOf(item).join()===first))return found;
+const classesIn=item=>tokensOf(item).filter(token=>!token.includes("="));const isStyledByClass=items.some(item=>classesIn(item).join()!==classesIn(items[0]).join());
+const sortOf=item=>isStyledByClass?classesIn(item).join():[fillOf(item).split("|")[0],styleOf(item).color,styleOf(item).fontWeight].join();const sorts=[...Map.groupBy(
+items.filter(isDisplayed),sortOf).values()];const paint=([item])=>lookOf(item).fill.replaceAll("|","").length;const isBarer=([one],[other])=>classesIn(one).length<
+classesIn(other).length&&classesIn(one).every(name=>classesIn(other).includes(name));const isStriped=sorts.length===2&&items.length>=4&&items.every((item,index)=>sorts[index%
+2].includes(item));if(sorts.length<2||sorts.length>5)return found;const barest=sorts.find(sort=>sorts.every(other=>other===sort||isBarer(sort,other)));const[commonest]=sorts.
+toSorted((one,other)=>other.length-one.length||paint(one)-paint(other));const plain=barest??commonest;const isPair=items.length===2&&tagOf(items[0])!=="button"&&
+paint(commonest)===0;if(!barest&&plain.length<2&&!isPair)return found;for(const sort of sorts.filter(other=>other!==plain)){const emphasis=emphasisAgainst(sort.
+find(item=>!item.matches(":hover"))??sort[0],plain);if(!emphasis||isStriped&&emphasis.state==="highlighted"&&!barest)continue;const isAdded=!isStyledByClass||isBarer(
+plain,sort)||sorts.length===2;for(const item of isAdded||emphasis.state!=="marked"?sort:[])found.set(item,isAdded?emphasis:{state:emphasis.state})}return found}
+var emphasesIn=memoized(parent=>{const children=parent.childElementCount>MOST_PEERS?[]:[...childrenOf(parent)];if(children.some(node=>node instanceof Text&&/\p{L}/u.
+test(node.data)))return new Map;const kinds=Map.groupBy(children.filter(node=>node instanceof Element),tagOf);const sets=[...kinds.values()].flatMap(all=>{const counts=Map.
+groupBy(all.flatMap(classesOf),name=>name);const[shared,holders=[]]=[...counts].sort((one,other)=>other[1].length-one[1].length)[0]??[];const isBare=item=>!classesOf(
+item).length;const sharing=holders.length>1?all.filter(item=>classesOf(item).includes(shared??"")):[];const isBuiltAlike=item=>item.matches("tr, li, a, button")||
+item.childElementCount===sharing[0].childElementCount&&item.firstElementChild?.localName===sharing[0].firstElementChild?.localName&&styleOf(item).cursor===styleOf(
+sharing[0]).cursor;const isShared=sharing.length>all.filter(isBare).length;const set=isShared?all.filter(item=>classesOf(item).includes(shared??"")||isBare(item)&&
+isBuiltAlike(item)):all.some(isBare)?all:[];return set.length>1?[set]:[]});return new Map(sets.flatMap(set=>[...emphasesAmong(set)]))});var namesakesOf=memoized(
+classes=>Array.prototype.slice.call(document.getElementsByClassName(classes),0,MOST_PEERS).filter(other=>classesOf(other).join(" ")===classes));function emphasisAlone(control){
+const classes=classesOf(control);if(classes.length<2||classes.length>3||control.matches("a[href]"))return void 0;const[base,extra]=[classes.slice(0,-1),classes[classes.
+length-1]];const isState=()=>base.some(name=>hasRuleFor(control,name,extra)&&hasRuleFor(control,name))&&!hasRuleFor(control,extra);if(base.some(name=>extra.startsWith(
+`${name.split("-")[0]}-`))||!isState())return void 0;const place=one=>[tagOf(one),classesOf(one.parentElement??one)[0]].join();const plain=namesakesOf(base.join(
+" ")).filter(other=>place(other)===place(control)&&isDisplayed(other));if(plain.length)return emphasisAgainst(control,plain);return classes.length===2&&tagOf(control)!==
+"a"?{state:"marked",word:wordOf(extra)}:void 0}var emphasisOfItem=item=>item.parentElement?emphasesIn(item.parentElement).get(item):void 0;function itemAround(control){
+let item=control;for(let steps=0;steps<2&&item.parentElement?.childElementCount===1;steps++)item=item.parentElement;return item}var emphasisOf=control=>emphasisOfItem(
+itemAround(control))??emphasisAlone(control);var RECORDS="tr, li, article, dialog, [role=row], [role=listitem], [role=article], [role=dialog], [role=alertdialog]";var isRecord=memoized(element=>element.matches(
 RECORDS));var twinsOf=memoized(element=>{const twins=[];for(const direction of["previousElementSibling","nextElementSibling"]){let sibling=element[direction];for(let steps=0;sibling&&
 steps<3;sibling=sibling[direction],steps++){const alike=element.classList.length?[...element.classList].some(name=>sibling?.classList.contains(name)):true;if(sibling.
 localName===element.localName&&alike&&isDisplayed(sibling))twins.push(sibling)}}return twins});function isRepeated(container,element){const own=looksOf(element);
@@ -203,324 +194,884 @@ g"].map(direction=>{const nodes=[];let node=element[direction];for(;node&&!isLik
 null&&isLike(node)}});if(!before.bounded&&!after.bounded)return null;return element.matches("[type=checkbox], [type=radio]")?after.nodes:before.nodes.reverse()}
 function headerRowOf(table){if(!(table instanceof HTMLTableElement))return table.querySelector("[role=columnheader]")?.closest("[role=row], tr")??void 0;const first=Array.
 prototype.find.call(table.rows,isShown);return[...table.tHead?.rows??[]].findLast(isShown)??(first?.querySelector("td")?void 0:first)}var buildOf=memoized(element=>{
-const own=attributeOf(element,"class")?.trim();const first=own&&element.firstElementChild;if(!first||!first.nextElementSibling)return"";return[tagOf(element),own.
-split(/\s/,1),tagOf(first),attributeOf(first,"class")?.trim().split(/\s/,1)].join()});function isCard(element){const build=buildOf(element);return build!==""&&[
-element.nextElementSibling,element.previousElementSibling].some(other=>other&&buildOf(other)===build)}var GAP="[\\s\\x1f]*";var UNIT="(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)";var TICKING=new RegExp(`\\b(?:(?:(?:\\d+(?:\\.\\d+)?|an?|a few)${GAP}${UNIT}${GAP}\
-)+(?:ago|left|remaining)|in${GAP}\\d+${GAP}${UNIT}|just now|\\d+(?:\\.\\d+)?${GAP}(?:s|secs?|seconds?)|1\\d{12})\\b|\\d\\d?:\\d\\d:\\d\\d(?:\\.\\d+)?|\\b(?:in|within|held \
-for|left:?|remaining:?)${GAP}\\d\\d?:\\d\\d|\\d\\d?:\\d\\d${GAP}(?:left|remaining)|\\d+ ?(?:\u79D2|\u5206\u949F?|\u6642\u9593|\u5C0F\u65F6|\uCD08|\uBD84) ?[\u524D\uC804]|\\b(?:vor|il y a|hace|h\xE1) \\d+ (?:se[ckg]|min|st\
-|h)\\w*`,"gi");var isLasting=memoized(element=>{if(NEVER_DRAWN.has(tagOf(element))||tagOf(element)==="select")return false;if(!isDisplayed(element))return false;
-return!isTransient(element)||element.querySelector("input, select, textarea, button")!==null});function readSegments(nodes){const segments=[];const values=[];let budget=400;
-const visit=(node,inButton)=>{if(node instanceof Text){const last=segments.at(-1);if(last&&node.previousSibling instanceof Text&&last.node.parentNode===node.parentNode)
-last.text+=node.data.slice(0,200);else if(node.data.trim())segments.push({node,text:node.data.slice(0,400),inButton});return}if(!(node instanceof Element)||!isLasting(
-node))return;if(isTextField(node)||isEditor(node)){if(!bridge.edited.has(node)&&!isConcealed(node)&&rawValue(node))values.push(clip(rawValue(node)??"",200))}else if(node instanceof
-HTMLImageElement){if(node.alt)segments.push({node,text:node.alt,inButton})}else visitAll(childrenOf(node),inButton||tagOf(node)==="button"||/^(button|combobox|menuitem)$/.
-test(attributeOf(node,"role")??""))};const visitAll=(children,inButton)=>{for(const child of children){if(segments.length>=MOST_SEGMENTS||budget--<=0)return;visit(
-child,inButton)}};visitAll(nodes,false);for(const segment of segments)segment.text=squeeze(segment.text);return{segments,values}}var segmentsOf=memoized(element=>readSegments(
-childrenOf(element)));var withoutTimes=segments=>segments.map(({text})=>text).join("").replace(TICKING,"\u23F1").split("").filter(Boolean);var HEADINGS="h1, h2, h3, h4, h5, h6, legend, [role=heading]";var SET_APART="nav, aside, [role=navigation], [role=complementary], [role=contentinfo], [role=bann\
-er], body > footer, body > header";var levelOf=heading=>Number(heading.ariaLevel??heading.localName.match(/^h(\d)$/)?.[1]??(heading.localName==="legend"?7:2));var headingsIn=memoized(
-element=>{if(!element.matches(HEADINGS)&&!element.firstElementChild)return[];if(element.matches(`${SET_APART}, dialog, [role=dialog]`))return[];const all=element.
-matches(HEADINGS)?[element]:[...element.querySelectorAll(HEADINGS)].slice(-8);return all.filter(heading=>{const path=ancestorsOf(heading);const inside=heading===
-element?[]:path.slice(0,path.indexOf(element)+1);const inCard=inside.some(card=>isRecord(card)||twinsOf(card).some(twin=>twin.getElementsByTagName(heading.localName)[0]));
-return isDisplayed(heading)&&![heading,...inside].some(isTransient)&&!inCard})});var outlineOf=memoized(element=>{const parent=parentOf(element);if(!parent||element.
-matches(`${SET_APART}, dialog, [role=dialog], [role=alertdialog]`))return{};const outline={};let deepest=Infinity;let sibling=element.previousElementSibling;for(let steps=isRecord(
-element)?Infinity:0;sibling&&steps<40&&deepest>1;sibling=sibling.previousElementSibling,steps++){for(const heading of headingsIn(sibling).toReversed()){if(levelOf(
-heading)<deepest)outline[deepest=levelOf(heading)]=withoutTimes(segmentsOf(heading).segments).join(" ")}}const inherited=Object.entries(outlineOf(parent)).filter(
-([level])=>Number(level)<deepest);return{...Object.fromEntries(inherited),...outline}});var KEYS=["data-id","data-key","data-row-id","data-row-key","data-item-id"];var holdsFields=memoized(element=>element.querySelector("input, select, textarea")!==
-null);var keysOf=memoized(element=>KEYS.flatMap(key=>attributeOf(element,key)??[]));var comesBefore=(element,segment)=>!(element.compareDocumentPosition(segment.
-node)&Node.DOCUMENT_POSITION_FOLLOWING);function recordText(element,record,segments){const lasting=isTextField(element)&&segments.some(segment=>comesBefore(element,
-segment))?segments.map(segment=>comesBefore(element,segment)?segment:{...segment,text:segment.text.replace(/[\d.,]+/g,"#")}):segments;const text=withoutTimes(lasting);
-if(!text.some(segment=>segment.includes("\u23F1")))return text;const own=withoutTimes(segmentsOf(record).segments).join();const onlyTimeDiffers=twinsOf(record).
-some(twin=>withoutTimes(segmentsOf(twin).segments).join()===own);return onlyTimeDiffers?lasting.map(segment=>segment.text):text}function wrapperText(element,wrapper,segments){
-const isOutput=({node,text})=>/^(\D{0,20}: ?)?\d{1,2}$/.test(text)||/\b(status|msg|message|out|output|result|log|count|counter)\b/i.test(parentOf(node)?.id??"");
-const labels=segments.filter(segment=>!segment.inButton&&!isOutput(segment));const before=labels.filter(segment=>comesBefore(element,segment));if(isTextField(element))
-return withoutTimes(before.slice(0,1));const broad=wrapper.matches("body, main, form, [role=main]")||segments.length>12||holdsFields(wrapper);return withoutTimes(
-broad?before.slice(0,1):before.length?before:element.matches("input")?labels.slice(0,1):[])}function contextOf(element){const context={records:[],values:[],keys:[],
-around:[]};const run=flatRun(element);if(run)context.records.push(withoutTimes(readSegments(run).segments));let record;let loose;for(const container of ancestorsOf(
-element).slice(0,14)){const isOneOfMany=isRecord(container)||isRepeated(container,element);if(!record)context.keys.push(...keysOf(container));if(!isOneOfMany&&(record||
-loose))continue;const read=segmentsOf(container);const segments=read.segments.filter(segment=>!element.contains(segment.node));const values=isTextField(element)?
-read.values.filter(value=>value!==element.value):read.values;if(!segments.some(segment=>!segment.inButton)&&!values.length){if(isOneOfMany&&!record&&container.matches(
-"tr, [role=row]"))context.records.push(withoutTimes(segments))}else if(record){const first=segments[0]&&parentOf(segments[0].node);if(first&&!record.parentElement?.
-contains(first))context.records.push(withoutTimes(segments.slice(0,1)));else if(first&&!first.closest(CSS.escape(record.localName))?.matches(RECORDS)&&container.
-contains(first)){context.records.push(withoutTimes(segments.slice(0,1)))}break}else if(isOneOfMany){record=container;context.records.push(recordText(element,container,
-segments));context.values=values}else loose={wrapper:container,segments,values}}if(!record&&loose&&!run){context.records.push(wrapperText(element,loose.wrapper,
-loose.segments));context.around=withoutTimes(loose.segments);if(loose.wrapper!==document.body&&!isTextField(element))context.values=loose.values;const above=holdsFields(
-loose.wrapper)?[]:loose.segments.filter(segment=>comesBefore(element,segment));return{...context,amounts:above.map(({text})=>text).join(" ").match(/\p{Sc} ?\d[\d.,]*|\d[\d.,]* ?\p{Sc}/gu)??
-[]}}return context}function fingerprintOf(element,role,name){const timeless=(role==="option"?optionLabel(element):name).replace(TICKING,"\u23F1");const{records,
-values,keys,around,amounts}=contextOf(element);const subject=role==="button"&&amounts&&!element.closest(SET_APART)?{amounts,path:location.pathname}:void 0;const identity=[
-role,/\p{L}{3}/u.test(timeless)?timeless:name,element.getAttribute("href")??""];return{identity,keys:[...keysOf(element),...keys].join(),records,around,values,subject,
-outline:outlineOf(element)}}var entries=new Map;var currentEntry=new WeakMap;var collected=new FinalizationRegistry(ref=>entries.delete(ref));var refNumbers={next:0};function refOf(element,role,name){
-const fingerprint=fingerprintOf(element,role,name);let entry=currentEntry.get(element);if(entry)entry.retired??=changeOfFingerprint(entry.fingerprint,fingerprint);
-if(!entry||entry.retired){entry={ref:`e${refNumbers.next++}`,node:new WeakRef(element),role,fingerprint};entries.set(entry.ref,entry);currentEntry.set(element,entry);
-collected.register(element,entry.ref)}else{const grown=(now,index)=>now.length>(entry?.fingerprint.records[index]?.length??0)&&!entry?.fingerprint.records[index]?.
-length?now:entry?.fingerprint.records[index]??now;entry.fingerprint={...entry.fingerprint,records:fingerprint.records.map(grown),outline:fingerprint.outline}}entry.
-rect=rectOf(element);return entry.ref}function listedRole(element){const role=roleOf(element);if(OPERABLE_ROLES.has(role))return role;return scrolls(element,styleOf(
-element))?"scrollable":role||"clickable"}function elementOf(ref){const entry=entries.get(ref);const element=entry?.node.deref();const stale=why=>new Refusal("st\
-ale_ref",`${ref} is stale: ${why}. Nothing was done; choose from the new observation`);if(!entry||!element?.isConnected)throw stale("that element is no longer o\
-n the page");if(entry.retired)throw stale(entry.retired);if(surfaceOf(element)){const role=entry.role==="scrollable"?entry.role:listedRole(element);const change=changeOfFingerprint(
-entry.fingerprint,fingerprintOf(element,role,nameOf(element,role)));if(change)throw stale(change)}return element}function describe(element,role=listedRole(element),name=nameOf(
-element,role)){const image=element instanceof HTMLAreaElement&&imageOf(element);const own=image?areaBox(element,image):rectOf(element);const rect=own.width>1&&own.
-height>1?own:boxesOf(surfaceOf(element)??element)[0]??own;const described={ref:refOf(element,role,name),role,name,...statesOf(element,role),box:boxOf(rect)};if(!name)
-described.hint=hintOf(element);if(described.placeholder===name)delete described.placeholder;if(bridge.edited.has(element))described.edited=true;if(role==="scrol\
-lable"||role==="listbox"||element.localName==="textarea")described.scroll=scrollPosition(element);return described}function scrollPosition(area){const span=([start,
-size,whole])=>`${Math.round(start)}-${Math.round(start+size)} of ${whole}px`;if(area.scrollHeight>area.clientHeight+2)return span([area.scrollTop,area.clientHeight,
-area.scrollHeight]);return area.scrollWidth>area.clientWidth+2?`sideways ${span([area.scrollLeft,area.clientWidth,area.scrollWidth])}`:void 0}function reaches(hit,element){if(!hit)return false;const path=[hit,...ancestorsOf(hit)];const end=path.findIndex(node=>node===element||node instanceof HTMLLabelElement&&
-node.control===element);if(end<0)return isSlottedInto(hit,element)||decorates(hit,element)||leadsAlike(hit,element);return element instanceof HTMLLabelElement||
-!path.slice(0,end).some(inner=>inner.matches("a[href], button, input, select, [role=button]")&&!isOnlyContent(inner,element))}function decorates(hit,field){if(field.
-matches("[type=range]"))return hit===parentOf(field);const box=boxAround(field);if(box&&isWithin(hit,box))return![hit,...ancestorsOf(hit)].some(part=>isWithin(part,
-box)&&(removes(part)||roleOf(part)==="button"));const wrapper=isTextField(field)&&ancestorsOf(field).slice(0,2).find(outer=>isWithin(hit,outer));if(!wrapper||isWithin(
-field,hit)||isRoot(wrapper)||wrapper.querySelectorAll("input, textarea").length>1)return false;const[over,under]=[rectOf(hit),rectOf(field)];const fits=over.left>
-under.left-8&&over.right<under.right+8&&over.top>under.top-8&&over.bottom<under.bottom+8;const isInert=[hit,...ancestorsOf(hit)].every(layer=>isWithin(field,layer)||
-!hasHandler(layer)&&TRANSPARENT.test(styleOf(layer).backgroundColor));return fits&&isInert&&!hit.closest("a[href], button, [role=button], [aria-busy=true]")}var leadsAlike=(hit,link)=>hit instanceof
-HTMLAnchorElement&&link instanceof HTMLAnchorElement&&/^https?:[^#]*$/.test(link.href)&&hit.href===link.href&&!hasHandler(link)&&!hasHandler(hit);var isSlottedInto=(host,element)=>shadowOf(
-host)===element.getRootNode()&&[...element.querySelectorAll("slot")].some(slot=>slot.assignedNodes().some(node=>node instanceof Text));var isOnlyContent=(inner,outer)=>visibleText(
-inner,200)===visibleText(outer,200)||roleOf(outer)==="combobox";function pointsIn(boxes){return boxes.slice(0,4).flatMap(rect=>{const[left,top2]=[Math.max(rect.
-left,0),Math.max(rect.top,0)];const[width,height]=[Math.min(rect.right,innerWidth)-left,Math.min(rect.bottom,innerHeight)-top2];if(width<1||height<1)return[];const spots=[
-[.5,.5],[.2,.5],[.8,.5],[.5,.15],[.5,.85],[.05,.1],[.95,.9]];return spots.map(([across,down])=>({x:left+width*across,y:top2+height*down}))})}function reachablePoint(element,surface){
-const points=pointsIn(element instanceof HTMLAreaElement?[areaBox(element,surface)]:boxesOf(surface));const words=surface.querySelector("ul, [role=group], [role\
-=menu]")&&[...descendants(surface,isDrawn)].find(node=>node instanceof Text&&node.data.trim());if(words){const rect=textRect(words);points.unshift({x:rect.x+rect.
-width/2,y:rect.y+rect.height/2})}const caret=isCombobox(element)&&element.querySelector("input");if(caret&&isVisible(caret))points.unshift(...pointsIn(boxesOf(caret)));
-const isClear=hit=>{const path=[hit,...ancestorsOf(hit)];return!path.slice(0,Math.max(0,path.indexOf(element))).some(inner=>removes(inner)||hasHandler(inner)&&!isOnlyContent(
-inner,element))};let crowded;for(const point of points){const hit=elementAt(point.x,point.y);if(!hit||!reaches(hit,element))continue;if(isClear(hit))return point;
-crowded??=point}return crowded}function covered(hit,element){const layer=[hit,...ancestorsOf(hit)].filter(outer=>!isWithin(element,outer)).at(-1)??hit;const message=`${inWords(
-element)} is covered by ${inWords(layer===document.documentElement?modalDialog()??layer:layer)}; deal with that first`;return new Refusal("covered",message,true)}
-function operable(ref,enabled){const element=elementOf(ref);const surface=surfaceOf(element);if(!surface)throw new Refusal("not_visible",`${inWords(element)} is\
- not visible`,true);if(enabled&&isDisabled(element))throw new Refusal("disabled",`${inWords(element)} is disabled`,true);return{element,surface}}async function aim({
-ref,enabled,attempt}){const{element,surface}=operable(ref,enabled);let scrolled=window!==top&&attempt>0;const places=["center","end","start"];if(scrolled)bringTo(
-surface,places[(attempt-1)%3]);for(const block of places){if(reachablePoint(element,surface))break;bringTo(surface,block,"center");scrolled=true}const entry=entries.
-get(ref);const rect=element.getBoundingClientRect();if(scrolled||!sameRect(entry.rect,rect)){await nextFrame();await nextFrame();entry.rect=void 0;operable(ref,
-enabled);if(!sameRect(rect,element.getBoundingClientRect()))throw new Refusal("not_stable",`${inWords(element)} keeps moving`,true);entry.rect=rect}const labels=element instanceof
-HTMLInputElement?[...element.labels??[]].filter(isVisible):[];const point=[surface,...labels].map(place=>reachablePoint(element,place)).find(Boolean);if(point)return{
-...point,scrolled};const[middle]=pointsIn(boxesOf(surface));const hit=middle&&elementAt(middle.x,middle.y);if(!hit)throw new Refusal("not_visible",`${inWords(element)}\
- cannot be scrolled into view`,true);if(isWithin(element,hit)&&!modalDialog())throw new Refusal("covered",`${inWords(element)} does not take the pointer`,true);
-throw covered(hit,element)}function throughFrame({handle,x,y}){const frame=handles[handle]?.deref();if(!frame?.isConnected)throw new Refusal("stale_ref","the el\
-ement's frame is no longer on the page");const origin=frameOrigin(frame);const point={x:origin.x+x*origin.scale,y:origin.y+y*origin.scale};const hit=elementAt(point.
-x,point.y);if(!hit)throw new Refusal("not_visible","the element's frame cannot be scrolled into view",true);if(hit!==frame)throw covered(hit,frame);return point}var choosing={control:document.documentElement,option:null,shownBefore:new Set,chosenBefore:[],several:false,searched:void 0,labels:[],successor:()=>void 0};function beginChoosing(control){
-const fingerprintNow=element=>fingerprintOf(element,roleOf(element),nameOf(element,roleOf(element)));const[place,fingerprint]=[ancestorsOf(control),fingerprintNow(
-control)];const successor=()=>{const others=[...place.find(parent=>parent.isConnected)?.querySelectorAll(CSS.escape(control.localName))??[]].slice(0,200);const same=others.
-filter(other=>other.id===control.id&&other.getAttribute("name")===control.getAttribute("name")&&!changeOfFingerprint(fingerprint,fingerprintNow(other)));return same.
-length===1?same[0]:void 0};Object.assign(choosing,{control,successor,option:null,labels:[],several:false,searched:void 0})}var currentControl=()=>choosing.control.
-isConnected?choosing.control:choosing.successor();var controlOf=element=>element instanceof HTMLLabelElement?element.control??element:element;function beginCheck({ref,checked}){const element=controlOf(elementOf(ref));const inside=[...element.querySelectorAll("[type=checkbox], [type=radio], [role=check\
-box], [role=switch]")];beginChoosing(checkedState(element)===void 0&&inside.length===1?inside[0]:element);const state=isChecked();if(state===void 0)throw new Refusal(
-"not_checkable",`${inWords(element)} is not a checkbox, radio button or switch; use click`);if(state===true&&!checked&&roleOf(choosing.control)==="radio"){throw new Refusal(
-"not_checkable","a radio button cannot be unchecked; check another one of its group")}return state===checked}function isChecked(){const control=currentControl();
-if(!control)return null;return checkedState(control)??(control.ariaPressed?control.ariaPressed==="true":void 0)}var dragging={stop:new AbortController,beforeRelease:()=>{},landing:(()=>"refused")};function watchDrag({ref,to}){dragging.stop.abort();const{signal}=dragging.stop=
-new AbortController;const[source,destination]=[ref,to].map(one=>one?elementOf(one):null);const offset=()=>source instanceof HTMLElement?[source.offsetLeft,source.
-offsetTop,source.style.transform].join():"";const values=()=>[...document.querySelectorAll("input, textarea, select")].map(rawValue).join("\n");const looks=()=>[
-"class","style","src"].map(name=>destination?.getAttribute(name)??"").join();const state=()=>[offset(),source?.parentNode,source?.previousElementSibling,document.
-documentElement.textContent,document.querySelectorAll("*").length,values(),looks()];const start=state();const reorders=source&&destination&&[source,destination].
-every(item=>item.closest("ul, ol, [role=list]"));let[dropped,targeted,travelled]=[false,false,false];addEventListener("dragover",event=>{const path=event.composedPath().
-filter(node=>node instanceof Element).filter(node=>!isRoot(node));targeted=!path.length||path.some(node=>isEditor(node)||isTextField(node));for(const node of path)
-node.addEventListener("dragover",()=>targeted||=event.defaultPrevented,{once:true,signal})},{capture:true,signal});addEventListener("drop",()=>dropped=true,{capture:true,
-signal});dragging.beforeRelease=()=>void(travelled=offset()!==start[0]);dragging.landing=native=>{const changes=state().map((part,index)=>part!==start[index]);if(changes.
-slice(0,3).includes(true))return"taken";if(native&&!dropped)return"refused";return changes.includes(true)||(native?targeted&&!reorders:!travelled)?"taken":"swal\
-lowed"}}var beforeRelease=()=>dragging.beforeRelease();function endDrag({native}){dragging.stop.abort();return dragging.landing(native)}var secretFields=[];function textBoxes(){const found=secretFields.flatMap(field=>field.deref()??[]).map(field=>({text:null,rect:field.getBoundingClientRect()}));
-const mayShow=element=>!NEVER_DRAWN.has(element.localName)&&displayOf(element)!=="none";const blocks=new Map;for(const node of descendants(document.documentElement,
-mayShow)){if(node instanceof Element&&isTextField(node)&&node.value)found.push({text:node.value,rect:node.getBoundingClientRect()});if(!(node instanceof Text)||
-!node.data.trim())continue;let block=parentOf(node);while(block&&/^(inline|contents)$/.test(displayOf(block)))block=parentOf(block);if(block)blocks.set(block,(blocks.
-get(block)??"")+node.data)}for(const[block,text]of blocks)found.push({text,rect:textRect(block)});return found.filter(({rect})=>rect.width&&rect.height).map(({text,
-rect})=>({text,box:boxOf(rect)}))}var NUMBER_PATTERN="[-\u2212]?\\d+(?:[.,'\u2019\\u00a0\\u202f]\\d+| \\d{3}\\b)*";function readingsOfNumber(written,marks=".,"){const readings=[...marks].flatMap(
-mark=>{const[whole,fraction="0",extra]=written.replace("\u2212","-").split(mark);const grouped=/^-?(\d+|[1-9]\d{0,2}(\D\d{2,3})*\D\d{3})$/.test(whole)&&/^\d+$/.
-test(fraction)&&extra===void 0;return grouped?[Number(`${whole.replace(/[^\d-]/g,"")}.${fraction}`)]:[]});return[...new Set(readings)]}function parseNumber(written,decimal){
-const readings=readingsOfNumber(written,decimal??void 0);return readings.length===1?readings[0]:void 0}function numbersIn(text){const plain=text.normalize("NFKC").
-replace(/([-−])\p{Sc}/gu,"$1").replace(/(\w)[-−]/g,"$1;").replace(/(?<![\w.])\.(?=\d)/g,"0.");return[...plain.matchAll(new RegExp(NUMBER_PATTERN,"g"))].flatMap(
-([written])=>readingsOfNumber(written).map(value=>({value,digits:written.replace(/\D/g,"").length})))}var lettersOf=text=>text.normalize("NFKC").replace(/[^\p{Alphabetic}\p{N}]/gu,"").toLowerCase();var withoutSpace=text=>fold(text.normalize("NFKC")).replaceAll("\
- ","");var digitCount=text=>text.match(/\p{N}/gu)?.length??0;var isNumber=text=>/^[-+]?(\d+\.?\d*|\.\d+)$/.test(text.trim());function dateOrTime(text){if(!/^\d{1,4}(([-/.:]\d{1,4}){2}|[:/]\d{1,4})$/.
-test(text.trim()))return void 0;const parts=text.trim().split(/\D/).map(Number);return parts.filter(part=>part>99).length<=1?parts:void 0}var isDate=text=>dateOrTime(
-text)?.length===3;function isSameDate(given,kept){const[year,month,day]=given;const orders=year>99&&given.length===3?[given,[month,day,year],[day,month,year]]:[
-given];return orders.some(order=>order.join()===kept.join())}function isSameAmount(wanted,shown){const[given,kept,letters]=[numbersIn(wanted),numbersIn(shown),lettersOf(
-wanted)];const hasCents=/[.,]\d{0,2}[^\d.,]*$/.test(wanted)&&!/\p{L}/u.test(wanted);if(hasCents&&given.length===1)return kept.some(({value})=>value===given[0].value);
-if(!isNumber(wanted))return void 0;if(kept.some(({value,digits})=>value===Number(wanted)&&digits===digitCount(shown))){return!letters.startsWith("0")||wanted.includes(
-".")||lettersOf(shown).includes(letters)}const showsAmount=kept.length<=2&&/[.,]/.test(shown)&&letters.length<7;return/[-.]/.test(wanted)||showsAmount?false:void 0}
-function isMasked(wanted,shown){const[given,kept]=[lettersOf(wanted),lettersOf(shown)];if(!kept.endsWith(given))return false;const mostlyDigits=digitCount(given)*
-2>=given.length;if(kept!==given)return mostlyDigits&&shown.startsWith("+")&&kept.length-given.length<=3;return mostlyDigits||isSubsequence([...withoutSpace(wanted)],
-[...withoutSpace(shown)])}function isReformatted(wanted,shown){if(withoutSpace(wanted)===withoutSpace(shown))return true;if(!lettersOf(wanted))return!wanted.trim()&&
-!lettersOf(shown);const[given,kept]=[dateOrTime(wanted),dateOrTime(shown)];if(given&&kept)return isSameDate(given,kept);return isSameAmount(wanted,shown)??isMasked(
-wanted,shown)}function contradicts(wanted,shown){if(isNumber(wanted))return isNumber(shown)&&Number(shown)!==Number(wanted)&&shown.replace(".","")!==wanted;if(!isDate(
-wanted)||wanted.includes(":"))return false;const[given,kept]=[wanted,shown].map(date=>date.match(/\d+/g)?.map(part=>Number(part)%100)??[]);return kept.length>1&&
-given.filter(part=>!kept.includes(part)).length>(kept.length===2?1:0)}var compareValue=(wanted,shown)=>isReformatted(wanted,shown)?"kept":contradicts(wanted,shown)?
-"changed":"unclear";var altered=null;var timesWritten=typed=>document.documentElement.textContent.split(typed).length;function watchBlur(field,before){const[typed,done]=[rawValue(field)?.
-trim()??"",new AbortController];if(!typed||isConcealed(field)||focusedElement()!==field)return;const listening={capture:true,signal:done.signal};const isLayerOver=layer=>/absolute|fixed/.
-test(positionOf(layer))&&!isWithin(field,layer);let onLeaving;const note=()=>void(onLeaving??=rawValue(field)?.trim());for(const type of["change","blur"])addEventListener(
-type,note,listening);const writtenBefore=timesWritten(typed);const compare=()=>{forget();const now=rawValue(field)??"";const isReverted=isCombobox(field)&&now===
-before&&!containsText(now,typed)&&!isNumber(typed)&&!isDate(typed);const isLost=()=>now.trim()?isReverted||compareValue(typed,now)==="changed":timesWritten(typed)<=
-writtenBefore;if(done.signal.aborted||onLeaving!==typed||!isVisible(field)||!isLost())return;const[was,is]=[typed,now].map(text=>isNumber(text)?text:JSON.stringify(
-clip(text,80)));altered={field,message:`${inWords(field)} changed ${was} to ${is} when it was left, so this action was stopped; repeat it to go on with ${is}`};
-done.abort()};addEventListener("keydown",event=>/^(Enter|Escape)$/.test(event.key)&&done.abort(),listening);addEventListener("click",event=>event.composedPath().
-includes(field)||done.abort(),listening);addEventListener("pointerdown",event=>{const path=event.composedPath().filter(node=>node instanceof Element);const sends=path.
-some(node=>node.matches("[type=submit], form button:not([type])"));const suggests=node=>/^(option|listitem)$/.test(roleOf(node))&&!isWithin(field,node);if(!sends&&
-path.some(node=>suggests(node)||removes(node)||isLayerOver(node)))done.abort();else if(!isNumber(typed)&&!path.includes(field))note()},listening);addEventListener(
-"focusout",()=>{compare();const finish=()=>(compare(),done.abort());for(const type of["keydown","input"])addEventListener(type,finish,listening);setTimeout(finish,
-150)},{once:true,signal:done.signal})}function refuseIfAltered(){const message=altered?.message;altered=null;if(message)throw new Refusal("value_not_set",message)}
-function forgetAlteration(field){if(altered?.field===field)altered=null}function giveFocus(element){element.focus();forget();refuseIfAltered()}function takeFocus({ref}){const{element}=operable(ref,true);if(element instanceof HTMLElement||
-element instanceof SVGElement)giveFocus(element);if(!isWithin(focusedElement()??document.body,element))throw new Refusal("not_focusable",`${inWords(element)} do\
-es not take the focus`)}function announceChange(field){bridge.tellHook("input");field.dispatchEvent(new Event("input",{bubbles:true,composed:true}));field.dispatchEvent(
-new Event("change",{bubbles:true}));forget()}var verdict={arrived:false};var guardExpiry=0;function guardWith(check){const mine=verdict={arrived:false};bridge.listen();bridge.guard=event=>{try{const isFirst=!mine.
-arrived;mine.arrived=true;if(isFirst)check(event);refuseIfAltered()}catch(error){mine.refusal??=error instanceof Refusal?error:new Refusal("script_error",String(
-error))}if(!mine.refusal)return;event.preventDefault();event.stopImmediatePropagation()};clearTimeout(guardExpiry);guardExpiry=setTimeout(()=>bridge.guard=null,
-1e4)}function guardPointer({ref}){guardWith(event=>{if(!ref)throw new Refusal("not_stable","the element's frame moved",true);const{element}=operable(ref,true);const hit=event instanceof
-MouseEvent?elementAt(event.clientX,event.clientY):null;const target=event.composedPath()[0];if(!reaches(shadowOf(target)?hit:target,element))throw covered(target,
-element)})}function guardKeys({ref}){guardWith(()=>{const[element,focused]=[elementOf(ref),focusedElement()];if(!focused||!(isWithin(focused,element)||isWithin(
-element,focused))){throw new Refusal("not_focusable",`${inWords(element)} lost the focus before anything was typed`)}})}function liftGuard(){bridge.guard=null;const{
-arrived,refusal}=verdict;verdict={arrived:false};if(refusal)throw refusal;return arrived}var SET_DIRECTLY=setOf("date time month week datetime-local range color");function fieldOf(element){const takesText=field=>isTextField(field)||field instanceof HTMLInputElement&&
-SET_DIRECTLY.has(field.type)||field instanceof HTMLElement&&field.isContentEditable;const own=element instanceof HTMLLabelElement?element.control??element:element;
-const inside=takesText(own)?[own]:queryDeep("input, textarea, [contenteditable]",own).filter(field=>takesText(field)&&surfaceOf(field));if(inside.length===1)return inside[0];
-const instead=own.matches("select, [role=combobox], [role=listbox]")?"; use select":checkedState(own)===void 0?"":"; use check";throw new Refusal("not_editable",
-`${inWords(element)} takes no text${instead}`)}var filling={fields:[],place:[],before:"",wanted:""};function unmarkedBoxes(field,length){const isBox=box=>box.matches(
-"[size='1']:not([maxlength])")&&rectOf(box).top===rectOf(field).top&&rectOf(box).width<70;const groups=length>=4&&isBox(field)?ancestorsOf(field).slice(0,3).map(
-group=>[...group.querySelectorAll("input")]):[];return groups.find(group=>group.length===length&&group[0]===field&&group.every(isBox))}function codeBoxes(field){
-const isBox=box=>box.getAttribute("maxlength")==="1";if(!isBox(field))return[field];const groups=ancestorsOf(field).slice(0,4).map(group=>[...group.querySelectorAll(
-"input")].filter(isTextField));const isCode=group=>group.length>=3&&group.length<=12&&group.every(isBox);const boxes=groups.findLast(isCode)??groups.map(group=>group.
-filter(isBox)).findLast(isCode)??[field];return boxes.slice(boxes.indexOf(field))}function focusAndSelect(field){giveFocus(field);if(field instanceof HTMLInputElement||
-field instanceof HTMLTextAreaElement)field.select();else getSelection()?.selectAllChildren(field);const focused=focusedElement();if(!focused||!(isWithin(focused,
-field)||field.isContentEditable&&isWithin(field,focused))){throw new Refusal("not_focusable",`${inWords(field)} does not take the focus`,true)}}function inspectField({
-ref}){const{element}=operable(ref,true);if(roleOf(element)==="slider"&&!(element instanceof HTMLInputElement))return{kind:"slider",ref,origin:self.origin};const field=fieldOf(
-element);if(isDisabled(field))throw new Refusal("disabled",`${inWords(field)} is disabled`,true);if(isReadOnly(field))throw new Refusal("read_only",`${inWords(field)}\
- is read-only; if it opens a picker, click it and choose there`);const direct=field instanceof HTMLInputElement&&SET_DIRECTLY.has(field.type);const kind=direct?
-"direct":field.isContentEditable?"editor":field instanceof HTMLTextAreaElement?"lines":"line";return{kind,ref:field===element?ref:describe(field).ref,origin:self.
-origin}}function beginFill({ref,length,wanted}){const field=fieldOf(elementOf(ref));filling.fields=unmarkedBoxes(field,length)??codeBoxes(field);filling.before=
-rawValue(field)??"";filling.place=ancestorsOf(field).slice(0,4);filling.wanted=wanted;forgetAlteration(field);for(const box of filling.fields)bridge.edited.add(
-box);focusAndSelect(field);guardWith(()=>{if(!field.isConnected||!isWithin(focusedElement()??document.body,field.isContentEditable?document.documentElement:field)){
-throw new Refusal("not_focusable",`${inWords(field)} lost the focus before anything was typed`)}});return{empty:!filling.before,boxes:filling.fields.length}}var focusBox=({
-index})=>focusAndSelect(filling.fields[index]);function setValue({value}){const field=filling.fields[0];const trial=field.cloneNode();trial.value=field.type==="\
-datetime-local"?value.trim().replace(" ","T"):value.trim().replace(/^(\d:\d\d)/,"0$1");const taken=field.type==="range"?Number(trial.value)===Number(value):field.
-type==="color"?trial.value===value.trim().toLowerCase():trial.value||!value;if(!taken){const formats={date:"2026-03-31",time:"14:30",month:"2026-03",week:"2026-\
-W14","datetime-local":"2026-03-31T14:30",color:"#ff8800"};const like=Object.entries(formats).find(([type])=>type===field.type)?.[1];const wanted=like?`a value l\
-ike ${like}`:`a number from ${field.min||0} to ${field.max||100} in steps of ${field.step||1}`;throw new Refusal("invalid_value",`${inWords(field)} takes ${wanted}`)}
-field.value=filling.wanted=trial.value;announceChange(field)}async function typeSecret({text,origin}){if(self.origin!==origin)throw new Refusal("page_changed","\
-the page changed before the secret was typed");bridge.guard=null;filling.wanted=text;const boxes=filling.fields;for(const box of boxes)concealed.add(box);secretFields.
-push(...boxes.map(box=>new WeakRef(box)));for(const[index,character]of[...text].entries()){const box=boxes[Math.min(index,boxes.length-1)];if(index<boxes.length)
-focusAndSelect(box);if(!isWithin(focusedElement()??document.body,box))return;const key={key:character,bubbles:true,composed:true,cancelable:true};if(box.dispatchEvent(
-new KeyboardEvent("keydown",key))&&isWithin(focusedElement()??document.body,box)){document.execCommand("insertText",false,character)}box.dispatchEvent(new KeyboardEvent(
-"keyup",key));forget();if(boxes.length>1)await nextTask()}}function filledValue(){if(filling.fields.length===1)watchBlur(filling.fields[0],filling.before);const values=filling.
-fields.map(field=>{if(field.isConnected)return rawValue(field)??field.innerText;const alike=other=>["id","name","placeholder"].every(key=>other.getAttribute(key)===
-field.getAttribute(key));const successors=[...filling.place.find(parent=>parent.isConnected)?.querySelectorAll(field.localName)??[]].filter(alike);if(successors.
-length!==1)return null;bridge.edited.add(successors[0]);return rawValue(successors[0])});if(values.includes(null))return null;const[{wanted},value]=[filling,values.
-join("")];const dateDigits=isDate(wanted)?wanted.replace(/\D/g,""):void 0;const kept=compareValue(wanted,value)==="kept"&&value!==dateDigits;return filling.fields.
-some(isConcealed)?{kept}:{kept,value,dateDigits}}var sliderValue=({ref})=>{const value=entries.get(ref)?.node.deref()?.ariaValueNow;return value?Number(value):null};function postTarget({ref,enter}){const element=ref?elementOf(ref):focusedElement();const button=element?.closest("button, input");if(!(button instanceof HTMLButtonElement||
-button instanceof HTMLInputElement)||!button.form)return null;if(!/^(submit|image)$/.test(button.type)&&!(enter&&button instanceof HTMLInputElement))return null;
-const setting=name=>button.getAttribute(`form${name}`)??button.form?.getAttribute(name)??"";return setting("method").toLowerCase()==="post"?URL.parse(setting("a\
-ction"),document.baseURI)?.href??null:null}function optionFor(options,wanted){const text=squeeze(wanted);const[exact,anyCase]=matchTiers(options,optionLabel,wanted);const tiers=[options.filter(option=>exact.
-includes(option)||nameOf(option,"option")===text),options.filter(option=>(option.getAttribute("value")??option.getAttribute("data-value"))===wanted),anyCase];const found=tiers.
-find(tier=>tier.length);const values=new Set(found?.map(option=>option.getAttribute("value")));if(values.size>1)throw new Refusal("ambiguous_option",`several op\
-tions are labelled ${JSON.stringify(text)}; choose by value: ${[...values].join(", ")}`);return found?.[0]}function noSuchOption(wanted,labels){const close=labels.
-filter(label=>containsText(label,wanted));const listed=[...new Set([...close,...labels])].slice(0,40).map(label=>JSON.stringify(clip(label,60)));const more=labels.
-length>listed.length?` and ${labels.length-listed.length} more`:"";const message=listed.length?`the options are ${listed.join(", ")}${more}`:"no options appeare\
-d";return new Refusal("no_such_option",`there is no option ${JSON.stringify(wanted)}; ${message}`,true)}var DECLARED_OPTIONS="[role=option], [role=menuitem], [r\
-ole=menuitemradio], [role=listbox] > li, option";var isOption=option=>option.matches(DECLARED_OPTIONS)||!option.querySelector("li")&&ancestorsOf(option).slice(0,
-8).some(outer=>/absolute|fixed/.test(positionOf(outer)));var shownOptions=(root=document)=>queryDeep(`${DECLARED_OPTIONS}, [aria-selected]:not([role]), li`,root).
-filter(option=>!option.closest("select")&&isOption(option)&&isVisible(option));function offeredOptions(){const{control,shownBefore}=choosing;const lists=[control,
-...referencedBy(control,"aria-controls"),...referencedBy(control,"aria-owns")];const isShownChoice=option=>roleOf(control)!=="listbox"&&control.contains(option)&&
-(shownBefore.has(option)||backingSelect(control)!==null&&control.ariaExpanded==="false");const own=lists.flatMap(list=>shownOptions(list)).filter(option=>!isShownChoice(
-option));const offered=own.length||control.ariaExpanded==="false"?[...new Set(own)]:shownOptions().filter(option=>!shownBefore.has(option));const declared=offered.
-filter(option=>option.matches(DECLARED_OPTIONS));return declared.length?declared:offered}function selectFilter(){const field=focusedElement();if(!field||!isTextField(
-field))return false;field.select();return field.value!==""}var isListOpen=()=>offeredOptions().length>0;async function findOption({value}){const options=offeredOptions();
-const option=optionFor(options,value);if(!option){const list=options[0]&&ancestorsOf(options[0]).find(parent=>!isRoot(parent)&&styleOf(parent).overflowY!=="visi\
-ble"&&overflows(parent,false));const missing=noSuchOption(value,options.map(optionLabel));list?.scrollTo({top:choosing.searched===value?list.scrollTop+list.clientHeight:
-0,behavior:"instant"});if(list)choosing.searched=value;if(list)await nextFrame().then(nextFrame);throw missing}const several=option.closest("[aria-multiselectab\
-le=true]")!==null;Object.assign(choosing,{option,several,labels:options.map(optionLabel)});return{ref:describe(option).ref,label:optionLabel(option),chosen:several&&
-option.ariaSelected==="true"&&!backingSelect(choosing.control)}}function unwantedOptions({values}){const options=offeredOptions();const wanted=values.map(value=>optionFor(
-options,value));return options.filter(option=>option.ariaSelected==="true"&&!wanted.includes(option)).map(option=>describe(option).ref)}var BY_ROLE=new Map(Object.entries({dialog:"dialog",alertdialog:"dialog",alert:"alert",form:"form",table:"table",grid:"table",treegrid:"table",list:"list",feed:"\
-list",row:"record",listitem:"record",article:"record"}));var BY_TAG=new Map(Object.entries({form:"form",table:"table",ul:"list",ol:"list",menu:"list"}));var columnsOf=memoized(
-table=>{const cells=[...headerRowOf(table)?.children??[]].slice(0,200).filter(isShown);return cells.map(cell=>({row:cell.parentElement,label:visibleText(cell,80),
-rect:rectOf(cell)}))});function containerFor(element,role,outer){const own=role?BY_ROLE.get(role):BY_TAG.get(tagOf(element))??(isCard(element)?"record":void 0);
-if(own!=="record")return own?{role:own,element,parent:outer}:outer;if(outer.role==="table"&&columnsOf(outer.element)[0]?.row===element)return outer;if(outer.role===
-"table"||outer.role==="list")return{role:own,element,parent:outer};const holder=parentOf(element)??element;if(outer.cards?.element!==holder)outer.cards={role:"l\
-ist",element:holder,parent:outer};return{role:own,element,parent:outer.cards}}function columnAt(rect,{parent:table}){if(table?.role!=="table")return void 0;const[
-columns,middle]=[columnsOf(table.element),rect.x+rect.width/2];const isAbove=header=>header.rect.left<=middle&&middle<header.rect.right&&rect.width<header.rect.
-width+2;const index=columns.findIndex(isAbove);return index>=0&&index===columns.findLastIndex(isAbove)?index:void 0}function numberOf(container,numbered){if(!container?.
-parent)return void 0;if(!numbered.has(container)){numberOf(container.parent,numbered);numbered.set(container,numbered.size)}return numbered.get(container)}var exportContainers=numbered=>[
-...numbered.keys()].map(({role,element,parent})=>({role,parent:numberOf(parent,numbered),columns:role==="table"?columnsOf(element).map(({label})=>label):void 0}));var APART="\u2029";var isControl=part=>typeof part!=="string"&&"element"in part;var controlsOf=line=>line.spans.flatMap(span=>span.parts.filter(isControl));var wordsOf=line=>line.
-spans.map(span=>span.words).join(APART);function exportSpan({parts,words,cell}){const exported=[];for(const part of parts){const last=exported.at(-1);if(isControl(
-part))exported.push({control:Object.assign(describe(part.element,part.role,part.name),{name:part.shown})});else if(typeof part!=="string")exported.push(part);else if(last?.
-text===void 0)exported.push({text:part});else last.text+=part}const isPlain=exported.length===1&&exported[0].text===words;return{parts:exported,words:isPlain?void 0:
-words,cell}}function exportLine(line,mark,numbered){const[distance,container]=[Math.round(line.distance),numberOf(line.container,numbered)];if(line.gap)return{distance,
-mark,container,gap:true};if(line.frame)return{distance,mark,container,frame:describeFrame(line.frame)};return{distance,mark,container,lead:line.lead,spans:line.
-spans.map(exportSpan)}}function inReadingOrder(parent){const[nodes,first]=[childrenOf(parent),parent.firstElementChild];if(nodes.length<2||nodes.length>2e3||!first||positionOf(first)!==
+const first=element.firstElementChild;if(!first?.nextElementSibling)return"";if(classesOf(element).length)return[tagOf(element),classesOf(element)[0],tagOf(first),
+classesOf(first)[0]].join();return tagOf(element)==="div"&&element.childElementCount<12?[...element.children].map(tagOf).join():""});function isCard(element){const build=buildOf(
+element);return build!==""&&[element.nextElementSibling,element.previousElementSibling].some(other=>other&&buildOf(other)===build)}var isCombobox=element=>attributeOf(element,"role")==="combobox";var OPERABLE_ROLES=setOf("button link textbox searchbox checkbox radio switch combobox listbox \
+option slider spinbutton tab treeitem menuitem menuitemcheckbox menuitemradio date time color canvas");var OTHER_ROLES=setOf("alert alertdialog application arti\
+cle banner cell columnheader complementary contentinfo dialog document feed figure form grid gridcell group heading image img list listitem log main marquee men\
+u menubar navigation note progressbar radiogroup region row rowgroup rowheader search separator status table tablist tabpanel timer toolbar tooltip tree treegri\
+d");var INPUT_ROLES={button:"button",submit:"button",reset:"button",image:"button",file:"button",checkbox:"checkbox",radio:"radio",range:"slider",number:"spinbu\
+tton",search:"searchbox",color:"color",date:"date",month:"date",week:"date","datetime-local":"date",time:"time"};var TAG_ROLES=new Map(Object.entries({button:"b\
+utton",summary:"button",textarea:"textbox",option:"option",canvas:"canvas",img:"image",dialog:"dialog",tr:"row",td:"cell",th:"columnheader",li:"listitem",article:"\
+article",progress:"progressbar",h1:"heading",h2:"heading",h3:"heading",h4:"heading",h5:"heading",h6:"heading"}));var TEXT_TYPES=setOf("text search email url tel\
+ password number");var isTextField=element=>element instanceof HTMLTextAreaElement||element instanceof HTMLInputElement&&TEXT_TYPES.has(element.type);var isEditor=element=>element instanceof
+HTMLElement&&element.isContentEditable&&element!==document.documentElement&&(element===document.body||!element.parentElement?.isContentEditable);function nativeRole(element){
+if(element instanceof HTMLInputElement){if(element.type==="hidden")return"";return element.list&&isTextField(element)?"combobox":INPUT_ROLES[element.type]??"tex\
+tbox"}if(element instanceof HTMLSelectElement)return element.multiple||element.size>1?"listbox":"combobox";const tag=tagOf(element);if(tag==="a"||tag==="area")return element.
+hasAttribute("href")?"link":"";return TAG_ROLES.get(tag)??(isEditor(element)?"textbox":"")}var roleOf=perNode(element=>{const declared=attributeOf(element,"role");
+if(!declared)return nativeRole(element);const words=squeeze(declared).toLowerCase().split(" ");const known=words.find(word=>OPERABLE_ROLES.has(word)||OTHER_ROLES.
+has(word));if(known)return known==="img"?"image":known;const native=nativeRole(element);return OPERABLE_ROLES.has(native)||!words.some(word=>word==="none"||word===
+"presentation")?native:""});var hearsEverything=element=>bridge.hovers.has(element)&&bridge.drops.has(element)&&bridge.scrolls.has(element);var hasHandler=element=>bridge.
+presses.has(element)&&!hearsEverything(element)||attributesOf(element).some(name=>name==="onclick"||name==="onmousedown"||name==="ondblclick");var looksClickable=perNode(
+element=>{if(isRoot(element))return false;if(element instanceof HTMLLabelElement&&element.control)return false;if(hasHandler(element)||attributeOf(element,"drag\
+gable")==="true")return true;if(Number(attributeOf(element,"tabindex")??-1)>=0&&!element.firstElementChild)return true;if(!/pointer|grab|move|resize/.test(cursorOf(
+element)))return false;const parent=parentOf(element);return!parent||cursorOf(parent)!==cursorOf(element)});function generatedText(element,side){if(!mayHaveGeneratedText(element))return"";const style=getComputedStyle(element,side);const{content}=style;if(!content.includes(
+'"')||style.display==="none")return"";if(style.visibility!=="visible"&&isPainted(element))return"";const written2=content.replace(/url\(".*?"\)/g,"").split(/" \/ (?=")|^ \/ /).
+at(-1)??"";const text=[...written2.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map(match=>match[1].replace(/\\a ?/g," ").replace(/\\(.)/g,"$1")).join("");const legible=text.
+replace(/[\ue000-\uf8ff]/g,"");return style.display==="inline"?legible:` ${legible} `}function marksAround(element,style){if(displayOf(element)!=="inline"||!childrenOf(
+element).length)return["",""];if(style.textDecorationLine==="line-through")return[" (struck out: ",") "];const previous=element.previousSibling;if(!previous||previous instanceof
+Text&&/\s$/.test(previous.data))return["",""];if(style.verticalAlign!=="baseline"&&/^\d+$/.test(element.textContent)&&/\d$/.test(previous.textContent??""))return[
+"^",""];const margin=parseFloat(style.marginLeft)+(previous instanceof Element?parseFloat(styleOf(previous).marginRight):0);return[margin>=3?" ":"",""]}var isPlainlyWritten=style=>style.
+position==="static"&&style.transform==="none"&&style.scale==="none"&&style.visibility==="visible"&&Number(style.opacity)>.05&&parseFloat(style.fontSize)>=3&&!TRANSPARENT.
+test(style.color)&&parseFloat(style.textIndent)>=0&&!(parseFloat(style.marginLeft)<-20);function generatedAround(element){const nodes=childrenOf(element);const isBare=nodes.
+length===0||nodes.length===1&&nodes[0]instanceof Text&&/^\s*\d[\d.,\s]*$/.test(nodes[0].data);if(!isBare||!mayHaveGeneratedText(element)||rectOf(element).width<
+1||!showsText(element))return void 0;return["::before","::after"].map(side=>{const text=generatedText(element,side);const style=text&&getComputedStyle(element,side);
+if(!style||!isPlainlyWritten(style)||!(nodes.length||/[\p{L}\p{N}]/u.test(text)))return"";if(side==="::before")return/\d$/.test(text)?`${text} `:text;return/^\d/.
+test(text)?`${style.verticalAlign==="baseline"?" ":"^"}${text}`:text})}function drawnText(element,limit,includes){let text="";const stack=[{parent:element,next:0,
+gap:""}];while(stack.length&&text.length<=limit*2){const place=stack[stack.length-1];const node=childrenOf(place.parent)[place.next++];if(!node)text+=stack.pop()?.
+gap;else if(node instanceof Text){if(tagOf(place.parent)!=="textarea"&&showsText(place.parent))text+=node.data.slice(0,limit*4).replace(/\s+/g," ")}else if(node instanceof
+Element&&includes(node)){const gap=tagOf(node)==="br"||!/^(inline|contents)/.test(displayOf(node))||/cell$/.test(roleOf(node))?"\n":"";text+=gap;stack.push({parent:node,
+next:0,gap})}}return text}var visibleText=(element,limit)=>squeeze(drawnText(element,limit,isDrawn));function shownLines(root,except){const includes=inner=>!except?.
+has(inner)&&tagOf(inner)!=="select"&&isDrawn(inner);return includes(root)?drawnText(root,Infinity,includes).split("\n").map(squeeze).filter(Boolean):[]}var shownText=element=>shownLines(
+element).join(" ");var LONGEST_LABEL=80;function tooltipOf(element){const parent=element.parentElement;const holders=[element,...fewElementsIn(element,12),...parent?.childElementCount===
+1?[parent]:[]];return holders.map(holder=>squeeze(attributeOf(holder,"title"))).find(hasLetter)??""}var isControl=element=>OPERABLE_ROLES.has(roleOf(element))||
+looksClickable(element);function textsBeside(wrapper,control){const texts=[];let count=0;for(const node of descendants(wrapper,inner=>inner!==control&&isDrawn(inner))){
+const isRival=node instanceof Element&&!node.contains(control)&&isControl(node)&&(tagOf(node)!=="label"||cursorOf(node)!=="pointer");if(isRival||++count>40)return void 0;
+if(node instanceof Text&&hasLetter(node.data)&&showsText(parentOf(node)??wrapper))texts.push(node)}return texts}var labelBeside=memoized(control=>{for(const wrapper of nearestAncestors(
+control,4)){const texts=!isRoot(wrapper)&&rectOf(wrapper).height<rectOf(control).height+120&&textsBeside(wrapper,control);if(!texts)return null;const[first]=texts;
+if(!first)continue;const[label,own]=[textRect(first),rectOf(control)];const isLevel=label.top<own.bottom+20&&label.bottom>own.top-20;const fits2=texts.length<=3&&
+!first.parentElement?.closest("h1, h2, h3")&&!encloses(rectOf(control),label,8)&&squeeze(first.data).length<=LONGEST_LABEL;return fits2&&(isLevel||gapBetween(label,
+own)<40)?first:null}return null});function columnLabel(control){const cell=nearestAncestors(control,3).find(outer=>/^(grid)?cell$/.test(roleOf(outer)));const table=cell?.
+closest("table, [role=grid], [role=table]");if(!cell||!table||visibleText(cell,1))return"";const middle=rectOf(cell).x+rectOf(cell).width/2;const headers=[...headerRowOf(
+table)?.children??[]];const header=headers.find(above=>rectOf(above).left<=middle&&middle<rectOf(above).right);return header?clip(visibleText(header,LONGEST_LABEL),
+LONGEST_LABEL):""}var isWordlike=token=>/^[^{<[/]*\p{L}{3}/u.test(token??"")&&!/\d{3}|\d\p{L}/u.test(token??"");function pictureClass(icon){const classes=classesOf(
+icon).filter(isWordlike);const extended=classes.flatMap(name=>{const set=classesOf(icon).find(other=>name.startsWith(`${other}-`));return set?name.slice(set.length+
+1):[]});const longest=names=>names.findLast(name=>names.every(other=>other.length<=name.length));const compound=classes.filter(name=>name.includes("-"));const guess=compound.
+length>2?void 0:compound.at(-1)??classes.slice(1).at(-1);return longest(extended.filter(hasLetter))??guess}function pictureName(element){const parts=fewElementsIn(
+element,12);const sprite=parts.find(part=>tagOf(part)==="use");const address=sprite&&(attributeOf(sprite,"href")??attributeOf(sprite,"xlink:href"));const file=[
+element,...parts].find(part=>tagOf(part)==="img")?.getAttribute("src");const icon=[...parts,element].find(part=>/^(svg|i)$/.test(tagOf(part))||tagOf(part)==="sp\
+an"&&!part.firstChild);const names=[address?.split("#").at(-1),file?.startsWith("data:")?"":file?.match(/([^/?]+?)(\.\w+)?(\?.*)?$/)?.[1],icon&&(dataWord(icon)??
+pictureClass(icon))];return names.find(isWordlike)}function dataWord(element){const twins=twinsOf(element);const telling=dataNamesOf(element).filter(name=>{const value=attributeOf(
+element,name)??"";const isOwn=!twins.some(twin=>twin.getAttribute(name)===value);return isOwn&&isWordlike(value)&&value.length<=LONGEST_LABEL&&!/^(true|false|[#.].*)$/.
+test(value)});const values=telling.map(name=>squeeze(attributeOf(element,name)));return values.find(value=>/^\p{Lu}\p{Ll}| /u.test(value))??values.find(value=>!/\d/.
+test(value))??values[0]?.replace(/[-_]?\d+/g,"")}function markupName(element){const[data,picture]=[dataWord(element),pictureName(element)];const isPhrase=data&&
+/^\p{Lu}\p{Ll}| /u.test(data);const called=attributeOf(element,"onclick")?.match(/^\s*(?:return )?(?:\w+\.)*([a-z]\w+)\(/)?.[1];const own=[attributeOf(element,"\
+name"),element.id,called].find(isWordlike);return(isPhrase?data:picture??data??own)??""}function hintOf(element){const isSmall=element.childElementCount<=2&&element.
+textContent.length<40;const image=element.matches("img")?element:isSmall?element.querySelector("img"):null;const file=image?.getAttribute("src")?.match(/^(?!data:).*?([^/?]+)(\?.*)?$/)?.[1];
+const icon=isSmall?element.querySelector("i[class], svg[class], span[class]:empty")?.getAttribute("class"):"";const clues=[element.getAttribute("name"),element.
+id,element.getAttribute("class"),icon,file];if(element instanceof HTMLElement&&!element.firstChild)clues.unshift(element.style.backgroundColor.replaceAll(" ",""));
+if(element instanceof SVGElement)clues.unshift(element.localName,element.getAttribute("fill"));return clip([...new Set(squeeze(clues.join(" ")).split(" "))].join(
+" "),60)||dataWord(element)}var isDisabled=element=>element.matches(":disabled")||element.closest("[aria-disabled=true]")!==null;var isReadOnly=element=>element.ariaReadOnly==="true"||element.
+matches("input, textarea")&&element.hasAttribute("readonly");function checkedState(element){if(element instanceof HTMLInputElement&&(element.type==="checkbox"||
+element.type==="radio")){return element.indeterminate?"mixed":element.checked}if(element.ariaChecked==="mixed")return"mixed";return element.ariaChecked||/^(checkbox|radio|switch)$/.
+test(roleOf(element))?element.ariaChecked==="true":void 0}var concealed=new WeakSet;function isConcealed(element){if(element instanceof HTMLInputElement&&element.
+type==="password")concealed.add(element);const masked=isTextField(element)&&styleOf(element).getPropertyValue("-webkit-text-security")!=="none";return masked||concealed.
+has(element)}function editorText(editor){const lines=[...editor.childNodes];return(lines.every(line=>line instanceof HTMLParagraphElement)?lines.map(line=>line.
+innerText.replace(/\n$/,"")).join("\n"):editor.innerText).trim()}function rawValue(element){if(element instanceof HTMLSelectElement)return[...element.selectedOptions].
+map(option=>squeeze(option.label)).join(", ");if(element instanceof HTMLTextAreaElement)return element.value;if(element instanceof HTMLInputElement){if(element.
+type==="file")return[...element.files??[]].map(file=>file.name).join(", ");return/^(checkbox|radio|button|submit|reset|image)$/.test(element.type)?void 0:element.
+value}if(isEditor(element))return editorText(element);const shown=/^(combobox|textbox)$/.test(roleOf(element))?visibleText(element,200):void 0;return element.ariaValueText??
+element.ariaValueNow??shown}var STATEFUL=/^(input|textarea|select|option|button|summary)$/;function statesOf(element,role,value){const isPlain=!STATEFUL.test(tagOf(
+element))&&!attributesOf(element).some(name=>/^(aria-|role$)/.test(name));if(isPlain&&role==="link")return{states:isDisabled(element)?["disabled"]:[],url:linkTarget(
+element)};const checked=checkedState(element);const details=element.localName==="summary"&&element.parentElement;const expanded=details?String(details.hasAttribute(
+"open")):element.ariaExpanded;const hidden=Boolean(value)&&isConcealed(element);const flags={checked:checked===true,unchecked:checked===false,mixed:checked==="m\
+ixed",selected:element instanceof HTMLOptionElement?element.selected:element.ariaSelected==="true",pressed:element.ariaPressed==="true",expanded:expanded==="tru\
+e",collapsed:expanded==="false",current:Boolean(element.ariaCurrent)&&element.ariaCurrent!=="false",disabled:isDisabled(element),readonly:isReadOnly(element),required:element.
+ariaRequired==="true"||element.matches(":required"),invalid:element.ariaInvalid==="true"||element.matches(":user-invalid"),multiple:element.ariaMultiSelectable===
+"true"||element.matches("select[multiple], input[multiple]"),filled:hidden};const result={states:Object.entries(flags).flatMap(([state,holds])=>holds?state:[])};
+if(value&&!hidden)result.value=clip(value,1e3);if(role==="link")result.url=linkTarget(element);if(element instanceof HTMLInputElement&&/^(password|file|month|week|datetime-local)$/.
+test(element.type))result.type=element.type;if(element instanceof HTMLTextAreaElement)result.type="textarea";if(role==="slider"||role==="spinbutton"){const[min,
+max]=[element.ariaValueMin??element.getAttribute("min"),element.ariaValueMax??element.getAttribute("max")];if(min!==null||max!==null)result.range=clip(`${min??""}\
+..${max??""}`,40)}if(role==="combobox"&&element instanceof HTMLSelectElement){result.options=[...element.options].filter(option=>!option.hidden).map(option=>clip(
+squeeze(option.label),80)).slice(0,1e3)}if(!value)result.placeholder=clip(squeeze(element.getAttribute("placeholder")),80)||void 0;return result}function linkTarget(link){
+const written2=link.getAttribute("href");if(written2===null||written2==="#")return void 0;const url=link instanceof HTMLAnchorElement?link.href:URL.parse(written2,
+link.baseURI)?.href;return url&&/^(https?|mailto|tel):/.test(url)?clip(url,2e3):void 0}var NAMED_BY_CONTENT=setOf("button link checkbox radio switch option tab treeitem menuitem menuitemcheckbox menuitemradio heading tooltip");var NEVER_NAMED_BY_CONTENT=setOf(
+"image scrollable list table");var LONGEST_NAME=400;function nativeName(element,seen){const labels="labels"in element?element.labels:null;const labelled=squeeze(
+[...labels??[]].map(label=>textAlternative(label,seen,false)).join(" "));if(labelled)return labelled;if(element instanceof HTMLInputElement){if(element.type==="\
+image")return element.alt||element.value||element.title||"Submit";if(element.type==="file")return element.title||(element.multiple?"Choose Files":"Choose File");
+const fallback={submit:"Submit",reset:"Reset",button:""}[element.type];return fallback===void 0?"":element.hasAttribute("value")?element.value:fallback}if(element instanceof
+HTMLOptionElement)return element.label;if(element instanceof SVGElement)return element.querySelector(":scope > title")?.textContent??"";return element.matches("\
+img, area")?element.getAttribute("alt")??"":""}function contentText(element,seen,withHidden){let text=generatedText(element,"::before");const shown=withHidden||
+isPainted(element)||!isPainted(seen.values().next().value??element);for(const child of childrenOf(element)){if(text.length>LONGEST_NAME*2||seen.size>300)break;if(child instanceof
+Text&&shown)text+=child.data.slice(0,LONGEST_NAME*8).replace(/\s+/g," ");if(child instanceof Element&&!/^(group|menu|tree|listbox)$/.test(attributeOf(child,"rol\
+e")??"")){text+=textAlternative(child,seen,withHidden)}}return text+generatedText(element,"::after")}function textAlternative(element,seen,withHidden){if(seen.has(
+element)||NEVER_DRAWN.has(element.localName))return"";seen.add(element);const display=displayOf(element);if(!withHidden&&(display==="none"||attributeOf(element,
+"aria-hidden")==="true"))return"";if(element.localName==="br")return" ";if(/^(input|textarea|select)$/.test(tagOf(element))&&rawValue(element)!==void 0){return isConcealed(
+element)?" ":` ${rawValue(element)} `}const given=squeeze(attributeOf(element,"aria-label"))||(/^(img|svg|input)$/.test(tagOf(element))?nativeName(element,seen):
+"");if(given)return` ${given} `;const content=contentText(element,seen,withHidden);const text=content.trim()?content:element.getAttribute("title")??content;return display===
+"inline"||display==="contents"?text:` ${text} `}var labelledName=(element,except=[])=>squeeze(nativeName(element,new Set([element,...except])));function nameByReference(element){
+if(!attributeOf(element,"aria-labelledby"))return"";const names=referencedBy(element,"aria-labelledby").map(label=>{const seen=new Set(label===element?[]:[element]);
+return textAlternative(label,seen,!isDisplayed(label)||label.ariaHidden==="true")});return squeeze(names.join(" "))}var givenName=memoized(element=>nameByReference(
+element)||squeeze(attributeOf(element,"aria-label"))||(tagOf(element)==="a"&&element instanceof HTMLElement?"":labelledName(element)));function nameFromContent(element,role){
+if(NAMED_BY_CONTENT.has(role))return squeeze(contentText(element,new Set([element]),false));return OPERABLE_ROLES.has(role)||NEVER_NAMED_BY_CONTENT.has(role)?"":
+visibleText(element,LONGEST_NAME)}var nameOf=(element,role)=>(givenName(element)||nameFromContent(element,role)||squeeze(attributeOf(element,"title"))||squeeze(
+attributeOf(element,"placeholder")??attributeOf(element,"aria-placeholder"))).slice(0,LONGEST_NAME);function inWords(element){const role=roleOf(element);const name=nameOf(
+element,role)||visibleText(element,80);const tag=`<${element.localName}${element.id?` id=${JSON.stringify(element.id)}`:""}>`;return`${role||tag}${name?` ${JSON.
+stringify(clip(name,80))}`:""}`}function optionLabel(option){if(option instanceof HTMLOptionElement)return squeeze(option.label);const[name,hint]=[nameOf(option,
+"option"),squeeze(generatedText(option,"::after"))];return hint&&name.endsWith(hint)&&name.slice(0,-hint.length).trim()||name}function isCaret(field){const takesKeys=tagOf(field)==="textarea"||tagOf(field)==="div"&&"editContext"in field&&field.editContext;if(!takesKeys||!isDisplayed(field)||
+field.ariaHidden==="true")return false;const{width,height}=rectOf(field);return width<20||height<4||!isShown(field)||TRANSPARENT.test(styleOf(field).color)||tagOf(
+field)==="div"}function textAreaIn(editor,field){let count=0;for(const node of descendants(editor,inner=>inner!==field&&isDrawn(inner))){if(++count>600)break;if(node instanceof
+Element&&cursorOf(node)==="text"&&rectOf(node).width>=40&&!node.matches("input, textarea"))return node}return void 0}var codeEditorOf=memoized(field=>{const editor=isCaret(
+field)&&nearestAncestors(field,3).find(outer=>rectOf(outer).width>=80&&rectOf(outer).height>=14);return editor&&!isRoot(editor)&&isVisible(editor)&&textAreaIn(editor,
+field)?editor:null});function shownCode(field){const editor=codeEditorOf(field);const area=editor&&textAreaIn(editor,field);return area?shownLines(area).join("\n"):
+void 0}function editorChrome(field){const editor=codeEditorOf(field);const area=editor&&!bridge.edited.has(field)&&textAreaIn(editor,field);if(!area)return editor?
+[...editor.children]:[];const path=[area,...ancestorsOf(area)].filter(part=>part!==editor&&editor.contains(part));return path.flatMap(part=>[...part.parentElement?.
+children??[]].filter(other=>other!==part))}var boxAround=memoized(input=>{if(!(input instanceof HTMLInputElement)||!isCombobox(input)||parseFloat(styleOf(input).borderBottomWidth)>0)return null;const hasBorder=part=>parseFloat(
+styleOf(part).borderLeftWidth)>0;const outlineOf2=outer=>[...outer.children].find(layer=>floats(layer)&&hasBorder(layer)&&encloses(rectOf(layer),rectOf(outer),2));
+const box=nearestAncestors(input,5).find(outer=>hasBorder(outer)||outlineOf2(outer));const holdsMore=!box||isRoot(box)||rectOf(box).height>200||box.querySelector(
+"label, legend:not([aria-hidden=true] *), h1, h2, h3, h4, a[href], [type=submit]");return holdsMore||box.querySelectorAll("input:not([type=hidden]), textarea, s\
+elect").length>1?null:box});var backingSelect=memoized(control=>{if(!isCombobox(control)||tagOf(control)==="button"||tagOf(control)==="select")return null;const wrappers=[
+control,...ancestorsOf(control).slice(0,2)].filter(outer=>outer.querySelectorAll("[role=combobox]").length<=1);const select=[control.querySelector("select"),...wrappers.
+map(outer=>outer.previousElementSibling)].find(near=>near instanceof HTMLSelectElement);return select&&(select.ariaHidden==="true"||select.tabIndex<0||displayOf(
+select)==="none"&&tagOf(control)!=="input")&&!isVisible(select)?select:null});function isIcon(part){const{width,height}=rectOf(part);if(width<4||width>40||height<
+4||height>60||part.matches("input, :has(input)"))return false;const text=visibleText(part,4);const isPressable2=part.matches("svg, i, a, button, [role=button]")||
+hasHandler(part);return text?!isWorded(text)||/^x$/i.test(text):isPressable2||styleOf(part).backgroundImage!=="none"}var ISO={order:["year","month","day"],separator:"-"};function formatOfPattern(text){const found=/(?<![\p{L}\d])((\p{L})\2{0,3})( ?[-./] ?)((\p{L})\5{0,3})\3((\p{L})\7{0,3})(?![\p{L}\d])/u.
+exec(text.replaceAll("%",""));const runs=found?[found[1],found[4],found[6]]:[];const[month,longest]=[runs.findIndex(run=>/^[mм]{1,2}$/i.test(run)),runs.findIndex(
+run=>run.length===4)];const year=longest>=0?longest:runs.findIndex(run=>/^y/i.test(run));if(!found||month<0||year<0||year===month||year===1)return void 0;const order=runs.
+map((_,index)=>index===year?"year":index===month?"month":"day");return{order,separator:found[3],shortYear:runs[year].length===2}}function formatOfExample(text){
+const[,first,separator,second,third]=/(?<!\d)(\d{1,4})( ?[-./] ?)(\d\d?)\2(\d{1,4})(?!\d)/.exec(text)??[];if(first?.length===4)return Number(second)<=12?{order:[
+"year","month","day"],separator}:void 0;if(third?.length!==4||Number(first)>12===Number(second)>12)return void 0;return{order:Number(first)>12?["day","month","y\
+ear"]:["month","day","year"],separator}}var written=(day,{order,separator,shortYear})=>order.map(part=>part==="year"?String(day.year).padStart(4,"0").slice(shortYear?
+2:0):String(day[part]).padStart(2,"0")).join(separator);var LANGUAGES="en de fr es it pt nl sv da nb fi pl cs ro hu tr el ru uk ar he hi th vi id ja ko zh".split(
+" ");var monthNames=new Map;function monthsIn(language){const forms=month=>{const formats=[{month},{month,day:"numeric"}].map(parts=>new Intl.DateTimeFormat(language,
+{...parts,calendar:"gregory"}));return Array.from({length:12},(_,index)=>{const date=new Date(2001,index,15);return[formats[0].format(date),formats[1].formatToParts(
+date).find(part=>part.type==="month")?.value??""].map(name=>name.toLowerCase().replace(/\.$/,"")).filter(name=>/\p{L}/u.test(name))})};if(!monthNames.has(language))
+monthNames.set(language,[...forms("long"),...forms("short")]);return monthNames.get(language)??[]}function monthNamedIn(text,preferred){const lower=text.toLowerCase();
+const at=name=>{const spelled=name.replace(/[^\p{L}\p{M}\d ]/gu,".");return lower.search(new RegExp(/\d/.test(name)?`(?<!\\d)${spelled}(?!\\d)`:`(?<!\\p{L})${spelled}\
+(?!\\p{L})`,"u"))};const known=Intl.DateTimeFormat.supportedLocalesOf(preferred.filter(tag=>/^[a-z]{2,3}(-[a-z]{2})?$/i.test(tag)));const found=[...known,...LANGUAGES].
+flatMap(language=>monthsIn(language).flatMap((names,index)=>names.filter(name=>lower.includes(name)).map(name=>({month:index%12+1,at:at(name),length:name.length}))));
+return found.filter(({at:at2})=>at2>=0).sort((one,other)=>one.at-other.at||other.length-one.length)[0]?.month}function holdsDay(text,day,format,languages){const numbers=text.
+match(/\d+/g)?.map(Number)??[];const fits2=order=>order.every((part,index)=>numbers[index]===day[part]||part==="year"&&numbers[index]===day.year%100);const words=text.
+match(/\p{L}{3,}/gu)??[];const month=words.map(word=>monthNamedIn(word,languages)).findLast(Boolean);if(month)return month===day.month&&(fits2(["day","year"])||
+fits2(["year","day"])||numbers.join()===String(day.day))?"yes":"no";if(numbers[0]>31||format)return fits2(numbers[0]>31?["year","month","day"]:format?.order??[])?
+"yes":"no";if(!fits2(["day","month","year"])&&!fits2(["month","day","year"]))return"no";return day.day>12||day.day===day.month?"yes":"either"}function datePartsOf(element){const groups=element.matches("[role=spinbutton]")?nearestAncestors(element,4):element.matches("input:not([aria-hidden=true]), text\
+area, [contenteditable]")?[]:[element,...nearestAncestors(element,1)];const parts=groups.map(group=>[...group.querySelectorAll("[role=spinbutton]")].filter(isDisplayed)).
+find(found=>found.length>=3)??[];const half=parts.length===6?parts.indexOf(element)>=3?parts.slice(3):parts.slice(0,3):parts.slice(0,3);const upTo=fits2=>half.find(
+part=>fits2(Number(part.ariaValueMax)));const[day,month,year]=[upTo(most=>most>=28&&most<=31),upTo(most=>most===12),upTo(most=>most>999)];return day&&month&&year?
+{year,month,day}:void 0}var isDateGroup=group=>group.querySelectorAll("[role=spinbutton]").length===3&&datePartsOf(group)!==void 0;function dateInParts(field){const parts=datePartsOf(
+field);const[year,month,day]=[parts?.year,parts?.month,parts?.day].map(part=>Number(part?.ariaValueNow));return year&&month&&day?written({year,month,day},ISO):void 0}
+function declaredFormat(field){const hints=[field.placeholder,field.value,field.title,givenName(field),...referencedBy(field,"aria-describedby").map(hint=>hint.
+textContent)];const settings=attributesOf(field).filter(name=>name.startsWith("data-")).map(name=>field.getAttribute(name)??"");const set=settings.map(formatOfPattern).
+find(Boolean);return hints.map(formatOfPattern).find(Boolean)??(set&&{...set,shortYear:false})??[field.value,field.placeholder].map(formatOfExample).find(Boolean)}var hearsPointer=element=>!isRoot(element)&&rectOf(element).height<innerHeight/2&&(bridge.hovers.has(element)&&!hearsEverything(element)||attributesOf(element).
+some(name=>/^onmouse(over|enter)$/.test(name)));function isShownByRule(hidden){const ways={display:displayOf(hidden)==="none",visibility:!isPainted(hidden),opacity:Number(
+styleOf(hidden).opacity)<.05};const hiding=["display","visibility","opacity"].filter(property=>ways[property]);return hiding.length>0&&hiding.every(property=>hasHoverRule(
+hidden,property)&&!hidden.style?.[property])}var showsOnHover=memoized(hidden=>{const around=nearestAncestors(hidden,3);if(isShownByRule(hidden))return true;const host=around.
+find(hearsPointer);if([hidden.previousElementSibling,...around.slice(0,2)].some(opener=>opener?.matches("[aria-expanded], [aria-haspopup]")))return false;const hangsBelow=styleOf(
+hidden).top.includes("100%");if(hangsBelow&&hidden.previousElementSibling&&hasHandler(hidden.previousElementSibling))return false;if(host)return!host.matches(":\
+hover");const record=around.find(outer=>isRecord(outer)||isCard(outer));const isFaded=Number(styleOf(hidden).opacity)===0;return record!==void 0&&!record.matches(
+":hover")&&displayOf(hidden)!=="none"&&(isFaded||hasUnreadRules(hidden))&&encloses(rectOf(record),rectOf(hidden))});function hiddenUntilHover(element){const hider=[
+element,...ancestorsOf(element)].findLast(outer=>!isDrawn(outer)||!isPainted(outer));return hider&&showsOnHover(hider)?hider:void 0}var kindOf=control=>[control,control.parentElement??control].map(part=>`${tagOf(part)}.${classesOf(part)[0]}`).join();var holdsText=panel=>descendants(panel).some(
+node=>node instanceof Text&&node.data.trim()!=="");var panelOf=memoized(control=>{const[panel,parent]=[control.nextElementSibling,control.parentElement];if(!panel||
+!parent||kindOf(panel)===kindOf(control)||!holdsText(panel))return null;if(panel.matches("script, style, template, dialog, a, button, select, [role=dialog], [ro\
+le=tooltip], [role=alert], [role=status]"))return null;const alternates=[panel.nextElementSibling,control.previousElementSibling?.previousElementSibling].some(other=>other&&
+kindOf(other)===kindOf(control));const isOneOfPairs=twinsOf(parent).some(twin=>twin.firstElementChild&&kindOf(twin.firstElementChild)===kindOf(control));const isPair=parent.
+childElementCount===2&&parent!==document.body&&(isOneOfPairs||panel.getElementsByTagName("*")[1]!==void 0);return(alternates||isPair)&&positionOf(panel)!=="fixe\
+d"?panel:null});var foldingKinds=new Set;function isFolded(control){const panel=panelOf(control);return panel!==null&&!isVisible(panel)&&!isShownByRule(panel)}function disclosureOf(control){
+if(!panelOf(control))return void 0;if(isFolded(control)){foldingKinds.add(kindOf(control));return"collapsed"}const kin=[...twinsOf(control),...twinsOf(control.parentElement??
+control).flatMap(twin=>twin.firstElementChild??[])];const folds=foldingKinds.has(kindOf(control))||kin.some(other=>kindOf(other)===kindOf(control)&&isFolded(other));
+return folds&&isVisible(panelOf(control))?"expanded":void 0}var hearsDrops=element=>bridge.drops.has(element)||attributesOf(element).includes("ondrop");var isHeardAbove=memoized(element=>{const parent=parentOf(element);return parent?
+hearsDrops(parent)||isHeardAbove(parent):bridge.drops.has(document)||bridge.drops.has(window)});function isDropZone(element){const{width,height}=rectOf(element);
+if(width<60||height<30||isRoot(element))return false;if(hearsDrops(element))return width*height<innerWidth*innerHeight*.6&&!hearsEverything(element)&&!element.querySelector(
+"[contenteditable], textarea");return height>=40&&isHeardAbove(element)&&styleOf(element).borderTopStyle==="dashed"}var LISTS="ul, ol, menu, table, tbody, [role=list], [role=tablist], [role=toolbar], [role=menu]";var delegatingSource=node=>bridge.sources.get(node)??(node instanceof
+Element?attributeOf(node,"onclick")?.match(/.*target.*/s)?.[0]:void 0);var selectorsAskedBy=node=>[...delegatingSource(node)?.matchAll(/\.(?:closest|matches)\((["'`])((?:(?!\1)[^$\\\n])+)\1\)|\.classList\.contains\((["'])([\w-]+)\3\)/g)??
+[]].map(found=>found[2]??`.${found[4]}`).flatMap(apart).filter(selector=>CSS.supports(`selector(${selector})`));var anyOf=(own,outer)=>own.length?`:is(${[...own,
+outer].join()})`:outer;var askedOfAll=memoized(root=>anyOf([window,root].flatMap(selectorsAskedBy),""));var askedBelow=perNode(parent=>{const outer=parentOf(parent);
+return anyOf(delegatingSource(parent)?selectorsAskedBy(parent):[],outer?askedBelow(outer):askedOfAll(document))});function areAlike(items){const[first,second]=items;
+const shares=item=>classesOf(first).length&&classesOf(item).length?classesOf(first).some(name=>classesOf(item).includes(name)):classesOf(first).length+classesOf(
+item).length<2;return second!==void 0&&items.every(item=>tagOf(item)===tagOf(first)&&shares(item))}var delegates=perNode(container=>{const listener=tagOf(container)===
+"tbody"&&!looksClickable(container)?container.parentElement:container;if(container.childElementCount<2||!listener||!looksClickable(listener)||container.childElementCount>
+2e3)return false;if(isRecord(container)||attributeOf(container,"draggable")==="true"||OPERABLE_ROLES.has(roleOf(container)))return false;const items=[...container.
+children].filter(child=>!NEVER_DRAWN.has(tagOf(child)));const hasOwnText=[...childrenOf(container)].some(node=>node instanceof Text&&isWorded(node.data));if(hasOwnText||
+!areAlike(items)||/^(thead|tbody)$/.test(tagOf(items[0])))return false;const isIcon2=rectOf(container).width<60&&rectOf(container).height<60&&!container.textContent.
+trim();if(isIcon2||givenName(container)&&!container.matches(LISTS))return false;const isKeyed=dataNamesOf(items[0]).some(name=>attributeOf(container,name)===null&&
+new Set(items.map(item=>attributeOf(item,name))).size===items.length);if(container.matches(LISTS)||isKeyed)return true;const isClassed=items.every(item=>classesOf(
+item).length>0);if(cursorOf(container)!=="pointer")return isClassed||delegatingSource(container)!==void 0;return!isCard(container)&&(delegatingSource(container)!==
+void 0||isClassed&&items.length>2)});var isPlot=element=>tagOf(element)==="svg"&&hasHandler(element)&&element.childElementCount<=50&&rectOf(element).height>80;var namesActions=memoized(
+name=>{const holders=[...document.querySelectorAll(`[${CSS.escape(name)}]`)].slice(0,200);const pressed=holders.filter(holder=>cursorOf(holder)==="pointer"||OPERABLE_ROLES.
+has(roleOf(holder)));return pressed.length>holders.length*.9&&new Set(holders.map(holder=>holder.getAttribute(name))).size<holders.length});var hasOwnKey=(element,area)=>dataNamesOf(
+element).some(name=>{const[own,outer]=[attributeOf(element,name)??"",attributeOf(area,name)];if(outer===null||outer===own||!/^(?!true$|false$)\D+$/.test(own))return false;
+const isRare=()=>area.querySelectorAll(`[${CSS.escape(name)}]`).length*3<=area.querySelectorAll("*").length;return askedBelow(area).includes(`[${name}`)||namesActions(
+name)&&isRare()});function areasOf(image){const name=attributeOf(image,"usemap")?.slice(1);const maps=name?[...image.getRootNode().querySelectorAll("map")]:[];return[...maps.find(
+map=>map.name===name||map.id===name)?.querySelectorAll("area[href], area[onclick]")??[]]}var imageOf=area=>[...area.getRootNode().querySelectorAll("img[usemap]")].
+find(image=>isVisible(image)&&areasOf(image).includes(area))??null;function areaBox(area,image){const[whole,numbers]=[rectOf(image),area.coords.match(/-?[\d.]+/g)?.
+map(Number)??[]];if(numbers.length<3)return whole;const[x,y,radius]=numbers;const corners=numbers.length===3?[x-radius,y-radius,x+radius,y+radius]:numbers;const[
+xs,ys]=[0,1].map(axis=>corners.filter((_,index)=>index%2===axis));const[left,top2]=[Math.min(...xs),Math.min(...ys)];return plainBox(new DOMRect(whole.x+left,whole.
+y+top2,Math.max(...xs)-left,Math.max(...ys)-top2))}function surfaceOf(element){if(element instanceof HTMLAreaElement)return imageOf(element);const editor=codeEditorOf(element);if(editor)return editor;if(isVisible(
+element))return element;if(!(element instanceof HTMLInputElement||element instanceof HTMLSelectElement))return null;if(["checkbox","radio","file"].includes(element.
+type)){const label=[...element.labels??[]].find(isVisible);if(label)return label}const[parent,rect]=[parentOf(element),element.getBoundingClientRect()];const laidOver=rect.
+width>1&&rect.height>1&&rect.right>0&&styleOf(element).pointerEvents!=="none";const styled=!isTextField(element)||element===focusedElement()||isCombobox(element);
+return laidOver&&styled&&isDisplayed(element)&&parent&&isVisible(parent)?element:boxOfCaret(element)}function boxOfCaret(input){const box=isDisplayed(input)&&boxAround(
+input);return box&&isVisible(box)?box:null}var isFilled=style=>!TRANSPARENT.test(style.backgroundColor)||style.backgroundImage!=="none";var generatedBoxes=element=>["::before","::after"].map(side=>getComputedStyle(
+element,side)).filter(style=>style.content!=="none"&&style.display!=="none"&&style.visibility==="visible").filter(style=>Number(style.opacity)>.05&&!/^matrix\(0, 0, 0, 0|^0$/.
+test(`${style.transform==="none"?style.scale:style.transform}`));function knobIn(track){const{left,height}=rectOf(track);const isKnob=(across,down)=>Math.abs(across-
+down)<=down/5&&down>=height/2&&down<=height*1.6;const parts=fewElementsIn(track,4);const knob=parts.find(part=>isKnob(rectOf(part).width,rectOf(part).height)&&isFilled(
+styleOf(part))&&!part.matches("img")&&/^[\s✓✔✕✖×]*$/.test(part.textContent)&&(parseFloat(styleOf(part).borderTopLeftRadius)>0||rectOf(part).height<Math.
+max(height-2,28)));if(knob)return rectOf(knob).left+rectOf(knob).width/2-left;const box=[track,...parts].flatMap(generatedBoxes).find(style=>isKnob(parseFloat(style.
+width),parseFloat(style.height))&&isFilled(style));if(!box)return void 0;const moved=new DOMMatrix(box.transform).e+(parseFloat(box.translate)||0)*(box.translate.
+includes("%")?parseFloat(box.width)/100:1);return(parseFloat(box.left)||0)+parseFloat(box.marginLeft)+moved+parseFloat(box.width)/2}function asSwitch(track){const{
+width,height}=rectOf(track);if(height<8||height>44||width<height*1.4||width>height*2.8)return void 0;const isDrawn2=[track,...track.children].some(part=>rectOf(
+part).width>width*.8&&(isFilled(styleOf(part))||hasOutline(part)));const knob=!isDrawn2&&!generatedBoxes(track).length||visibleText(track,4).length>3?void 0:knobIn(
+track);if(knob===void 0||Math.abs(knob-width/2)<height/8)return void 0;return{role:"switch",checked:knob>width/2===(styleOf(track).direction==="ltr")}}function isColourful(colour){
+const[red,green,blue]=colour.match(/[\d.]+/g)?.map(Number)??[];return!TRANSPARENT.test(colour)&&Math.max(red,green,blue)-Math.min(red,green,blue)>40}function isSmallSquare(box){
+const{width,height}=rectOf(box);return width>=9&&width<=30&&Math.abs(width-height)<2}var hasOutline=box=>parseFloat(styleOf(box).borderLeftWidth)>0&&!TRANSPARENT.
+test(styleOf(box).borderLeftColor);var hasMark=box=>visibleText(box,2)!==""||generatedBoxes(box).length>0||styleOf(box).backgroundImage!=="none"||styleOf(box).boxShadow.
+includes("inset")||[...box.children].some(part=>isVisible(part)&&(!(part instanceof SVGElement)||!TRANSPARENT.test(styleOf(part).color)));var isSwatch=box=>new Set(
+[box,...twinsOf(box)].map(one=>styleOf(one).backgroundColor)).size>2;var isEmptyBox=box=>isSmallSquare(box)&&hasOutline(box)&&!isColourful(styleOf(box).backgroundColor)&&
+!hasMark(box)&&!isSwatch(box)&&!box.matches("img, input, svg");var boxKinds=new Set;var kindOf2=box=>[tagOf(box),classesOf(box)[0]??classesOf(box.parentElement??
+box)[0],Math.round(rectOf(box).width)].join();function hasEmptyKin(box){const[name]=classesOf(box);const kin=name?document.getElementsByClassName(name):box.parentElement?.
+parentElement?.getElementsByTagName(tagOf(box))??[];return boxKinds.has(kindOf2(box))||Array.prototype.slice.call(kin,0,60).some(other=>kindOf2(other)===kindOf2(
+box)&&isEmptyBox(other))}function isHandle(box){const[size,{width,height}]=[rectOf(box).width,rectOf(box.parentElement??box)];return floats(box)&&Math.min(width,
+height)<size&&Math.max(width,height)>size*2&&!box.parentElement?.textContent.trim()}function asBox(box,isLabelled){const text=`${visibleText(box,4)}${generatedText(
+box,"::after")}${generatedText(box,"::before")}`.trim();if(/^[☐☑☒]$/.test(text))return{role:"checkbox",checked:text!=="\u2610"};if(!isSmallSquare(box)||isWorded(
+text)||box.matches("img, svg")||isSwatch(box)||isHandle(box))return void 0;const style=styleOf(box);const isRound=style.borderRadius.includes("%")||parseFloat(style.
+borderRadius)>=rectOf(box).width/2;const role=isRound?"radio":"checkbox";if(isEmptyBox(box)){boxKinds.add(kindOf2(box));return{role,checked:false}}const isTicked2=/^[✓✔]/.
+test(text)&&!box.matches("button")&&(hasOutline(box)||isFilled(style));const isPainted2=!box.matches("button")&&isColourful(style.backgroundColor)&&hasOutline(box)&&
+hasMark(box)&&rectOf(box).width<=24;const hasContent2=hasMark(box)||isFilled(style);return isTicked2||isPainted2&&(isLabelled||labelBeside(box))||hasContent2&&hasEmptyKin(
+box)?{role,checked:true}:void 0}var toggleFace=memoized(face=>{if(rectOf(face).width>125||rectOf(face).height>44||face.childElementCount>3||face instanceof SVGElement)
+return null;const parent=face.parentElement;return asSwitch(face)??asBox(face,parent!==null&&parent.childElementCount<=2&&isWorded(visibleText(parent,4)))??null});
+var toggleOf=memoized(control=>{if(control.matches("[aria-haspopup], [aria-expanded]")||control.querySelector("input, button, a[href], [role]"))return null;const own=toggleFace(
+control);if(own||control.textContent.trim().length>160)return own;const faces=fewElementsIn(control,8).filter(part=>isDisplayed(part)&&toggleFace(part));const outermost=faces.
+filter(face=>!faces.some(other=>other!==face&&other.contains(face)));const texts=[control,...fewElementsIn(control,8)].filter(part=>[...part.childNodes].some(node=>node instanceof
+Text&&isWorded(node.data)));return outermost.length===1&&texts.length<=2?toggleFace(outermost[0]):null});var CONTROLS="a, button, input, select, textarea, summary, iframe, [role], [onclick], [contenteditable]";function mayBePressed(element){const parent=parentOf(element);
+if(looksClickable(element))return!delegates(element);if(!parent)return false;const isItem=delegates(parent)||askedBelow(parent)!==""&&element.matches(askedBelow(
+parent))||pointsOnHover(element);return isItem&&(cursorOf(element)==="pointer"||!element.querySelector(CONTROLS))}function standsOut(element,parent){if(/^(td|th|label)$/.
+test(tagOf(element))||element instanceof SVGElement&&tagOf(element)!=="svg")return false;const around=[parent,...nearestAncestors(parent,7)];const area=around.find(
+outer=>OPERABLE_ROLES.has(roleOf(outer))||tagOf(outer)==="label"||mayBePressed(outer));if(!area||tagOf(area)==="label"||/^(button|link|option|tab|checkbox|radio|switch|menuitem)/.
+test(roleOf(area)))return false;const isOwn=tagOf(element)==="a"||hasOwnKey(element,area)||(toggleFace(element)?!toggleOf(area):declaresPointer(element));return isOwn&&
+(visibleText(element,200)!==visibleText(area,200)||rectOf(element).width<rectOf(area).width/2&&!visibleText(element,1))}var isPressable=perNode(element=>{const parent=parentOf(
+element);if(/^(gridcell|columnheader|rowheader)$/.test(attributeOf(element,"role")??"")&&cursorOf(element)!=="pointer")return false;if(!element.firstChild&&parent&&
+roleOf(parent)==="row"&&!roleOf(element)&&rectOf(element).width<=8)return false;if(looksClickable(element))return!delegates(element)&&!(element instanceof HTMLTableElement&&
+element.tBodies[0]&&delegates(element.tBodies[0]));if(!parent||isRoot(element)||element instanceof HTMLLabelElement&&element.control)return false;if(isPlot(parent))
+return element instanceof SVGGeometryElement;if(delegates(parent))return cursorOf(element)==="pointer"||!holdsControls(element);if(tagOf(element)==="a"&&element.
+firstChild&&cursorOf(element)!=="pointer"&&nearestAncestors(element,6).some(outer=>!isRoot(outer)&&hasHandler(outer)))return!element.id&&!attributeOf(element,"n\
+ame")&&!isInPressable(element,parent);if(cursorOf(element)==="pointer"&&standsOut(element,parent))return true;if(cursorOf(element)!=="pointer"&&pointsOnHover(element))
+return!isInPressable(element,parent);const asked=askedBelow(parent);return asked!==""&&element.matches(asked)&&!holdsControls(element)&&!isInPressable(element,parent)});
+var isInPressable=(element,parent)=>[parent,...nearestAncestors(parent,3)].some(outer=>(OPERABLE_ROLES.has(roleOf(outer))||mayBePressed(outer)||tagOf(outer)==="\
+label")&&(OPERABLE_ROLES.has(roleOf(outer))||visibleText(outer,200)===visibleText(element,200)));var isOperable=element=>OPERABLE_ROLES.has(roleOf(element))||isPressable(
+element);var MOST_ON_HOVER=16;var hoverControlsIn=memoized(hidden=>{if(NEVER_DRAWN.has(tagOf(hidden))||hidden.getElementsByTagName("*")[MOST_ON_HOVER*8])return[];
+const mayHold=cursorOf(hidden)==="pointer"||hasHandler(hidden)||hidden.matches(CONTROLS)||hidden.firstElementChild;if(!mayHold||hidden.matches("[role=tooltip]"))
+return[];const within=element=>{if(NEVER_DRAWN.has(tagOf(element))||element!==hidden&&getComputedStyle(element).display==="none")return[];if(element.matches("te\
+xtarea, select, input:not([type=checkbox], [type=radio], [type=button], [type=submit])"))return[];const isOwn=OPERABLE_ROLES.has(roleOf(element))||looksClickable(
+element)||tagOf(element)==="a";const inner=isOwn&&OPERABLE_ROLES.has(roleOf(element))?[]:[...element.children].flatMap(within);if(inner.length)return inner;return isOwn||
+cursorOf(element)==="pointer"&&!(element instanceof SVGElement&&tagOf(element)!=="svg")&&declaresPointer(element)?[element]:[]};const controls=showsOnHover(hidden)?
+within(hidden):[];return controls.length<=MOST_ON_HOVER?controls:[]});var holdsControls=memoized(element=>{let room=150;const holds=parent=>{for(const node of childrenOf(
+parent)){if(--room<0)return true;if(!(node instanceof Element))continue;if(!isDrawn(node)||!isPainted(node)&&!node.firstElementChild){if(node.matches("input")&&
+surfaceOf(node)||hoverControlsIn(node).length)return true}else if(isFrame(node)||isOperable(node)||holds(node))return true}return false};return holds(element)});
+var titleOf=memoized(element=>{const texts=[];let room=200;const visit=(parent,isHeading)=>{for(const node of childrenOf(parent)){if(--room<0||texts.length>5)return;
+if(node instanceof Text&&isWorded(node.data)&&showsText(parent))texts.push({node,isHeading});else if(node instanceof Element&&isDrawn(node)&&!isOperable(node)&&
+!node.matches("label, [aria-hidden=true]"))visit(node,isHeading||roleOf(node)==="heading")}};visit(element,false);const isName=({node})=>/[\p{L}\p{N}].{1,}[\p{L}\p{N}]|\p{Lo}/u.
+test(node.data);return(texts.find(text=>text.isHeading)??texts.find(isName)??texts[0])?.node??null});function onlyListens(element,role){if(/dialog$|^(grid|treegrid|table|rowgroup|list|tabpanel|tablist|toolbar|main|application)$/.
+test(role))return true;if(!holdsControls(element)||element.matches("[draggable=true]"))return false;const{width,height}=rectOf(element);if(width*height>innerWidth*
+innerHeight/3||tagOf(element)==="form")return true;const inner=[...element.querySelectorAll(CONTROLS)].filter(control=>OPERABLE_ROLES.has(roleOf(control))&&isVisible(
+control));if(inner.some(control=>boxAround(control)?.contains(element)))return true;if(cursorOf(element)!=="pointer"&&role!=="row")return inner.length>3||inner.
+length>0&&!titleOf(element);if(role!=="row"&&height<50&&!titleOf(element)&&!isCard(element)&&!isRecord(element))return true;return inner.length===1&&visibleText(
+element,200)===visibleText(inner[0].closest("label")??inner[0],200)}var SHOWN_NAME=120;var AREAS=setOf("scrollable list table");var LABELLED=/^(textbox|searchbox|spinbutton|combobox|listbox|slider|date|time|color|checkbox|radio|switch)$/;
+function drawnToggle(element){const role=roleOf(element);const mayBe=role==="button"?tagOf(element)!=="input"&&!element.ariaPressed&&!element.ariaChecked:!role||
+role==="listitem";return mayBe?toggleOf(element):null}var listedRole=memoized(element=>{const role=roleOf(element);if(role==="link")return role;if(codeEditorOf(
+element))return"textbox";if(role==="group"&&isDateGroup(element))return"date";const drawn=drawnToggle(element)?.role;if(drawn||OPERABLE_ROLES.has(role))return drawn??
+role;if(displayOf(element)!=="inline"&&scrolls(element,styleOf(element)))return"scrollable";if(!role&&tagOf(element)==="a")return"link";if(isDropZone(element)&&
+!looksClickable(element))return"dropzone";return role||"clickable"});function titlePart(element,role){const isNamedByContent=NAMED_BY_CONTENT.has(role)||!(OPERABLE_ROLES.
+has(role)||AREAS.has(role));if(!isNamedByContent||givenName(element))return void 0;const hasParts=element.firstElementChild&&(role==="row"||holdsControls(element))||
+element.textContent.length>SHOWN_NAME&&nameOf(element,role).length>SHOWN_NAME;const node=hasParts&&isShown(element)&&titleOf(element);if(!node)return void 0;const head=squeeze(
+node.data).length>SHOWN_NAME&&/^\s*(?:[^]{1,60}(?=\s)|[^]{1,60})/u.exec(node.data);return{node,length:head?head[0].length:node.length}}function labelOf(element,role){
+const label=LABELLED.test(role)?labelBeside(codeEditorOf(element)??element):null;if(label&&boxAround(element)?.contains(label))return null;const isBefore=label&&
+element.compareDocumentPosition(label)&Node.DOCUMENT_POSITION_PRECEDING;return isBefore||/^(checkbox|radio|switch)$/.test(role)?label:null}function readableName(element,role){
+const title=titlePart(element,role);if(title)return squeeze(title.node.data.slice(0,title.length));const select=role==="combobox"&&backingSelect(element);const isHidden=!OPERABLE_ROLES.
+has(role)&&!isShown(element);const own=select&&labelledName(select,[element])||nameOf(element,isHidden?"button":role);if(isWorded(own)||AREAS.has(role)||role===
+"canvas")return own;const label=LABELLED.test(role)&&(squeeze(labelOf(element,role)?.data)||columnLabel(element));return tooltipOf(element)||label||own}var listedName=(element,role,readable=readableName(
+element,role))=>readable||(LABELLED.test(role)||AREAS.has(role)||role==="canvas"?"":markupName(element));function hintFor(element,role,readable){if(/^(list|table)$/.
+test(role))return void 0;if(!readable||LABELLED.test(role)&&!nameOf(element,role))return hintOf(element);const needsWord=!hasLetter(readable)&&(!isWorded(readable)||
+element.querySelector("svg, i, img"));return needsWord&&(markupName(element)||attributeOf(element,"class")?.trim().split(/\s+/)[0])||void 0}function valueOf(element){
+if(codeEditorOf(element))return bridge.edited.has(element)?shownCode(element):void 0;if(listedRole(element)==="date"&&tagOf(element)!=="input")return dateInParts(
+element);if(roleOf(element)==="combobox"&&element.ariaExpanded==="true"&&element.firstElementChild&&!backingSelect(element))return clip(shownLines(element,new Set(
+[...element.children].filter(floats))).join(" "),200);return rawValue(backingSelect(element)??element)}var checkedOf=element=>checkedState(element)??drawnToggle(
+element)?.checked;function listedStates(element,role){const isField=!(role==="link"&&tagOf(element)==="a");const listed=statesOf(element,role,isField?valueOf(element):
+void 0);const{states}=listed;if(LABELLED.test(role)&&!/^(checkbox|radio|switch)$/.test(role))return listed;if(states.length||AREAS.has(role)||role==="canvas"||role===
+"dropzone")return listed;const checked=isField?drawnToggle(element)?.checked:void 0;const drawn=checked===void 0?!listed.url&&disclosureOf(element):checked?"che\
+cked":"unchecked";if(drawn)return{...listed,states:[drawn]};const emphasis=emphasisOf(element);return emphasis?{...listed,states:[emphasis.state],mark:emphasis.
+word}:listed}var NUMBER="\u23F1";var shapeOf=text=>text.replace(/\p{Nd}+/gu,NUMBER);var reading=text=>(text.match(/\d+(?:[.,]\d+)?/g)??[]).map(part=>Number(part.replace(",",
+".")));function keepsTime(was,is,seconds){const[before,after]=[reading(was),reading(is)];const last=after.findLastIndex((number,index)=>number!==before[index]);
+if(shapeOf(was)!==shapeOf(is)||last<0)return false;const units=after[last]<1e3?[1,60,3600]:after[last]>1e12?[.001]:[];const sixtieths=numbers=>numbers.slice(0,last+
+1).reduce((sum,number)=>sum*60+number,0);const moved=Math.abs(sixtieths(after)-sixtieths(before));return units.some(unit=>Math.abs(moved*unit-seconds)<=seconds*
+.15)}function isStep(was,is){const[before,after]=[reading(was),reading(is)];const moved=after.flatMap((number,index)=>number===before[index]?[]:[[number,before[index]]]);
+return hasLetter(is)&&moved.length===1&&moved[0][0]<100&&Math.abs(moved[0][0]-moved[0][1])===1}var hasAmount=text=>/\p{Sc}|(?<![\d:.,])\d+[.,]\d\d(?![\d:.,])/u.
+test(text);function inReadingOrder(parent){const[nodes,first]=[childrenOf(parent),parent.firstElementChild];if(nodes.length<2||nodes.length>2e3||!first||positionOf(first)!==
 "absolute")return nodes;const rows=[...nodes].filter(node=>node instanceof Element);const isRow=row=>positionOf(row)==="absolute"&&tagOf(row)===tagOf(first)&&rectOf(
 row).left===rectOf(first).left;const hasText=[...nodes].some(node=>node instanceof Text&&node.data.trim());return!hasText&&rows.every(isRow)?rows.sort((one,other)=>rectOf(
 one).top-rectOf(other).top):nodes}function digitOfCounter(element){const isWheel=wheel=>wheel&&displayOf(wheel)==="inline-block"&&rectOf(wheel).width<60&&/^\d+$/.
 test(wheel.textContent)&&!roleOf(wheel)&&tagOf(wheel)!=="sup"&&!wheel.querySelector("a, button")&&rectOf(wheel).width<parseFloat(styleOf(wheel).fontSize)*.8;const touches=other=>other&&
 isWheel(other)&&Math.abs(rectOf(other).left-rectOf(element).left)<Math.max(rectOf(other).width,rectOf(element).width)+1.5;return isWheel(element)&&[element.previousElementSibling,
 element.nextElementSibling].some(touches)?visibleText(element,4).match(/^\d$/)?.[0]:void 0}function tickOf(element){const checked=attributeOf(element,"aria-chec\
-ked");if(!checked||element.querySelector("input"))return"";return checked==="true"?" \u2611 ":checked==="false"?" \u2610 ":" \u25A3 "}var CONTROLS="a[href], button, input, select, textarea, summary, iframe, [role], [onclick], [contenteditable]";function holdsControls(element){let count=0;for(const node of descendants(
-element)){if(++count>150)return true;if(!(node instanceof Element))continue;if(hasHandler(node)||isFrame(node)||OPERABLE_ROLES.has(roleOf(node))||attributeOf(node,
-"tabindex")==="0"&&!node.firstChild)return true;if(cursorOf(node)==="pointer"&&cursorOf(parentOf(node)??node)!=="pointer")return true}return false}function addsNothing(element,role){
-const first=(shadowOf(element)??element).querySelector(CONTROLS);const isSame=first&&OPERABLE_ROLES.has(roleOf(first))&&isVisible(first)&&visibleText(element,200)===
-visibleText(first.closest("label")??first,200);return role.endsWith("dialog")||Boolean(isSame&&!element.matches("[draggable=true]"))}function delegatedItems(container){
-if(styleOf(container).cursor==="pointer"||container.matches("tr, li, [role=row]"))return[];const parent=container instanceof HTMLTableElement?container.tBodies[0]:
-container;const[first,second]=parent?.children??[];const alike=second&&first.localName===second.localName&&first.classList[0]===second.classList[0];return alike&&
-(first.classList.length||first.matches("li, tr"))&&parent.childElementCount<=500?[...parent.children]:[]}var LINE_SIZE=400;var SHOWN_NAME=120;var STRIDE=32;var DEEPEST=400;var BEHIND_MODAL=1e7;function addressSize(link){const written=link.getAttribute("href")??"#";
-return/^(#$|javascript:)/.test(written)?0:5+Math.min(100,written.replace(/^(https?:)?\/\/[^/]*|^[./]+/,"").length)}function sizeOf(part){if(typeof part==="strin\
-g")return part.length;if("note"in part)return part.note.length;if(!isControl(part))return"image"in part?part.image.length+10:16;return part.role.length+part.shown.
-length+14+(part.role==="link"?addressSize(part.element):0)}function leadOf(element,role){if(role==="heading")return{heading:Math.max(1,Math.min(levelOf(element)||
-2,6))|0};if(role==="row")return!element.querySelector("table, iframe")&&rectOf(element).height<innerHeight?role:void 0;return role==="alert"||role==="dialog"||role===
-"alertdialog"?role:void 0}var keepsBreaks=memoized(element=>styleOf(element).whiteSpaceCollapse!=="collapse");var ownName=memoized(element=>nameOf(element,roleOf(
-element)));var ownGenerated=memoized(element=>generatedAround(element)??null);var hasControls=memoized(holdsControls);var ownText=memoized(element=>visibleText(
-element,LONGEST_NAME));var Walk=class{constructor({top:top2,bottom,limit,pinned,from}){this.band={top:top2,bottom};this.pinned=pinned;this.room=limit;this.screen=
-innerHeight;this.from=from;this.path=new Set(from?[from.node,...ancestorsOf(from.node)]:[]);this.lines=[];this.line=null;this.lead=void 0;this.container={role:"\
-page",element:document.documentElement};this.joined=0;this.muted=0;this.penalty=0;this.stopped=false;this.delegated=new Set;this.emptyBoxes=[];this.except=null}distanceOf(rect){
-return rect.bottom<0?rect.bottom-this.penalty:Math.max(0,rect.top-this.screen)+this.penalty}open(mark,rect){const distance=this.distanceOf(rect);if(!this.line){
-this.line={spans:[{parts:[],words:""}],lead:this.lead,container:this.container,size:this.lead?3:1,distance,mark};this.lead=void 0}else if(Math.abs(distance)<Math.
-abs(this.line.distance))this.line.distance=distance;return this.line}spanOf({spans}){if(spans[spans.length-1].cell)spans.push({parts:[],words:""});return spans[spans.
-length-1]}add(part,words,mark,rect){if(this.line&&this.line.size>LINE_SIZE*(this.joined?3:1)&&/[\s|]$/.test(this.spanOf(this.line).words||" "))this.endLine();if(this.
-line&&this.line.size>LINE_SIZE*4)this.endLine();const line=this.open(mark,rect);const span=this.spanOf(line);span.parts.push(part);span.words+=words;line.size+=
-sizeOf(part)}space(words=" "){const span=this.line?.spans[this.line.spans.length-1];if(!span||span.cell)return;span.parts.push(" ");span.words+=words}endCell(mark,rect){
-const line=this.open(mark,rect);this.spanOf(line).cell={column:columnAt(rect,this.container)};line.size+=3}endLine(){if(!this.line)return;this.lines.push(this.line);
-if(this.line.distance>=0||this.band.top===-Infinity)this.room-=this.line.size;this.line=null}endBlock(){if(this.joined)this.space(APART);else this.endLine()}leaveOut(mark,distance){
-this.endLine();if(!this.lines.at(-1)?.gap)this.lines.push({spans:[],container:this.container,size:0,distance,mark,gap:true})}outOfRoom(node,offset=0){if(this.room<
-0&&!this.stopped&&!this.line){this.leaveOut({node,offset},1);this.stopped=true}return this.stopped}side(element,rect){if(rect.top>this.band.bottom)return 1;return rect.
-height>0&&rect.bottom<this.band.top&&rect.top+element.scrollHeight<this.band.top?-1:0}text(node,parent,around){const data=node.data;let offset=this.from?.node===
-node?this.from.offset:0;if(offset===0&&!/\S/.test(data))return data.includes("\n")&&keepsBreaks(parent)?this.endBlock():this.space();while(offset<data.length&&!this.
-outOfRoom(node,offset)){let piece=data.slice(offset,offset+LINE_SIZE);const lineEnd=piece.includes("\n")&&keepsBreaks(parent)?piece.indexOf("\n")+1:0;if(lineEnd)
-piece=piece.slice(0,lineEnd);else if(offset+LINE_SIZE<data.length)piece=piece.match(/^[^]{100,}\s/)?.[0]??piece.replace(/[\ud800-\udbff]$/,"");let rect=around;if(!around.
-height||around.height>this.screen){ruler.setStart(node,offset);ruler.setEnd(node,offset+piece.length);rect=ruler.getBoundingClientRect()}const mark={node,offset};
-offset+=piece.length;if(rect.top>this.band.bottom)return this.leaveOut(mark,1);if(rect.height&&rect.bottom<this.band.top)this.leaveOut(mark,-1);else if(piece.trim())
-this.add(this.muted?"":piece,piece,mark,rect);if(lineEnd||offset<data.length)this.endBlock()}}children(parent,rect,depth){const nodes=inReadingOrder(parent);const count=nodes.
-length;let index=this.path.has(parent)?Math.max(0,Array.prototype.findIndex.call(nodes,node=>this.path.has(node))):0;let legible;const pinnedHere=count>STRIDE*4&&
-this.band.bottom<Infinity&&[...this.pinned].filter(node=>node.parentNode===parent);const pins=pinnedHere&&pinnedHere.map(node=>Array.prototype.indexOf.call(nodes,
-node));for(;index<count&&!this.outOfRoom(nodes[index]);index++){const run=pins&&index%STRIDE===0?this.runOutside(nodes,index,pins):0;const node=nodes[index];if(run)
-index+=run-1;else if(node instanceof Element)this.element(node,depth+1);else if(node instanceof Text&&(legible??=showsText(parent)))this.text(node,parent,rect)}}runOutside(nodes,start,pins){
-const sideOf=node=>{const element=node instanceof Element?node:node.previousElementSibling;return element?this.side(element,rectOf(element)):0};const side=sideOf(
-nodes[start]);const end=Math.min(nodes.length,...pins.filter(pin=>pin>=start));let length=0;for(let tried=STRIDE;side&&start+tried<=end&&sideOf(nodes[start+tried-
-1])===side;tried*=2)length=tried;if(length)this.leaveOut({node:nodes[start],offset:0},side);return length}element(element,depth){if(element===this.except||NEVER_DRAWN.
-has(tagOf(element)))return;const[tag,rect,mark]=[tagOf(element),rectOf(element),{node:element,offset:0}];const side=this.pinned.has(element)?0:this.side(element,
-rect);if(side||depth>DEEPEST)return this.leaveOut(mark,side);const[style,display]=[styleOf(element),displayOf(element)];if(!isDrawn(element))return this.hiddenControls(
-element,display);if(tag==="br")return this.endBlock();const digit=display==="inline-block"&&digitOfCounter(element);if(digit)return this.add(this.muted?"":digit,
-digit,mark,rect);const role=roleOf(element);const block=!/^(inline|contents|ruby|table-cell)/.test(display);const resumed=this.path.has(element)&&this.from?.node!==
-element;if(block)this.endBlock();if(isFrame(element))return this.frame(element,rect);const[lead,outer]=[leadOf(element,role),this.container];const isRow=lead===
-"row";const isCell=/^(cell|gridcell|columnheader|rowheader)$/.test(role)&&this.joined>0;if(lead&&!this.joined&&!resumed)this.lead=lead;if(block&&!this.joined)this.
-container=containerFor(element,role,outer);const joins=Number(isRow||role==="heading");this.joined+=joins;if(resumed||!isPainted(element)||this.control(element,
-role,style,rect)){const mutes=Number(element instanceof HTMLLabelElement&&this.isNameOfControl(element));if((!childrenOf(element).length&&rect.height>0||tag.includes(
-"-"))&&!shadowOf(element))this.emptyBoxes.push(element);this.muted+=mutes;const[opening,closing]=display==="inline"&&!resumed&&!this.muted?marksAround(element,style):
-[];if(opening)this.add(opening,closing?" ":opening,mark,rect);const[before,after]=!resumed&&!this.muted&&ownGenerated(element)||[];if(before)this.add(before,before,
-mark,rect);this.children(element,rect,depth);if(after&&!this.stopped)this.add(after,after,mark,rect);if(closing&&!this.stopped)this.add(closing," ",mark,rect);this.
-muted-=mutes}const tick=isCell&&tickOf(element);if(tick)this.add(tick," ",mark,rect);if(isCell&&!this.stopped)this.endCell(mark,rect);this.joined-=joins;this.container=
-outer;if(lead)this.lead=void 0;if(block||isRow)this.endBlock();else if(display!=="inline"&&display!=="contents")this.space(APART)}isNameOfControl(label){const{control}=label;
-const named=control&&!control.ariaLabel&&!control.hasAttribute("aria-labelledby")&&surfaceOf(control);return Boolean(named)&&(label.textContent??"").length-(label.
-querySelector("select")?.textContent?.length??0)<SHOWN_NAME}hiddenControls(element,display){const small=element.childElementCount<=3&&display!=="none";for(const input of element.
-matches("input, select")?[element]:small?element.querySelectorAll(":scope > input"):[]){const surface=surfaceOf(input);const parent=parentOf(input);const drawn=surface??
-(input.matches("[type=file]")&&parent);if(drawn&&roleOf(input))this.list(input,roleOf(input),drawn.getBoundingClientRect(),false)}}frame(element,rect){if(!isPainted(
-element)||rect.width<4||rect.height<4)return;this.endLine();this.open({node:element,offset:0},rect).frame=element;this.endLine()}control(element,role,style,rect){
-if(OPERABLE_ROLES.has(role)){if((rect.width<1||rect.height<1)&&!surfaceOf(element))return true;if(element.matches("input, textarea, canvas")||isEditor(element))
-return this.list(element,role,rect,false);if(element instanceof HTMLSelectElement)return this.list(element,role,rect,role==="listbox");return this.list(element,
-role,rect,role==="listbox"||element.firstElementChild!==null&&hasControls(element))}if(displayOf(element)!=="inline"&&style.overflow!=="visible"&&scrolls(element,
-style))this.list(element,"scrollable",rect,true);else if(this.delegated.has(element)||looksClickable(element)){const items=hasHandler(element)?delegatedItems(element):
-[];for(const item of items)if(!hasControls(item))this.delegated.add(item);const nested=hasControls(element);const wrapper=nested&&(rect.width*rect.height>innerWidth*
-innerHeight/3||style.cursor==="auto"&&element.querySelectorAll(CONTROLS).length>3);if(!items.length&&!wrapper&&!(nested&&addsNothing(element,role))&&boxesOf(element).
-length)return this.list(element,role||"clickable",rect,nested||role==="row")}if(role==="image"&&rect.width>1){const name=clip(nameOf(element,role),SHOWN_NAME);if(name)
-this.add({image:name},` ${name} `,{node:element,offset:0},rect);for(const area of areasOf(element))this.list(area,listedRole(area),rect,false)}else if(role==="p\
-rogressbar"){const value=element.ariaValueNow??element.getAttribute("value");this.add({progress:clip(value??"",10)}," ",{node:element,offset:0},rect)}return!isOpaque(
-element)}list(element,role,rect,open){const name=OPERABLE_ROLES.has(role)?ownName(element):nameOf(element,role);const hasContent=!element.matches("input, textar\
-ea, select, canvas")&&!isEditor(element);const text=hasContent&&!open?element instanceof HTMLOptionElement?name:ownText(element):"";const letters=words=>words.replace(
-/[^\p{L}\p{N}]/gu,"").toLowerCase();const walked=open||name.length>SHOWN_NAME||role!=="combobox"&&name!==text&&!letters(name).includes(letters(text));const shown=clip(
-name,walked&&hasContent&&name.length>SHOWN_NAME?60:SHOWN_NAME);const plain=walked&&hasContent?"":text||(hasContent||role==="button"?` ${name} `:" ");this.add({element,
-role,name,shown,plain},plain,{node:element,offset:0},rect);return walked&&(hasContent||role==="listbox")}};function walkPage(options,modal){const walk=new Walk(
-options);if(modal&&(!options.from||isWithin(options.from.node,modal))){const band=walk.band;walk.band={top:-Infinity,bottom:Infinity};walk.element(modal,0);walk.
-endLine();if(!walk.stopped)walk.add({note:"(the page behind the dialog:)"},"",{node:document.documentElement,offset:0},new DOMRect);walk.endLine();Object.assign(
-walk,{band,from:void 0,path:new Set,penalty:BEHIND_MODAL})}walk.except=modal;if(document.documentElement&&!walk.stopped)walk.element(document.documentElement,0);
-walk.endLine();return walk}var everyLine=()=>walkPage({top:-Infinity,bottom:Infinity,limit:Infinity,pinned:new Set},null).lines;var scrolling={area:document.documentElement,start:0,sideways:false};var scrollOffset=()=>scrolling.sideways?scrolling.area.scrollLeft:scrolling.area.scrollTop;
+ked");if(!checked||element.querySelector("input"))return"";return checked==="true"?" \u2611 ":checked==="false"?" \u2610 ":" \u25A3 "}var GRIDS="[role=grid], [role=treegrid], [role=table]";var leftToRight=(one,other)=>rectOf(one).left-rectOf(other).left;var partsByRow=memoized(grid=>{const rows=[
+...grid.querySelectorAll("[role=row]")].filter(row=>row.closest(GRIDS)===grid&&row.firstElementChild&&isDisplayed(row));const level=row=>attributeOf(row,"aria-r\
+owindex")??`${Math.round(rectOf(row).top)} ${rectOf(row).height}`;const isSplit=parts=>new Set(parts.map(part=>part.parentElement)).size===parts.length&&new Set(
+parts.map(part=>Math.round(rectOf(part).left))).size===parts.length&&parts.every(part=>Math.abs(rectOf(part).top-rectOf(parts[0]).top)<3);const split=[...Map.groupBy(
+rows,level).values()].filter(parts=>parts.length>1&&isSplit(parts));return new Map(split.flatMap(parts=>parts.map(part=>[part,parts])))});function partsOfRow(element){
+const grid=attributeOf(element,"role")==="row"&&element.closest(GRIDS);return grid&&partsByRow(grid).get(element)||void 0}var continuesRow=element=>(partsOfRow(
+element)?.indexOf(element)??0)>0;function contentsOf(parent){if(attributeOf(parent,"role")!=="row")return inReadingOrder(parent);const cellsOf=part=>{const nodes=[
+...childrenOf(part)];const cells=nodes.filter(node=>node instanceof Element);return cells.length&&cells.every(cell=>positionOf(cell)==="absolute")?cells.sort(leftToRight):
+nodes};const column=part=>Number(part.querySelector("[aria-colindex]")?.ariaColIndex);const parts=partsOfRow(parent)?.toSorted((one,other)=>column(one)-column(other)||
+leftToRight(one,other));return(parts??[parent]).flatMap(cellsOf)}var typed=new Set;var typedKey=(field,value)=>JSON.stringify([...["id","name","placeholder","aria-label"].map(name=>field.getAttribute(name)),squeeze(value)]);var noteTyped=(field,value)=>void typed.
+add(typedKey(field,value));var hoveredElements=memoized(root=>{const found=new Set;for(let at=root.documentElement;at?.matches(":hover");at=at.querySelector(":s\
+cope > :hover")??void 0)found.add(at);return found});var isLasting=memoized(element=>{if(NEVER_DRAWN.has(tagOf(element))||tagOf(element)==="select")return false;
+if(!isDisplayed(element))return false;return!isTransient(element)||element.querySelector("input, select, textarea, button")!==null});function readSegments(nodes,holder){
+const isHovered=holder!==void 0&&!isRoot(holder)&&hoveredElements(document).has(holder)&&rectOf(holder).height<200;const segments=[];const values=[];let budget=400;
+const visit=(node,inButton)=>{if(node instanceof Text){const last=segments.at(-1);if(last&&node.previousSibling instanceof Text&&last.node.parentNode===node.parentNode)
+last.text+=node.data.slice(0,200);else if(node.data.trim())segments.push({node,text:node.data.slice(0,400),inButton});return}if(!(node instanceof Element)||!isLasting(
+node)||isHovered&&node.matches("a, button, :has(> a, > button)")&&hasHoverRule(node,"display"))return;const shadow=shadowOf(node);if(shadow)followChanges(shadow);
+if(isTextField(node)||isEditor(node)){const value=!bridge.edited.has(node)&&!isConcealed(node)&&rawValue(node);if(value&&!typed.has(typedKey(node,value)))values.
+push(clip(value,200))}else if(node instanceof HTMLImageElement){if(node.alt)segments.push({node,text:node.alt,inButton})}else visitAll(childrenOf(node),inButton||
+tagOf(node)==="button"||/^(button|combobox|menuitem)$/.test(attributeOf(node,"role")??""))};const visitAll=(children,inButton)=>{for(const child of children){if(segments.
+length>=MOST_SEGMENTS||budget--<=0)return;visit(child,inButton)}};visitAll(nodes,false);for(const segment of segments)segment.text=squeeze(segment.text);return{
+segments,values}}var segmentsOf=memoized(element=>readSegments(partsOfRow(element)??childrenOf(element),element));var textsOf=segments=>segments.map(({text})=>text);var[MOST_TEXTS,MOST_PLACES]=[3e3,2e3];var ticks=new Map;var changedAt=new WeakMap;var hasDigit=text=>/\p{Nd}/u.test(text);var holderOf=node=>node.parentNode instanceof
+ShadowRoot?node.parentNode.host:node.parentElement;var isDeclaredTime=node=>Boolean(holderOf(node)?.closest("time, [datetime]"));function keyOf(node,text){const parent=holderOf(
+node);return[parent?.localName,parent?.classList[0],parent?.closest("td")?.cellIndex,shapeOf(squeeze(text))].join()}function textsIn(nodes,found=[]){for(const node of nodes){
+if(found.length>MOST_TEXTS)break;if(!(node instanceof Text))textsIn(node.childNodes,found);else if(node.data.trim())found.push(node)}return found}function measure(records){
+const now=performance.now();const isDisturbed=changes.isActing||now-bridge.lastInput<200;if(isDisturbed&&now-bridge.lastTick>2)return;const note2=(node,was,is)=>{
+if(was===is||!(hasDigit(is)||isDeclaredTime(node))||is.length>200||!node.parentNode)return;const key=keyOf(node,is);const known=ticks.get(key)??{count:0,at:NaN,
+repeats:false,keepsTime:false,steps:false};ticks.delete(key);ticks.set(key,known);if(ticks.size>MOST_PLACES)ticks.delete(ticks.keys().next().value??"");const since=changedAt.
+get(node.parentNode)??known.at;changedAt.set(node.parentNode,now);known.keepsTime||=keepsTime(was,is,(now-since)/1e3);known.steps||=isStep(was,is);known.repeats||=
+now-bridge.lastTick<50;if(!(now-known.at<1))Object.assign(known,{count:known.count+1,at:now})};const redraws=new Map;for(const{type,target,oldValue,removedNodes,
+addedNodes}of records.slice(0,MOST_TEXTS)){const whole=target instanceof Text?target.wholeText:"";if(type==="characterData"&&target instanceof Text)note2(target,
+whole.replace(target.data,()=>oldValue??""),whole);if(type!=="childList")continue;const redraw=redraws.get(target)??{removed:[],added:[]};redraws.set(target,redraw);
+for(const node of removedNodes)redraw.removed.push(node);for(const node of addedNodes)redraw.added.push(node)}for(const{removed,added}of redraws.values()){const[
+before,after]=removed.length&&added.length?[textsIn(removed),textsIn(added)]:[[],[]];const isSameView=before.length===after.length&&after.every(({data},index)=>data===
+before[index].data||hasDigit(data)||after.length===1);if(isSameView)after.forEach((node,index)=>note2(node,before[index].data,node.data))}}changeListeners.push(
+measure);function ticksOf(node,text){const known=ticks.size&&!hasAmount(text)&&ticks.get(keyOf(node,text));return known&&(known.repeats||known.count>1)?known:void 0}var HEADINGS="h1, h2, h3, h4, h5, h6, legend, [role=heading]";var SET_APART="nav, aside, [role=navigation], [role=complementary], [role=contentinfo], [role=bann\
+er], body > footer, body > header";var levelOf=heading=>Number(heading.ariaLevel??heading.localName.match(/^h(\d)$/)?.[1]??(heading.localName==="legend"?7:2));var headingsIn=memoized(
+element=>{if(!element.matches(HEADINGS)&&!element.firstElementChild)return[];if(element.matches(`${SET_APART}, dialog, [role=dialog]`))return[];const all=element.
+matches(HEADINGS)?[element]:[...element.querySelectorAll(HEADINGS)].slice(-8);return all.filter(heading=>{const path=ancestorsOf(heading);const inside=heading===
+element?[]:path.slice(0,path.indexOf(element)+1);const inCard=inside.some(card=>isRecord(card)||twinsOf(card).some(twin=>twin.getElementsByTagName(heading.localName)[0]));
+return isDisplayed(heading)&&![heading,...inside].some(isTransient)&&!inCard})});var headingText=heading=>segmentsOf(heading).segments.map(({node,text})=>ticksOf(
+node,text)?.keepsTime?shapeOf(text):text).join(" ");var outlineOf=memoized(element=>{const parent=parentOf(element);if(!parent||element.matches(`${SET_APART}, d\
+ialog, [role=dialog], [role=alertdialog]`))return{};const outline={};let deepest=Infinity;let sibling=element.previousElementSibling;for(let steps=isRecord(element)?
+Infinity:0;sibling&&steps<40&&deepest>1;sibling=sibling.previousElementSibling,steps++){for(const heading of headingsIn(sibling).toReversed()){if(levelOf(heading)<
+deepest)outline[deepest=levelOf(heading)]=headingText(heading)}}const inherited=Object.entries(outlineOf(parent)).filter(([level])=>Number(level)<deepest);return{
+...Object.fromEntries(inherited),...outline}});var holdsFields=memoized(element=>element.querySelector("input, select, textarea")!==null);var isForm=memoized(element=>holdsFields(element)&&element.querySelector(
+"textarea, input:not([type=checkbox], [type=radio], [type=search])")!==null);var keysOf=memoized(element=>dataNamesOf(element).flatMap(name=>/-(id|key)$/.test(name)?
+attributeOf(element,name)??[]:[]));var depthOf=perNode(element=>element.parentElement?depthOf(element.parentElement)+1:0);var comesBefore=(element,segment)=>!(element.
+compareDocumentPosition(segment.node)&Node.DOCUMENT_POSITION_FOLLOWING);var recordText=(element,segments)=>isTextField(element)&&segments.some(segment=>comesBefore(
+element,segment))?segments.map(segment=>comesBefore(element,segment)?segment:{...segment,text:segment.text.replace(/[\d.,]+/g,"#")}):segments;function wrapperText(element,wrapper,segments){
+const labels=segments.filter(({inButton,text})=>!inButton&&!/^(\D{0,20}: ?)?\d{1,2}$/.test(text));const before=labels.filter(segment=>comesBefore(element,segment));
+if(isTextField(element))return before.slice(0,1);const broad=wrapper.matches("body, main, form, [role=main]")||segments.length>12||holdsFields(wrapper);return broad?
+before.slice(0,1):before.length?before:element.matches("input")?labels.slice(0,1):[]}function contextOf(element,role){const context={records:[],around:[],values:[],
+keys:[...keysOf(element)]};if(role==="list"||role==="table")return context;const own=role==="textbox"&&codeEditorOf(element)||element;const run=flatRun(element);
+if(run)context.records.push(readSegments(run).segments);const isWhole=role!==""&&titlePart(element,role)!==void 0;let loose;for(const container of[...isWhole?[element]:
+[],...nearestAncestors(element,14)]){const{record}=context;const isOneOfMany=container===element||isRecord(container)||isRepeated(container,element);if(!record&&
+container!==element)context.keys.push(...keysOf(container));if(!isOneOfMany&&(record||loose))continue;const read2=segmentsOf(container);const segments=container===
+element?read2.segments:read2.segments.filter(segment=>!own.contains(segment.node));const values=isTextField(element)?read2.values.filter(value=>value!==element.
+value):read2.values;if(!segments.some(segment=>!segment.inButton)&&!values.length){if(isOneOfMany&&!record&&container.matches("tr, [role=row]"))context.records.
+push(segments)}else if(record){const first=segments[0]&&parentOf(segments[0].node);const isInner=first&&record.parentElement?.contains(first)&&first.closest(CSS.
+escape(record.localName));const isTitle=first&&!(isInner&&(isInner.matches(RECORDS)||isInner.parentElement===record.parentElement));if(isTitle)context.records.push(
+segments.slice(0,1));break}else if(isOneOfMany){Object.assign(context,{record:container,values});context.records.push(recordText(element,segments))}else loose={
+wrapper:container,segments,values}}if(!context.record&&loose&&!run){Object.assign(context,{wrapper:loose.wrapper,around:loose.segments});context.records.push(wrapperText(
+element,loose.wrapper,loose.segments));if(loose.wrapper!==document.body&&!isTextField(element))context.values=loose.values}return context}function amountsAbove(element,{
+wrapper,around}){const above=!wrapper||holdsFields(wrapper)?[]:around.filter(segment=>comesBefore(element,segment));return textsOf(above).join(" ").match(/\p{Sc} ?\d[\d.,]*|\d[\d.,]* ?\p{Sc}/gu)??
+[]}function sceneOf({wrapper,around}){const isPlain=({node,inButton})=>!inButton&&cursorOf(parentOf(node)??document.documentElement)!=="pointer";const texts=textsOf(
+around.filter(isPlain));return wrapper&&isForm(wrapper)?texts.map((text,index)=>index?text.replace(/[\d.,]+/g,"#"):text):texts}function fingerprintOf(element,role,name,context=contextOf(
+element,role)){const href=attributeOf(element,"href")??"";const hasSubject=context.wrapper&&!/^[^#]|#./.test(href)&&!element.closest(SET_APART);return{identity:[
+role,role==="option"?optionLabel(element):name,href],picture:isWorded(name)?"":[markupName(element),classesOf(element)[0],element.querySelector("path")?.getAttribute(
+"d")].join(),depth:depthOf(element),firstClass:classesOf(element)[0],keys:context.keys.join(),records:context.records.map(textsOf),isHovered:context.record&&hoveredElements(
+document).has(context.record),route:href||element.closest(SET_APART)?void 0:location.pathname+location.hash,around:textsOf(context.around),values:context.values,
+subject:hasSubject&&role==="button"?{amounts:amountsAbove(element,context),path:location.pathname}:void 0,scene:hasSubject?{texts:sceneOf(context),address:location.
+href}:void 0,outline:outlineOf(element)}}var choices=new Set;var titleAmong=segments=>segments.find(({text})=>hasLetter(text))??segments[0];function noteChoice(control,label){const{record}=contextOf(control,
+"");if(record)choices.add(`${titleAmong(segmentsOf(record).segments)?.text}
+${label}`)}function hasTicked(was,{node,text},isTitle,others){const ticks2=!hasAmount(was)&&ticksOf(node,text);if(!ticks2)return false;const isSameShape=shapeOf(
+was)===shapeOf(text);if(!isSameShape&&(isTitle||!(isDeclaredTime(node)||ticksOf(node,was))))return false;if(!others.length)return ticks2.keepsTime||!isTitle&&(ticks2.
+steps||isDeclaredTime(node));return!isTitle||!others.flat().some(other=>shapeOf(other)===shapeOf(text))}var followsEditedField=({node})=>nearestAncestors(node,2).
+some(outer=>{const fields=outer.querySelectorAll("input, textarea");return fields.length===1&&bridge.edited.has(fields[0])&&fields[0].compareDocumentPosition(node)&
+Node.DOCUMENT_POSITION_FOLLOWING&&!outer.matches("tr, li")});function overlooking(then,segments,record){const now=textsOf(segments);const[fresh,gone]=[segments.
+filter(({text})=>!then.includes(text)),then.filter(text=>!now.includes(text))];const changes2=then.length===now.length?segments.flatMap((segment,index)=>segment.
+text===then[index]?[]:{segment,was:then[index]}):fresh.flatMap(segment=>{const was=gone.find(text=>shapeOf(text)===shapeOf(segment.text));return was===void 0?[]:
+{segment,was}});if(!changes2.length)return now;const others=record?twinsOf(record).map(twin=>textsOf(segmentsOf(twin).segments)):[];const rest=now.filter((text,index)=>isWorded(
+text)&&!changes2.some(({segment})=>segment===segments[index]));const isKnownByRest=rest.length>0&&!others.some(texts=>rest.every(text=>texts.includes(text)));const title=titleAmong(
+segments);const isHarmless=({segment,was})=>{const{node,text,inButton}=segment;const leads=segment===segments[0]&&!(isKnownByRest&&ticksOf(node,text)?.keepsTime&&
+text.includes(":"));if(hasTicked(was,segment,leads||!isKnownByRest||segment===title&&!rest.some(hasLetter),others))return true;const isOnControl=inButton||cursorOf(
+parentOf(node)??document.body)==="pointer";if(!isWorded(was)&&!isWorded(text))return isOnControl;const isSwitched=inButton&&others.some(texts=>texts.includes(was)||
+texts.includes(text));const isExpected=isSwitched||choices.has(`${title.text}
+${text}`)||!hasAmount(text)&&followsEditedField(segment);return isKnownByRest&&segment!==title&&isExpected};const harmless=changes2.filter(isHarmless);return segments.
+map(segment=>harmless.find(change=>change.segment===segment)?.was??segment.text)}function hasNameTicked(element,was,is){if(shapeOf(was)!==shapeOf(is)||!hasLetter(
+is))return false;const others=twinsOf(element).map(twin=>[squeeze(twin.textContent)]);return[...descendants(element)].some(node=>node instanceof Text&&hasTicked(
+squeeze(node.data),{node,text:squeeze(node.data),inButton:false},true,others))}function comparable(then,now,element,context){const[role,name,href]=now.identity;
+const isSameName=name===then.identity[1]||hasNameTicked(element,then.identity[1],name);const steady=(text,index)=>{const[was,segment]=[then.scene?.texts[index],
+context.around.find(one=>one.text===text)];return was!==void 0&&segment&&hasTicked(was,segment,index===0,[])?was:text};const sameHeading=([level,heading])=>{const was=then.
+outline[Number(level)];return[level,was!==void 0&&heading.includes(NUMBER)&&shapeOf(was)===shapeOf(heading)?was:heading]};return{...now,identity:[role,isSameName?
+then.identity[1]:name,href],records:context.records.map((segments,index)=>overlooking(then.records[index]??[],segments,index?void 0:context.record)),scene:now.scene&&
+{...now.scene,texts:now.scene.texts.map(steady)},outline:Object.fromEntries(Object.entries(now.outline).map(sameHeading))}}var entries=new Map;var lastEntryOf=new WeakMap;var refNumbers={next:0};var unread=[];var sightingOf=(element,role=listedRole(element))=>({element,role,readable:readableName(
+element,role)});function entryOf(element){const entry=lastEntryOf.get(element);return entry&&entry.lost===void 0&&entry.node.deref()===element?entry:void 0}var hasLostItsNode=entry=>entry.
+lost!==void 0||!entry.node.deref()?.isConnected;function read({element,role,readable}){const context=contextOf(element,role);const[fingerprint,holder]=[fingerprintOf(
+element,role,readable,context),context.record??context.wrapper];return{fingerprint,hasFields:holder!==void 0&&holdsFields(holder),against:then=>comparable(then,
+fingerprint,element,context)}}function readFingerprints(){for(const{entry,sighting}of unread.splice(0)){try{const{fingerprint,hasFields}=read(sighting);Object.assign(
+entry,{fingerprint,hasFields})}catch(error){Object.assign(entry,{isEnded:true,lost:`its surroundings could not be read (${error})`})}}}function fingerprintIn(entry){
+if(!entry.fingerprint)readFingerprints();return entry.fingerprint}function newEntry(sighting){const[{element,role},{count}]=[sighting,changes];const entry={ref:`\
+e${refNumbers.next++}`,node:new WeakRef(element),tag:tagOf(element),role,madeAt:count,seenAt:count};entries.set(entry.ref,entry);lastEntryOf.set(element,entry);
+followChanges(element.getRootNode());if(unread.push({entry,sighting})===1)keepingCaches(readFingerprints);return entry}function check(entry,sighting){const[then,
+now]=[fingerprintIn(entry),read(AREAS.has(entry.role)?sightingOf(sighting.element,entry.role):sighting)];entry.lost=changeOfFingerprint(then,now.fingerprint)&&changeOfFingerprint(
+then,now.against(then));return now.fingerprint}function renew(entry,sighting){const then=entry.fingerprint;if(!then||entry.seenAt===changes.count&&!entry.hasFields&&
+then.identity[1]===sighting.readable)return;const now=check(entry,sighting);if(entry.lost)return;const records=now.records.map((record,index)=>then.records[index]?.
+length?then.records[index]:record);const{outline,scene,picture,route}=now;const shown={records:now.records,isHovered:now.isHovered};Object.assign(entry,{fingerprint:{
+...then,records,shown,outline,scene,picture,route},seenAt:changes.count})}var MOST_LOST=5e3;var MOST_PAIRS=1e4;function fits(entry,heir){const isReused=lastEntryOf.has(heir.element)&&!entryOf(heir.element);const then=fingerprintIn(entry);
+return(isReused||isInsertedSince(heir.element,entry.seenAt))&&isSuccessor(then,heir.against(then))}var areRivals=(one,other)=>one!==other&&one.madeAt<=other.seenAt&&
+other.madeAt<=one.seenAt;function pair(lost,heirs){if(lost.length*heirs.length>MOST_PAIRS)return[...lost,...heirs];const pairs=lost.flatMap(entry=>heirs.filter(
+heir=>fits(entry,heir)).map(heir=>({entry,heir})));const[ofEntry,ofHeir]=[Map.groupBy(pairs,({entry})=>entry),Map.groupBy(pairs,({heir})=>heir)];const sure=pairs.
+filter(({entry,heir})=>ofEntry.get(entry)?.length===1&&!ofHeir.get(heir)?.some(other=>areRivals(entry,other.entry)));for(const{entry}of pairs)Object.assign(entry,
+{isEnded:true,lost:"the page was redrawn, and it cannot be told from another like it"});for(const{entry,heir}of sure){const owner=entryOf(heir.element);Object.assign(
+entry,{node:new WeakRef(heir.element),lost:void 0,isEnded:false,seenAt:changes.count});lastEntryOf.set(heir.element,owner??entry)}return pairs.flatMap(({entry,heir})=>[
+entry,heir])}function waitingEntries(){const lost=[...entries.values()].filter(hasLostItsNode);for(const{ref}of lost.slice(0,-MOST_LOST))entries.delete(ref);return lost.
+slice(-MOST_LOST).filter(entry=>!entry.isEnded&&fingerprintIn(entry))}function handOver(sightings){const kindOf4=(role,name)=>`${role} ${shapeOf(name)}`;const lostByKind=Map.
+groupBy(waitingEntries(),entry=>kindOf4(entry.role,fingerprintIn(entry).identity[1]));for(const[kind,found]of Map.groupBy(lostByKind.size?sightings:[],({role,readable})=>kindOf4(
+role,readable))){const lost=lostByKind.get(kind);if(!lost)continue;const heirs=found.map(sighting=>({...sighting,...read(sighting)}));const exact=Map.groupBy(heirs,
+heir=>digestOf(heir.fingerprint));const byDigest=[...Map.groupBy(lost,entry=>digestOf(fingerprintIn(entry)))];const settled=new Set(byDigest.flatMap(([digest,some])=>pair(
+some,exact.get(digest)??[])));pair(lost.filter(entry=>!settled.has(entry)),heirs.filter(heir=>!settled.has(heir)))}}function search(entry){const name=shapeOf(fingerprintIn(
+entry).identity[1]);const isReachable=element=>isDisplayed(element)||surfaceOf(element)||hiddenUntilHover(element);const sightings=queryDeep(CSS.escape(entry.tag)).
+filter(element=>lastEntryOf.has(element)||isInsertedSince(element,entry.seenAt)).filter(element=>isReachable(element)&&(AREAS.has(entry.role)||listedRole(element)===
+entry.role)).map(element=>sightingOf(element,entry.role)).filter(({readable})=>shapeOf(readable)===name);const operable2=sightings.filter(({element})=>isOperable(
+element));const candidates=operable2.length?operable2:sightings;for(const sighting of candidates){const own=entryOf(sighting.element);if(own?.role===entry.role)
+check(own,sighting)}handOver(candidates.filter(({element})=>(entryOf(element)?.madeAt??Infinity)>entry.seenAt))}var lastShown=[];var covered;function refsOf(sightings,sight){const isObservation=sight!=="some";for(const sighting of sightings){const entry=entryOf(sighting.element);
+if(entry)renew(entry,sighting)}const unknown=isObservation&&entries.size?sightings.filter(({element})=>!entryOf(element)):[];if(unknown.length)handOver(unknown);
+const shown=sightings.map(sighting=>{const entry=entryOf(sighting.element)??newEntry(sighting);entry.rect=rectOf(sighting.element);return entry});if(isObservation){
+const seen=sight==="page"?[...lastShown,...covered??[]]:covered?lastShown:[];for(const entry of seen)entry.isEnded||=hasLostItsNode(entry);covered=sight==="page"?
+void 0:covered??lastShown;lastShown=shown}return shown.map(({ref})=>ref)}function elementOf(ref){const entry=entries.get(ref);const stale=(why="that element is \
+no longer on the page")=>new Refusal("stale_ref",`${ref} is stale: ${why}. Nothing was done; choose from the new observation`);if(!entry)throw stale();const element=entry.
+node.deref();if(element&&!hasLostItsNode(entry)&&surfaceOf(element))check(entry,sightingOf(element));if(hasLostItsNode(entry)&&!entry.isEnded)search(entry);if(hasLostItsNode(
+entry))throw stale(entry.lost);return entry.node.deref()}var MODAL="dialog:modal, [aria-modal=true]";var DECLARED2=`${MODAL}, [role=dialog], [role=alertdialog]`;var layersAt=memoized(shares=>{const[across,down]=shares.
+split(" ").map(Number);const hit=elementAt(across*innerWidth,down*innerHeight);return hit?[hit,...ancestorsOf(hit)]:[]});function isOnTop(element){const{left,top:top2,
+right,bottom}=rectOf(element);const[x,y]=[Math.max(left,0),Math.max(top2,0)];const[width,height]=[Math.min(right,innerWidth)-x,Math.min(bottom,innerHeight)-y];if(width<
+2||height<2)return void 0;const middle=middleOf(plainBox(new DOMRect(x,y,width,height)));const hit=elementAt(middle.x,middle.y);return hit!==null&&isWithin(hit,
+element)}var hasContent=element=>isVisible(element)&&(visibleText(element,1)!==""||element.matches(`${FRAMES}, :has(${FRAMES}, input, button)`));var neighboursOf=layer=>[
+layer,...ancestorsOf(layer)].flatMap(inner=>Array.prototype.slice.call(parentOf(inner)?.children??[],-40)).filter(other=>!isWithin(layer,other));function backdrop(){
+const screen=plainBox(new DOMRect(0,0,innerWidth,innerHeight));const staysOnScreen=layer=>positionOf(layer)==="fixed"||positionOf(layer)==="absolute"&&(document.
+scrollingElement?.scrollHeight??0)<=innerHeight+1;return layersAt("0.04 0.94").findLast(outer=>!isRoot(outer)&&staysOnScreen(outer)&&encloses(rectOf(outer),screen,
+20)&&neighboursOf(outer).some(other=>hasContent(other)&&isOnTop(other)===false&&isUnder(other,outer)))}function isUnder(element,layer){const{left,top:top2}=rectOf(
+element);const hit=elementAt(Math.max(left,0)+1,Math.max(top2,0)+1);return hit!==null&&isWithin(hit,layer)&&!(Number(styleOf(element).zIndex)<0)&&!(floats(element)&&
+styleOf(element).pointerEvents==="none")}function frontDialog(){const layer=backdrop();const declared=layersAt("0.5 0.5").find(outer=>outer.matches(DECLARED2));
+if(declared)return{element:declared,isModal:Boolean(layer)||declared.matches(":modal")};const panels=layer?[layer,...neighboursOf(layer).filter(other=>floats(other)&&
+isOnTop(other))]:[];const area=panel2=>rectOf(panel2).width*rectOf(panel2).height;const[panel]=panels.filter(hasContent).sort((one,other)=>area(other)-area(one));
+const modal=panel??[...document.querySelectorAll(MODAL)].findLast(one=>hasContent(one)&&styleOf(one).pointerEvents!=="none");if(!modal)return null;const inner=[
+...modal.querySelectorAll(DECLARED2)].filter(isVisible);const isModal=Boolean(layer)||modal.matches(":modal");return{element:inner.length===1&&panel?inner[0]:modal,
+isModal}}function reaches(hit,element){if(!hit)return false;const path=[hit,...ancestorsOf(hit)];const end=path.findIndex(node=>node===element||node instanceof HTMLLabelElement&&
+node.control===element);if(end<0)return isSlottedInto(hit,element)||decorates(hit,element)||leadsAlike(hit,element);return element instanceof HTMLLabelElement||
+!path.slice(0,end).some(inner=>inner.matches("a[href], button, input, select, [role=button]")&&!isOnlyContent(inner,element))}function decorates(hit,field){if(field.
+matches("[type=range]"))return hit===parentOf(field);const[box,editor]=[boxAround(field),codeEditorOf(field)];if(editor)return isWithin(hit,editor);if(box&&isWithin(
+hit,box))return![hit,...ancestorsOf(hit)].some(part=>isWithin(part,box)&&part!==box&&(isIcon(part)||roleOf(part)==="button"));const wrapper=isTextField(field)&&
+ancestorsOf(field).slice(0,2).find(outer=>isWithin(hit,outer));if(!wrapper||isWithin(field,hit)||isRoot(wrapper)||wrapper.querySelectorAll("input, textarea").length>
+1)return false;const[over,under]=[rectOf(hit),rectOf(field)];const fits2=over.left>under.left-8&&over.right<under.right+8&&over.top>under.top-8&&over.bottom<under.
+bottom+8;const isInert=[hit,...ancestorsOf(hit)].every(layer=>isWithin(field,layer)||!hasHandler(layer)&&TRANSPARENT.test(styleOf(layer).backgroundColor));return fits2&&
+isInert&&!hit.closest("a[href], button, [role=button], [aria-busy=true]")}var leadsAlike=(hit,link)=>hit instanceof HTMLAnchorElement&&link instanceof HTMLAnchorElement&&
+/^https?:[^#]*$/.test(link.href)&&hit.href===link.href&&!hasHandler(link)&&!hasHandler(hit);var isSlottedInto=(host,element)=>shadowOf(host)===element.getRootNode()&&
+[...element.querySelectorAll("slot")].some(slot=>slot.assignedNodes().some(node=>node instanceof Text));var isOnlyContent=(inner,outer)=>visibleText(inner,200)===
+visibleText(outer,200)||roleOf(outer)==="combobox";function pointsIn(boxes){return boxes.slice(0,4).flatMap(rect=>{const[left,top2]=[Math.max(rect.left,0),Math.
+max(rect.top,0)];const[width,height]=[Math.min(rect.right,innerWidth)-left,Math.min(rect.bottom,innerHeight)-top2];if(width<1||height<1)return[];const spots=[[.5,
+.5],[.2,.5],[.8,.5],[.5,.15],[.5,.85],[.05,.1],[.95,.9],[.08,.5],[.92,.5]];return spots.map(([across,down])=>({x:left+width*across,y:top2+height*down}))})}function reachablePoint(element,surface){
+const points=pointsIn(element instanceof HTMLAreaElement?[areaBox(element,surface)]:boxesOf(surface));const title=surface.firstElementChild&&titleOf(surface);const onTitle=title?
+pointsIn([textRect(title)]).slice(0,1):[];points.splice(surface.querySelector("ul, [role=group], [role=menu]")?0:1,0,...onTitle);const caret=isCombobox(element)&&
+element.querySelector("input");if(caret&&isVisible(caret)&&encloses(rectOf(surface),rectOf(caret)))points.unshift(...pointsIn(boxesOf(caret)));const isClear=hit=>{
+const path=[hit,...ancestorsOf(hit)];return!path.slice(0,Math.max(0,path.indexOf(element))).some(inner=>isCombobox(element)&&isIcon(inner)||isPressable(inner)&&
+!isOnlyContent(inner,element))};let crowded;for(const point of points){const hit=elementAt(point.x,point.y);if(!hit||!reaches(hit,element))continue;if(isClear(hit))
+return point;crowded??=point}return crowded}function covered2(hit,element){const layer=[hit,...ancestorsOf(hit)].filter(outer=>!isWithin(element,outer)).at(-1)??
+hit;const message=`${inWords(element)} is covered by ${inWords(layer===document.documentElement?frontDialog()?.element??layer:layer)}; deal with that first`;return new Refusal(
+"covered",message,true)}function operable(ref,enabled){const element=elementOf(ref);const surface=surfaceOf(element);if(!surface)throw new Refusal("not_visible",
+`${inWords(element)} is not visible`,true);if(enabled&&isDisabled(element))throw new Refusal("disabled",`${inWords(element)} is disabled`,true);return{element,surface}}
+async function aim({ref,enabled,attempt:attempt2}){let{element,surface}=operable(ref,enabled);const entry=entries.get(ref);let scrolled=window!==top&&attempt2>0;
+const places=["center","end","start"];if(scrolled)bringTo(surface,places[(attempt2-1)%3]);for(const block of places){if(reachablePoint(element,surface))break;bringTo(
+surface,block,"center");scrolled=true}const rect=element.getBoundingClientRect();if(scrolled||!sameRect(entry.rect,rect)){await nextFrame();await nextFrame();entry.
+rect=void 0;({element,surface}=operable(ref,enabled));if(!sameRect(rect,element.getBoundingClientRect()))throw new Refusal("not_stable",`${inWords(element)} kee\
+ps moving`,true);entry.rect=rect}const labels=element instanceof HTMLInputElement?[...element.labels??[]].filter(isVisible):[];const point=[surface,...labels].map(
+place=>reachablePoint(element,place)).find(Boolean);if(point)return{...point,scrolled};const[middle]=pointsIn(boxesOf(surface));const hit=middle&&elementAt(middle.
+x,middle.y);if(!hit)throw new Refusal("not_visible",`${inWords(element)} cannot be scrolled into view`,true);if(isWithin(element,hit)&&!frontDialog())throw new Refusal(
+"covered",`${inWords(element)} does not take the pointer`,true);throw covered2(hit,element)}function throughFrame({handle,x,y}){const frame=handles[handle]?.deref();
+if(!frame?.isConnected)throw new Refusal("stale_ref","the element's frame is no longer on the page");const origin=frameOrigin(frame);const point={x:origin.x+x*origin.
+scale,y:origin.y+y*origin.scale};const hit=elementAt(point.x,point.y);if(!hit)throw new Refusal("not_visible","the element's frame cannot be scrolled into view",
+true);if(hit!==frame)throw covered2(hit,frame);return point}var choosing={control:document.createElement("i"),option:null,shownBefore:new Set,popupsBefore:new Set,linesBefore:[],chosenBefore:[],several:false,searched:void 0,
+marks:0,marked:[],titles:[],title:"",labels:[],successor:()=>void 0};function successorOf(control){const[place,rect,then]=[ancestorsOf(control),rectOf(control),
+fingerprintOf(control,"","")];const isInRecord=contextOf(control,"").record!==void 0;const isSame=other=>{const context=contextOf(other,"");return!changeOfFingerprint(
+then,comparable(then,fingerprintOf(other,"","",context),other,context))};return()=>{const others=place.find(parent=>parent.isConnected)?.querySelectorAll(CSS.escape(
+control.localName))??[];const alike=[...others].filter(other=>["id","name","role","type"].every(key=>other.getAttribute(key)===control.getAttribute(key))&&classesOf(
+other)[0]===classesOf(control)[0]&&isDisplayed(other.parentElement??other));const same=control.id&&!isInRecord&&alike.length===1?alike:alike.slice(0,500).filter(
+isSame);const isThere=other=>rectOf(other).top===rect.top&&Math.abs(rectOf(other).left-rect.left)<rect.width/2;return same.length===1?same[0]:same.find(isThere)}}
+function beginChoosing(control){Object.assign(choosing,{control,successor:successorOf(control),option:null,labels:[],titles:[],marked:[],several:false,searched:void 0})}
+function currentControl(){if(!choosing.control.isConnected)choosing.control=choosing.successor()??choosing.control;return choosing.control.isConnected?choosing.
+control:void 0}var controlOf=element=>element instanceof HTMLLabelElement?element.control??element:element;function beginCheck({ref,checked}){const element=controlOf(elementOf(ref));const inside=[...element.querySelectorAll("[type=checkbox], [type=radio], [role=check\
+box], [role=switch]")];beginChoosing(checkedOf(element)===void 0&&inside.length===1?inside[0]:element);const state=isChecked();if(state===void 0)throw new Refusal(
+"not_checkable",`${inWords(element)} is not a checkbox, radio button or switch; use click`);if(state===true&&!checked&&listedRole(choosing.control)==="radio"){throw new Refusal(
+"not_checkable","a radio button cannot be unchecked; check another one of its group")}return state===checked}function isChecked(){const control=currentControl();
+if(!control)return null;return checkedOf(control)??(control.ariaPressed?control.ariaPressed==="true":void 0)}var fewBelow=(parent,depth)=>Array.prototype.slice.call(parent.children,-12).flatMap(child=>[child,...depth?fewBelow(child,depth-1):[]]);function popupsAt(control){
+const box=rectOf(surfaceOf(control)??control);const spots=[box.bottom+14,box.top-14,box.top+4].map(y=>elementAt(box.left+Math.min(box.width/2,30),y));const near=[
+...spots.flatMap(hit=>hit?[hit,...ancestorsOf(hit)]:[]),...[control,...nearestAncestors(control,3),document.body].flatMap(outer=>fewBelow(outer,1))];const isPopup=layer=>!isRoot(
+layer)&&floats(layer)&&!isWithin(control,layer)&&isVisible(layer)&&rectOf(layer).height>10&&gapBetween(rectOf(layer),box)<60&&isWorded(visibleText(layer,20));const own=[
+control,...nearestAncestors(control,1)].filter(head=>disclosureOf(head)==="expanded").flatMap(head=>panelOf(head)??[]);const layers=[...new Set([...own,...near.
+filter(isPopup)])];return layers.filter(layer=>!layers.some(other=>other!==layer&&isWithin(layer,other)))}function itemsIn(list){return[...childrenOf(list)].flatMap(
+part=>{if(!(part instanceof Element)||!isDrawn(part)||!isWorded(visibleText(part,20)))return[];const hasOwnText=[...childrenOf(part)].some(node=>node instanceof
+Text&&isWorded(node.data));const points=hasHandler(part)||cursorOf(part)==="pointer"&&(cursorOf(list)!=="pointer"||twinsOf(part).length>0);const isItem=part.matches(
+"a, button, label, li, tr")||points&&shownLines(part).length<=3;const isGroup=tagOf(part)==="li"&&part.querySelector("li");return isVisible(part)&&!isGroup&&(hasOwnText||
+isItem)?[part]:itemsIn(part)})}var marksIn=option=>[...option.querySelectorAll("svg, i")].filter(isVisible).length+Number(/[✓✔☑]/.test(visibleText(option,
+200)+generatedText(option,"::before")+generatedText(option,"::after")));function isTicked(option,options){const box=option.querySelector("input[type=checkbox], \
+input[type=radio], [role=checkbox]");const declared=checkedState(box??option)??toggleOf(option)?.checked;if(declared!==void 0)return declared===true;const hasHiddenMark=item=>[
+...item.querySelectorAll("svg, i")].some(mark=>!isVisible(mark));if(hasHiddenMark(option))return false;const unticked=options.slice(0,200).find(hasHiddenMark);return/^[✓✔☑]|[✓✔☑]$/.
+test(visibleText(option,200))||unticked&&marksIn(option)>marksIn(unticked)?true:void 0}function choiceTexts(caret){const box=boxAround(caret);const hints=caret.getAttribute("aria-describedby")?.split(" ")??[];const mayBeChoice=part=>isDrawn(part)&&
+!part.matches("[role=listbox]:not([aria-orientation=horizontal]) , button, select")&&!hints.includes(part.id)&&!(floats(part)&&box&&rectOf(part).top>=rectOf(box).
+bottom-2);const texts=box?[...descendants(box,mayBeChoice)].filter(node=>node instanceof Text):[];const isChoice=node=>{const[rect,parent,own]=[textRect(node),parentOf(
+node),rectOf(caret)];const isOver=rect.left<own.right&&rect.right>own.left&&rect.top<own.bottom-4&&rect.bottom>own.top+4;const isBefore=caret.compareDocumentPosition(
+node)&Node.DOCUMENT_POSITION_PRECEDING;return parent&&showsText(parent)&&(isOver||isBefore)&&isWorded(node.data)&&!node.data.trim().endsWith(":")};return texts.
+filter(isChoice)}function chosenIn(control){const select=backingSelect(control);if(select)return[...select.selectedOptions].map(optionLabel);return choiceTexts(
+control).map(node=>squeeze(node.data))}function tagFor(control,label){const own=rectOf(boxAround(control)??control);for(const scope of[boxAround(control)??control,
+...nearestAncestors(control,3)]){const texts=[...descendants(scope,part=>isDrawn(part)&&!part.matches("select")&&!(floats(part)&&!part.contains(control)&&rectOf(
+part).height>40))];const text=texts.find(node=>node instanceof Text&&fold(node.data.replace(/[×✕✖⨯]/g,""))===fold(label)&&(gapBetween(textRect(node),own)<
+80||scope===control.parentElement||scope===boxAround(control)));const wrappers=(text?nearestAncestors(text,3):[]).filter(outer=>!outer.contains(control)&&!outer.
+matches("td, tr")&&!isWorded(fold(visibleText(outer,200)).replace(fold(label),"").replace(/\bx$|^x\b/,""))&&rectOf(outer).height<60);const isFramed=outer=>styleOf(
+outer).backgroundColor!=="rgba(0, 0, 0, 0)"||parseFloat(styleOf(outer).borderLeftWidth)>0;const crossOf=outer=>fewElementsIn(outer,12).filter(part=>isVisible(part)&&
+isIcon(part)&&!part.contains(text??null)&&!part.matches("img, :is(svg, button) *")).at(-1);const tag=wrappers.find(crossOf)??wrappers.find(isFramed);if(tag)return{
+tag,cross:crossOf(tag)}}return void 0}function placeOf(element){const image=element instanceof HTMLAreaElement&&imageOf(element);const own=image?areaBox(element,image):rectOf(tagOf(element)!=="a"&&codeEditorOf(
+element)||element);if(own.width>1&&own.height>1)return own;const[face]=boxesOf(surfaceOf(element)??element);return face??ancestorsOf(element).map(rectOf).find(around=>around.
+height>1)??own}function scrollPosition(area){const span=([start,size,whole])=>`${Math.round(start)}-${Math.round(start+size)} of ${whole}px`;if(area.scrollHeight>
+area.clientHeight+2)return span([area.scrollTop,area.clientHeight,area.scrollHeight]);return area.scrollWidth>area.clientWidth+2?`sideways ${span([area.scrollLeft,
+area.clientWidth,area.scrollWidth])}`:void 0}function describeAs({element,role,readable,onHover},ref){const described=listedStates(element,role);described.ref=ref;
+described.role=role;described.name=listedName(element,role,readable);described.box=boxOf(placeOf(element));described.hint=hintFor(element,role,readable);if(described.
+name&&!readable)described.name_from_markup=true;if(onHover)described.states.push("on_hover");if(described.placeholder===described.name)described.placeholder=void 0;
+if(bridge.edited.has(element))described.edited=true;if(role==="scrollable"||role==="listbox"||tagOf(element)==="textarea")described.scroll=scrollPosition(element);
+return described}function describe(element,role){const sighting={...sightingOf(element,role),onHover:!surfaceOf(element)&&hiddenUntilHover(element)!==void 0};return describeAs(
+sighting,refsOf([sighting],"some")[0])}var firstLineOf=option=>shownLines(option).find(isWorded)?.replace(/^[✓✔☑☐]\s*|\s*[✓✔]$/g,"")??"";function optionFor(options,wanted){const text=squeeze(
+wanted);const[exact,anyCase]=matchTiers(options,optionLabel,wanted);const tiers=[options.filter(option=>exact.includes(option)||nameOf(option,"option")===text),
+options.filter(option=>(option.getAttribute("value")??option.getAttribute("data-value"))===wanted),anyCase,...matchTiers(options,firstLineOf,wanted).slice(0,2)];
+const found=tiers.find(tier=>tier.length);const values=new Set(found?.map(option=>option.getAttribute("value")??option.getAttribute("data-value")));if(values.size>
+1)throw new Refusal("ambiguous_option",`several options are labelled ${JSON.stringify(text)}; choose by value: ${[...values].join(", ")}`);return found?.[0]}function noSuchOption(wanted,labels){
+const close=labels.filter(label=>containsText(label,wanted));const listed=[...new Set([...close,...labels])].slice(0,40).map(label=>JSON.stringify(clip(label,60)));
+const more=new Set(labels).size>listed.length?` and ${new Set(labels).size-listed.length} more`:"";const message=listed.length?`the options are ${listed.join(",\
+ ")}${more}`:"the control was pressed, and no options appeared";return new Refusal("no_such_option",`there is no option ${JSON.stringify(wanted)}; ${message}`,true)}
+var DECLARED_OPTIONS="[role=option], [role=menuitem], [role=menuitemradio], [role=listbox] > li, option";var shownOptions=(root=document)=>queryDeep(DECLARED_OPTIONS,
+root).filter(option=>!option.closest("select")&&isVisible(option));var signatureOf=popup=>`${popup.localName} ${popup.classList[0]} ${visibleText(popup,100)}`;function offeredOptions(){
+const{shownBefore,popupsBefore}=choosing;const control=currentControl();if(!control)return[];const lists=[control,...referencedBy(control,"aria-controls"),...referencedBy(
+control,"aria-owns")];const isShownChoice=option=>roleOf(control)!=="listbox"&&control.contains(option)&&(shownBefore.has(option)||backingSelect(control)!==null&&
+control.ariaExpanded==="false");const own=lists.flatMap(list=>shownOptions(list)).filter(option=>!isShownChoice(option));if(own.length)return[...new Set(own)];const popups=popupsAt(
+control).filter(popup=>!popupsBefore.has(signatureOf(popup)));const near=popups.flatMap(popup=>shownOptions(popup));const declared=near.length||control.ariaExpanded===
+"false"?near:shownOptions().filter(option=>!shownBefore.has(option));if(declared.length)return declared;if(control.ariaExpanded==="false")return[];const named2=lists.
+slice(1).filter(isVisible);return[...new Set([...named2,...popups].flatMap(itemsIn))]}function selectFilter(){const field=focusedElement();if(!field||!isTextField(
+field))return false;field.select();return field.value!==""}var isListOpen=()=>offeredOptions().length>0;async function findOption({value}){const options=offeredOptions();
+const option=optionFor(options,value);if(!option){const list=options[0]&&ancestorsOf(options[0]).find(parent=>!isRoot(parent)&&styleOf(parent).overflowY!=="visi\
+ble"&&overflows(parent,false));const missing=noSuchOption(value,options.map(optionLabel));list?.scrollTo({top:choosing.searched===value?list.scrollTop+list.clientHeight:
+0,behavior:"instant"});if(list)choosing.searched=value;if(list)await nextFrame().then(nextFrame);throw missing}const isWhole=matchTiers([option],optionLabel,value).
+slice(0,2).flat().length||fold(firstLineOf(option))!==fold(value);const[label,several]=[isWhole?optionLabel(option):firstLineOf(option),option.closest("[aria-mu\
+ltiselectable=true]")!==null];Object.assign(choosing,{option,several,labels:options.map(optionLabel),marks:marksIn(option)});Object.assign(choosing,{titles:options.
+slice(0,500).map(firstLineOf),title:firstLineOf(option)});if(isDisabled(option))throw new Refusal("disabled",`the option ${JSON.stringify(value)} is disabled`);
+noteChoice(choosing.control,label);return{ref:describe(option).ref,label,chosen:backingSelect(choosing.control)?null:markOf(option,options)}}var markOf=(option,options)=>option.
+closest("[aria-multiselectable=true]")&&option.ariaSelected?option.ariaSelected==="true":isTicked(option,options)??null;function isMarked({value,wasPressed}){const options=offeredOptions();
+const option=optionFor(options,value);if(!option)return null;choosing.marked=options.slice(0,200).filter(one=>markOf(one,options)).map(firstLineOf);const gained=wasPressed?
+marksIn(option)-choosing.marks:0;return markOf(option,options)??(gained?gained>0:null)}function focusFilter(){const control=currentControl();const inside=(control?
+[control,...popupsAt(control)]:[]).flatMap(place=>[place,...place.querySelectorAll("input")]);const field=inside.find(input=>isTextField(input)&&!input.readOnly&&
+(input===control||isVisible(input)));if(field instanceof HTMLElement&&focusedElement()!==field)field.focus();return field!==void 0&&focusedElement()===field}function unwantedOptions({
+values}){const options=offeredOptions();const wanted=values.map(value=>optionFor(options,value));return options.filter(option=>option.ariaSelected==="true"&&!wanted.
+includes(option)).map(option=>describe(option).ref)}function linesAround(control){const part=nearestAncestors(control,4).findLast(outer=>!isRoot(outer)&&rectOf(outer).height<innerHeight*2)??control.parentElement??
+control;return shownLines(part,new Set(popupsAt(control).filter(popup=>!choosing.popupsBefore.has(signatureOf(popup))))).slice(0,2e3)}function hasComeBeside(control,label){
+const inParts=text=>text.split(/[,;:\p{Sm}\p{So}]/u).map(lettersOf).filter(Boolean).map(part=>`(${part})`).join("");const countIn=lines=>lines.map(inParts).join(
+"\n").split(inParts(label)||"()").length;return countIn(linesAround(control))>countIn(choosing.linesBefore)}var markedLabels=()=>choosing.marked;function lacksChoice({
+labels}){const control=currentControl();if(!control)return null;const chosen=control instanceof HTMLSelectElement?[...control.selectedOptions].map(optionLabel):
+chosenIn(control);const isLeft=label=>chosen.some(held=>fold(held)===fold(label))||!chosen.length&&tagFor(control,label)!==void 0;return{holds:!labels.some(isLeft),
+shown:chosen.join(", ")||visibleText(control,200),kept:chosen.length?chosen:choosing.marked}}function showsChoice({labels}){const[former,control,option]=[choosing.
+control,currentControl(),choosing.option];if(!control||control!==former&&roleOf(control)==="listbox")return null;if(control instanceof HTMLSelectElement)return{
+holds:rawValue(control)===labels.join(", "),shown:rawValue(control)};const[chosen,select]=[chosenIn(control),backingSelect(control)];if(select?.length||labels.every(
+label=>chosen.includes(label))){const kept=chosen.filter(label=>select?.multiple||choosing.chosenBefore.includes(label)&&(!option||choosing.several||choosing.labels.
+includes(label)||tagFor(control,label)?.cross));const isHeld=label=>chosen.includes(label)||!optionFor([...select?.options??[]],label)&&chosen.some(held=>holdsWords(
+label,held,true));return{holds:labels.every(isHeld),shown:chosen.join(", "),kept:kept.filter(label=>!labels.includes(label))}}const marked=option?.isConnected&&
+(option.ariaSelected==="true"||option.ariaChecked==="true");if(roleOf(control)==="listbox")return{holds:Boolean(marked||option&&emphasisOf(option)),shown:""};const own=squeeze(
+valueOf(control)??visibleText(control,400));const around=own||isListOpen()?[]:ancestorsOf(control).slice(0,3).map(parent=>visibleText(parent,400));const isShown2=label=>lettersOf(
+label)===lettersOf(own);const isAnother=choosing.labels.some(isShown2)||choosing.titles.some(isShown2);if(lettersOf(own)&&isAnother&&!labels.some(isShown2)&&!isShown2(
+choosing.title))return{holds:false,shown:own};const bare2=own.replace(/[^\p{L}\p{N}]+$/u,"");const shows=label=>[own,...around].some(text=>holdsWords(text,label,
+true))||bare2.length>1&&holdsWords(label,bare2,true)&&!choosing.linesBefore.includes(own)||hasComeBeside(control,label);return{holds:labels.every(shows)||Boolean(
+marked&&isVisible(option)),shown:own,kept:choosing.marked.filter(label=>!labels.some(named2=>named2.startsWith(label)))}}var NUMBER_PATTERN="[-\u2212]?\\d+(?:[.,'\u2019\\u00a0\\u202f]\\d+| \\d{3}\\b)*";function readingsOfNumber(written2,marks=".,"){const readings=[...marks].flatMap(
+mark=>{const[whole,fraction="0",extra]=written2.replace("\u2212","-").split(mark);const grouped=/^-?(\d+|[1-9]\d{0,2}(\D\d{2,3})*\D\d{3})$/.test(whole)&&/^\d+$/.
+test(fraction)&&extra===void 0;return grouped?[Number(`${whole.replace(/[^\d-]/g,"")}.${fraction}`)]:[]});return[...new Set(readings)]}function parseNumber(written2,decimal){
+const readings=readingsOfNumber(written2,decimal??void 0);return readings.length===1?readings[0]:void 0}function numbersIn(text){const plain=text.normalize("NFK\
+C").replace(/([-−])\p{Sc}/gu,"$1").replace(/(\w)[-−]/g,"$1;").replace(/(?<![\w.])\.(?=\d)/g,"0.");return[...plain.matchAll(new RegExp(NUMBER_PATTERN,"g"))].
+flatMap(([written2])=>readingsOfNumber(written2).map(value=>({value,digits:written2.replace(/\D/g,"").length})))}var lettersOf2=text=>text.normalize("NFKC").replace(/[^\p{Alphabetic}\p{N}]/gu,"").toLowerCase();var withoutSpace=text=>fold(text.normalize("NFKC")).replaceAll(
+" ","");var digitCount=text=>text.match(/\p{N}/gu)?.length??0;var isNumber=text=>/^[-+]?(\d+\.?\d*|\.\d+)$/.test(text.trim());function dateOrTime(text){if(!/^\d{1,4}(([-/.:]\d{1,4}){2}|[:/]\d{1,4})$/.
+test(text.trim()))return void 0;const parts=text.trim().split(/\D/).map(Number);return parts.filter(part=>part>99).length<=1?parts:void 0}var isDate=text=>dateOrTime(
+text)?.length===3;function isSameDate(given,kept){const[year,month,day]=given;const orders=year>99&&given.length===3?[given,[month,day,year],[day,month,year]]:[
+given];return orders.some(order=>order.join()===kept.join())}function isSameAmount(wanted,shown){const[given,kept,letters]=[numbersIn(wanted),numbersIn(shown),lettersOf2(
+wanted)];const hasCents=/[.,]\d{0,2}[^\d.,]*$/.test(wanted)&&!/\p{L}/u.test(wanted);if(hasCents&&given.length===1)return kept.some(({value})=>value===given[0].value);
+if(!isNumber(wanted))return void 0;if(kept.some(({value,digits})=>value===Number(wanted)&&digits===digitCount(shown))){return!letters.startsWith("0")||wanted.includes(
+".")||lettersOf2(shown).includes(letters)}const showsAmount=kept.length<=2&&/[.,]/.test(shown)&&letters.length<7;return/[-.]/.test(wanted)||showsAmount?false:void 0}
+function isMasked(wanted,shown){const[given,kept]=[lettersOf2(wanted),lettersOf2(shown)];if(!kept.endsWith(given))return false;const mostlyDigits=digitCount(given)*
+2>=given.length;if(kept!==given)return mostlyDigits&&shown.startsWith("+")&&kept.length-given.length<=3;return mostlyDigits||isSubsequence([...withoutSpace(wanted)],
+[...withoutSpace(shown)])}function isReformatted(wanted,shown){if(withoutSpace(wanted)===withoutSpace(shown))return true;if(!lettersOf2(wanted))return!wanted.trim()&&
+!lettersOf2(shown);const[given,kept]=[dateOrTime(wanted),dateOrTime(shown)];if(given&&kept)return isSameDate(given,kept);return isSameAmount(wanted,shown)??isMasked(
+wanted,shown)}function contradicts(wanted,shown){if(isNumber(wanted))return isNumber(shown)&&Number(shown)!==Number(wanted)&&shown.replace(".","")!==wanted;if(!isDate(
+wanted)||wanted.includes(":"))return false;const[given,kept]=[wanted,shown].map(date=>date.match(/\d+/g)?.map(part=>Number(part)%100)??[]);return kept.length>1&&
+given.filter(part=>!kept.includes(part)).length>(kept.length===2?1:0)}var compareValue=(wanted,shown)=>isReformatted(wanted,shown)?"kept":contradicts(wanted,shown)?
+"changed":"unclear";var languagesAt=element=>[element.closest("[lang]")?.getAttribute("lang")??"",navigator.language];var mayShow=element=>displayOf(element)!=="none";function runsOfDays(){
+const runs=[];for(const node of descendants(document.body,element=>mayShow(element)&&element.localName!=="select")){const[number,cell,run]=[node instanceof Text&&
+/^\s*\d\d?\s*$/.test(node.data)&&Number(node.data),parentOf(node),runs.at(-1)];if(!number||!cell||!isDisplayed(cell))continue;if(run&&number===run.length+1)run.
+push(cell);else if(number===1)runs.push([cell])}return runs.filter(run=>run.length>=28&&run.length<=31)}function titleIn(root,firstDay){const texts=[];for(const node of descendants(
+root,element=>isVisible(element)&&!element.matches("option"))){if(node===firstDay)break;if(node instanceof Text||node instanceof Element&&node.matches("select, \
+input"))texts.push(node instanceof Text?node.data:rawValue(node))}return texts.join(" ").replace(/(\d) (?=\p{Lo})/gu,"$1")}var isCalendarComing=()=>runsOfDays().
+some(([first])=>!isVisible(first)||rectOf(first).bottom<0);function calendarAt(field){for(const days of runsOfDays()){const around=ancestorsOf(days[0]).filter(outer=>!isRoot(
+outer)&&!isWithin(field,outer));const layer=around.find(floats);if(!layer||!isVisible(days[14])||gapBetween(rectOf(layer),rectOf(field))>80&&!around.some(outer=>roleOf(
+outer)==="dialog"))continue;for(const root of around.filter(outer=>outer.contains(days[27]))){const title=titleIn(root,days[0]);const[year,month]=[Number(/(?<!\d)\d{4}(?!\d)/.
+exec(title)?.[0]),/\d{4}/.test(title)&&monthNamedIn(title,languagesAt(field))];if(year&&month)return{root:around.findLast(outer=>isWithin(outer,layer))??root,days,
+year,month}}}return void 0}function arrowsOf({root,days}){const isArrow=part=>{const{width,height,bottom}=rectOf(part);const isSmall=width>=12&&width<=70&&height>=
+12&&bottom<=rectOf(days[0]).top;const shown=part.innerText??"";const saysLittle=!isWorded(shown)||!/\d/.test(shown)&&!monthNamedIn(shown,[]);return isSmall&&(roleOf(
+part)==="button"||looksClickable(part))&&isVisible(part)&&saysLittle&&!part.matches("select, input")};const all=[...root.querySelectorAll("*")].filter(isArrow);
+const arrows=all.filter(part=>!all.some(outer=>outer!==part&&outer.contains(part)));const textOf=part=>visibleText(part,20);const wordless=arrows.filter(part=>!isWorded(
+textOf(part))&&!/[×✕✖]/.test(textOf(part)));const inOrder=(wordless.length>1?wordless:arrows).sort((one,other)=>rectOf(one).left-rectOf(other).left);const isBetween=inOrder.
+length===3&&rectOf(inOrder[0]).left<rectOf(root).left+40;const paired=inOrder.length===3?inOrder.toSpliced(isBetween?1:0,1):inOrder;return getComputedStyle(root).
+direction==="rtl"?paired.reverse():paired}var altered=null;var watches=new WeakMap;var timesWritten=typed2=>document.documentElement.textContent.split(typed2).length;function watchBlur(field,before){const[
+typed2,done]=[rawValue(field)?.trim()??"",new AbortController];if(!typed2||isConcealed(field)||focusedElement()!==field)return;watches.set(field,done);const listening={
+capture:true,signal:done.signal};const isLayerOver=layer=>/absolute|fixed/.test(positionOf(layer))&&!isWithin(field,layer);let onLeaving;const note2=()=>void(onLeaving??=
+rawValue(field)?.trim());for(const type of["change","blur"])addEventListener(type,note2,listening);const writtenBefore=timesWritten(typed2);const compare=()=>{forget();
+const now=rawValue(field)??"";const isReverted=isCombobox(field)&&now===before&&!containsText(now,typed2)&&!isNumber(typed2)&&!isDate(typed2);const isLost=()=>now.
+trim()?isReverted||compareValue(typed2,now)==="changed":timesWritten(typed2)<=writtenBefore;if(done.signal.aborted||onLeaving!==typed2||!isVisible(field)||!isLost())
+return;const[was,is]=[typed2,now].map(text=>isNumber(text)?text:JSON.stringify(clip(text,80)));altered={field,message:`${inWords(field)} changed ${was} to ${is}\
+ when it was left, so this action was stopped; repeat it to go on with ${is}`};done.abort()};addEventListener("keydown",event=>/^(Enter|Escape)$/.test(event.key)&&
+done.abort(),listening);addEventListener("click",event=>event.composedPath().includes(field)||done.abort(),listening);addEventListener("pointerdown",event=>{const path=event.
+composedPath().filter(node=>node instanceof Element);const sends=path.some(node=>node.matches("[type=submit], form button:not([type])"));const suggests=node=>/^(option|listitem)$/.
+test(roleOf(node))&&!isWithin(field,node);if(!sends&&path.some(node=>suggests(node)||isIcon(node)&&node.parentElement?.contains(field)||isLayerOver(node)))done.
+abort();else if(!isNumber(typed2)&&!path.includes(field))note2()},listening);addEventListener("focusout",()=>{compare();const finish=()=>(compare(),done.abort());
+for(const type of["keydown","input"])addEventListener(type,finish,listening);setTimeout(finish,150)},{once:true,signal:done.signal})}function refuseIfAltered(){
+const message=altered?.message;altered=null;if(message)throw new Refusal("value_not_set",message)}function forgetAlteration(field){watches.get(field)?.abort();if(altered?.
+field===field)altered=null}function giveFocus(element){element.focus();forget();refuseIfAltered()}function takeFocus({ref}){const{element}=operable(ref,true);if(element instanceof HTMLElement||
+element instanceof SVGElement)giveFocus(element);if(!isWithin(focusedElement()??document.body,element))throw new Refusal("not_focusable",`${inWords(element)} do\
+es not take the focus`)}function announceChange(field){bridge.tellHook("input");field.dispatchEvent(new Event("input",{bubbles:true,composed:true}));field.dispatchEvent(
+new Event("change",{bubbles:true}));forget()}var dating={format:void 0,parts:void 0,distances:[]};var dateField=()=>currentControl();function beginDate({ref,day}){const field=elementOf(ref);beginChoosing(field);
+const parts=datePartsOf(field);Object.assign(dating,{format:void 0,parts,distances:[]});for(const edited of[field,...Object.values(parts??{})])bridge.edited.add(
+edited);const names=["year","month","day"];return parts&&names.map(name=>({ref:describe(parts[name]).ref,text:String(day[name]).padStart(2,"0")}))}function dateWay({
+day,attempt:attempt2}){const field=dateField();if(!field)throw new Refusal("stale_ref","the field left the page when it was clicked");dating.format=isReadOnly(field)?
+void 0:declaredFormat(field);if(dating.format)return{typed:written(day,dating.format)};if(calendarAt(field))return"calendar";if(attempt2<10&&isCalendarComing())
+throw new Refusal("not_stable","the field's calendar is still opening",true);if(!isReadOnly(field))return"unknown";throw new Refusal("read_only",`${inWords(field)}\
+ is read-only, and clicking it opened no calendar`,true)}function stepToDay({day}){const field=dateField();const calendar=field&&calendarAt(field);if(!calendar)
+throw new Refusal("value_not_set","the field's calendar closed before the day was chosen",true);const distance=(day.year-calendar.year)*12+day.month-calendar.month;
+const refuse=why=>new Refusal("invalid_value",`the field's calendar ${why}`);if(!distance){const cell=calendar.days[day.day-1];const label=cell?.closest("[aria-\
+label]")?.ariaLabel??"";const isOtherYear=/\d{4}/.test(label)&&label.includes(String(day.day))&&!label.includes(String(day.year));if(!cell||isDisabled(cell)||isOtherYear)
+throw refuse("does not offer that day");return{choose:describe(cell).ref}}const repeats=dating.distances.filter(earlier=>earlier===distance).length;dating.distances.
+push(distance);const strays=dating.distances.filter((later,index,all)=>Math.abs(later)>Math.abs(all[index-1]??Infinity)).length;if(repeats>2||strays>2)throw refuse(
+`goes no nearer to that day than month ${calendar.month} of ${calendar.year}`);const fields=repeats?[]:[...calendar.root.querySelectorAll("input, select")].filter(
+isVisible);for(const own of fields){const options=own instanceof HTMLSelectElement?[...own.options]:void 0;const[isYear,year]=[own.value===String(calendar.year),
+String(day.year)];if(isYear&&day.year!==calendar.year&&!options)return{type:{ref:describe(own).ref,text:year}};const wanted=isYear?options?.find(({value})=>value===
+year):options?.length===12?options[day.month-1]:void 0;if(!wanted||wanted.selected)continue;wanted.selected=true;announceChange(own);return"look"}const arrows=arrowsOf(
+calendar);const inward=arrows.length===4&&Math.abs(distance)<12?1:0;const arrow=arrows.length===1?arrows[0]:arrows.at(distance<0?inward:-1-inward);if(!arrow||isDisabled(
+arrow))throw refuse(`goes no nearer to that day than month ${calendar.month} of ${calendar.year}`);return{turn:describe(arrow).ref}}function dateHeld({day,learns}){
+const[field,{parts}]=[dateField(),dating];if(parts&&parts.day.isConnected){const value=dateInParts(parts.day)??"";return{value,verdict:value===written(day,ISO)?
+"yes":"no"}}if(!field||parts)return null;forgetAlteration(field);bridge.edited.add(field);noteTyped(field,field.value);if(learns)dating.format=formatOfExample(field.
+value);return{value:field.value,verdict:holdsDay(field.value,day,dating.format,languagesAt(field))}}var isCalendarOpen=()=>Boolean(currentControl()&&calendarAt(
+currentControl()));function blurOthers({ref}){const focused=focusedElement();if(focused&&!isWithin(focused,elementOf(ref)))focused.blur()}var hasOtherDates=()=>[
+...(dateField()?.form??document).querySelectorAll("input")].some(other=>other!==dateField()&&isVisible(other)&&isDate(other.value));function watchAcceptance(event,signal,onAccepted){const path=event.composedPath().filter(node=>node instanceof Element).filter(node=>!isRoot(node));for(const node of path)
+node.addEventListener("dragover",()=>event.defaultPrevented&&onAccepted(),{once:true,signal});return path}var dragging={stop:new AbortController,source:null,destination:null,beforeRelease:()=>{},landing:(()=>"refused")};function watchDrag({ref,to}){dragging.stop.abort();
+const{signal}=dragging.stop=new AbortController;const[source,destination]=[ref,to].map(one=>one?elementOf(one):null);const offset=()=>source instanceof HTMLElement?
+[source.offsetLeft,source.offsetTop,source.style.transform].join():"";const values=()=>[...document.querySelectorAll("input, textarea, select")].map(rawValue).join(
+"\n");const looks=()=>["class","style","src"].map(name=>destination?.getAttribute(name)??"").join();const state=()=>[offset(),source?.parentNode,source?.previousElementSibling,
+document.documentElement.textContent,document.querySelectorAll("*").length,values(),looks()];const start=state();Object.assign(dragging,{source,destination});const reorders=source&&
+destination&&[source,destination].every(item=>item.closest("ul, ol, [role=list]"));let[dropped,targeted,travelled]=[false,false,false];addEventListener("dragove\
+r",event=>{const path=watchAcceptance(event,signal,()=>targeted=true);targeted=!path.length||path.some(node=>isEditor(node)||isTextField(node))},{capture:true,signal});
+let[pressedAt,hasMoved]=["",false];const placeOf2=event=>`${event.clientX} ${event.clientY}`;addEventListener("mousedown",event=>pressedAt?dragging.stop.abort():
+pressedAt=placeOf2(event),{capture:true,signal});addEventListener("mousemove",event=>hasMoved||=event.buttons>0,{capture:true,signal});addEventListener("click",
+event=>{if(!hasMoved||placeOf2(event)!==pressedAt)return;event.preventDefault();event.stopImmediatePropagation()},{capture:true,signal});addEventListener("drop",
+()=>dropped=true,{capture:true,signal});dragging.beforeRelease=()=>void(travelled=offset()!==start[0]);dragging.landing=native=>{const changes2=state().map((part,index)=>part!==
+start[index]);if(changes2.slice(0,3).includes(true))return"taken";if(native&&!dropped)return"refused";const isUnjudged=!travelled&&(!destination||[source,destination].
+some(one=>one?.matches("canvas, svg, svg *")));return changes2.includes(true)||(native?targeted&&!reorders:isUnjudged)?"taken":"swallowed"}}function pointOn(destination){
+const isThere=hit=>isWithin(hit,destination)||shadowOf(hit)&&isWithin(destination,hit);return pointsIn([rectOf(destination)]).slice(0,5).find(({x,y})=>document.
+elementsFromPoint(x,y).some(isThere))}function wayToDestination(){const{destination,source}=dragging;if(!destination||pointOn(destination))return 0;return rectOf(
+destination).top<(source?rectOf(source).top:0)?-1:1}async function dropPoint(){const{destination}=dragging;if(!destination?.isConnected)return null;if(!pointOn(
+destination)||window!==top){bringTo(destination,pointOn(destination)?"nearest":"center","nearest");await nextFrame().then(nextFrame)}return pointOn(destination)??
+middleOf(rectOf(destination))}var beforeRelease=()=>dragging.beforeRelease();function endDrag({native}){dragging.stop.abort();return dragging.landing(native)}var escaped=text=>text.replace(/[&<>]/g,character=>`&#${character.charCodeAt(0)};`).replace(/(?<=^| ) /g,"&nbsp;");function paragraphsHtml(text){const paragraphs=text.
+trim().split(/\n\s*\n/.test(text.trim())?/\n\s*\n/:"\n");return paragraphs.map(paragraph=>`<p>${paragraph.split("\n").map(escaped).join("<br>")}</p>`).join("")}var secretFields=[];function textBoxes(){const found=secretFields.flatMap(field=>field.deref()??[]).map(field=>({text:null,rect:field.getBoundingClientRect()}));
+const mayShow2=element=>!NEVER_DRAWN.has(element.localName)&&displayOf(element)!=="none";const blocks=new Map;for(const node of descendants(document.documentElement,
+mayShow2)){if(node instanceof Element&&isTextField(node)&&node.value)found.push({text:node.value,rect:node.getBoundingClientRect()});if(!(node instanceof Text)||
+!node.data.trim())continue;let block=parentOf(node);while(block&&/^(inline|contents)$/.test(displayOf(block)))block=parentOf(block);if(block)blocks.set(block,(blocks.
+get(block)??"")+node.data)}for(const[block,text]of blocks)found.push({text,rect:textRect(block)});return found.filter(({rect})=>rect.width&&rect.height).map(({text,
+rect})=>({text,box:boxOf(rect)}))}function boxesInRow(field,length){const isBox=box=>Math.abs(rectOf(box).top-rectOf(field).top)<2&&rectOf(box).width<100;const groups=length>=3&&isBox(field)?nearestAncestors(
+field,3).map(group=>[...group.querySelectorAll("input")].filter(isTextField)):[];return groups.find(group=>group.length===length&&group[0]===field&&group.every(
+isBox))}function codeBoxes(field,length){const row=length>=4?boxesInRow(field,length):void 0;if(row?.every(box=>box.matches("[size='1']:not([maxlength])")))return row;
+const isBox=box=>box.getAttribute("maxlength")==="1";if(!isBox(field))return[field];const groups=nearestAncestors(field,4).map(group=>[...group.querySelectorAll(
+"input")].filter(isTextField));const isCode=group=>group.length>=3&&group.length<=12&&group.every(isBox);const boxes=groups.findLast(isCode)??groups.map(group=>group.
+filter(isBox)).findLast(isCode)??[field];return boxes.slice(boxes.indexOf(field))}var verdict={arrived:false};var guardExpiry=0;function guardWith(check2,isAstray){const mine=verdict={arrived:false};bridge.listen();bridge.guard=event=>{try{const isFirst=!mine.
+arrived;mine.arrived=true;if(isFirst)check2(event);refuseIfAltered()}catch(error){mine.refusal??=error instanceof Refusal?error:new Refusal("script_error",String(
+error))}if(!mine.refusal&&!isAstray?.())return;event.preventDefault();event.stopImmediatePropagation()};clearTimeout(guardExpiry);guardExpiry=setTimeout(()=>bridge.
+guard=null,1e4)}function guardPointer({ref}){guardWith(event=>{if(!ref)throw new Refusal("not_stable","the element's frame moved",true);const{element}=operable(
+ref,true);const hit=event instanceof MouseEvent?elementAt(event.clientX,event.clientY):null;const target=event.composedPath()[0];if(!reaches(shadowOf(target)?hit:
+target,element))throw covered2(target,element);if(event instanceof MouseEvent&&event.button===0)noticeLostClick(element)})}function noticeLostClick(element){const[
+mine,stop]=[verdict,new AbortController];const listening={capture:true,signal:stop.signal};takeChanges();const before=changes.count;let wasIdle;const onLeaving=()=>(takeChanges(),
+wasIdle??=changes.count===before);const left=focusedElement();for(const type of left&&isTextField(left)&&bridge.edited.has(left)?["change","blur"]:[])addEventListener(
+type,onLeaving,listening);addEventListener("pointerup",()=>mine.isLost=wasIdle&&!element.isConnected,listening);addEventListener("click",({target})=>mine.isLost&&=
+target instanceof Element&&target.textContent!==element.textContent,listening);mine.stop=stop}function guardKeys({ref}){guardWith(()=>{const[element,focused]=[elementOf(
+ref),focusedElement()];if(!focused||!(isWithin(focused,element)||isWithin(element,focused))){throw new Refusal("not_focusable",`${inWords(element)} lost the foc\
+us before anything was typed`)}})}function liftGuard(){bridge.guard=null;const{arrived,refusal,isLost,stop}=verdict;verdict={arrived:false};stop?.abort();if(refusal)
+throw refusal;if(isLost)throw new Refusal("not_stable","the page was redrawn under the press",true);return arrived}var NEAR=4;var SET_DIRECTLY=setOf("date time month week datetime-local range color");function fieldOf(element){const takesText=field=>isTextField(field)||codeEditorOf(
+field)!==null||field instanceof HTMLInputElement&&SET_DIRECTLY.has(field.type)||field instanceof HTMLElement&&field.isContentEditable;const own=element instanceof
+HTMLLabelElement?element.control??element:element;const inside=takesText(own)?[own]:queryDeep("input, textarea, [contenteditable], [role=textbox]",own).filter(field=>takesText(
+field)&&surfaceOf(field));const carets=inside.length||own.matches("button, a, select")?[]:queryDeep("textarea, [role=textbox]").filter(caret=>codeEditorOf(caret)?.
+contains(own));inside.push(...carets);if(inside.length===1)return inside[0];const instead=own.matches("select, [role=combobox], [role=listbox]")?"; use select":
+checkedState(own)===void 0?"":"; use check";throw new Refusal("not_editable",`${inWords(element)} takes no text${instead}`)}var filling={fields:[],place:[],before:"",
+wanted:"",row:void 0};function focusAndSelect(field){giveFocus(field);if(field.isContentEditable)getSelection()?.selectAllChildren(field);else if(!codeEditorOf(
+field))field.select();const focused=focusedElement();if(!focused||!(isWithin(focused,field)||field.isContentEditable&&isWithin(field,focused))){throw new Refusal(
+"not_focusable",`${inWords(field)} does not take the focus`,true)}}function inspectField({ref,isDate:isDate2}){const{element}=operable(ref,true);if(roleOf(element)===
+"slider"&&!(element instanceof HTMLInputElement))return{kind:"slider",ref,origin:self.origin};if(isDate2&&datePartsOf(element))return{kind:"date",ref,origin:self.
+origin};const field=fieldOf(element);const takesDate=isDate2&&field instanceof HTMLInputElement&&/^(text|tel)$/.test(field.type);if(isDisabled(field))throw new Refusal(
+"disabled",`${inWords(field)} is disabled`,true);if(isReadOnly(field)&&!takesDate)throw new Refusal("read_only",`${inWords(field)} is read-only; if it opens a p\
+icker, click it and choose there`);const kinds={date:takesDate,direct:field instanceof HTMLInputElement&&SET_DIRECTLY.has(field.type),code:codeEditorOf(field)!==
+null,editor:field.isContentEditable,lines:field instanceof HTMLTextAreaElement};const kind=Object.entries(kinds).find(([,holds])=>holds)?.[0]??"line";return{kind,
+ref:field===element?ref:describe(field).ref,origin:self.origin}}function beginFill({ref,length,wanted}){const field=fieldOf(elementOf(ref));filling.fields=codeBoxes(
+field,length);filling.row=filling.fields.length===1?boxesInRow(field,length):void 0;if(wanted)noteTyped(field,wanted);filling.before=rawValue(field)??"";filling.
+place=ancestorsOf(field);filling.wanted=wanted;forgetAlteration(field);for(const box of filling.fields)bridge.edited.add(box);focusAndSelect(field);guardWith(()=>{
+if(!field.isConnected||!isWithin(focusedElement()??document.body,field.isContentEditable?document.documentElement:field)){throw new Refusal("not_focusable",`${inWords(
+field)} lost the focus before anything was typed`)}},()=>!field.isConnected&&focusedElement()===document.body&&filling.fields.length===1&&!filling.row);return{empty:!filling.
+before&&!codeEditorOf(field),boxes:filling.fields.length}}var focusBox=({index})=>focusAndSelect(filling.fields[index]);function setValue({value}){const field=filling.
+fields[0];const trial=field.cloneNode();trial.value=field.type==="datetime-local"?value.trim().replace(" ","T"):value.trim().replace(/^(\d:\d\d)/,"0$1");const taken=field.
+type==="range"?Number(trial.value)===Number(value):field.type==="color"?trial.value===value.trim().toLowerCase():trial.value||!value;if(!taken){const formats={date:"\
+2026-03-31",time:"14:30",month:"2026-03",week:"2026-W14","datetime-local":"2026-03-31T14:30",color:"#ff8800"};const like=Object.entries(formats).find(([type])=>type===
+field.type)?.[1];const wanted=like?`a value like ${like}`:`a number from ${field.min||0} to ${field.max||100} in steps of ${field.step||1}`;throw new Refusal("i\
+nvalid_value",`${inWords(field)} takes ${wanted}`)}field.value=filling.wanted=trial.value;announceChange(field)}async function typeSecret({text,origin}){if(self.
+origin!==origin)throw new Refusal("page_changed","the page changed before the secret was typed");bridge.guard=null;filling.wanted=text;const boxes=filling.fields;
+const conceal=box=>(concealed.add(box),secretFields.push(new WeakRef(box)));for(const box of[...boxes,...filling.row??[]])conceal(box);for(const[index,character]of[
+...text].entries()){const next=filling.row?.[index]===focusedElement()?filling.row?.[index]:void 0;const box=next??boxes[Math.min(index,boxes.length-1)];if(index<
+boxes.length)focusAndSelect(box);if(!isWithin(focusedElement()??document.body,box))return;const key={key:character,bubbles:true,composed:true,cancelable:true};if(box.
+dispatchEvent(new KeyboardEvent("keydown",key))&&isWithin(focusedElement()??document.body,box)){document.execCommand("insertText",false,character)}box.dispatchEvent(
+new KeyboardEvent("keyup",key));forget();if(boxes.length>1||filling.row)await nextTask()}}function successorOf2(field){const alike=other=>["id","name","placehol\
+der"].every(key=>other.getAttribute(key)===field.getAttribute(key));const distance=filling.place.findIndex(parent=>parent.isConnected);const[successor,...more]=[
+...filling.place[distance]?.querySelectorAll(field.localName)??[]].filter(alike);const isSure=successor&&!more.length&&(distance<NEAR||rawValue(successor));return isSure?
+successor:void 0}function resumeFill(){const successor=filling.fields.length===1&&!filling.fields[0].isConnected&&successorOf2(filling.fields[0]);if(successor)focusAndSelect(
+filling.fields[0]=successor);return Boolean(successor)}function stillFilling(){const[field]=filling.fields;const successor=field?.isConnected===false&&successorOf2(
+field);if(successor&&rawValue(successor)===filling.wanted)giveFocus(successor);const focused=focusedElement()??document.body;return focused===successor||filling.
+place.slice(0,NEAR).some(parent=>parent.isConnected&&isWithin(focused,parent))}function filledValue(){if(filling.row?.every(box=>rawValue(box)?.length===1))filling.
+fields=filling.row;if(filling.fields.length===1)watchBlur(filling.fields[0],filling.before);const fields=filling.fields.flatMap(field=>field.isConnected?field:successorOf2(
+field)??[]);if(fields.length<filling.fields.length)return null;for(const box of fields)bridge.edited.add(box);const values=fields.map(field=>rawValue(field)??field.
+innerText);const isSecret=fields.some(isConcealed)||filling.fields.some(field=>concealed.has(field));const[{wanted},value]=[filling,values.join("")];const dateDigits=isDate(
+wanted)?wanted.replace(/\D/g,""):void 0;const linesIn=text=>text.split("\n").filter(line=>line.trim()).length;const kept=compareValue(wanted,value)==="kept"&&value!==
+dateDigits&&linesIn(value)>=linesIn(wanted);if(fields.length===1&&!isSecret)noteTyped(fields[0],value);return isSecret?{kept}:{kept,value,dateDigits}}var sliderValue=({
+ref})=>{const value=entries.get(ref)?.node.deref()?.ariaValueNow;return value?Number(value):null};function isHandled(type,clipboardData){const event=new ClipboardEvent(type,{clipboardData,bubbles:true,cancelable:true,composed:true});bridge.tellHook("input");
+(focusedElement()??filling.fields[0]).dispatchEvent(event);forget();return event.defaultPrevented}function pasteText({text}){const[data,isRich]=[new DataTransfer,
+filling.fields[0].isContentEditable];data.setData("text/plain",text);if(isRich)data.setData("text/html",paragraphsHtml(text));if(isHandled("paste",data))return true;
+const keepsSpace=getComputedStyle(filling.fields[0]).whiteSpaceCollapse!=="collapse"&&filling.fields[0].contentEditable==="plaintext-only";return isRich&&!keepsSpace&&
+/\n\s*\n/.test(text.trim())&&document.execCommand("insertHTML",false,paragraphsHtml(text))}function copiedText(){const[data,[field]]=[new DataTransfer,filling.fields];
+isHandled("copy",data);return data.getData("text/plain")||(field instanceof HTMLTextAreaElement?field.value:"")}async function holdsOldText(){await nextFrame();
+const[field]=filling.fields;const hint=[...field.querySelectorAll("[contenteditable=false]")].map(part=>part.textContent).join("");const hasFocus=field.isConnected&&
+isWithin(focusedElement()??document.body,field);return hasFocus&&(rawValue(field)??"").replace(hint,"").replace(/[\s\ufeff\u200b]/g,"")!==""}function postTarget({ref,enter}){const element=ref?elementOf(ref):focusedElement();const button=element?.closest("button, input");if(!(button instanceof HTMLButtonElement||
+button instanceof HTMLInputElement)||!button.form)return null;if(!/^(submit|image)$/.test(button.type)&&!(enter&&button instanceof HTMLInputElement))return null;
+const setting=name=>button.getAttribute(`form${name}`)??button.form?.getAttribute(name)??"";return setting("method").toLowerCase()==="post"?URL.parse(setting("a\
+ction"),document.baseURI)?.href??null:null}async function hoverPoint({ref,attempt:attempt2}){if(attempt2)await nextFrame().then(nextFrame);const element=elementOf(ref);if(surfaceOf(element))return null;const hider=hiddenUntilHover(
+element)??element;const around=ancestorsOf(hider).filter(outer=>!isRoot(outer)&&isVisible(outer));const hosts=[around[0],hider.previousElementSibling,around[1]].
+flatMap(host=>host&&isVisible(host)?host:[]);if(!hosts.length)return null;const turn=[...hosts.slice(attempt2%hosts.length),...hosts];const pointOn2=host=>{const own=rectOf(
+element).width&&encloses(rectOf(host),rectOf(element))?[rectOf(element)]:[];return pointsIn([...own,...boxesOf(host)]).find(({x,y})=>isWithin(elementAt(x,y)??document,
+host))};if(!pointOn2(turn[0])||window!==top&&attempt2)bringTo(rectOf(element).width?element:turn[0],"center","center");const[point,[middle]]=[turn.map(pointOn2).
+find(Boolean),pointsIn(boxesOf(turn[0]))];const hit=!point&&middle&&elementAt(middle.x,middle.y);if(hit)throw covered2(hit,element);return point??null}function labelNaming(element,role,readable){const label=readable&&role!=="link"&&!givenName(element)&&labelOf(element,role);return label&&squeeze(label.data)===
+readable?label:void 0}function bare(element,role=listedRole(element)){const readable=readableName(element,role);return{element,role,readable,label:labelNaming(element,
+role,readable),plain:role==="button"?` ${readable} `:" ",isOpen:role==="listbox"}}var asControl=memoized(element=>{const role=listedRole(element);if(/^(input|textarea|select|canvas)$/.
+test(tagOf(element))||role==="textbox"&&(isEditor(element)||codeEditorOf(element)))return bare(element,role);const[readable,title]=[readableName(element,role),titlePart(
+element,role)];if(title)return{element,role,readable,title,plain:title.node.data.slice(0,title.length),isOpen:true};const hasParts=/^(scrollable|listbox|row)$/.
+test(role)||element.firstElementChild!==null&&holdsControls(element);if(hasParts)return{element,role,readable,plain:"",isOpen:true,isNamedByParts:true};const text=tagOf(
+element)==="option"?readable:visibleText(element,LONGEST_NAME);const isSaid=readable===text||role==="combobox"||(isWorded(text)||text.length>2||!text?lettersOf(
+readable).includes(lettersOf(text)):false);const isNamedByOthers=readable!==text&&readable!==nameOf(element,role);const isOpen=readable.length>SHOWN_NAME||!isSaid;
+return{element,role,readable,label:labelNaming(element,role,readable),plain:isOpen?"":text||(isNamedByOthers?" ":` ${readable} `),isOpen}});function listingOf(element,role){
+const rect=rectOf(element);if(OPERABLE_ROLES.has(role))return(rect.width<1||rect.height<1)&&!surfaceOf(element)?void 0:asControl(element);if(role==="group"&&listedRole(
+element)==="date")return{...bare(element),isOpen:true};const isBlock=displayOf(element)!=="inline";if(isBlock&&scrolls(element,styleOf(element)))return asControl(
+element);if(isPressable(element))return onlyListens(element,role)||!boxesOf(element).length?void 0:asControl(element);return isBlock&&!role.endsWith("dialog")&&
+isDropZone(element)?asControl(element):void 0}function hiddenControls(hidden){const isSmall=hidden.childElementCount<=3&&displayOf(hidden)!=="none";const fields=hidden.
+matches("input, select, textarea")||codeEditorOf(hidden)?[hidden]:isSmall?[...hidden.querySelectorAll(":scope > :is(input, textarea)")]:[];const stoodFor=fields.
+flatMap(field=>{const face=surfaceOf(field)??(field.matches("[type=file]")&&parentOf(field));return face&&roleOf(field)?{...bare(field),isOpen:false,rect:rectOf(
+face)}:[]});if(stoodFor.length)return stoodFor;const rect=rectOf(hidden).height?void 0:rectOf(parentOf(hidden)??hidden);return hoverControlsIn(hidden).map(control=>({
+...bare(control),plain:" ",onHover:true,rect}))}var areaControls=image=>areasOf(image).map(area=>({...bare(area),plain:` ${readableName(area,"link")} `}));function isNameOfControl(label){
+const{control}=label;const named2=control&&!control.ariaLabel&&!control.hasAttribute("aria-labelledby")&&surfaceOf(control);return Boolean(named2)&&label.textContent.
+length-(label.querySelector("select")?.textContent.length??0)<SHOWN_NAME}var BY_ROLE=new Map(Object.entries({dialog:"dialog",alertdialog:"dialog",alert:"alert",form:"form",table:"table",grid:"table",treegrid:"table",list:"list",feed:"\
+list",row:"record",listitem:"record",article:"record"}));var BY_TAG=new Map(Object.entries({form:"form",table:"table",ul:"list",ol:"list",menu:"list"}));var columnsOf=memoized(
+table=>{const row=headerRowOf(table);const cells=[...row?contentsOf(row):[]].filter(cell=>cell instanceof Element).slice(0,200).filter(isShown);return cells.map(
+cell=>({row,label:visibleText(cell,80),rect:rectOf(cell)}))});function containerFor(element,role,outer,control){const isUnit=()=>control?.title!==void 0&&control.
+role!=="dropzone"||(!role||role==="link")&&(!control||control.isOpen)&&isCard(element);const own=(role?BY_ROLE.get(role):BY_TAG.get(tagOf(element)))??(isUnit()?
+"record":void 0);if(own!=="record")return own?{role:own,element,parent:outer}:outer;if(outer.role==="table"&&columnsOf(outer.element)[0]?.row===element)return outer;
+if(outer.role==="table"||outer.role==="list")return{role:own,element,parent:outer};const holder=parentOf(element)??element;if(outer.cards?.element!==holder)outer.
+cards={role:"list",element:holder,parent:outer};return{role:own,element,parent:outer.cards}}function holdsData(list){const items=[];for(let item=list.firstElementChild,
+steps=0;item&&items.length<3&&steps<12;item=item.nextElementSibling,steps++){if((isRecord(item)||isCard(item))&&isShown(item))items.push(item)}if(items.length<2)
+return false;const[first,second]=items.map(rectOf);if(list.matches("ul, ol, [role=list]"))return first.height>80||first.top!==second.top&&!list.closest(`${SET_APART}\
+, li`);const isRow=item=>rectOf(item).height<innerHeight&&!item.querySelector("label, h1, h2");return items.length>2&&!list.closest(SET_APART)&&items.every(isRow)&&
+shownLines(items[0]).length>1}function headOf({role,element}){if(role!=="table"&&role!=="list"||isRoot(element)||listingOf(element,roleOf(element)))return null;
+const isData=role==="table"?!element.querySelector("table")&&!element.matches("[role=presentation], [role=none]"):holdsData(element);return isData?{element,role,
+readable:nameOf(element,role),plain:"",isOpen:false}:null}function columnAt(rect,{parent:table}){if(table?.role!=="table")return void 0;const[columns,middle]=[columnsOf(
+table.element),rect.x+rect.width/2];const isAbove=header=>header.rect.left<=middle&&middle<header.rect.right&&rect.width<header.rect.width+2;const index=columns.
+findIndex(isAbove);return index>=0&&index===columns.findLastIndex(isAbove)?index:void 0}function numberOf(container,numbered){if(!container?.parent)return void 0;
+if(!numbered.has(container)){numberOf(container.parent,numbered);numbered.set(container,numbered.size)}return numbered.get(container)}var exportContainers=numbered=>[
+...numbered.keys()].map(({role,element,parent,emphasis})=>({role,emphasis,parent:numberOf(parent,numbered),columns:role==="table"?columnsOf(element).map(({label})=>label):
+void 0}));var APART="\u2029";var isControl2=part=>typeof part!=="string"&&"element"in part;var controlsOf=line=>line.spans.flatMap(span=>span.parts.filter(isControl2));var wordsOf=line=>line.
+spans.map(span=>span.words).join(APART);function exportControl(control,ref){const described=describeAs(control,ref);const repeats=control.isNamedByParts&&!givenName(
+control.element)&&control.readable===nameOf(control.element,control.role)&&control.readable!==control.element.getAttribute("title");described.name=repeats&&control.
+element.textContent.trim()?"":clip(described.name,control.isOpen&&!control.title?60:SHOWN_NAME);return described}function exportSpan({parts,words,cell},nextRef){
+const exported=[];for(const part of parts){const last=exported.at(-1);if(isControl2(part))exported.push({control:exportControl(part,nextRef())});else if(typeof part!==
+"string")exported.push(part);else if(last?.text===void 0)exported.push({text:part});else last.text+=part}const isPlain=exported.length===1&&exported[0].text===words;
+return{parts:exported,words:isPlain?void 0:words,cell}}function exportLines(lines,numbered,sight){const refs=refsOf(lines.flatMap(line=>line.gap?[]:controlsOf(line)),
+sight);let given=0;const nextRef=()=>refs[given++];return lines.map((line,mark)=>{const[distance,container]=[Math.round(line.distance),numberOf(line.container,numbered)];
+if(line.gap)return{distance,mark,container,gap:true};if(line.frame)return{distance,mark,container,frame:describeFrame(line.frame)};return{distance,mark,container,
+lead:line.lead,spans:line.spans.map(span=>exportSpan(span,nextRef))}})}var LINE_SIZE=400;function addressSize(link){const written2=link.getAttribute("href")??"#";return/^(#$|javascript:)/.test(written2)?0:5+Math.min(100,written2.replace(
+/^(https?:)?\/\/[^/]*|^[./]+/,"").length)}function sizeOf(part){if(typeof part==="string")return part.length;if("note"in part)return part.note.length;if(!isControl2(
+part))return"image"in part?part.image.length+10:16;return part.role.length+Math.min(part.readable.length,120)+14+(part.role==="link"?addressSize(part.element):0)}
+var LineWriter=class{constructor(band,limit){this.band=band;this.room=limit;this.screen=innerHeight;this.lines=[];this.line=null;this.lead=void 0;this.container=
+{role:"page",element:document.documentElement};this.joined=0;this.penalty=0;this.stopped=false}distanceOf(rect){return rect.bottom<0?rect.bottom-this.penalty:Math.
+max(0,rect.top-this.screen)+this.penalty}open(mark,rect){const distance=this.distanceOf(rect);if(!this.line){this.openContainers(this.container,mark,distance);this.
+line={spans:[{parts:[],words:""}],lead:this.lead,container:this.container,size:this.lead?3:1,distance,mark};this.lead=void 0}else if(Math.abs(distance)<Math.abs(
+this.line.distance))this.line.distance=distance;return this.line}openContainers(container,mark,distance){if(container.parent)this.openContainers(container.parent,
+mark,distance);const{head,headLine}=container;if(headLine&&Math.abs(distance)<Math.abs(headLine.distance))headLine.distance=distance;if(!head||headLine)return;container.
+headLine={spans:[{parts:[head],words:""}],container,size:sizeOf(head),distance,mark};this.lines.push(container.headLine)}setLead(lead,mark,rect){if(typeof this.
+lead==="string"&&this.lead.endsWith("dialog")){this.open(mark,rect);this.endLine()}this.lead=lead}spanOf({spans}){if(spans[spans.length-1].cell)spans.push({parts:[],
+words:""});return spans[spans.length-1]}add(part,words,mark,rect){if(this.line&&this.line.size>LINE_SIZE*(this.joined?3:1)&&/[\s|]$/.test(this.spanOf(this.line).
+words||" "))this.endLine();if(this.line&&this.line.size>LINE_SIZE*4)this.endLine();const line=this.open(mark,rect);const span=this.spanOf(line);span.parts.push(
+part);span.words+=words;line.size+=sizeOf(part)}space(words=" "){const span=this.line?.spans[this.line.spans.length-1];if(!span||span.cell)return;span.parts.push(
+" ");span.words+=words}endCell(mark,rect){const line=this.open(mark,rect);this.spanOf(line).cell={column:columnAt(rect,this.container)};line.size+=3}endLine(){if(!this.
+line)return;this.lines.push(this.line);if(this.line.distance>=0||this.band.top===-Infinity)this.room-=this.line.size;this.line=null}endBlock(){if(this.joined)this.
+space(APART);else this.endLine()}leaveOut(mark,distance){this.endLine();if(!this.lines.at(-1)?.gap)this.lines.push({spans:[],container:this.container,size:0,distance,
+mark,gap:true})}outOfRoom(node,offset=0){if(this.room<0&&!this.stopped&&!this.line){this.leaveOut({node,offset},1);this.stopped=true}return this.stopped}};var STRIDE=32;var DEEPEST=400;var BEHIND_DIALOG=1e7;function leadOf(element,role){if(role==="heading")return{heading:Math.max(1,Math.min(levelOf(element)||2,6))|
+0};if(role==="row")return!element.querySelector("table, iframe")&&rectOf(element).height<innerHeight?role:void 0;return role==="alert"||role==="dialog"||role===
+"alertdialog"?role:void 0}var keepsBreaks=memoized(element=>styleOf(element).whiteSpaceCollapse!=="collapse");var ownGenerated=memoized(element=>generatedAround(
+element)??null);var Walk=class extends LineWriter{constructor({top:top2,bottom,limit,pinned,from}){super({top:top2,bottom},limit);this.pinned=pinned;this.from=from;
+this.path=new Set(from?[from.node,...ancestorsOf(from.node)]:[]);this.muted=0;this.label=void 0;this.lastText=void 0;this.titled=new Map;this.emptyBoxes=[];this.
+skipped=new Set;this.dialog=null;this.isBehind=false}side(element,rect){if(rect.top>this.band.bottom)return 1;return rect.height>0&&rect.bottom<this.band.top&&rect.
+top+element.scrollHeight<this.band.top?-1:0}text(node,parent,around){const data=node.data;let offset=this.from?.node===node?this.from.offset:0;const titled=offset===
+0&&this.titled.size?this.titled.get(node):void 0;if(titled){this.titled.delete(node);offset=titled.title?.length??0;this.offer(titled,around,{node,offset:0})}if(offset===
+0&&!/\S/.test(data))return data.includes("\n")&&keepsBreaks(parent)?this.endBlock():this.space();while(offset<data.length&&!this.outOfRoom(node,offset)){let piece=data.
+slice(offset,offset+LINE_SIZE);const lineEnd=piece.includes("\n")&&keepsBreaks(parent)?piece.indexOf("\n")+1:0;if(lineEnd)piece=piece.slice(0,lineEnd);else if(offset+
+LINE_SIZE<data.length)piece=piece.match(/^[^]{100,}\s/)?.[0]??piece.replace(/[\ud800-\udbff]$/,"");let rect=around;if(!around.height||around.height>this.screen){
+ruler.setStart(node,offset);ruler.setEnd(node,offset+piece.length);rect=ruler.getBoundingClientRect()}const mark={node,offset};offset+=piece.length;if(rect.top>
+this.band.bottom)return this.leaveOut(mark,1);if(rect.height&&rect.bottom<this.band.top)this.leaveOut(mark,-1);else if(piece.trim()){this.add(this.muted||this.label===
+node?"":piece,piece,mark,rect);this.lastText={node,span:this.line?.spans.at(-1)}}if(lineEnd||offset<data.length)this.endBlock()}}children(parent,rect,depth){const nodes=contentsOf(
+parent);const count=nodes.length;let index=this.path.has(parent)?Math.max(0,Array.prototype.findIndex.call(nodes,node=>this.path.has(node))):0;let legible;const pinnedHere=count>
+STRIDE*4&&this.band.bottom<Infinity&&[...this.pinned].filter(node=>node.parentNode===parent);const pins=pinnedHere&&pinnedHere.map(node=>Array.prototype.indexOf.
+call(nodes,node));for(;index<count&&!this.outOfRoom(nodes[index]);index++){const run=pins&&index%STRIDE===0?this.runOutside(nodes,index,pins):0;const node=nodes[index];
+if(run)index+=run-1;else if(node instanceof Element)this.element(node,depth+1);else if(node instanceof Text&&(legible??=showsText(parent)))this.text(node,parent,
+rect)}}runOutside(nodes,start,pins){const sideOf=node=>{const element=node instanceof Element?node:node.previousElementSibling;return element?this.side(element,
+rectOf(element)):0};const side=sideOf(nodes[start]);const end=Math.min(nodes.length,...pins.filter(pin=>pin>=start));let length=0;for(let tried=STRIDE;side&&start+
+tried<=end&&sideOf(nodes[start+tried-1])===side;tried*=2)length=tried;if(length)this.leaveOut({node:nodes[start],offset:0},side);return length}element(element,depth){
+if(NEVER_DRAWN.has(tagOf(element))||this.skipped.size&&this.skipped.has(element))return;const rect=rectOf(element);const side=this.side(element,rect)&&!this.pinned.
+has(element)?this.side(element,rect):0;if(side||depth>DEEPEST)return this.leaveOut({node:element,offset:0},side);if(!isDrawn(element)||!isPainted(element)){const hidden=hiddenControls(
+element);for(const control of hidden)this.offer(control,control.rect??rect);if(hidden.length||!isDrawn(element))return}const isRaised=this.isBehind&&floats(element)&&
+(depth<6||positionOf(element)==="fixed")&&!isWithin(this.dialog?.element??element,element)&&rect.height<this.screen&&isOnTop(element);if(!isRaised)return this.drawn(
+element,rect,depth);Object.assign(this,{isBehind:false,penalty:0});this.drawn(element,rect,depth);Object.assign(this,{isBehind:true,penalty:BEHIND_DIALOG})}drawn(element,rect,depth){
+const[display,mark]=[displayOf(element),{node:element,offset:0}];if(tagOf(element)==="br")return this.endBlock();const digit=display==="inline-block"&&digitOfCounter(
+element);if(digit)return this.add(this.muted?"":digit,digit,mark,rect);const role=element===this.dialog?.element&&!roleOf(element).endsWith("dialog")?"dialog":roleOf(
+element);if(role==="row"&&continuesRow(element))return;const block=display!=="inline"&&!/^(inline|contents|ruby|table-cell)/.test(display);const resumed=this.path.
+size>0&&this.path.has(element)&&this.from?.node!==element;if(block)this.endBlock();if(isFrame(element))return this.frame(element,rect);const[lead,outer]=[role?leadOf(
+element,role):void 0,this.container];const isRow=lead==="row";const isCell=this.joined>0&&/^(cell|gridcell|columnheader|rowheader)$/.test(role);if(lead&&!this.joined&&
+!resumed)this.setLead(lead,mark,rect);const listed=isPainted(element)?listingOf(element,role):void 0;const control=resumed&&!(listed?.title&&this.isAhead(listed.
+title.node))?void 0:listed;if((block||isRow)&&!this.joined)this.enter(containerFor(element,role,outer,listed),resumed,control);const joins=Number(isRow||role===
+"heading");this.joined+=joins;if(this.begin(element,role,rect,control))this.contents(element,rect,depth,resumed);if(control?.title&&this.titled.delete(control.title.
+node)&&!this.lines.at(-1)?.gap)this.offer(control,rect);const tick=isCell&&tickOf(element);if(tick)this.add(tick," ",mark,rect);if(isCell&&!this.stopped)this.endCell(
+mark,rect);this.joined-=joins;if(lead)this.lead=void 0;if(block||isRow)this.endBlock();else if(display!=="inline"&&display!=="contents")this.space(APART);this.container=
+outer}enter(container,resumed,control){if(container===this.container)return;this.endLine();for(const opened of[container,container.parent]){if(opened&&opened.head===
+void 0)opened.head=resumed||this.isBehind?null:headOf(opened)}if(container.role==="record"&&!control&&container.element.childElementCount!==1)container.emphasis=
+emphasisOfItem(container.element);this.container=container}begin(element,role,rect,control){if(control?.title)this.titled.set(control.title.node,control);else if(control)
+this.offer(control,rect);if(control&&control.role!=="scrollable")return control.isOpen;if(role==="image"&&rect.width>1&&isPainted(element)){const name=clip(nameOf(
+element,role),SHOWN_NAME);if(name)this.add({image:name},` ${name} `,{node:element,offset:0},rect);for(const area of areaControls(element))this.offer(area,rect)}else if(role===
+"progressbar"&&isPainted(element)){const value=element.ariaValueNow??element.getAttribute("value");this.add({progress:clip(value??"",10)}," ",{node:element,offset:0},
+rect)}return!isOpaque(element)}contents(element,rect,depth,resumed){const[tag,mark]=[tagOf(element),{node:element,offset:0}];const mutes=Number(tag==="label"&&!this.
+isCovered(rect)&&isNameOfControl(element));if((!childrenOf(element).length&&rect.height>0||tag.includes("-"))&&!shadowOf(element))this.emptyBoxes.push(element);
+this.muted+=mutes;const isWritten=!resumed&&!this.muted;const[opening,closing]=isWritten&&displayOf(element)==="inline"?marksAround(element,styleOf(element)):[];
+if(opening)this.add(opening,closing?" ":opening,mark,rect);const[before,after]=isWritten&&ownGenerated(element)||[];if(before)this.add(before,before,mark,rect);
+this.children(element,rect,depth);if(after&&!this.stopped)this.add(after,after,mark,rect);if(closing&&!this.stopped)this.add(closing," ",mark,rect);this.muted-=
+mutes}isAhead(node){const{from}=this;return from?.node===node?from.offset===0:Boolean(from&&from.node.compareDocumentPosition(node)&Node.DOCUMENT_POSITION_FOLLOWING)}isCovered(rect){
+return this.isBehind&&this.dialog!==null&&(this.dialog.isModal||encloses(rectOf(this.dialog.element),rect)&&styleOf(this.dialog.element).pointerEvents!=="none")}leaveToName(label){
+this.label=label;const parts=this.lastText?.node===label?this.lastText.span?.parts??[]:[];if(parts.includes(label.data))parts[parts.lastIndexOf(label.data)]=""}offer(control,rect,mark={
+node:control.element,offset:0}){if(!this.isCovered(rect)){if(control.label)this.leaveToName(control.label);this.add(control,control.plain,mark,rect)}else if(control.
+plain.trim())this.add(` ${control.plain} `,control.plain,mark,rect);for(const part of control.role==="textbox"?editorChrome(control.element):[])this.skipped.add(
+part)}frame(element,rect){if(!isPainted(element)||rect.width<4||rect.height<4||this.isCovered(rect))return;this.endLine();this.open({node:element,offset:0},rect).
+frame=element;this.endLine()}};function walkPage(options,dialog){const walk=new Walk(options);walk.dialog=dialog;if(dialog&&(!options.from||isWithin(options.from.
+node,dialog.element))){const band=walk.band;walk.band={top:-Infinity,bottom:Infinity};walk.element(dialog.element,0);walk.endLine();const start={node:document.documentElement,
+offset:0};if(!walk.stopped)walk.add({note:"(the page behind the dialog:)"},"",start,new DOMRect);walk.endLine();Object.assign(walk,{band,from:void 0,path:new Set,
+penalty:BEHIND_DIALOG})}if(dialog)walk.skipped.add(dialog.element);walk.isBehind=dialog!==null;if(document.documentElement&&!walk.stopped)walk.element(document.
+documentElement,0);walk.endLine();return walk}var everyLine=()=>walkPage({top:-Infinity,bottom:Infinity,limit:Infinity,pinned:new Set},null).lines;var scrolling={area:document.documentElement,start:0,sideways:false};var scrollOffset=()=>scrolling.sideways?scrolling.area.scrollLeft:scrolling.area.scrollTop;
 var scrollerAround=(element,sideways)=>element&&[element,...ancestorsOf(element)].find(area=>overflows(area,sideways)&&scrolls(area,styleOf(area)));function mainScroller(sideways){
-const page=document.scrollingElement??document.documentElement;if(overflows(page,sideways)&&!modalDialog())return page;const areas=[.5,.15,.85].flatMap(x=>[.5,.15,
+const page=document.scrollingElement??document.documentElement;if(overflows(page,sideways)&&!frontDialog())return page;const areas=[.5,.15,.85].flatMap(x=>[.5,.15,
 .85].flatMap(y=>scrollerAround(elementAt(x*innerWidth,y*innerHeight),sideways)??[]));return areas.sort((one,other)=>other.clientWidth*other.clientHeight-one.clientWidth*
 one.clientHeight)[0]??page}async function beginScroll({ref,sideways}){const page=document.scrollingElement??document.documentElement;const area=ref?scrollerAround(
 operable(ref,false).element,sideways)??page:mainScroller(sideways);if(area!==page||window!==top){bringTo(area,"nearest");await nextFrame()}Object.assign(scrolling,
@@ -529,146 +1080,175 @@ boxesOf(area));const point=spots.find(({x,y})=>{const hit=elementAt(x,y);return 
 const size=sideways?Math.min(area.clientWidth,innerWidth):Math.min(area.clientHeight,innerHeight);return{...point??spots[0]??{x:1,y:1},size,inner:area!==page}}function scrollRoom({
 sign}){const{area,sideways}=scrolling;const range=sideways?area.scrollWidth-area.clientWidth:area.scrollHeight-area.clientHeight;const style=styleOf(area);const reversed=sideways?
 style.direction==="rtl":style.flexDirection==="column-reverse";const position=reversed?range+scrollOffset():scrollOffset();return Math.max(0,Math.floor(sign>0?range-
-position:position))}async function afterWheel({read}){let[last,still]=[scrolling.start,0];for(let frames=0;frames<30&&still<(scrollOffset()===scrolling.start?6:
-2);frames++){await nextFrame();still=scrollOffset()===last?still+1:0;last=scrollOffset()}const moved=Math.round(Math.abs(last-scrolling.start));scrolling.start=
-last;return{moved,rows:read?rowsInSight():[]}}function rowsInSight(){const{area}=scrolling;const rect=rectOf(area);const walk=new Walk({top:rect.top-300,bottom:rect.
+position:position))}async function afterWheel({read:read2}){let[last,still]=[scrolling.start,0];for(let frames=0;frames<30&&still<(scrollOffset()===scrolling.start?
+6:2);frames++){await nextFrame();still=scrollOffset()===last?still+1:0;last=scrollOffset()}const moved=Math.round(Math.abs(last-scrolling.start));scrolling.start=
+last;return{moved,rows:read2?rowsInSight():[]}}function rowsInSight(){const{area}=scrolling;const rect=rectOf(area);const walk=new Walk({top:rect.top-300,bottom:rect.
 bottom+300,limit:4e4,pinned:new Set([area]),from:void 0});walk.children(area,rect,0);walk.endLine();const isStuck=part=>area.scrollTop>0&&positionOf(part)==="st\
 icky"&&Math.abs(rectOf(part).top-rect.top-area.clientTop-parseFloat(styleOf(part).top))<2&&isWithin(part,area);const placed=walk.lines.filter(line=>wordsOf(line).
 trim()&&!ancestorsOf(line.mark.node).some(isStuck)).map(line=>({line,box:line.mark.node instanceof Element?rectOf(line.mark.node):textRect(line.mark.node)}));const shown=placed.
 filter(({box})=>box.bottom>=rect.top&&box.top<=rect.bottom).sort((one,other)=>one.box.top-other.box.top);return shown.map(({line})=>wordsOf(line).split(APART).map(
-squeeze).filter(Boolean).join(" | "))}function chosenIn(control){const[select,box]=[backingSelect(control),boxAround(control)];if(select)return[...select.selectedOptions].map(optionLabel);const mayBeChoice=part=>isDrawn(
-part)&&!part.matches("[class*=placeholder i], [role=listbox], button");const[caret,texts]=[rectOf(control),box?[...descendants(box,mayBeChoice)].filter(node=>node instanceof
-Text):[]];const isChoice=node=>{const[rect,parent]=[textRect(node),parentOf(node)];const isOver=rect.left<caret.right&&rect.right>caret.left&&rect.top<caret.bottom-
-4&&rect.bottom>caret.top+4;return parent&&showsText(parent)&&(isOver||control.compareDocumentPosition(node)&Node.DOCUMENT_POSITION_PRECEDING)};return texts.filter(
-isChoice).map(node=>squeeze(node.data)).filter(text=>/[\p{L}\p{N}]/u.test(text)&&!text.endsWith(":"))}function beginSelect({ref}){const control=controlOf(operable(
-ref,true).element);const native=control instanceof HTMLSelectElement;if(!native&&!control.matches("[role=combobox], [role=listbox], [aria-haspopup], [aria-expan\
-ded], input")&&!hasHandler(control)){throw new Refusal("not_selectable",`${inWords(control)} is not a select, combobox or list box`)}const isOpen=roleOf(control)===
-"listbox"||control.ariaExpanded==="true";beginChoosing(control);const isMarked=option=>option.matches(`${DECLARED_OPTIONS}, [aria-selected]`);choosing.shownBefore=
-new Set(native?[]:shownOptions().filter(option=>!isOpen||!isMarked(option)));choosing.chosenBefore=chosenIn(control);const multiple=control.matches("select[mult\
-iple], [aria-multiselectable=true]");return{native,multiple,typable:isTextField(control)&&!isReadOnly(control)}}function selectNative({ref,values}){const select=controlOf(
-elementOf(ref));const options=[...select.options];if(values.length!==1&&!select.multiple)throw new Refusal("invalid_value",`${inWords(select)} takes exactly one\
- option`);const chosen=values.map(value=>{const option=optionFor(options,value);if(!option)throw noSuchOption(value,options.map(optionLabel));if(option.matches(
-":disabled"))throw new Refusal("disabled",`the option ${JSON.stringify(value)} is disabled`);return option});giveFocus(select);if(select.multiple)for(const option of options)
+squeeze).filter(Boolean).join(" | "))}function mayOpenList(control){if(control.matches("select, [role=combobox], [role=listbox], [aria-haspopup], [aria-expanded]")||disclosureOf(control))return true;
+const sends=control instanceof HTMLButtonElement&&control.form!==null&&control.type!=="button";return isTextField(control)||!sends&&/^(button|clickable|menu|listitem)$/.
+test(listedRole(control))&&(roleOf(control)==="button"||isPressable(control)||isPressable(control.parentElement??control))}function beginSelect({ref}){const control=controlOf(
+operable(ref,true).element);const native=control instanceof HTMLSelectElement;if(!mayOpenList(control))throw new Refusal("not_selectable",`${inWords(control)} i\
+s not a select, combobox or drop-down`);const isOpen=roleOf(control)==="listbox"||control.ariaExpanded==="true"||disclosureOf(control)==="expanded";beginChoosing(
+control);choosing.shownBefore=new Set(native||isOpen?[]:shownOptions());const others=native||isOpen?[]:popupsAt(control).filter(popup=>!control.parentElement?.contains(
+popup)||rectOf(popup).top<rectOf(control).bottom-8||itemsIn(popup).length<2);choosing.popupsBefore=new Set(others.map(signatureOf));choosing.chosenBefore=chosenIn(
+control);choosing.linesBefore=native?[]:linesAround(control);const multiple=control.matches("select[multiple], [aria-multiselectable=true]");return{native,multiple}}
+function selectNative({ref,values,remove}){const select=controlOf(elementOf(ref));const options=[...select.options];if((values.length!==1||remove)&&!select.multiple)
+throw new Refusal("invalid_value",`${inWords(select)} takes exactly one option`);const named2=values.map(value=>{const option=optionFor(options,value);if(!option)
+throw noSuchOption(value,options.map(optionLabel));if(option.matches(":disabled"))throw new Refusal("disabled",`the option ${JSON.stringify(value)} is disabled`);
+return option});const chosen=remove?[...select.selectedOptions].filter(option=>!named2.includes(option)):named2;giveFocus(select);if(select.multiple)for(const option of options)
 option.selected=chosen.includes(option);else select.selectedIndex=chosen[0].index;bridge.edited.add(select);announceChange(select);return options.filter(option=>chosen.
 includes(option)).map(optionLabel)}function alreadyChosen({value}){const select=backingSelect(choosing.control);const option=select&&optionFor([...select.options],
-value);return select?option?.selected?optionLabel(option):null:chosenIn(choosing.control).find(label=>label===squeeze(value))??null}function showsChoice({labels}){
-const[control,option]=[currentControl(),choosing.option];if(!control||control!==choosing.control&&roleOf(control)==="listbox")return null;if(control instanceof HTMLSelectElement)
-return{holds:rawValue(control)===labels.join(", "),shown:rawValue(control)};const[chosen,select]=[chosenIn(control),backingSelect(control)];if(select?.length||labels.
-every(label=>chosen.includes(label))){const kept=chosen.filter(label=>select?.multiple||choosing.chosenBefore.includes(label)&&(!option||choosing.several||choosing.
-labels.includes(label)));const isHeld=label=>chosen.includes(label)||!optionFor([...select?.options??[]],label)&&chosen.some(held=>holdsWords(label,held,true));
-return{holds:labels.every(isHeld),shown:chosen.join(", "),kept:kept.filter(label=>!labels.includes(label))}}const marked=option?.isConnected&&(option.ariaSelected===
-"true"||option.ariaChecked==="true");if(roleOf(control)==="listbox")return{holds:Boolean(marked||option?.matches(".selected, .active")),shown:""};const own=squeeze(
-rawValue(control)??visibleText(control,400));const around=own||isListOpen()?[]:ancestorsOf(control).slice(0,3).map(parent=>visibleText(parent,400));if(choosing.
-labels.includes(own)&&!labels.includes(own))return{holds:false,shown:own};const shows=label=>[own,...around].some(text=>holdsWords(text,label,true))||own.length>
-1&&holdsWords(label,own,true);return{holds:labels.every(shows)||Boolean(marked&&isVisible(option)),shown:own}}var restless=new WeakSet;var activity={changes:0,recent:[],running:new Set};var mutations=new MutationObserver(countChanges);function countChanges(records){for(const{
+value);return select?option?.selected?optionLabel(option):null:chosenIn(choosing.control).find(label=>label===squeeze(value))??null}function tagToRemove({value}){
+const control=currentControl();const found=control&&tagFor(control,alreadyChosen({value})??value);return found?{ref:describe(found.cross??found.tag).ref,isCross:found.
+cross!==void 0}:null}var looksOfTag=({ref})=>elementOf(ref).getAttribute("class")??"";var attempt={stop:new AbortController,invalid:[],wasTried:false,wasPressed:false,wasSent:false};function watchForms(roots){attempt.stop.abort();Object.assign(attempt,
+{stop:new AbortController,invalid:[],wasTried:false,wasPressed:false,wasSent:false});const listening={capture:true,signal:attempt.stop.signal};for(const root of roots){
+root.addEventListener("invalid",event=>attempt.invalid.push(event.target),listening);root.addEventListener("submit",()=>attempt.wasSent=true,listening);root.addEventListener(
+"keydown",event=>attempt.wasPressed||=event.key==="Enter",listening);root.addEventListener("click",({target})=>{const button=target instanceof Element&&target.closest(
+"button, input");attempt.wasPressed||=!(target instanceof Element&&target.closest("input:not([type=submit], [type=button]), textarea, select, label"));attempt.wasTried||=
+(button instanceof HTMLButtonElement||button instanceof HTMLInputElement)&&/^(submit|image)$/.test(button.type)&&button.form!==null},listening)}}function whyFormWasStopped(){
+const fields=[...new Set(attempt.invalid)].filter(field=>field.isConnected&&!field.validity.valid);const isStopped=!attempt.wasSent&&(attempt.wasTried||attempt.
+wasPressed&&fields.some(field=>field===focusedElement()));const reason=field=>isConcealed(field)&&field.value?"its value is not accepted":field.validationMessage;
+return isStopped&&fields.length?fields.slice(0,5).map(field=>`${inWords(field)}: ${reason(field)}`).join(" "):null}var restless=new WeakSet;var activity={changes:0,recent:[],running:new Set};var mutations=new MutationObserver(countChanges);function countChanges(records){for(const{
 target}of records){if(restless.has(target))continue;activity.changes++;if(activity.recent.length<200)activity.recent.push(target)}}function watch({ref}){mutations.
 disconnect();Object.assign(activity,{changes:0,recent:[],running:new Set(document.getAnimations())});bridge.timers=bridge.laterTimers=0;bridge.guard=null;bridge.
-tellHook("watch");observeChanges(ref?entries.get(ref)?.node.deref():void 0)}function observeChanges(target){const roots=target?[target,...ancestorsOf(target)].map(
-element=>element.getRootNode()):[];for(const root of new Set([document,...roots])){mutations.observe(root,{subtree:true,childList:true,attributes:true,characterData:true})}
-bridge.onAmbient=()=>void mutations.takeRecords()}var isAnimating=()=>document.getAnimations().some(animation=>{const{endTime=Infinity}=animation.effect?.getComputedTiming()??
-{};if(activity.running.has(animation)||animation.playState!=="running"||Number(endTime)>1e3)return false;return!(animation instanceof CSSTransition)||!/color|shadow|background|outline|border|fill|stroke|filter/.
-test(animation.transitionProperty)});async function quiet({limit,brief}){const deadline=performance.now()+limit;if(!bridge.onAmbient)observeChanges();for(let seen=-1;seen!==
-activity.changes||bridge.timers>0||isAnimating();){if(performance.now()>deadline){for(const node of activity.recent)restless.add(node);break}const first=seen<0;
-[seen,activity.recent]=[activity.changes,[]];if(!brief||!first)await nextFrame();await nextTask()}return activity.changes>0}function stopWatching(){mutations.disconnect();
-bridge.onAmbient=null;bridge.tellHook("rest")}function fileInput({ref,count}){const element=controlOf(elementOf(ref));const inside=element.querySelectorAll("input[type=file]");const input=element.matches("i\
+tellHook("watch");changes.isActing=true;bridge.hasCopied=false;const target=ref?entries.get(ref)?.node.deref():void 0;const roots=[...new Set([document,...target?
+[target,...ancestorsOf(target)].map(inner=>inner.getRootNode()):[]])];observeChanges(roots);watchForms(roots)}for(const type of["copy","cut"])addEventListener(type,
+event=>bridge.hasCopied||=event.isTrusted,true);function observeChanges(roots){for(const root of roots){mutations.observe(root,{subtree:true,childList:true,attributes:true,
+characterData:true})}bridge.onAmbient=()=>void mutations.takeRecords()}var isAnimating=()=>document.getAnimations().some(animation=>{const{endTime=Infinity}=animation.
+effect?.getComputedTiming()??{};if(activity.running.has(animation)||animation.playState!=="running"||Number(endTime)>1e3)return false;return!(animation instanceof
+CSSTransition)||!/color|shadow|background|outline|border|fill|stroke|filter/.test(animation.transitionProperty)});async function quiet({limit,brief}){const deadline=performance.
+now()+limit;if(!bridge.onAmbient)observeChanges([document]);for(let seen=-1;seen!==activity.changes||bridge.timers>0||isAnimating();){if(performance.now()>deadline){
+for(const node of activity.recent)restless.add(node);break}const first=seen<0;[seen,activity.recent]=[activity.changes,[]];if(!brief||!first)await nextFrame();await nextTask()}
+changes.isActing=false;return{changed:activity.changes>0,copied:bridge.hasCopied,invalid:whyFormWasStopped()}}function isListInTheWay(){const[control,options]=[currentControl(),offeredOptions()];const isFloating=options[0]&&control&&ancestorsOf(options[0]).some(outer=>floats(
+outer)&&!isWithin(control,outer));return Boolean(isFloating)&&(!choosing.labels.length||options.some(option=>choosing.labels.includes(optionLabel(option))))}function focusList(){
+const[option]=offeredOptions();option?.closest("[tabindex], a, button")?.focus()}function blankSpot(){const control=currentControl();const{left,right,top:top2}=rectOf(
+control??document.body);const popups=control?[control,...popupsAt(control)]:[];const isBlank=({x,y})=>{const hit=elementAt(x,y);const isAround=hit&&control&&isWithin(
+control,hit)&&!(floats(hit)&&rectOf(hit).width>=innerWidth);return isAround&&cursorOf(hit)!=="pointer"&&!popups.some(popup=>isWithin(hit,popup))&&![hit,...ancestorsOf(
+hit)].some(outer=>isOperable(outer)&&!onlyListens(outer,roleOf(outer)))};const spots=[4,12,40].flatMap(away=>[{x:left-away,y:top2+4},{x:right+away,y:top2+4},{x:left+
+4,y:top2-away}]);return spots.find(isBlank)??null}function fileInput({ref,count}){const element=controlOf(elementOf(ref));const inside=element.querySelectorAll("input[type=file]");const input=element.matches("i\
 nput[type=file]")?element:inside.length===1?inside[0]:null;if(!(input instanceof HTMLInputElement))return null;if(isDisabled(input))throw new Refusal("disabled",
-`${inWords(input)} is disabled`);if(count>1&&!input.multiple)throw new Refusal("invalid_value",`${inWords(input)} takes only one file`);return handleOf(input)}function findText({text}){const wanted=fold(text);const lines=everyLine();const texts=lines.map(line=>fold([wordsOf(line),...controlsOf(line).map(control=>control.
-plain?"":control.name)].join(" ")));const holds=index=>{const at=`${texts[index]} ${texts[index+1]??""}`.indexOf(wanted);return at>=0&&at<texts[index].length};const matches=lines.
-filter((_,index)=>holds(index));const exported=matches.slice(0,20).map(line=>{const place=line.mark.node instanceof Element?line.mark.node:parentOf(line.mark.node);
-const hasRef=controlsOf(line).length>0;return{...exportLine(line,0,new Map),place:place&&!hasRef?describe(place).ref:void 0}});return{total:matches.length,lines:exported}}
-function showsWords({text,whole}){const lines=everyLine();return holdsWords(lines.map(wordsOf).join(" "),text,whole)}var LONGEST_HTML=24e6;function gridHtml(rows){const grid=rows.map(()=>[]);for(const[top2,cells]of rows.entries()){let column=0;for(const{html,across,down}of cells){
+`${inWords(input)} is disabled`);if(count>1&&!input.multiple)throw new Refusal("invalid_value",`${inWords(input)} takes only one file`);return handleOf(input)}function onlyTakesDrops({
+ref}){const element=elementOf(ref);const path=[element,...nearestAncestors(element,3)];return!path.some(isOperable)&&!element.querySelector("button, a, label")&&
+(hearsDrops(element)||isHeardAbove(element))}var dropping={stop:new AbortController,isWelcome:false,isTargeted:false,isDropped:false};function watchDrop(){dropping.
+stop.abort();Object.assign(dropping,{stop:new AbortController,isWelcome:false,isTargeted:false,isDropped:false});const{signal}=dropping.stop;addEventListener("d\
+ragover",event=>{watchAcceptance(event,signal,()=>dropping.isTargeted=true);setTimeout(()=>dropping.isWelcome||=event.defaultPrevented)},{capture:true,signal});
+addEventListener("drop",()=>dropping.isDropped=true,{capture:true,signal});addEventListener("drop",event=>event.preventDefault(),{signal})}async function dropWelcome(){
+await nextFrame();await nextTask();return{welcome:dropping.isWelcome,targeted:dropping.isTargeted,dropped:dropping.isDropped}}function placeIn(line,wanted){const controls=controlsOf(line);const tiers=matchTiers(controls,control=>control.readable,wanted);const named2=tiers.flat()[0]??controls.
+find(control=>containsText(control.plain,wanted));if(named2)return named2.element;const start=line.mark.node instanceof Element?line.mark.node:parentOf(line.mark.
+node);const block=(line.lead==="row"?line.container?.element:void 0)??start;const text=block&&[...descendants(block,isDrawn)].find(node=>node instanceof Text&&containsText(
+node.data,wanted));return text&&parentOf(text)||(controls[0]?.element??start)}function findText({text}){const wanted=fold(text);const lines=everyLine();const texts=lines.
+map(line=>fold([wordsOf(line),...controlsOf(line).map(control=>control.plain.trim()?"":control.readable)].join(" ")));const holds=index=>{const at=`${texts[index]}\
+ ${texts[index+1]??""}`.indexOf(wanted);return at>=0&&at<texts[index].length};const matches=lines.filter((_,index)=>holds(index));const shown=matches.slice(0,20);
+const exported=exportLines(shown,new Map,"some").map((line,index)=>{const place=placeIn(shown[index],wanted);return{...line,place:place?describe(place).ref:void 0}});
+return{total:matches.length,lines:exported}}function showsWords({text,whole}){const lines=everyLine();return holdsWords(lines.map(wordsOf).join(" "),text,whole)}var LONGEST_HTML=24e6;function gridHtml(rows){const grid=rows.map(()=>[]);for(const[top2,cells]of rows.entries()){let column=0;for(const{html,across,down}of cells){
 while(grid[top2][column]!==void 0)column++;for(const row of grid.slice(top2,top2+down))for(let step=0;step<across;step++)row[column+step]=step?"":html}}const width=grid.
 reduce((widest,row)=>Math.max(widest,row.length),0);if(width*grid.length>LONGEST_HTML/10)throw new Refusal("page_too_large","a table has more than 2.4 million c\
 ells");const line=(row,tag)=>`<tr>${Array.from({length:width},(_,index)=>`<${tag}>${row[index]??""}</${tag}>`).join("")}</tr>`;const head=rows[0]?.every(cell=>cell.
 header||!cell.html.trim())?grid.shift():[];return width?`<table><thead>${line(head??[],"th")}</thead><tbody>${grid.map(row=>line(row,"td")).join("")}</tbody></t\
-able>`:""}function withText(wanted){const bare=fold(wanted).replace(/^(["'])(.*)\1$/s,"$2").replace(/\s/g,"");const textOf=element=>element instanceof HTMLInputElement?element.
-value:visibleText(element,wanted.length+2e3);const candidates=queryDeep("body *, :host *").filter(element=>{const raw=element instanceof HTMLInputElement?roleOf(
-element)==="button"?element.value:"":element.textContent;return raw&&raw.length<2e4&&raw.toLowerCase().replace(/\s/g,"").includes(bare)&&isVisible(element)});const matches=bestMatches(
-candidates,textOf,wanted);const parents=new Set(matches.flatMap(ancestorsOf));const owner=element=>[element,...ancestorsOf(element)].find(outer=>NAMED_BY_CONTENT.
-has(roleOf(outer))&&OPERABLE_ROLES.has(roleOf(outer)))??element;return[...new Set(matches.filter(element=>!parents.has(element)).map(owner))]}function atXPath(path){
-const result=document.evaluate(path,document,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);const nodes=Array.from({length:result.snapshotLength},(_,index)=>result.
-snapshotItem(index));return nodes.flatMap(node=>node instanceof Element?node:node?.parentElement??[])}function matching(selector){const parts=selector.match(/(?:"(?:[^"\\]|\\.)*"|(?! >> )[^])+/g)?.
-map(part=>part.replace(/^>> /,"").trim())??[];try{return parts.reduce((found,part,index)=>{const nth=/^nth=(-?\d+)$/.exec(part)?.[1];if(nth)return[found.filter(
-surfaceOf).at(Number(nth))??[]].flat();const outer=new Set(found);return matchingPart(part).filter(element=>!index||ancestorsOf(element).some(parent=>outer.has(
-parent))||outer.has(element)&&part.startsWith("text="))},[])}catch(error){throw error instanceof DOMException?new Refusal("invalid_selector",`${JSON.stringify(selector)}\
- is not a valid selector`):error}}function matchingCss(css){const[,head,,words,tail]=/^(.*?):has-text\((["'])(.*?)\2\)(.*)$/s.exec(css)??[];if(head===void 0)return queryDeep(
+able>`:""}var awaitsHover=element=>!surfaceOf(element)&&isOperable(element)&&hiddenUntilHover(element)!==void 0;function reachable(found){const[shown,waiting]=[found.filter(
+surfaceOf),found.filter(awaitsHover)];const kindOf4=element=>[element,...nearestAncestors(element,2)].map(part=>`${part.localName} ${part.classList[0]}`).join();
+const kinds=new Set(waiting.map(kindOf4));const lasting=waiting.length?shown.filter(element=>!kinds.has(kindOf4(element))):shown;return lasting.length?lasting:found.
+filter(element=>shown.includes(element)||waiting.includes(element))}function named(elements,wanted){const declared=bestMatches(elements,element=>nameOf(element,
+roleOf(element)),wanted);return declared.length?declared:bestMatches(elements,element=>listedName(element,listedRole(element)),wanted)}function withText(wanted){
+const bare2=fold(wanted).replace(/^(["'])(.*)\1$/s,"$2").replace(/\s/g,"");const textOf=element=>element instanceof HTMLInputElement?element.value:visibleText(element,
+wanted.length+2e3);const candidates=queryDeep("body *, :host *").filter(element=>{const raw=element instanceof HTMLInputElement?roleOf(element)==="button"?element.
+value:"":element.textContent;return raw&&raw.length<2e4&&raw.toLowerCase().replace(/\s/g,"").includes(bare2)&&isVisible(element)});const matches=bestMatches(candidates,
+textOf,wanted);const parents=new Set(matches.flatMap(ancestorsOf));const owner=element=>[element,...ancestorsOf(element)].find(outer=>NAMED_BY_CONTENT.has(roleOf(
+outer))&&OPERABLE_ROLES.has(roleOf(outer)))??element;return[...new Set(matches.filter(element=>!parents.has(element)).map(owner))]}function atXPath(path){const result=document.
+evaluate(path,document,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);const nodes=Array.from({length:result.snapshotLength},(_,index)=>result.snapshotItem(index));
+return nodes.flatMap(node=>node instanceof Element?node:node?.parentElement??[])}function matching(selector){const parts=selector.match(/(?:"(?:[^"\\]|\\.)*"|(?! >> )[^])+/g)?.
+map(part=>part.replace(/^>> /,"").trim())??[];try{return parts.reduce((found,part,index)=>{const nth=/^nth=(-?\d+)$/.exec(part)?.[1];if(nth)return[reachable(found).
+at(Number(nth))??[]].flat();const outer=new Set(found);return matchingPart(part).filter(element=>!index||ancestorsOf(element).some(parent=>outer.has(parent))||outer.
+has(element)&&part.startsWith("text="))},[])}catch(error){throw error instanceof DOMException?new Refusal("invalid_selector",`${JSON.stringify(selector)} is not\
+ a valid selector`):error}}function matchingCss(css){const[,head,,words,tail]=/^(.*?):has-text\((["'])(.*?)\2\)(.*)$/s.exec(css)??[];if(head===void 0)return queryDeep(
 css);const holders=queryDeep(/(^|\s)$/.test(head)?`${head}*`:head).filter(element=>containsText(element.textContent,words));return[...new Set(holders.flatMap(holder=>/^[\s>]/.
 test(tail)?[...holder.querySelectorAll(`:scope${tail}`)]:holder.matches(`*${tail}`)?holder:[]))]}function matchingPart(selector){const[,form="",rest=""]=/^\s*([a-z]+)\s*=(.*)$/is.
-exec(selector)??[];const kind=form.toLowerCase();const shown=elements=>elements.filter(element=>surfaceOf(element)||element.matches("[type=file]"));if(kind==="c\
-ss")return matchingCss(rest);if(kind==="xpath")return atXPath(rest);if(kind==="text")return withText(rest);if(kind==="placeholder")return bestMatches(shown(queryDeep(
-"[placeholder]")),field=>field.getAttribute("placeholder")??"",rest);if(kind==="label")return bestMatches(shown(queryDeep("input, select, textarea, [aria-label]\
-, [aria-labelledby]")),field=>nameOf(field,roleOf(field)),rest);if(OPERABLE_ROLES.has(kind)||OTHER_ROLES.has(kind)){const role=kind==="img"?"image":kind;return bestMatches(
-shown(queryDeep("*").filter(element=>roleOf(element)===role)),element=>nameOf(element,role),rest)}if(kind)throw new Refusal("invalid_selector",`"${form}" is not\
- a role, nor one of css, xpath, text, label and placeholder`);return/^\s*\(*\/\//.test(selector)?atXPath(selector):matchingCss(selector)}function locate({selector}){
-const found=matching(selector);const visible=found.filter(surfaceOf);const listed=visible.length?visible:found;return{visible:visible.length,hidden:found.length-
-visible.length,elements:listed.slice(0,8).map(element=>describe(element))}}var KEPT_TAGS=setOf("h1 h2 h3 h4 h5 h6 p ul ol li table tr td th blockquote pre code em i strong b hr br");var ROLE_TAGS=new Map(Object.entries({table:"table",grid:"\
+exec(selector)??[];const kind=form.toLowerCase();const shown=elements=>elements.filter(element=>surfaceOf(element)||element.matches("[type=file]")||awaitsHover(
+element));if(kind==="css")return matchingCss(rest);if(kind==="xpath")return atXPath(rest);if(kind==="text")return withText(rest);if(kind==="placeholder")return bestMatches(
+shown(queryDeep("[placeholder]")),field=>field.getAttribute("placeholder")??"",rest);if(kind==="label")return named(shown(queryDeep("input, select, textarea, [a\
+ria-label], [aria-labelledby]")),rest);if(OPERABLE_ROLES.has(kind)||OTHER_ROLES.has(kind)){const[role,all]=[kind==="img"?"image":kind,queryDeep("*")];const declared=named(
+shown(all.filter(element=>roleOf(element)===role)),rest);if(declared.length||!/^(link|checkbox|radio|switch)$/.test(role))return declared;return named(all.filter(
+element=>isVisible(element)&&isOperable(element)&&listedRole(element)===role),rest)}if(kind)throw new Refusal("invalid_selector",`"${form}" is not a role, nor o\
+ne of css, xpath, text, label and placeholder`);return/^\s*\(*\/\//.test(selector)?atXPath(selector):matchingCss(selector)}function locate({selector}){const found=matching(
+selector);const visible=reachable(found);const listed=visible.length?visible:found;return{visible:visible.length,hidden:found.length-visible.length,elements:listed.
+slice(0,8).map(element=>describe(element))}}var KEPT_TAGS=setOf("h1 h2 h3 h4 h5 h6 p ul ol li table tr td th blockquote pre code em i strong b hr br");var ROLE_TAGS=new Map(Object.entries({table:"table",grid:"\
 table",treegrid:"table",row:"tr",cell:"td",gridcell:"td",rowheader:"td",columnheader:"th",list:"ul",listitem:"li"}));var AROUND_CONTENT="nav, [role=navigation],\
  [role=banner], [role=contentinfo], [role=search]";var escapeHtml=text=>text.replace(/[&<>"]/g,character=>`&#${character.charCodeAt(0)};`);var saysNothing=html=>!html.
 replace(/<[^>]*>/g,"").trim();function isBoilerplate(element){const outside=!element.parentElement?.closest("main, article, section, [role=main]");if(!element.matches(
 AROUND_CONTENT)&&!(outside&&element.matches("header, footer, aside, [role=complementary]")))return false;const holdsArticle=element.querySelector("main, article\
 , [role=main]")&&!element.matches("aside, nav");const holdsTitle=element.querySelector("h1")&&document.querySelectorAll("h1").length===1&&!element.querySelector(
-"nav");return!holdsArticle&&!holdsTitle}function tagFor(element,style){const role=element.getAttribute("role")??"";if(role==="heading")return`h${Math.min(levelOf(
+"nav");return!holdsArticle&&!holdsTitle}function tagFor2(element,style){const role=element.getAttribute("role")??"";if(role==="heading")return`h${Math.min(levelOf(
 element),6)}`;const table=element.matches("table, thead, tbody, tfoot, tr, td, th")&&element.closest("table");if(table&&isLayoutTable(table)){if(!table.matches(
 ":is([role=table], [role=grid]) table")||table.closest("td, [role=cell], [role=gridcell]"))return"div";if(element===table)return""}const tag=ROLE_TAGS.get(role)??
 element.localName;if(KEPT_TAGS.has(tag))return tag;const inTable=element.matches("[role=table] *, [role=grid] *")&&!element.closest("[role=cell], [role=gridcell\
 ], [role=columnheader]");return inTable||style.display==="inline"||style.display==="contents"?"":style.display.startsWith("inline")?" ":"div"}var isLayoutTable=memoized(
 table=>table.matches("[role=presentation], [role=none]")||table.querySelector("table, h1, h2, iframe")!==null);function readPage({main,selector,leaveOut,plainLinks}){
 const matches=selector?matching(selector).filter(isVisible):[document.documentElement].filter(Boolean);if(selector&&!matches.length)throw new Refusal("invalid_s\
-elector",`nothing visible matches ${JSON.stringify(selector)}`);const[roots,unwanted]=[new Set(matches),new Set(leaveOut?matching(leaveOut):[])];const pieces=[];
-let[html,size]=["",0];let rows=null;let loneHeader=null;const writeChildren=(element,style,depth)=>{const legible=showsText(element);const breaks=style.whiteSpaceCollapse!==
-"collapse"&&!element.closest("pre");const[before="",after=""]=generatedAround(element)??[];html+=(bridge.edited.has(element)?"":tickOf(element))+escapeHtml(before);
-for(const child of inReadingOrder(element)){if(child instanceof Element)write(child,depth+1);else if(child instanceof Text&&legible)html+=breaks?escapeHtml(child.
-data).replaceAll("\n","<br>"):escapeHtml(child.data)}html+=escapeHtml(after)};const writeTablePart=(tag,element,style,depth)=>{const[outer,before,sizeBefore]=[rows,
-html,size];if(tag==="table"){const own=rows=[];writeChildren(element,style,depth);const fits=loneHeader&&loneHeader.cells.length===own[0]?.length&&!own[0][0]?.header;
-if(loneHeader&&fits&&html.startsWith(loneHeader.html)&&saysNothing(html.slice(loneHeader.html.length))){own.unshift(loneHeader.cells);html=html.slice(0,loneHeader.
-start)+html.slice(loneHeader.html.length)}const start=html.length;[html,size]=[html+gridHtml(own),sizeBefore];loneHeader=own.length===1&&own[0].every(cell=>cell.
-header)?{cells:own[0],start,html}:null}else if(tag==="tr"){outer?.push([]);writeChildren(element,style,depth);if(rectOf(element).height<2&&outer?.at(-1)?.every(
-cell=>saysNothing(cell.html)))outer.pop()}else{[html,rows]=["",null];writeChildren(element,style,depth);const span=name=>Math.min(Math.max(Number(element.getAttribute(
-name))||1,1),1e3);outer?.at(-1)?.push({html,header:tag==="th"||element.closest("thead")!==null,across:span("colspan"),down:span("rowspan")});[html,size]=[before,
-size+html.length*span("rowspan")]}rows=outer};const write=(element,depth)=>{const style=styleOf(element);if(!(isDrawn(element)||element.matches("[type=checkbox]\
-, [type=radio]")&&surfaceOf(element))||unwanted.has(element)||main&&isBoilerplate(element))return;if(size+html.length>LONGEST_HTML)throw new Refusal("page_too_l\
-arge","the page has more than 24 MB of text");if(depth>200)return void(html+=escapeHtml(visibleText(element,LONGEST_HTML)));const digit=digitOfCounter(element);
-if(digit)return void(html+=digit);if(isFrame(element)){if(!isVisible(element))return;pieces.push(html,describeFrame(element));[html,size]=["",size+html.length]}else if(element instanceof
-HTMLImageElement){const source=/^https?:/.test(element.currentSrc||element.src)?element.currentSrc||element.src:"";if(element.alt&&isVisible(element))html+=source?
-`<img alt="${escapeHtml(element.alt)}" src="${escapeHtml(source)}">`:escapeHtml(element.alt)}else if(roleOf(element)==="image"&&nameOf(element,"image")&&!visibleText(
-element,10)){if(isVisible(element))html+=` ${escapeHtml(nameOf(element,"image"))} `}else if(element.matches("input, textarea, select")||isEditor(element)){const label=roleOf(
-element)==="button"?element.getAttribute("value"):rawValue(element);if(element.matches("[type=checkbox], [type=radio]"))html+=bridge.edited.has(element)||!surfaceOf(
-element)?"":element.matches(":checked")?" \u2611 ":" \u2610 ";else if(label&&!isConcealed(element)&&!bridge.edited.has(element)&&isVisible(element))html+=` ${escapeHtml(
-label)} `}else if(tagOf(element)!=="canvas"&&!isOpaque(element)){const url=element.localName==="a"&&!plainLinks&&linkTarget(element);const kept=url?"a":tagFor(element,
-style);if(kept==="table"||rows&&(kept==="tr"||rows.length&&/^t[dh]$/.test(kept)))return writeTablePart(kept,element,style,depth);const tag=/^t[rdh]$/.test(kept)?
-"div":kept;const start=element instanceof HTMLOListElement&&element.start>1?` start="${element.start}"`:"";const[opening,closing]=marksAround(element,style);html+=
-opening+(tag.trim()?`<${tag}${url?` href="${escapeHtml(url)}"`:start}>`:tag);writeChildren(element,style,depth);html+=(tag.trim()&&tag!=="br"&&tag!=="hr"?`</${tag}\
->`:tag===" "?tag:"")+closing}};for(const root of matches.filter(match=>!ancestorsOf(match).some(outer=>roots.has(outer)))){write(root,0);html+="<div></div>"}return{
-url:location.href,title:squeeze(document.title),pieces:[...pieces,html]}}var settingOf=({records,outline})=>({row:records.flat().slice(0,30),section:Object.values(outline).at(-1)});function describeTarget({ref}){const element=elementOf(
-ref);const described=describe(element);const{fingerprint}=entries.get(described.ref);const isInRecord=flatRun(element)||ancestorsOf(element).slice(0,14).some(outer=>isRecord(
-outer)||isRepeated(outer,element));return[described,{...settingOf(fingerprint),...isInRecord?{}:{row:[]}}]}function findByLocator({role,name,hint,row,section}){
-const lines=everyLine();const controls=lines.flatMap(controlsOf).filter(control=>control.role===role&&control.name===squeeze(name));const fitting=controls.filter(
-({element})=>{const setting=settingOf(fingerprintOf(element,role,name));return(!hint||hintOf(element)===hint)&&(!row||setting.row.includes(squeeze(row)))&&(!section||
-setting.section===squeeze(section))});return fitting.slice(0,8).map(control=>describe(control.element,control.role,control.name))}var marksByObservation=new Map;var askedAboutShadow=new WeakSet;function onScreen(){const pinned=new Set([document.documentElement,document.body]);const deadline=performance.
-now()+25;for(const[x,y]of[[.5,.5],[.5,.97],[.5,.03],[.96,.94],[.04,.94],[.04,.5],[.96,.5],[.5,.85],[.92,.08],[.04,.03]]){const element=performance.now()<deadline&&
-elementAt(x*innerWidth,y*innerHeight);if(element)for(const node of[element,...ancestorsOf(element)])pinned.add(node)}return pinned}function walkOutward(budget,modal){
-const whole=(document.scrollingElement?.scrollHeight??0)<=innerHeight*4;const pinned=whole?new Set:onScreen();for(let margin=innerHeight*(whole?4:1);;){const walk=walkPage(
-{top:-margin,bottom:innerHeight+margin,limit:budget*2,pinned,from:void 0},modal);const size=walk.lines.reduce((sum,line)=>sum+line.size,1);if(size>=budget||margin===
-Infinity||!walk.lines.some(line=>line.gap))return walk;if(!pinned.size)for(const node of onScreen())pinned.add(node);margin=margin>1e7?Infinity:margin*Math.min(
-12,Math.max(1.3,1.15*budget/size))}}function dropFarthest(lines,budget){let room=budget;for(const line of lines.toSorted((one,other)=>Math.abs(one.distance)-Math.
-abs(other.distance))){if(room<0)line.gap=true;else room-=line.size}return lines.filter((line,index)=>!line.gap||!lines[index-1]?.gap)}function possibleHosts(boxes){
-const unexplained=element=>{if(element.localName.includes("-"))return true;if(!/^(div|span|section|article|aside|header|footer|main|nav|p|body)$/.test(element.localName))
-return false;const style=styleOf(element);const inner=element.getBoundingClientRect().height-parseFloat(style.paddingTop)-parseFloat(style.paddingBottom);const sized=String(
-element.computedStyleMap().get("height"))!=="auto"||style.position==="absolute";return inner>8&&!sized&&getComputedStyle(element,"::before").content==="none"};const fresh=boxes.
-filter(element=>!askedAboutShadow.has(element)).slice(0,200);for(const element of fresh)askedAboutShadow.add(element);return fresh.filter(unexplained).slice(0,24).
-map(handleOf)}function snapshot({id,budget,whole,from}){const start=from?marksByObservation.get(from[0])?.[from[1]]:void 0;if(from&&!start?.node.isConnected){throw new Refusal(
-"stale_cursor","the page changed where this cursor points; observe again without it")}const modal=modalDialog();const walk=whole?walkPage({top:-Infinity,bottom:Infinity,
-limit:budget,pinned:new Set,from:start},modal):walkOutward(budget,modal);const lines=whole?walk.lines:dropFarthest(walk.lines,budget);marksByObservation.set(id,
-lines.map(line=>line.mark));for(const old of[...marksByObservation.keys()].slice(0,-16))marksByObservation.delete(old);const numbered=new Map;return{url:location.
-href,title:clip(squeeze(document.title),300),lines:lines.map((line,mark)=>exportLine(line,mark,numbered)),containers:exportContainers(numbered),hosts:possibleHosts(
-walk.emptyBoxes)}}var visibleFrames=()=>queryDeep(FRAMES).filter(isFrame).filter(isVisible).map(describeFrame);function parseValue(raw,{type,before="",after="",decimal}){const[start,end]=[before,after].map(words=>words.split(new RegExp(NUMBER_PATTERN)).map(part=>part.replace(
+elector",`nothing visible matches ${JSON.stringify(selector)}`);const[roots,unwanted]=[new Set(matches),new Set(leaveOut?matching(leaveOut):[])];for(const field of document.
+querySelectorAll("textarea, [role=textbox]"))if(bridge.edited.has(field))unwanted.add(codeEditorOf(field)??field);const pieces=[];let[html,size]=["",0];let rows=null;
+let loneHeader=null;const writeChildren=(element,style,depth)=>{const legible=showsText(element);const breaks=style.whiteSpaceCollapse!=="collapse"&&!element.closest(
+"pre");const[before="",after=""]=generatedAround(element)??[];html+=(bridge.edited.has(element)?"":tickOf(element))+escapeHtml(before);for(const child of contentsOf(
+element)){if(child instanceof Element)write(child,depth+1);else if(child instanceof Text&&legible)html+=breaks?escapeHtml(child.data).replaceAll("\n","<br>"):escapeHtml(
+child.data)}html+=escapeHtml(after)};const writeTablePart=(tag,element,style,depth)=>{const[outer,before,sizeBefore]=[rows,html,size];if(tag==="table"){const own=rows=
+[];writeChildren(element,style,depth);const fits2=loneHeader&&loneHeader.cells.length===own[0]?.length&&!own[0][0]?.header;if(loneHeader&&fits2&&html.startsWith(
+loneHeader.html)&&saysNothing(html.slice(loneHeader.html.length))){own.unshift(loneHeader.cells);html=html.slice(0,loneHeader.start)+html.slice(loneHeader.html.
+length)}const start=html.length;[html,size]=[html+gridHtml(own),sizeBefore];loneHeader=own.length===1&&own[0].every(cell=>cell.header)?{cells:own[0],start,html}:
+null}else if(tag==="tr"){outer?.push([]);writeChildren(element,style,depth);if(rectOf(element).height<2&&outer?.at(-1)?.every(cell=>saysNothing(cell.html)))outer.
+pop()}else{[html,rows]=["",null];writeChildren(element,style,depth);const span=name=>Math.min(Math.max(Number(element.getAttribute(name))||1,1),1e3);outer?.at(-1)?.
+push({html,header:tag==="th"||element.closest("thead")!==null,across:span("colspan"),down:span("rowspan")});[html,size]=[before,size+html.length*span("rowspan")]}
+rows=outer};const write=(element,depth)=>{const style=styleOf(element);if(!(isDrawn(element)||element.matches("[type=checkbox], [type=radio]")&&surfaceOf(element))||
+unwanted.has(element)||continuesRow(element)||main&&isBoilerplate(element))return;if(size+html.length>LONGEST_HTML)throw new Refusal("page_too_large","the page \
+has more than 24 MB of text");if(depth>200)return void(html+=escapeHtml(visibleText(element,LONGEST_HTML)));const digit=digitOfCounter(element);if(digit)return void(html+=
+digit);if(isFrame(element)){if(!isVisible(element))return;pieces.push(html,describeFrame(element));[html,size]=["",size+html.length]}else if(element instanceof HTMLImageElement){
+const source=/^https?:/.test(element.currentSrc||element.src)?element.currentSrc||element.src:"";if(element.alt&&isVisible(element))html+=source?`<img alt="${escapeHtml(
+element.alt)}" src="${escapeHtml(source)}">`:escapeHtml(element.alt)}else if(roleOf(element)==="image"&&nameOf(element,"image")&&!visibleText(element,10)){if(isVisible(
+element))html+=` ${escapeHtml(nameOf(element,"image"))} `}else if(element.matches("input, textarea, select")||isEditor(element)){const label=roleOf(element)==="\
+button"?element.getAttribute("value"):rawValue(element);if(element.matches("[type=checkbox], [type=radio]"))html+=bridge.edited.has(element)||!surfaceOf(element)?
+"":element.matches(":checked")?" \u2611 ":" \u2610 ";else if(label&&!isConcealed(element)&&!bridge.edited.has(element)&&isVisible(element))html+=` ${escapeHtml(
+label)} `}else if(tagOf(element)!=="canvas"&&!isOpaque(element)){const url=element.localName==="a"&&!plainLinks&&linkTarget(element);const kept=url?"a":tagFor2(
+element,style);if(kept==="table"||rows&&(kept==="tr"||rows.length&&/^t[dh]$/.test(kept)))return writeTablePart(kept,element,style,depth);const tag=/^t[rdh]$/.test(
+kept)?"div":kept;const start=element instanceof HTMLOListElement&&element.start>1?` start="${element.start}"`:"";const[opening,closing]=marksAround(element,style);
+html+=opening+(tag.trim()?`<${tag}${url?` href="${escapeHtml(url)}"`:start}>`:tag);writeChildren(element,style,depth);html+=(tag.trim()&&tag!=="br"&&tag!=="hr"?
+`</${tag}>`:tag===" "?tag:"")+closing}};for(const root of matches.filter(match=>!ancestorsOf(match).some(outer=>roots.has(outer)))){write(root,0);html+="<div></\
+div>"}return{url:location.href,title:squeeze(document.title),pieces:[...pieces,html]}}var wordsIn=name=>[...new Set(name.split(" "))].join(" ");var sectionOf=element=>Object.values(outlineOf(element)).at(-1);function describeTarget({ref}){const[element,
+{role}={role:void 0}]=[elementOf(ref),entries.get(ref)];const described=describe(element,role);const{records,wrapper}=contextOf(element,described.role);const isTime=({
+node,text})=>Number(Boolean(ticksOf(node,text)??isDeclaredTime(node)));const row=wrapper?[]:records.flat().sort((one,other)=>isTime(one)-isTime(other));return[described,
+{row:textsOf(row).slice(0,30),section:sectionOf(element)}]}function findByLocator({role,name,hint,row,section}){const isPlaced=({element,role:listed2})=>(!hint||
+hintOf(element)===hint)&&(!row||textsOf(contextOf(element,listed2).records.flat()).includes(squeeze(row)))&&(!section||sectionOf(element)===squeeze(section));const asListed=control=>control.
+role===role&&listedName(control.element,role,control.readable)===squeeze(name);const asDeclared=control=>(control.role===role||(roleOf(control.element)||"clicka\
+ble")===role)&&wordsIn(nameOf(control.element,role))===wordsIn(squeeze(name));const controls=everyLine().flatMap(controlsOf);const listed=controls.filter(asListed).
+filter(isPlaced);const fitting=listed.length?listed:controls.filter(asDeclared).filter(isPlaced);const reached=new Set(reachable(fitting.map(({element})=>element)));
+return fitting.filter(({element,onHover})=>!onHover||reached.has(element)).slice(0,8).map(control=>describe(control.element,control.role))}var marksByObservation=new Map;var askedAboutShadow=new WeakSet;var HIT_TEST_MILLIS=25;var SAMPLES="0.5 0.5,0.04 0.94,0.5 0.97,0.5 0.03,0.96 0.94,0.04 0.5,0.96 \
+0.5,0.5 0.85,0.92 0.08,0.04 0.03".split(",");function onScreen(deadline){const pinned=new Set([document.documentElement,document.body]);for(const[index,shares]of SAMPLES.
+entries())for(const node of index<2||performance.now()<deadline?layersAt(shares):[])pinned.add(node);return pinned}function likelyMargin(budget){if(!document.body||
+document.getElementsByTagName("*")[4e3])return innerHeight;const density=document.body.textContent.length/(document.scrollingElement?.scrollHeight??1);return Math.
+min(Math.max(innerHeight,budget/(density||1)/(scrollY>innerHeight?2:1)),1e6)}function walkOutward(budget,dialog,deadline){if(dialog?.isModal)return walkPage({top:0,
+bottom:innerHeight,limit:budget*2,pinned:onScreen(deadline)},dialog);const whole=(document.scrollingElement?.scrollHeight??0)<=innerHeight*4;const pinned=whole?
+new Set:onScreen(deadline);for(let margin=whole?innerHeight*4:likelyMargin(budget);;){const walk=walkPage({top:-margin,bottom:innerHeight+margin,limit:budget*2,
+pinned,from:void 0},dialog);const size=walk.lines.reduce((sum,line)=>sum+line.size,1);if(size>=budget||margin===Infinity||!walk.lines.some(line=>line.gap))return walk;
+if(!pinned.size)for(const node of onScreen(performance.now()+HIT_TEST_MILLIS))pinned.add(node);margin=margin>1e7?Infinity:margin*Math.min(12,Math.max(1.3,1.15*budget/
+size))}}function dropFarthest(lines,budget){let room=budget;for(const line of lines.toSorted((one,other)=>Math.abs(one.distance)-Math.abs(other.distance))){if(room<
+0)line.gap=true;else room-=line.size}return lines.filter((line,index)=>!line.gap||!lines[index-1]?.gap)}function possibleHosts(boxes){const unexplained=element=>{
+if(element.localName.includes("-"))return true;if(!/^(div|span|section|article|aside|header|footer|main|nav|p|body)$/.test(element.localName))return false;const style=styleOf(
+element);const inner=element.getBoundingClientRect().height-parseFloat(style.paddingTop)-parseFloat(style.paddingBottom);const sized=String(element.computedStyleMap().
+get("height"))!=="auto"||style.position==="absolute";return inner>8&&!sized&&getComputedStyle(element,"::before").content==="none"};const fresh=boxes.filter(element=>!askedAboutShadow.
+has(element)).slice(0,200);for(const element of fresh)askedAboutShadow.add(element);return fresh.filter(unexplained).slice(0,24).map(handleOf)}function snapshot({
+id,budget,whole,from}){const start=from?marksByObservation.get(from[0])?.[from[1]]:void 0;if(from&&!start?.node.isConnected){throw new Refusal("stale_cursor","t\
+he page changed where this cursor points; observe again without it")}const deadline=performance.now()+HIT_TEST_MILLIS;const dialog=frontDialog();const walk=whole?
+walkPage({top:-Infinity,bottom:Infinity,limit:budget,pinned:new Set,from:start},dialog):walkOutward(budget,dialog,deadline);const lines=whole?walk.lines:dropFarthest(
+walk.lines,budget);marksByObservation.set(id,lines.map(line=>line.mark));for(const old of[...marksByObservation.keys()].slice(0,-16))marksByObservation.delete(old);
+const numbered=new Map;return{url:location.href,title:clip(squeeze(document.title),300),lines:exportLines(lines,numbered,dialog?.isModal?"dialog":"page"),containers:exportContainers(
+numbered),hosts:possibleHosts(walk.emptyBoxes)}}var visibleFrames=()=>queryDeep(FRAMES).filter(isFrame).filter(isVisible).map(describeFrame);function parseValue(raw,{type,before="",after="",decimal}){const[start,end]=[before,after].map(words=>words.split(new RegExp(NUMBER_PATTERN)).map(part=>part.replace(
 /[.*+?^${}()|[\]\\]/g,"\\$&")).join(NUMBER_PATTERN));const plural=type==="number"?`${end.replace(/s$/,"")}s?`:end;const inner=new RegExp(`^${start}(${type==="nu\
 mber"?NUMBER_PATTERN:".*"})${plural}$`).exec(raw)?.[1];if(inner===void 0||type==="string")return inner;if(type==="number")return parseNumber(inner,decimal);return/^(true|yes)$/i.
-test(inner)||(/^(false|no)$/i.test(inner)?false:void 0)}var offersMoreRows=()=>shownIn(document,"a[href], button:enabled").some(control=>{const words=squeeze(control.ariaLabel??control.textContent);const named=/^(next( page)?|(load|show|view|see) (more|all)( (results|items|rows|products|posts))?|more results|older( posts)?|[›»>→])\W*$/i.
-test(words)||control.matches("[rel~=next]");return(named||words==="2"&&/[?&/](p|page|offset|start|skip)\b/.test(control.getAttribute("href")??""))&&!control.closest(
-"[aria-disabled=true], .disabled, [class*=carousel], [class*=swiper], [aria-roledescription=carousel]")});var SAYS_EMPTY=/(^|[\s(])0 \p{L}|\b(no|zero)\b.*\b(results?|match\w*|found|items?|records?|entries|hits|data)\b|\b(nothing|not found|is empty|not match)\b/iu;var shapeOf=text=>text.
-toLowerCase().replace(new RegExp(NUMBER_PATTERN,"g"),"#");var kindOf=element=>[element.localName,...[...element.classList].sort()].join(".");function rawFrom(element,from){
-if(from==="text")return shownText(element);const written=element.getAttribute(from)??"";return from==="alt"||!written?squeeze(written):URL.parse(written,element.
+test(inner)||(/^(false|no)$/i.test(inner)?false:void 0)}var offersMoreRows=()=>shownIn(document,"a[href], button:enabled").some(control=>{const words=squeeze(control.ariaLabel??control.textContent);const named2=/^(next( page)?|(load|show|view|see) (more|all)( (results|items|rows|products|posts))?|more results|older( posts)?|[›»>→])\W*$/i.
+test(words)||control.matches("[rel~=next]");return(named2||words==="2"&&/[?&/](p|page|offset|start|skip)\b/.test(control.getAttribute("href")??""))&&!control.closest(
+"[aria-disabled=true], .disabled, [class*=carousel], [class*=swiper], [aria-roledescription=carousel]")});var SAYS_EMPTY=/(^|[\s(])0 \p{L}|\b(no|zero)\b.*\b(results?|match\w*|found|items?|records?|entries|hits|data)\b|\b(nothing|not found|is empty|not match)\b/iu;var shapeOf2=text=>text.
+toLowerCase().replace(new RegExp(NUMBER_PATTERN,"g"),"#");var kindOf3=element=>[element.localName,...[...element.classList].sort()].join(".");function rawFrom(element,from){
+if(from==="text")return shownText(element);const written2=element.getAttribute(from)??"";return from==="alt"||!written2?squeeze(written2):URL.parse(written2,element.
 baseURI)?.href??""}function tableParts(table){const rows=[...table.rows].filter(isShown);const head=headerRowOf(table);const headers=[...head?.children??[]].filter(
 cell=>cell.matches("td, th")).map(cell=>shownText(cell).replace(/^\d |\s*[↑↓▲▼]$/g,""));return{headers,rows:rows.filter(row=>row!==head&&!/^(thead|tfoot)$/.
 test(row.parentElement?.localName??""))}}function tableWith(columns){const once=headers=>columns.every(column=>headers.filter(header=>header===column).length===
@@ -691,20 +1271,20 @@ children]).filter(child=>!listed.has(child)&&shownText(child));const container=r
 place:row=>row}}const found=tableWith(Object.values(rule.fields).map(field=>field.column??""));const isWhole=row=>row.cells.length===found?.headers.length&&![...row.
 cells].some(cell=>cell.rowSpan>1);const place=(row,field)=>row.children[found?.headers.indexOf(field.column??"")??0];return{rows:found?.rows.filter(isWhole)??[],
 others:found?.rows.filter(row=>!isWhole(row))??[],container:found?.table,place}}function confirmEmpty(rule,hasContainer,shown){const[known,shapes]=[new Set(rule.
-surroundings),new Set(rule.surroundings.map(shapeOf))];const fresh=shownLines(document.body).filter(line=>!known.has(line));const statement=fresh.find(line=>SAYS_EMPTY.
-test(line));const unexplained=fresh.filter(line=>!shapes.has(shapeOf(line))&&!SAYS_EMPTY.test(line)&&!/^(please )?try\b/i.test(line));const elsewhere=document.querySelector(
-"[aria-busy=true]")||shownIn(document,"iframe, canvas").some(box=>box.clientHeight>100);if(unexplained.length||!(statement||hasContainer&&!elsewhere&&!fresh.some(
-line=>/[1-9]/.test(line)))){throw new Error("the list was not found, and the page does not show that it is empty")}if(statement)shown.push(statement)}function readList(rule,shown){
-const{rows,others,container,place}=rowsOf(rule);if(!rows.length)confirmEmpty(rule,Boolean(container),shown);else if(others.some(other=>!rule.between?.includes(kindOf(
-other))))throw new Error("the list has a row of a new kind");const fresh=rows.length?shownLines(document.body,new Set(rows)).filter(line=>!rule.surroundings.includes(
-line)):[];if(fresh.some(line=>/^(sorry\W+)?(no|0) (results|matches)\b/i.test(line)))throw new Error("the page says that nothing was found, so its rows are somet\
-hing else");if(!rule.paged&&offersMoreRows())throw new Error("the list now goes on over more pages");const read=rows.map(row=>Object.entries(rule.fields).map(([
-key,field])=>[key,readField(place(row,field),field,shown)]));const lost=rule.items&&Object.keys(rule.fields).find((_,index)=>read.length&&read.every(row=>(row[index][1]??
-null)===null));if(lost)throw new Error(`no row has ${JSON.stringify(lost)} any more`);return read.map(row=>""in rule.fields?row[0][1]:Object.fromEntries(row.filter(
-([,value])=>value!==void 0)))}function applyRules(rules){const shown=[];const values=rules.map(({at,list,value,input})=>{try{return list?readList(list,shown):value?
-readSingle(value,shown):input}catch(error){throw new Error(`${at||"the output"}: ${error instanceof Error?error.message:error}`,{cause:error})}});return{values,
-shown}}var LEARNING_MS=300;var LARGEST_LEARNED_PAGE=3e4;var learningDeadline=0;function reproduces(read,wanted){if(performance.now()>learningDeadline)return false;const sorted=(_,value)=>value?.
-constructor===Object?Object.entries(value).sort():value;try{return JSON.stringify(read(),sorted)===JSON.stringify(wanted,sorted)}catch{return false}}function selectorsOf(element){
+surroundings),new Set(rule.surroundings.map(shapeOf2))];const fresh=shownLines(document.body).filter(line=>!known.has(line));const statement=fresh.find(line=>SAYS_EMPTY.
+test(line));const unexplained=fresh.filter(line=>!shapes.has(shapeOf2(line))&&!SAYS_EMPTY.test(line)&&!/^(please )?try\b/i.test(line));const elsewhere=document.
+querySelector("[aria-busy=true]")||shownIn(document,"iframe, canvas").some(box=>box.clientHeight>100);if(unexplained.length||!(statement||hasContainer&&!elsewhere&&
+!fresh.some(line=>/[1-9]/.test(line)))){throw new Error("the list was not found, and the page does not show that it is empty")}if(statement)shown.push(statement)}
+function readList(rule,shown){const{rows,others,container,place}=rowsOf(rule);if(!rows.length)confirmEmpty(rule,Boolean(container),shown);else if(others.some(other=>!rule.
+between?.includes(kindOf3(other))))throw new Error("the list has a row of a new kind");const fresh=rows.length?shownLines(document.body,new Set(rows)).filter(line=>!rule.
+surroundings.includes(line)):[];if(fresh.some(line=>/^(sorry\W+)?(no|0) (results|matches)\b/i.test(line)))throw new Error("the page says that nothing was found,\
+ so its rows are something else");if(!rule.paged&&offersMoreRows())throw new Error("the list now goes on over more pages");const read2=rows.map(row=>Object.entries(
+rule.fields).map(([key,field])=>[key,readField(place(row,field),field,shown)]));const lost=rule.items&&Object.keys(rule.fields).find((_,index)=>read2.length&&read2.
+every(row=>(row[index][1]??null)===null));if(lost)throw new Error(`no row has ${JSON.stringify(lost)} any more`);return read2.map(row=>""in rule.fields?row[0][1]:
+Object.fromEntries(row.filter(([,value])=>value!==void 0)))}function applyRules(rules){const shown=[];const values=rules.map(({at,list,value,input})=>{try{return list?
+readList(list,shown):value?readSingle(value,shown):input}catch(error){throw new Error(`${at||"the output"}: ${error instanceof Error?error.message:error}`,{cause:error})}});
+return{values,shown}}var LEARNING_MS=300;var LARGEST_LEARNED_PAGE=3e4;var learningDeadline=0;function reproduces(read2,wanted){if(performance.now()>learningDeadline)return false;const sorted=(_,value)=>value?.
+constructor===Object?Object.entries(value).sort():value;try{return JSON.stringify(read2(),sorted)===JSON.stringify(wanted,sorted)}catch{return false}}function selectorsOf(element){
 const lasting=name=>name&&!/\d/.test(name);const own=[...element.classList].filter(lasting).slice(0,4).map(name=>`${element.localName}.${CSS.escape(name)}`);return[
 ...lasting(element.id)?[`#${CSS.escape(element.id)}`]:[],...own,CSS.escape(element.localName)]}var placedSelectorsOf=element=>[...selectorsOf(element),...ancestorsOf(
 element).slice(0,3).flatMap(selectorsOf).filter(outer=>/[#.]/.test(outer)).flatMap(outer=>selectorsOf(element).map(own=>`${outer} ${own}`))];function readingsOf(element,value){
@@ -717,15 +1297,15 @@ raw,rule)===value&&(!(rule.before??rule.after)||shownLines(element).length===1))
 "string"?value.split(" ")[0]:/true|false|yes|no/i;const mayHold=element=>element.matches("a, img")||(typeof clue==="string"?element.textContent.includes(clue):clue.
 test(element.textContent));const found=[scope,...scope.querySelectorAll("*")].filter(element=>performance.now()<learningDeadline&&mayHold(element)&&isShown(element)).
 flatMap(element=>readingsOf(element,value).map(rule=>({element,rule})));const padding=({rule})=>(rule.before?.length??0)+(rule.after?.length??0);const wraps=outer=>found.
-some(inner=>inner.element!==outer.element&&outer.element.contains(inner.element)&&padding(inner)<padding(outer));const bare=found.slice(0,200).filter(place=>padding(
-place)<=80);return bare.sort((one,other)=>Number(wraps(one))-Number(wraps(other))||padding(one)-padding(other)).slice(0,12)}function columnOf(element){const cell=element.
+some(inner=>inner.element!==outer.element&&outer.element.contains(inner.element)&&padding(inner)<padding(outer));const bare2=found.slice(0,200).filter(place=>padding(
+place)<=80);return bare2.sort((one,other)=>Number(wraps(one))-Number(wraps(other))||padding(one)-padding(other)).slice(0,12)}function columnOf(element){const cell=element.
 closest("td, th");const table=cell?.closest("table");return{cell,column:cell&&table&&tableParts(table).headers[cell.cellIndex]||void 0}}function learnSingle(value,key){
 const keyWords=key.replace(/([a-z])([A-Z])/g,"$1 $2").toLowerCase().split(/[^\p{L}]+/u).filter(word=>word.length>2);const candidates=placesOf(document.body,value).
 flatMap(({element,rule})=>{const{cell,column}=columnOf(element);if(cell&&column){const selector=element===cell?void 0:selectorsOf(element)[0];return[...cell.parentElement?.
 children??[]].map(other=>({...rule,column,selector,row:shownText(other)}))}const label=element.previousElementSibling;const words=label?shownText(label):"";const isLabel=words&&
 words.length<60&&(words.endsWith(":")||label?.matches("dt, th, label")||keyWords.some(word=>words.toLowerCase().includes(word)));const isChosen=[element,...ancestorsOf(
-element)].slice(0,5).some(item=>item.matches("li, article, [class]")&&twinsOf(item).some(twin=>kindOf(twin)===kindOf(item)));const named=/\p{L}{3}/u.test(`${rule.
-before??""}${rule.after??""}`);const telling=placedSelectorsOf(element).filter(selector=>named||/[#.]|^h1$/.test(selector));return[...isLabel?[{...rule,label:words}]:
+element)].slice(0,5).some(item=>item.matches("li, article, [class]")&&twinsOf(item).some(twin=>kindOf3(twin)===kindOf3(item)));const named2=/\p{L}{3}/u.test(`${rule.
+before??""}${rule.after??""}`);const telling=placedSelectorsOf(element).filter(selector=>named2||/[#.]|^h1$/.test(selector));return[...isLabel?[{...rule,label:words}]:
 [],...isChosen?[]:telling.map(selector=>({...rule,selector}))]});const holding=candidates.filter(rule=>reproduces(()=>readSingle(rule,[]),value));const anchored=holding.
 find(rule=>!("row"in rule));return anchored?[anchored]:holding.slice(0,12)}function learnField(places,values){const example=values.findIndex(value=>(value??"")!==
 "");const missing=values.includes(null)?"null":values.includes(void 0)?"absent":void 0;if(example<0||places.length!==values.length)return void 0;const candidates=placesOf(
@@ -735,14 +1315,14 @@ selector=>(rule.type==="number"&&!rule.decimal?[void 0,".",","]:[rule.decimal]).
 [...new Set(rows.flatMap(Object.keys))]:[""];const columns=keys.map(key=>rows.map(row=>areRecords?row[key]:row));if(!keys.length||columns.flat().some(value=>value&&
 typeof value==="object"))return void 0;const complete=(where,fieldFor)=>{const fields=keys.map((key,index)=>[key,fieldFor(columns[index],key)]);if(fields.some(([
 ,field])=>!field))return void 0;const rule={...where,fields:Object.fromEntries(fields),paged:offersMoreRows(),surroundings:[]};const found=reproduces(()=>rowsOf(
-rule).rows.length,rows.length)&&rowsOf(rule);if(!found)return void 0;rule.between=[...new Set(found.others.map(kindOf))];rule.surroundings=[...new Set(shownLines(
+rule).rows.length,rows.length)&&rowsOf(rule);if(!found)return void 0;rule.between=[...new Set(found.others.map(kindOf3))];rule.surroundings=[...new Set(shownLines(
 document.body,new Set(found.rows)))].slice(0,400);return reproduces(()=>readList(rule,[]),rows)?rule:void 0};for(const{headers,rows:all}of shownIn(document,"tab\
 le").map(tableParts)){const whole=all.filter(row=>row.cells.length===headers.length);const rule=whole.length===rows.length&&complete({},(values,key)=>{const fitting=headers.
 flatMap((column,index)=>{const field=column&&learnField(whole.map(row=>row.cells[index]),values);return field?[{...field,column}]:[]});const exact=fitting.filter(
-field=>!field.before&&!field.after);const named=fitting.filter(({column})=>shapeOf(column).replace(/\W/g,"").includes(key.toLowerCase().replace(/[\W_]/g,"")));return[
-fitting,exact,named].find(choice=>choice.length===1)?.[0]});if(rule)return rule}const clue=columns.map(values=>values[0]).find(value=>typeof value==="number"||value&&
-value!==true);const around=placesOf(document.body,clue).flatMap(({element})=>[element,...ancestorsOf(element)].slice(0,7));for(const item of new Set(around.filter(
-item2=>!item2.matches("html, body, main, tr, td, th")))){if(rows.length===1&&!item.matches("li, article, [role=listitem], [role=row]"))continue;for(const items of placedSelectorsOf(
+field=>!field.before&&!field.after);const named2=fitting.filter(({column})=>shapeOf2(column).replace(/\W/g,"").includes(key.toLowerCase().replace(/[\W_]/g,"")));
+return[fitting,exact,named2].find(choice=>choice.length===1)?.[0]});if(rule)return rule}const clue=columns.map(values=>values[0]).find(value=>typeof value==="nu\
+mber"||value&&value!==true);const around=placesOf(document.body,clue).flatMap(({element})=>[element,...ancestorsOf(element)].slice(0,7));for(const item of new Set(
+around.filter(item2=>!item2.matches("html, body, main, tr, td, th")))){if(rows.length===1&&!item.matches("li, article, [role=listitem], [role=row]"))continue;for(const items of placedSelectorsOf(
 item).filter(selector=>!/#[^ ]*$/.test(selector)&&/[#.]|^(li|article)$/.test(selector))){const places=performance.now()<learningDeadline?shownIn(document,items):
 [];const container=item.parentElement?selectorsOf(item.parentElement).find(selector=>shownIn(document,selector).length===1):void 0;const rule=places.length===rows.
 length&&complete({items,container},values=>learnField(places,values));if(rule)return rule}}return void 0}function learnRules({output,at}){learningDeadline=performance.
@@ -760,13 +1340,15 @@ scrollTo({top:area.scrollHeight,behavior:"instant"});return{count:rows.length,fi
 document.body.innerHTML=`<h1>A</h1><p>B <b>1</b> <a href="https://example.com/">c</a><ul><li>D <button>E</button><li>F <button>E</button></ul>
     <table><tr><th>G<tr><td><code>h</code></table><form><label>I <input></label><label><input type=checkbox> J</label><select><option>K</select></form>`;snapshot(
 {id:0,budget:16e3,whole:false});document.body.replaceChildren()}var calls={snapshot,findText,visibleFrames,locate,readPage,showsWords,textBoxes,describeTarget,findByLocator,
-learnRules,aim,throughFrame,guardPointer,guardKeys,liftGuard,postTarget,watchDrag,beforeRelease,endDrag,inspectField,beginFill,focusBox,setValue,typeSecret,filledValue,
-takeFocus,sliderValue,beginSelect,selectNative,isListOpen,alreadyChosen,selectFilter,findOption,unwantedOptions,showsChoice,beginCheck,isChecked,fileInput,beginScroll,
-scrollRoom,afterWheel,rowsInSight,watch,quiet,stopWatching,blurFocused:()=>focusedElement()?.blur(),readByRules:({rules})=>followingRules(()=>applyRules(rules)),
-scrollForRows:options=>followingRules(()=>scrollForRows(options)),rehearse,expectsMore:()=>bridge.laterTimers>0,offersMoreRows,origin:()=>self.origin,chosenControl:()=>describe(
-choosing.control).ref,stillFilling:()=>filling.place.some(parent=>parent.isConnected&&isWithin(focusedElement()??document.body,parent)),bringIntoView:({ref})=>bringTo(
+learnRules,hoverPoint,aim,throughFrame,guardPointer,guardKeys,liftGuard,postTarget,watchDrag,wayToDestination,dropPoint,beforeRelease,endDrag,inspectField,beginFill,
+focusBox,setValue,typeSecret,filledValue,resumeFill,pasteText,copiedText,holdsOldText,beginDate,dateWay,stepToDay,dateHeld,blurOthers,hasOtherDates,isCalendarOpen,
+takeFocus,sliderValue,beginSelect,selectNative,isListOpen,alreadyChosen,selectFilter,findOption,unwantedOptions,focusFilter,focusList,blankSpot,isListInTheWay,looksOfTag,
+isMarked,tagToRemove,showsChoice,lacksChoice,markedLabels,beginCheck,isChecked,fileInput,onlyTakesDrops,watchDrop,dropWelcome,beginScroll,scrollRoom,afterWheel,
+rowsInSight,watch,quiet,blurFocused:()=>focusedElement()?.blur(),readByRules:({rules})=>followingRules(()=>applyRules(rules)),scrollForRows:options=>followingRules(
+()=>scrollForRows(options)),rehearse,expectsMore:()=>bridge.laterTimers>0,offersMoreRows,hasControl:()=>currentControl()!==void 0,origin:()=>self.origin,textOfPage:()=>`${document.
+images.length} ${document.body.innerText.slice(0,1e5)}`,chosenControl:()=>describe(currentControl()??choosing.control).ref,stillFilling,bringIntoView:({ref})=>bringTo(
 operable(ref,false).surface,"center"),drawn:()=>nextFrame().then(nextFrame),frameTitle:({handle})=>describeFrame(handles[handle].deref()??document.body).name,extent:()=>({
-x:scrollX,y:scrollY,width:innerWidth,height:Math.max(innerHeight,document.scrollingElement?.scrollHeight??0)})};var engine_default={async call(name,options,firstRef){
-refNumbers.next=Math.max(refNumbers.next,firstRef);try{const value=await calls[name](options)??null;return JSON.stringify({value,nextRef:refNumbers.next})}catch(error){
-const{code,message,mayPass}=error instanceof Refusal?error:new Refusal("script_error",`the page could not be read: ${error}`);return JSON.stringify({refusal:{code,
-message,mayPass},nextRef:refNumbers.next})}},element:handle=>handles[handle]?.deref(),adopt:root=>void bridge.roots.set(root.host,root)};return __toCommonJS(engine_exports);})();
+x:scrollX,y:scrollY,width:innerWidth,height:Math.max(innerHeight,document.scrollingElement?.scrollHeight??0)})};followChanges(document);var engine_default={async call(name,options,firstRef){
+refNumbers.next=Math.max(refNumbers.next,firstRef);takeChanges();try{const value=await calls[name](options)??null;return JSON.stringify({value,nextRef:refNumbers.
+next})}catch(error){const{code,message,mayPass}=error instanceof Refusal?error:new Refusal("script_error",`the page could not be read: ${error}`);return JSON.stringify(
+{refusal:{code,message,mayPass},nextRef:refNumbers.next})}},element:handle=>handles[handle]?.deref(),adopt:root=>void bridge.roots.set(root.host,root)};return __toCommonJS(engine_exports);})();

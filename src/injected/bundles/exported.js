@@ -3,91 +3,145 @@
 "object"||typeof from==="function"){for(let key of __getOwnPropNames(from))if(!__hasOwnProp.call(to,key)&&key!==except)__defProp(to,key,{get:()=>from[key],enumerable:!(desc=
 __getOwnPropDesc(from,key))||desc.enumerable})}return to};var __toCommonJS=mod=>__copyProps(__defProp({},"__esModule",{value:true}),mod);var exported_exports={};__export(exported_exports,{default:()=>exported_default});var wordsIn=line=>` ${line.toLowerCase().replace(/(?<!step )\d+([.,]\d+)*/g," 0 ").match(/[\p{L}\p{N}]+/gu)?.join(" ")} `;var statement=line=>`${wordsIn(line)}${/(?<![\d.,])0(?![.,]?\d)/.
 test(line)}`;var setOf=words=>new Set(words.split(" "));function squeeze(text){if(!text)return"";if(!/[^\S ]| {2}|[\u200b\u00ad]/.test(text))return text.trim();return text.replace(
-/[\u200b\u00ad\ufeff]/g,"").replace(/\s+/g," ").trim()}function holdsWords(text,words,whole){const characters=[...squeeze(words).replace(/\s/g,"")];const letter="[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}]";const edge=(character,digits)=>whole&&
+/[\u200b\u00ad\ufeff]/g,"").replace(/\s+/g," ").trim()}var clip=(text,limit)=>text.length>limit?`${text.slice(0,limit-1).trimEnd()}\u2026`:text;var hasLetter=text=>/\p{L}/u.
+test(text);var isWorded=text=>/[\p{L}\p{N}]/u.test(text);function holdsWords(text,words,whole){const characters=[...squeeze(words).replace(/\s/g,"")];const letter="[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}]";const edge=(character,digits)=>whole&&
 /\d/.test(character)?digits:whole&&new RegExp(letter,"u").test(character)?letter:"[]";const spelled=characters.map(character=>`\\u{${character.codePointAt(0)?.toString(
-16)}}`).join("\\s*");return new RegExp(`(?<!${edge(characters[0]??"","\\d[.,]?")})${spelled}(?!${edge(characters.at(-1)??"","[.,]?\\d")})`,"iu").test(squeeze(text))}var NUMBER_PATTERN="[-\u2212]?\\d+(?:[.,'\u2019\\u00a0\\u202f]\\d+| \\d{3}\\b)*";function readingsOfNumber(written,marks=".,"){const readings=[...marks].flatMap(
-mark=>{const[whole,fraction="0",extra]=written.replace("\u2212","-").split(mark);const grouped=/^-?(\d+|[1-9]\d{0,2}(\D\d{2,3})*\D\d{3})$/.test(whole)&&/^\d+$/.
-test(fraction)&&extra===void 0;return grouped?[Number(`${whole.replace(/[^\d-]/g,"")}.${fraction}`)]:[]});return[...new Set(readings)]}function parseNumber(written,decimal){
-const readings=readingsOfNumber(written,decimal??void 0);return readings.length===1?readings[0]:void 0}function parseValue(raw,{type,before="",after="",decimal}){const[start,end]=[before,after].map(words=>words.split(new RegExp(NUMBER_PATTERN)).map(part=>part.replace(
+16)}}`).join("\\s*");return new RegExp(`(?<!${edge(characters[0]??"","\\d[.,]?")})${spelled}(?!${edge(characters.at(-1)??"","[.,]?\\d")})`,"iu").test(squeeze(text))}var NUMBER_PATTERN="[-\u2212]?\\d+(?:[.,'\u2019\\u00a0\\u202f]\\d+| \\d{3}\\b)*";function readingsOfNumber(written2,marks=".,"){const readings=[...marks].flatMap(
+mark=>{const[whole,fraction="0",extra]=written2.replace("\u2212","-").split(mark);const grouped=/^-?(\d+|[1-9]\d{0,2}(\D\d{2,3})*\D\d{3})$/.test(whole)&&/^\d+$/.
+test(fraction)&&extra===void 0;return grouped?[Number(`${whole.replace(/[^\d-]/g,"")}.${fraction}`)]:[]});return[...new Set(readings)]}function parseNumber(written2,decimal){
+const readings=readingsOfNumber(written2,decimal??void 0);return readings.length===1?readings[0]:void 0}function parseValue(raw,{type,before="",after="",decimal}){const[start,end]=[before,after].map(words=>words.split(new RegExp(NUMBER_PATTERN)).map(part=>part.replace(
 /[.*+?^${}()|[\]\\]/g,"\\$&")).join(NUMBER_PATTERN));const plural=type==="number"?`${end.replace(/s$/,"")}s?`:end;const inner=new RegExp(`^${start}(${type==="nu\
 mber"?NUMBER_PATTERN:".*"})${plural}$`).exec(raw)?.[1];if(inner===void 0||type==="string")return inner;if(type==="number")return parseNumber(inner,decimal);return/^(true|yes)$/i.
-test(inner)||(/^(false|no)$/i.test(inner)?false:void 0)}var filledCaches=[];function forget(){for(const empty of filledCaches.splice(0))empty()}function memoized(compute){const cache=new Map;const last={key:cache,value:void 0};
-const empty=()=>{cache.clear();Object.assign(last,{key:cache,value:void 0})};return key=>{if(key===last.key)return last.value;let value=cache.get(key);if(value===
-void 0){value=compute(key);if(!cache.size&&filledCaches.push(empty)===1)queueMicrotask(forget);cache.set(key,value)}last.key=key;return last.value=value}}var styleOf=memoized(element=>getComputedStyle(element));var displayOf=memoized(element=>styleOf(element).display);var positionOf=memoized(element=>styleOf(element).
-position);var cursorOf=memoized(element=>styleOf(element).cursor);var isPainted=memoized(element=>styleOf(element).visibility==="visible");var tagOf=memoized(element=>element.
-localName);var isRoot=element=>tagOf(element)==="body"&&element===document.body||tagOf(element)==="html";var attributesOf=memoized(element=>element.getAttributeNames());
-var attributeOf=(element,name)=>attributesOf(element).includes(name)?element.getAttribute(name):null;var bridge=globalThis.errandBridge;var shadowOf=element=>element.shadowRoot??bridge?.roots.get(element);var childrenOf=memoized(node=>{if(node instanceof HTMLSlotElement){const assigned=node.assignedNodes();
+test(inner)||(/^(false|no)$/i.test(inner)?false:void 0)}var filledCaches=[];var deferred=[];var isForgetting=false;async function forgetSoon(){if(isForgetting)return;isForgetting=true;for(let turn=0;turn<(deferred.length?8:1);turn++)await null;isForgetting=
+false;forget()}function forget(){for(const work of deferred.splice(0))work();for(const empty of filledCaches.splice(0))empty()}function memoized(compute){const cache=new Map;
+const last={key:cache,value:void 0};const empty=()=>{cache.clear();Object.assign(last,{key:cache,value:void 0})};return key=>{if(key===last.key)return last.value;
+let value=cache.get(key);if(value===void 0){value=compute(key);if(!cache.size&&filledCaches.push(empty)===1)void forgetSoon();cache.set(key,value)}last.key=key;
+return last.value=value}}var facts=new Map;var blank=[];var[lastNode,lastFacts]=[null,blank];function forgetFacts(){facts.clear();lastNode=null}function factsOf(node){
+let known=facts.get(node);if(!known){if(!facts.size&&filledCaches.push(forgetFacts)===1)void forgetSoon();facts.set(node,known=blank.slice())}lastNode=node;return lastFacts=
+known}function perNode(compute){const slot=blank.push(void 0)-1;return node=>{const known=node===lastNode?lastFacts:factsOf(node);const value=known[slot];return value===
+void 0?known[slot]=compute(node):value}}var styleOf=perNode(element=>getComputedStyle(element));var displayOf=perNode(element=>styleOf(element).display);var positionOf=perNode(element=>styleOf(element).
+position);var cursorOf=perNode(element=>styleOf(element).cursor);var isPainted=perNode(element=>styleOf(element).visibility==="visible");var tagOf=perNode(element=>element.
+localName);var isRoot=element=>tagOf(element)==="body"&&element===document.body||tagOf(element)==="html";var attributesOf=perNode(element=>element.getAttributeNames());
+var attributeOf=(element,name)=>attributesOf(element).includes(name)?element.getAttribute(name):null;var classesOf=perNode(element=>attributeOf(element,"class")?.
+match(/\S+/g)??[]);var dataNamesOf=element=>attributesOf(element).filter(name=>name.startsWith("data-"));var floats=element=>positionOf(element)==="absolute"||positionOf(
+element)==="fixed";var hasBridge="errandBridge"in globalThis;var bridge=globalThis.errandBridge??{...Object.fromEntries(["presses","hovers","drops","scrolls","edited"].map(name=>[
+name,new WeakSet])),sources:new WeakMap,roots:new WeakMap};var shadowOf=element=>element.shadowRoot??bridge.roots.get(element);var childrenOf=perNode(node=>{if(node instanceof HTMLSlotElement){const assigned=node.assignedNodes();
 if(assigned.length)return assigned}if(node instanceof HTMLDetailsElement&&!node.open){return[...node.children].filter(child=>child.localName==="summary").slice(
 0,1)}const[holder,children]=[node instanceof Element&&shadowOf(node)||node,[]];for(let child=holder.firstChild;child;child=child.nextSibling){if(children.push(child)>
-128)return holder.childNodes}return children});var parentOf=memoized(node=>{const parent=node.parentNode;if(parent instanceof ShadowRoot)return parent.host;if(!(parent instanceof
+128)return holder.childNodes}return children});var parentOf=perNode(node=>{const parent=node.parentNode;if(parent instanceof ShadowRoot)return parent.host;if(!(parent instanceof
 Element))return null;const slots=shadowOf(parent)?.querySelectorAll("slot");return(slots&&[...slots].find(slot=>slot.assignedNodes().includes(node)))??parent});
-function ancestorsOf(node){const found=[];for(let parent=parentOf(node);parent;parent=parentOf(parent))found.push(parent);return found}function plainBox({x,y,width,height}){return{x,y,width,height,top:y,right:x+width,bottom:y+height,left:x}}var rectOf=memoized(element=>plainBox(element.getBoundingClientRect()));var ruler=document.createRange();var sameRect=(one,other)=>one?.x===other.x&&one.y===other.y&&one.width===other.width&&one.height===other.height;var TRANSIENT="output, [role=alert], [role=status], [role=log], [role=timer], [role=tooltip], [role=progressbar], [aria-pressed]";var TRANSIENT_NAMES=/(^|[\s_-])(errors?|invalid|feedback|hint|help|helper|toast|spinner|clock|timer|countdown)($|[\s_-])/i;
-var isTransient=memoized(element=>{const marked=tagOf(element)==="output"||attributesOf(element).some(name=>name==="role"||name==="aria-pressed");return marked&&
-element.matches(TRANSIENT)||TRANSIENT_NAMES.test(`${attributeOf(element,"class")} ${attributeOf(element,"id")}`)});var NEVER_DRAWN=setOf("script style template noscript head title meta link datalist desc defs metadata");var TRANSPARENT=/^rgba\(.*, 0(\.0[0-4]\d*)?\)$/;function isAboutToFadeIn(element,style,rect){
-const isMessage=isTransient(element)||/success|alert|message|notif|confirm/i.test(`${element.getAttribute("class")} ${element.id}`)||/fixed|absolute/.test(style.
-position);const awaitsScroll=rect.top>=innerHeight&&parseFloat(style.transitionDuration)>0&&!isMessage;return awaitsScroll||element.getAnimations().some(animation=>animation.
-playState==="running")}function hidesContent(element,style,rect){if(Number(style.opacity)<.05)return!isAboutToFadeIn(element,style,rect)&&!(element.childElementCount===
-0&&/^[.,]$/.test(element.textContent));if(displayOf(element)==="contents"||isRoot(element))return false;if(rect.width<=1||rect.height<=1){if(rect.width<=1&&style.
-overflowX!=="visible"||rect.height<=1&&style.overflowY!=="visible"){const escapes=element.childElementCount===1&&styleOf(element.children[0]).position==="fixed";
-return!escapes&&!element.querySelector("dialog[open], [role=dialog], [aria-modal=true]")}if(/^matrix\((0,|[^,]+, [^,]+, [^,]+, 0,)/.test(style.transform)||style.
-scale==="0")return true}if(positionOf(element)!=="static"){if(/^rect\((0|1)px, (0|1)px, (0|1)px/.test(style.clip)||/^inset\((50|100)%|^circle\(0/.test(style.clipPath))
-return true;if(style.position==="fixed"&&rect.width&&(rect.left>=innerWidth||rect.top>=innerHeight))return true;const slidAway=style.position==="fixed"&&rect.width>
-1&&rect.height>1&&(rect.right<=0||rect.bottom<=0);if(slidAway&&!(element instanceof HTMLElement&&element.offsetParent))return true}return isPanelAside(element,rect)||
-isPanelBeneath(element,style,rect)||(rect.right<0||rect.bottom<0)&&isBeyondReach(element,rect)}function isPanelAside(element,rect){if(rect.width<100||displayOf(
-element)==="inline")return false;for(let inner=element,outer=parentOf(inner),steps=0;outer&&steps<3;inner=outer,outer=parentOf(outer),steps++){const around=rectOf(
-outer);if(positionOf(inner)==="fixed"||positionOf(inner)==="absolute"&&!outer.contains(inner.offsetParent))return false;if(rect.left<around.right-1&&rect.right>
-around.left+1||styleOf(outer).overflowX==="visible")continue;const isAlike=other=>other&&Math.abs(rectOf(other).width-rect.width)<2&&Math.abs(rectOf(other).left-
-rect.left)>rect.width-2;const isPanel=rect.width>around.width*.6&&[element.previousElementSibling,element.nextElementSibling].some(isAlike);return isPanel&&/hidden|clip/.
-test(styleOf(outer).overflowX)&&!isRoot(outer)&&element.scrollWidth<=rect.width+2}return false}function isPanelBeneath(element,style,rect){if(rect.width<100||!/slide/i.
-test(attributeOf(element,"class")??"")||style.pointerEvents!=="none")return false;const isOver=other=>other.classList[0]===element.classList[0]&&/slide/i.test(other.
-classList[0])&&sameRect(rectOf(other),rect)&&other.textContent.trim()&&styleOf(other).pointerEvents!=="none"&&styleOf(other).opacity==="1"&&isPainted(other);return[
-...element.parentElement?.children??[]].slice(0,50).some(isOver)}function isBeyondReach(element,rect){let[right,bottom]=[rect.right,rect.bottom];const style=styleOf(
-element);if(style.position==="static"&&!/^-/.test(style.marginLeft))return false;for(const parent of ancestorsOf(element)){right+=parent.scrollLeft;bottom+=parent.
-scrollTop}return right<0&&style.direction==="ltr"||bottom<0&&rect.bottom+scrollY<-innerHeight*2&&!isInScroller(element)}var isInScroller=element=>ancestorsOf(element).
-some(parent=>parent.scrollTop!==0&&parent!==document.scrollingElement);var backdropOf=memoized(element=>{const style=styleOf(element);if(style.backgroundImage!==
-"none")return null;if(positionOf(element)!=="static"&&["::before","::after"].some(layer=>getComputedStyle(element,layer).position==="absolute"))return null;const{
-backgroundColor}=style;if(backgroundColor!=="rgba(0, 0, 0, 0)")return backgroundColor;const display=displayOf(element);if(positionOf(element)!=="static"||display.
-includes("grid")||display!=="inline"&&style.marginTop.startsWith("-"))return null;const parent=parentOf(element);return parent?backdropOf(parent):style.colorScheme.
-includes("dark")?null:"rgb(255, 255, 255)"});var nearestColor=memoized(element=>{const[{backgroundColor},parent]=[styleOf(element),parentOf(element)];return backgroundColor!==
-"rgba(0, 0, 0, 0)"?backgroundColor:parent?nearestColor(parent):"rgb(255, 255, 255)"});var showsText=memoized(element=>{const style=styleOf(element);if(!isPainted(
-element)||parseFloat(style.fontSize)<3||parseFloat(style.textIndent)<-900)return false;if(element instanceof SVGElement)return true;const color=style.webkitTextFillColor;
+function ancestorsOf(node){const found=[];for(let parent=parentOf(node);parent;parent=parentOf(parent))found.push(parent);return found}function*descendants(root,enter=()=>true){const stack=[childrenOf(root)[Symbol.iterator]()];while(stack.length){const{done,value:node}=stack[stack.length-1].next();
+if(done)stack.pop();else if(!(node instanceof Element))yield node;else if(enter(node)){yield node;stack.push(childrenOf(node)[Symbol.iterator]())}}}function referencedBy(element,attribute){if(!element.hasAttribute(attribute))return[];const root=element.getRootNode();return squeeze(element.getAttribute(attribute)).
+split(" ").flatMap(id=>id&&root.getElementById(id)||[])}function nearestAncestors(node,count){const found=[];for(let parent=parentOf(node);parent&&found.length<count;parent=parentOf(parent))found.push(parent);return found}
+function fewElementsIn(root,most){const found=[];for(const node of descendants(root))if(node instanceof Element&&found.push(node)>most)return[];return found}function focusedElement(){
+let element=document.activeElement;for(let inner;element&&(inner=shadowOf(element)?.activeElement);)element=inner;return element}function plainBox({x,y,width,height}){return{x,y,width,height,top:y,right:x+width,bottom:y+height,left:x}}var rectOf=perNode(element=>plainBox(element.getBoundingClientRect()));var ruler=document.createRange();function textRect(text){ruler.selectNodeContents(text);return ruler.getBoundingClientRect()}function scrolls(element,style){if(element===
+document.documentElement||element===document.scrollingElement)return false;const lets=overflow2=>overflow2==="auto"||overflow2==="scroll";const{overflow}=style;
+if(!/auto|scroll/.test(overflow))return false;const[across,down=across]=overflow.split(" ");const overflows=lets(down)&&element.scrollHeight>element.clientHeight+
+2||lets(across)&&element.scrollWidth>element.clientWidth+2;return overflows&&(element!==document.body||styleOf(document.documentElement).overflowY!=="visible")}
+var sameRect=(one,other)=>one?.x===other.x&&one.y===other.y&&one.width===other.width&&one.height===other.height;var encloses=(outer,inner,slack=1)=>inner.left>=outer.left-slack&&inner.right<=outer.right+slack&&inner.top>=outer.top-slack&&inner.bottom<=outer.bottom+slack;var gapBetween=(one,other)=>Math.
+max(0,one.left-other.right,other.left-one.right,one.top-other.bottom,other.top-one.bottom);var DECLARED="output, [role=alert], [role=status], [role=log], [role=timer], [role=tooltip], [role=progressbar], [aria-pressed], [aria-live]:not([aria-live=off]\
+, :has(h1, h2, h3, li, tr, p + p))";var isTransient=memoized(element=>(tagOf(element)==="output"||attributesOf(element).some(name=>name==="role"||name==="aria-p\
+ressed"||name==="aria-live"))&&element.matches(DECLARED));var NEVER_DRAWN=setOf("script style template noscript head title meta link datalist desc defs metadata");var TRANSPARENT=/^rgba\(.*, 0(\.0[0-4]\d*)?\)$/;var hasNamesake=element=>classesOf(
+element).some(name=>document.getElementsByClassName(name)[1])||dataNamesOf(element).some(name=>document.querySelectorAll(`[${CSS.escape(name)}]`).length>1);function isAboutToFadeIn(element,style,rect){
+const isAwaited=()=>!hasBridge||[element,...nearestAncestors(element,2)].some(outer=>bridge.sightings.has(outer))||style.transform!=="none"&&(bridge.scrolls.has(
+window)||bridge.scrolls.has(document))&&hasNamesake(element);const awaitsScroll=rect.top>=innerHeight&&parseFloat(style.transitionDuration)>0&&!floats(element)&&
+!isTransient(element)&&!element.matches("form *, form ~ *")&&isAwaited();return awaitsScroll||element.getAnimations().some(animation=>animation.playState==="run\
+ning")}function hidesContent(element,style,rect){if(Number(style.opacity)<.05)return!isAboutToFadeIn(element,style,rect)&&!(element.childElementCount===0&&/^[.,]$/.
+test(element.textContent));if(displayOf(element)==="contents"||isRoot(element))return false;if(rect.width<=1||rect.height<=1){if(rect.width<=1&&style.overflowX!==
+"visible"||rect.height<=1&&style.overflowY!=="visible"){const escapes=element.childElementCount===1&&styleOf(element.children[0]).position==="fixed";return!escapes&&
+!element.querySelector("dialog[open], [role=dialog], [aria-modal=true]")}if(/^matrix\((0,|[^,]+, [^,]+, [^,]+, 0,)/.test(style.transform)||style.scale==="0")return true}
+if(positionOf(element)!=="static"){if(/^rect\((0|1)px, (0|1)px, (0|1)px/.test(style.clip)||/^inset\((50|100)%|^circle\(0/.test(style.clipPath))return true;if(style.
+position==="fixed"&&rect.width&&(rect.left>=innerWidth||rect.top>=innerHeight))return true;const slidAway=style.position==="fixed"&&rect.width>1&&rect.height>1&&
+(rect.right<=0||rect.bottom<=0);if(slidAway&&!(element instanceof HTMLElement&&element.offsetParent))return true}return isPanelAside(element,rect)||isPanelBeneath(
+element,style,rect)||(rect.right<0||rect.bottom<0)&&isBeyondReach(element,rect)}function isPanelAside(element,rect){if(rect.width<100||displayOf(element)==="inl\
+ine")return false;for(let inner=element,outer=parentOf(inner),steps=0;outer&&steps<3;inner=outer,outer=parentOf(outer),steps++){const around=rectOf(outer);if(positionOf(
+inner)==="fixed"||positionOf(inner)==="absolute"&&!outer.contains(inner.offsetParent))return false;if(rect.left<around.right-1&&rect.right>around.left+1||styleOf(
+outer).overflowX==="visible")continue;const isAlike=other=>other&&Math.abs(rectOf(other).width-rect.width)<2&&Math.abs(rectOf(other).left-rect.left)>rect.width-
+2;const isPanel=rect.width>around.width*.6&&[element.previousElementSibling,element.nextElementSibling].some(isAlike);return isPanel&&/hidden|clip/.test(styleOf(
+outer).overflowX)&&!isRoot(outer)&&element.scrollWidth<=rect.width+2}return false}function isPanelBeneath(element,style,rect){if(rect.width<100||displayOf(element)===
+"inline"||style.pointerEvents!=="none")return false;const isFilled2=layer=>sameRect(rectOf(layer),rect)&&(tagOf(layer)==="img"||styleOf(layer).backgroundImage!==
+"none"||/^rgb\(/.test(styleOf(layer).backgroundColor));const isOver=other=>element.compareDocumentPosition(other)&Node.DOCUMENT_POSITION_FOLLOWING&&tagOf(other)===
+tagOf(element)&&(Number(styleOf(other).zIndex)||0)>=(Number(style.zIndex)||0)&&other.classList[0]===element.classList[0]&&sameRect(rectOf(other),rect)&&[other,...other.
+children].some(isFilled2)&&styleOf(other).pointerEvents!=="none"&&styleOf(other).opacity==="1"&&isPainted(other);return Array.prototype.slice.call(element.parentElement?.
+children??[],0,50).some(isOver)}function isBeyondReach(element,rect){let[right,bottom]=[rect.right,rect.bottom];const style=styleOf(element);if(style.position===
+"static"&&!/^-/.test(style.marginLeft))return false;for(const parent of ancestorsOf(element)){right+=parent.scrollLeft;bottom+=parent.scrollTop}return right<0&&
+style.direction==="ltr"||bottom<0&&rect.bottom+scrollY<-innerHeight*2&&!isInScroller(element)}var isInScroller=element=>ancestorsOf(element).some(parent=>parent.
+scrollTop!==0&&parent!==document.scrollingElement);var backdropOf=memoized(element=>{const style=styleOf(element);if(style.backgroundImage!=="none")return null;
+if(positionOf(element)!=="static"&&["::before","::after"].some(layer=>getComputedStyle(element,layer).position==="absolute"))return null;const{backgroundColor}=style;
+if(backgroundColor!=="rgba(0, 0, 0, 0)")return backgroundColor;const display=displayOf(element);if(positionOf(element)!=="static"||display.includes("grid")||display!==
+"inline"&&style.marginTop.startsWith("-"))return null;const parent=parentOf(element);return parent?backdropOf(parent):style.colorScheme.includes("dark")?null:"r\
+gb(255, 255, 255)"});var nearestColor=perNode(element=>{const[{backgroundColor},parent]=[styleOf(element),parentOf(element)];return backgroundColor!=="rgba(0, 0\
+, 0, 0)"?backgroundColor:parent?nearestColor(parent):"rgb(255, 255, 255)"});var isIndentedAway=perNode(element=>{const parent=displayOf(element)==="inline"&&parentOf(
+element);return parent?isIndentedAway(parent):parseFloat(styleOf(element).textIndent)<-900});var showsText=perNode(element=>{const style=styleOf(element);if(!isPainted(
+element)||parseFloat(style.fontSize)<3||isIndentedAway(element))return false;if(element instanceof SVGElement)return true;const color=style.webkitTextFillColor;
 if(!TRANSPARENT.test(color)&&(color!==nearestColor(element)||color!==backdropOf(element)))return true;const painted=inner=>styleOf(inner).backgroundClip==="text";
-return style.textShadow!=="none"||parseFloat(style.webkitTextStrokeWidth)>0||[element,...ancestorsOf(element)].some(painted)});var isDrawn=memoized(element=>{if(NEVER_DRAWN.
+return style.textShadow!=="none"||parseFloat(style.webkitTextStrokeWidth)>0||[element,...ancestorsOf(element)].some(painted)});var isDrawn=perNode(element=>{if(NEVER_DRAWN.
 has(tagOf(element)))return false;const[style,display]=[styleOf(element),displayOf(element)];if(display==="none"||display!=="inline"&&style.contentVisibility==="\
-hidden")return false;return tagOf(element)==="option"||!hidesContent(element,style,rectOf(element))});var isDrawnWithAncestors=memoized(element=>{const parent=parentOf(
-element);return isDrawn(element)&&(!parent||isDrawnWithAncestors(parent))});var isDisplayed=element=>element.checkVisibility({visibilityProperty:true})||displayOf(element)==="contents"&&isPainted(element);var isShown=element=>isDisplayed(
-element)&&isDrawnWithAncestors(element);var shownIn=(root,selector)=>[...root.querySelectorAll(selector)].filter(isShown);var RECORDS="tr, li, article, dialog, [role=row], [role=listitem], [role=article], [role=dialog], [role=alertdialog]";var isRecord=memoized(element=>element.matches(
+hidden")return false;return tagOf(element)==="option"||!hidesContent(element,style,rectOf(element))});var isDrawnWithAncestors=perNode(element=>{const parent=parentOf(
+element);return isDrawn(element)&&(!parent||isDrawnWithAncestors(parent))});function boxesOf(element){const own=[...element.getClientRects()].filter(rect=>rect.
+width>=1&&rect.height>=1);if(own.length)return own;return[...childrenOf(element)].slice(0,20).flatMap(child=>{return child instanceof Element?boxesOf(child):[textRect(
+child)].filter(rect=>rect.width>=1)})}var isDisplayed=element=>element.checkVisibility({visibilityProperty:true})||displayOf(element)==="contents"&&isPainted(element);
+var isShown=element=>isDisplayed(element)&&isDrawnWithAncestors(element);var isVisible=element=>isShown(element)&&boxesOf(element).length>0;var shownIn=(root,selector)=>[
+...root.querySelectorAll(selector)].filter(isShown);var RECORDS="tr, li, article, dialog, [role=row], [role=listitem], [role=article], [role=dialog], [role=alertdialog]";var isRecord=memoized(element=>element.matches(
 RECORDS));var twinsOf=memoized(element=>{const twins=[];for(const direction of["previousElementSibling","nextElementSibling"]){let sibling=element[direction];for(let steps=0;sibling&&
 steps<3;sibling=sibling[direction],steps++){const alike=element.classList.length?[...element.classList].some(name=>sibling?.classList.contains(name)):true;if(sibling.
 localName===element.localName&&alike&&isDisplayed(sibling))twins.push(sibling)}}return twins});var MOST_ALIKE=12;var looksOf=memoized(element=>({type:attributeOf(element,"type"),text:element.textContent,classes:attributeOf(element,"class")?.trim()}));var twinsOffer=memoized(
 tag=>{const offeredBy=memoized(twin=>{const found=shadowOf(twin)?.querySelectorAll(CSS.escape(tag))??twin.getElementsByTagName(tag);return found[MOST_ALIKE]?[]:
 Array.from(found,looksOf)});return memoized(container=>container.matches("td, th, [role=cell], [role=gridcell]")?[]:twinsOf(container).flatMap(offeredBy))});function headerRowOf(table){if(!(table instanceof HTMLTableElement))return table.querySelector("[role=columnheader]")?.closest("[role=row], tr")??void 0;const first=Array.
 prototype.find.call(table.rows,isShown);return[...table.tHead?.rows??[]].findLast(isShown)??(first?.querySelector("td")?void 0:first)}var buildOf=memoized(element=>{
-const own=attributeOf(element,"class")?.trim();const first=own&&element.firstElementChild;if(!first||!first.nextElementSibling)return"";return[tagOf(element),own.
-split(/\s/,1),tagOf(first),attributeOf(first,"class")?.trim().split(/\s/,1)].join()});var OPERABLE_ROLES=setOf("button link textbox searchbox checkbox radio switch combobox listbox option slider spinbutton tab treeitem menuitem menuitemcheckbox m\
-enuitemradio date time color canvas");var OTHER_ROLES=setOf("alert alertdialog application article banner cell columnheader complementary contentinfo dialog doc\
-ument feed figure form grid gridcell group heading image img list listitem log main marquee menu menubar navigation note progressbar radiogroup region row rowgr\
-oup rowheader search separator status table tablist tabpanel timer toolbar tooltip tree treegrid");var INPUT_ROLES={button:"button",submit:"button",reset:"butto\
-n",image:"button",file:"button",checkbox:"checkbox",radio:"radio",range:"slider",number:"spinbutton",search:"searchbox",color:"color",date:"date",month:"date",week:"\
-date","datetime-local":"date",time:"time"};var TAG_ROLES=new Map(Object.entries({button:"button",summary:"button",textarea:"textbox",option:"option",canvas:"can\
-vas",img:"image",dialog:"dialog",tr:"row",td:"cell",th:"columnheader",li:"listitem",article:"article",progress:"progressbar",h1:"heading",h2:"heading",h3:"headi\
-ng",h4:"heading",h5:"heading",h6:"heading"}));var TEXT_TYPES=setOf("text search email url tel password number");var isTextField=element=>element instanceof HTMLTextAreaElement||
-element instanceof HTMLInputElement&&TEXT_TYPES.has(element.type);var isEditor=memoized(element=>element instanceof HTMLElement&&element.isContentEditable&&element!==
-document.documentElement&&(element===document.body||!element.parentElement?.isContentEditable));function nativeRole(element){if(element instanceof HTMLInputElement){
-if(element.type==="hidden")return"";return element.list&&isTextField(element)?"combobox":INPUT_ROLES[element.type]??"textbox"}if(element instanceof HTMLSelectElement)
-return element.multiple||element.size>1?"listbox":"combobox";if(element.localName==="a"||element.localName==="area")return element.hasAttribute("href")?"link":"";
-return TAG_ROLES.get(element.localName)??(isEditor(element)?"textbox":"")}var roleOf=memoized(element=>{const declared=attributeOf(element,"role");if(!declared)
-return nativeRole(element);const words=squeeze(declared).toLowerCase().split(" ");const known=words.find(word=>OPERABLE_ROLES.has(word)||OTHER_ROLES.has(word));
-if(known)return known==="img"?"image":known;const native=nativeRole(element);return OPERABLE_ROLES.has(native)||!words.some(word=>word==="none"||word==="present\
-ation")?native:""});function drawnText(element,limit,includes){let text="";const stack=[{parent:element,next:0,gap:""}];while(stack.length&&text.length<=limit*2){const place=stack[stack.
+const first=element.firstElementChild;if(!first?.nextElementSibling)return"";if(classesOf(element).length)return[tagOf(element),classesOf(element)[0],tagOf(first),
+classesOf(first)[0]].join();return tagOf(element)==="div"&&element.childElementCount<12?[...element.children].map(tagOf).join():""});function isCard(element){const build=buildOf(
+element);return build!==""&&[element.nextElementSibling,element.previousElementSibling].some(other=>other&&buildOf(other)===build)}function apart(list){const found=[];let[depth,start]=[0,0];for(const{0:token,index}of`${list},`.matchAll(/\\.|"(?:[^"\\]|\\.)*"|[(),]/gs)){depth+=token==="("?1:
+token===")"?-1:0;if(depth<0)break;if(token!==","||depth>0)continue;found.push(list.slice(start,index).trim());start=index+1}return found}var KINDS=["display","visibility","opacity","pointing","pointingOnHover","generating"];var HIDING=[["display","none"],["visibility","hidden"],["opacity","0"]];var HOVER=/(?<!\\):hover\b/g;
+function readRule(selector,style,{selectors,compounds}){for(const[,run]of selector.matchAll(/(?:^|[ ,])((?:\.[\w-]+){1,2})(?=,|$)/g))compounds.add(run);const generates=/::(before|after)/.
+test(selector)&&/[^\s"\ue000-\uf8ff]/.test(style.content)&&style.content!=="none";const points=style.cursor==="pointer";for(const one of generates||points||selector.
+includes(":hover")?apart(selector):[]){if(generates)selectors.generating.push(...apart(one.replace(/(^|[ >+~])::(before|after).*/,"$1*").replace(/::(before|after).*/,
+"")));if(one.includes("::"))continue;const[unhovered,isNegated]=[one.replace(HOVER,":is(*)"),one.includes(":not(:hover")];if(points)selectors[unhovered===one?"p\
+ointing":"pointingOnHover"].push(unhovered);for(const[property,hiding]of unhovered===one?[]:HIDING){const canApply=style[property]&&(property==="opacity"||!/:hover[^ >+~]*$/.
+test(one));if(canApply&&style[property]===hiding===isNegated)selectors[property].push(isNegated?one:unhovered)}}}function readRules(rules,outer,found){for(const rule of rules){
+if(rule instanceof CSSStyleRule){const selector=outer?rule.selectorText.replaceAll("&",()=>`:is(${outer})`):rule.selectorText;readRule(selector,rule.style,found);
+if(rule.cssRules.length)readRules(rule.cssRules,selector,found)}else if(rule instanceof CSSNestedDeclarations)readRule(outer,rule.style,found);else if(rule instanceof
+CSSImportRule)readSheet(rule.styleSheet,found);else if(rule instanceof CSSMediaRule&&!matchMedia(rule.conditionText).matches)continue;else if(rule instanceof CSSGroupingRule)
+readRules(rule.cssRules,outer,found)}}function rulesOf(sheet){try{return sheet?.cssRules}catch{return void 0}}function readSheet(sheet,found){const rules=rulesOf(
+sheet);if(rules)readRules(rules,"",found);else found.isPartial=true}var readSheets=new WeakMap;function declaredBy(sheet){const length=rulesOf(sheet)?.length;let found=readSheets.
+get(sheet);if(!found||found.length!==length){found={selectors:Object.fromEntries(KINDS.map(kind=>[kind,[]])),compounds:new Set,isPartial:false,length};readSheet(
+sheet,found);readSheets.set(sheet,found)}return found}var declaredIn=memoized(node=>{const root=node;const sheets=[...root.styleSheets??[],...root.adoptedStyleSheets??
+[]];const all=sheets.filter(sheet=>!sheet.disabled).map(declaredBy);const any=Object.fromEntries(KINDS.map(kind=>[kind,`:is(${all.flatMap(found=>found.selectors[kind]).
+join()})`]));return{all,any,isPartial:all.some(found=>found.isPartial)}});var hasHoverRule=(element,property)=>element.matches(declaredIn(element.getRootNode()).
+any[property]);var declaresPointer=element=>element.style?.cursor==="pointer"||element.matches(declaredIn(element.getRootNode()).any.pointing);function pointsOnHover(element){
+const{pointingOnHover}=declaredIn(document).any;return pointingOnHover!==":is()"&&element.matches(pointingOnHover)}var hasUnreadRules=element=>declaredIn(element.getRootNode()).isPartial;function mayHaveGeneratedText(element){const{any,isPartial}=declaredIn(document);return isPartial||
+element.matches(any.generating)||element.getRootNode()!==document||tagOf(element).includes("-")||element.slot!==""}var isCombobox=element=>attributeOf(element,"role")==="combobox";var OPERABLE_ROLES=setOf("button link textbox searchbox checkbox radio switch combobox listbox \
+option slider spinbutton tab treeitem menuitem menuitemcheckbox menuitemradio date time color canvas");var OTHER_ROLES=setOf("alert alertdialog application arti\
+cle banner cell columnheader complementary contentinfo dialog document feed figure form grid gridcell group heading image img list listitem log main marquee men\
+u menubar navigation note progressbar radiogroup region row rowgroup rowheader search separator status table tablist tabpanel timer toolbar tooltip tree treegri\
+d");var INPUT_ROLES={button:"button",submit:"button",reset:"button",image:"button",file:"button",checkbox:"checkbox",radio:"radio",range:"slider",number:"spinbu\
+tton",search:"searchbox",color:"color",date:"date",month:"date",week:"date","datetime-local":"date",time:"time"};var TAG_ROLES=new Map(Object.entries({button:"b\
+utton",summary:"button",textarea:"textbox",option:"option",canvas:"canvas",img:"image",dialog:"dialog",tr:"row",td:"cell",th:"columnheader",li:"listitem",article:"\
+article",progress:"progressbar",h1:"heading",h2:"heading",h3:"heading",h4:"heading",h5:"heading",h6:"heading"}));var TEXT_TYPES=setOf("text search email url tel\
+ password number");var isTextField=element=>element instanceof HTMLTextAreaElement||element instanceof HTMLInputElement&&TEXT_TYPES.has(element.type);var isEditor=element=>element instanceof
+HTMLElement&&element.isContentEditable&&element!==document.documentElement&&(element===document.body||!element.parentElement?.isContentEditable);function nativeRole(element){
+if(element instanceof HTMLInputElement){if(element.type==="hidden")return"";return element.list&&isTextField(element)?"combobox":INPUT_ROLES[element.type]??"tex\
+tbox"}if(element instanceof HTMLSelectElement)return element.multiple||element.size>1?"listbox":"combobox";const tag=tagOf(element);if(tag==="a"||tag==="area")return element.
+hasAttribute("href")?"link":"";return TAG_ROLES.get(tag)??(isEditor(element)?"textbox":"")}var roleOf=perNode(element=>{const declared=attributeOf(element,"role");
+if(!declared)return nativeRole(element);const words=squeeze(declared).toLowerCase().split(" ");const known=words.find(word=>OPERABLE_ROLES.has(word)||OTHER_ROLES.
+has(word));if(known)return known==="img"?"image":known;const native=nativeRole(element);return OPERABLE_ROLES.has(native)||!words.some(word=>word==="none"||word===
+"presentation")?native:""});var hearsEverything=element=>bridge.hovers.has(element)&&bridge.drops.has(element)&&bridge.scrolls.has(element);var hasHandler=element=>bridge.
+presses.has(element)&&!hearsEverything(element)||attributesOf(element).some(name=>name==="onclick"||name==="onmousedown"||name==="ondblclick");var looksClickable=perNode(
+element=>{if(isRoot(element))return false;if(element instanceof HTMLLabelElement&&element.control)return false;if(hasHandler(element)||attributeOf(element,"drag\
+gable")==="true")return true;if(Number(attributeOf(element,"tabindex")??-1)>=0&&!element.firstElementChild)return true;if(!/pointer|grab|move|resize/.test(cursorOf(
+element)))return false;const parent=parentOf(element);return!parent||cursorOf(parent)!==cursorOf(element)});function generatedText(element,side){if(!mayHaveGeneratedText(element))return"";const style=getComputedStyle(element,side);const{content}=style;if(!content.includes(
+'"')||style.display==="none")return"";if(style.visibility!=="visible"&&isPainted(element))return"";const written2=content.replace(/url\(".*?"\)/g,"").split(/" \/ (?=")|^ \/ /).
+at(-1)??"";const text=[...written2.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map(match=>match[1].replace(/\\a ?/g," ").replace(/\\(.)/g,"$1")).join("");const legible=text.
+replace(/[\ue000-\uf8ff]/g,"");return style.display==="inline"?legible:` ${legible} `}function drawnText(element,limit,includes){let text="";const stack=[{parent:element,next:0,gap:""}];while(stack.length&&text.length<=limit*2){const place=stack[stack.
 length-1];const node=childrenOf(place.parent)[place.next++];if(!node)text+=stack.pop()?.gap;else if(node instanceof Text){if(tagOf(place.parent)!=="textarea"&&showsText(
 place.parent))text+=node.data.slice(0,limit*4).replace(/\s+/g," ")}else if(node instanceof Element&&includes(node)){const gap=tagOf(node)==="br"||!/^(inline|contents)/.
-test(displayOf(node))||/cell$/.test(roleOf(node))?"\n":"";text+=gap;stack.push({parent:node,next:0,gap})}}return text}function shownLines(root,except){const includes=inner=>!except?.has(inner)&&tagOf(inner)!=="select"&&isDrawn(inner);return includes(root)?drawnText(root,Infinity,
-includes).split("\n").map(squeeze).filter(Boolean):[]}var shownText=element=>shownLines(element).join(" ");var offersMoreRows=()=>shownIn(document,"a[href], button:enabled").some(control=>{const words=squeeze(control.ariaLabel??control.textContent);const named=/^(next( page)?|(load|show|view|see) (more|all)( (results|items|rows|products|posts))?|more results|older( posts)?|[›»>→])\W*$/i.
+test(displayOf(node))||/cell$/.test(roleOf(node))?"\n":"";text+=gap;stack.push({parent:node,next:0,gap})}}return text}var visibleText=(element,limit)=>squeeze(drawnText(
+element,limit,isDrawn));function shownLines(root,except){const includes=inner=>!except?.has(inner)&&tagOf(inner)!=="select"&&isDrawn(inner);return includes(root)?
+drawnText(root,Infinity,includes).split("\n").map(squeeze).filter(Boolean):[]}var shownText=element=>shownLines(element).join(" ");var offersMoreRows=()=>shownIn(document,"a[href], button:enabled").some(control=>{const words=squeeze(control.ariaLabel??control.textContent);const named=/^(next( page)?|(load|show|view|see) (more|all)( (results|items|rows|products|posts))?|more results|older( posts)?|[›»>→])\W*$/i.
 test(words)||control.matches("[rel~=next]");return(named||words==="2"&&/[?&/](p|page|offset|start|skip)\b/.test(control.getAttribute("href")??""))&&!control.closest(
 "[aria-disabled=true], .disabled, [class*=carousel], [class*=swiper], [aria-roledescription=carousel]")});var SAYS_EMPTY=/(^|[\s(])0 \p{L}|\b(no|zero)\b.*\b(results?|match\w*|found|items?|records?|entries|hits|data)\b|\b(nothing|not found|is empty|not match)\b/iu;var shapeOf=text=>text.
 toLowerCase().replace(new RegExp(NUMBER_PATTERN,"g"),"#");var kindOf=element=>[element.localName,...[...element.classList].sort()].join(".");function rawFrom(element,from){
-if(from==="text")return shownText(element);const written=element.getAttribute(from)??"";return from==="alt"||!written?squeeze(written):URL.parse(written,element.
+if(from==="text")return shownText(element);const written2=element.getAttribute(from)??"";return from==="alt"||!written2?squeeze(written2):URL.parse(written2,element.
 baseURI)?.href??""}function tableParts(table){const rows=[...table.rows].filter(isShown);const head=headerRowOf(table);const headers=[...head?.children??[]].filter(
 cell=>cell.matches("td, th")).map(cell=>shownText(cell).replace(/^\d |\s*[↑↓▲▼]$/g,""));return{headers,rows:rows.filter(row=>row!==head&&!/^(thead|tfoot)$/.
 test(row.parentElement?.localName??""))}}function tableWith(columns){const once=headers=>columns.every(column=>headers.filter(header=>header===column).length===
@@ -129,19 +183,241 @@ last.first)throw new Error("the list replaces its rows as it is scrolled");if(ro
 e list goes on loading rows after 200 scrolls");const end=list&&rows[rows.length-1];const overflows=area=>(end?area.contains(end):area.clientHeight>200)&&area.scrollHeight>
 area.clientHeight+2;const areas=[...document.querySelectorAll("*")].filter(area=>overflows(area)&&(area===document.scrollingElement||/auto|scroll/.test(getComputedStyle(
 area).overflowY)));if(!areas.length&&!last)return null;end?.scrollIntoView({behavior:"instant"});await pause();for(const area of areas)area.scrollTo({top:area.scrollHeight,
-behavior:"instant"});return{count:rows.length,first,round:(last?.round??0)+1}}function narrow(candidates,{row,section,hint}){const headings=shownIn(document,"h1, h2, h3, h4, h5, h6, legend, [role=heading]");const fits=element=>{let record=element;
-while(!record.matches("tr, li, article")&&record.parentElement&&!candidates.some(other=>other!==element&&record.parentElement?.contains(other))){record=record.parentElement}
-const texts=[record,...record.querySelectorAll("*")].flatMap(inner=>[...inner.childNodes]).map(node=>squeeze(node.textContent??""));const above=headings.findLast(
-heading=>heading.compareDocumentPosition(element)&Node.DOCUMENT_POSITION_FOLLOWING);const hinted=!hint||hint.replace(/ ?\S*…$/,"").split(" ").every(clue=>element.
-outerHTML.includes(clue));return hinted&&(!row||texts.includes(row))&&(!section||above&&shownText(above)===section)};const address=element=>element instanceof HTMLAnchorElement&&
-/^[^#]/.test(element.getAttribute("href")??"")?element.href:element;const fitting=candidates.filter(fits);return fitting.filter((element,index)=>fitting.findIndex(
-other=>address(other)===address(element))===index).map(element=>candidates.indexOf(element))}function holds({path,heading,text}){const segments=whole=>whole.split(
-"/").filter(Boolean);const lines=()=>[...shownLines(document.body),...shownIn(document,"tr, [role=row], [role=alert]").map(shownText)];const[real,pattern]=[segments(
-location.pathname),segments(path??location.pathname)];return real.length===pattern.length&&pattern.every((segment,index)=>segment==="*"||segment===real[index])&&
-(!heading||shownIn(document,"h1, h2, h3, h4, h5, h6, [role=heading]").some(found=>wordsIn(shownText(found))===wordsIn(heading)))&&(!text||lines().some(line=>statement(
-line)===statement(text.replace(/^alert: /,""))))}function refuseErrorPage(){const[load]=performance.getEntriesByType("navigation");if(load?.responseStatus>=400)
-throw new Error(`${location.href} answered with status ${load.responseStatus}`)}function reading(rules){try{return JSON.stringify([location.href,applyRules(rules).
-values])}catch{return null}}var wasAlerted=({said,alert})=>said.some(message=>statement(message)===statement(alert));function meets({url_contains:part,url_matches:pattern,
-text,no_text:noText}){const shows=(words,whole=false)=>holdsWords(shownText(document.body),words,whole);return location.href.includes(part??"")&&new RegExp(pattern??
-"").test(location.href)&&(!text||shows(text,true))&&!(noText&&shows(noText))}var exported_default={applyRules,holds,meets,narrow,offersMoreRows,reading,refuseErrorPage,
-scrollForRows,wasAlerted};return __toCommonJS(exported_exports);})();
+behavior:"instant"});return{count:rows.length,first,round:(last?.round??0)+1}}var hearsPointer=element=>!isRoot(element)&&rectOf(element).height<innerHeight/2&&(bridge.hovers.has(element)&&!hearsEverything(element)||attributesOf(element).
+some(name=>/^onmouse(over|enter)$/.test(name)));function isShownByRule(hidden){const ways={display:displayOf(hidden)==="none",visibility:!isPainted(hidden),opacity:Number(
+styleOf(hidden).opacity)<.05};const hiding=["display","visibility","opacity"].filter(property=>ways[property]);return hiding.length>0&&hiding.every(property=>hasHoverRule(
+hidden,property)&&!hidden.style?.[property])}var showsOnHover=memoized(hidden=>{const around=nearestAncestors(hidden,3);if(isShownByRule(hidden))return true;const host=around.
+find(hearsPointer);if([hidden.previousElementSibling,...around.slice(0,2)].some(opener=>opener?.matches("[aria-expanded], [aria-haspopup]")))return false;const hangsBelow=styleOf(
+hidden).top.includes("100%");if(hangsBelow&&hidden.previousElementSibling&&hasHandler(hidden.previousElementSibling))return false;if(host)return!host.matches(":\
+hover");const record=around.find(outer=>isRecord(outer)||isCard(outer));const isFaded=Number(styleOf(hidden).opacity)===0;return record!==void 0&&!record.matches(
+":hover")&&displayOf(hidden)!=="none"&&(isFaded||hasUnreadRules(hidden))&&encloses(rectOf(record),rectOf(hidden))});function hiddenUntilHover(element){const hider=[
+element,...ancestorsOf(element)].findLast(outer=>!isDrawn(outer)||!isPainted(outer));return hider&&showsOnHover(hider)?hider:void 0}var MOST_PEERS=500;var partsOf=item=>item.firstElementChild?[item,item.firstElementChild]:[item];var tokensOf=memoized(item=>(item.childElementCount===1&&item.firstElementChild instanceof
+HTMLElement?partsOf(item):[item]).flatMap(part=>[...classesOf(part),...dataNamesOf(part).map(name=>`${name}=${attributeOf(part,name)}`),...attributeOf(part,"sty\
+le")?[`style=${attributeOf(part,"style")}`]:[]]));function fillOf(part){const style=styleOf(part);const edges=["borderLeft","borderBottom"].map(edge=>parseFloat(
+style[`${edge}Width`])&&!TRANSPARENT.test(style[`${edge}Color`])?style[`${edge}Color`]:"");const outline=style.outlineStyle==="none"||part.matches(":focus")?"":
+style.outlineColor;return[TRANSPARENT.test(style.backgroundColor)?"":style.backgroundColor,style.boxShadow==="none"?"":style.boxShadow,outline,...edges].join("|")}
+function weightsOf(item){const weights=new Map;let count=0;for(const node of descendants(item)){if(++count>60||weights.size>5)break;const parent=node instanceof
+Text&&node.data.trim()&&parentOf(node);if(!parent)continue;const kind=parent===item?"":[tagOf(parent),classesOf(parent)[0],parent.cellIndex].join();if(!weights.
+has(kind))weights.set(kind,Number(styleOf(parent).fontWeight))}return weights}var lookOf=memoized(item=>{const parts=item.childElementCount===1||tagOf(item)==="\
+tr"?partsOf(item):[item];const ink=style=>[style.color,style.opacity,style.textDecorationLine,style.fill];return{fill:parts.map(fillOf).join("|"),ink:parts.map(
+part=>ink(styleOf(part)).join()),weights:weightsOf(item)}});function differenceOf(item,plain){const[own,usual]=[lookOf(item),lookOf(plain)];if([...own.weights].
+some(([kind,weight])=>weight>=600&&weight>(usual.weights.get(kind)??weight)))return"bold";const adds=own.fill.split("|").some((paint,index)=>paint&&paint!==(usual.
+fill.split("|")[index]??paint));return adds?"highlighted":own.ink.every((ink,index)=>ink===(usual.ink[index]??ink))?void 0:"marked"}function wordOf(token){const[
+name,value]=token.split("=");if(name==="style")return void 0;const word=/^(|true|1)$/.test(value??"")?name.split(/^data-|^is-|--|__/).at(-1):value;return/^\p{L}[\p{L}-]{1,23}$/u.
+test(word??"")?word:void 0}function extraTokens(item,plain){const usual=new Set(plain.slice(0,20).flatMap(tokensOf));const varies=name=>name.includes("=")&&new Set(
+plain.slice(0,20).map(other=>tokensOf(other).find(token=>token.startsWith(name)))).size>1;return tokensOf(item).filter(token=>!usual.has(token)&&!varies(token.slice(
+0,token.indexOf("=")+1)))}function emphasisAgainst(item,plain){const[extra,example]=[extraTokens(item,plain),plain.find(other=>!other.matches(":hover"))??plain[0]];
+if(extra.length>3&&item.childElementCount!==example.childElementCount)return void 0;const state=extra.length?differenceOf(item,example):void 0;const classes=extra.
+filter(token=>!token.includes("="));const telling=classes.length?classes:extra;return state&&{state,word:telling.length<=2?telling.map(wordOf).findLast(Boolean):
+void 0}}function emphasesAmong(items){const found=new Map;const first=tokensOf(items[0]).join();if(items.every(item=>tokensOf(item).join()===first))return found;
+const classesIn=item=>tokensOf(item).filter(token=>!token.includes("="));const isStyledByClass=items.some(item=>classesIn(item).join()!==classesIn(items[0]).join());
+const sortOf=item=>isStyledByClass?classesIn(item).join():[fillOf(item).split("|")[0],styleOf(item).color,styleOf(item).fontWeight].join();const sorts=[...Map.groupBy(
+items.filter(isDisplayed),sortOf).values()];const paint=([item])=>lookOf(item).fill.replaceAll("|","").length;const isBarer=([one],[other])=>classesIn(one).length<
+classesIn(other).length&&classesIn(one).every(name=>classesIn(other).includes(name));const isStriped=sorts.length===2&&items.length>=4&&items.every((item,index)=>sorts[index%
+2].includes(item));if(sorts.length<2||sorts.length>5)return found;const barest=sorts.find(sort=>sorts.every(other=>other===sort||isBarer(sort,other)));const[commonest]=sorts.
+toSorted((one,other)=>other.length-one.length||paint(one)-paint(other));const plain=barest??commonest;const isPair=items.length===2&&tagOf(items[0])!=="button"&&
+paint(commonest)===0;if(!barest&&plain.length<2&&!isPair)return found;for(const sort of sorts.filter(other=>other!==plain)){const emphasis=emphasisAgainst(sort.
+find(item=>!item.matches(":hover"))??sort[0],plain);if(!emphasis||isStriped&&emphasis.state==="highlighted"&&!barest)continue;const isAdded=!isStyledByClass||isBarer(
+plain,sort)||sorts.length===2;for(const item of isAdded||emphasis.state!=="marked"?sort:[])found.set(item,isAdded?emphasis:{state:emphasis.state})}return found}
+var emphasesIn=memoized(parent=>{const children=parent.childElementCount>MOST_PEERS?[]:[...childrenOf(parent)];if(children.some(node=>node instanceof Text&&/\p{L}/u.
+test(node.data)))return new Map;const kinds=Map.groupBy(children.filter(node=>node instanceof Element),tagOf);const sets=[...kinds.values()].flatMap(all=>{const counts=Map.
+groupBy(all.flatMap(classesOf),name=>name);const[shared,holders=[]]=[...counts].sort((one,other)=>other[1].length-one[1].length)[0]??[];const isBare=item=>!classesOf(
+item).length;const sharing=holders.length>1?all.filter(item=>classesOf(item).includes(shared??"")):[];const isBuiltAlike=item=>item.matches("tr, li, a, button")||
+item.childElementCount===sharing[0].childElementCount&&item.firstElementChild?.localName===sharing[0].firstElementChild?.localName&&styleOf(item).cursor===styleOf(
+sharing[0]).cursor;const isShared=sharing.length>all.filter(isBare).length;const set=isShared?all.filter(item=>classesOf(item).includes(shared??"")||isBare(item)&&
+isBuiltAlike(item)):all.some(isBare)?all:[];return set.length>1?[set]:[]});return new Map(sets.flatMap(set=>[...emphasesAmong(set)]))});var namesakesOf=memoized(
+classes=>Array.prototype.slice.call(document.getElementsByClassName(classes),0,MOST_PEERS).filter(other=>classesOf(other).join(" ")===classes));var LONGEST_LABEL=80;function tooltipOf(element){const parent=element.parentElement;const holders=[element,...fewElementsIn(element,12),...parent?.childElementCount===
+1?[parent]:[]];return holders.map(holder=>squeeze(attributeOf(holder,"title"))).find(hasLetter)??""}var isControl=element=>OPERABLE_ROLES.has(roleOf(element))||
+looksClickable(element);function textsBeside(wrapper,control){const texts=[];let count=0;for(const node of descendants(wrapper,inner=>inner!==control&&isDrawn(inner))){
+const isRival=node instanceof Element&&!node.contains(control)&&isControl(node)&&(tagOf(node)!=="label"||cursorOf(node)!=="pointer");if(isRival||++count>40)return void 0;
+if(node instanceof Text&&hasLetter(node.data)&&showsText(parentOf(node)??wrapper))texts.push(node)}return texts}var labelBeside=memoized(control=>{for(const wrapper of nearestAncestors(
+control,4)){const texts=!isRoot(wrapper)&&rectOf(wrapper).height<rectOf(control).height+120&&textsBeside(wrapper,control);if(!texts)return null;const[first]=texts;
+if(!first)continue;const[label,own]=[textRect(first),rectOf(control)];const isLevel=label.top<own.bottom+20&&label.bottom>own.top-20;const fits=texts.length<=3&&
+!first.parentElement?.closest("h1, h2, h3")&&!encloses(rectOf(control),label,8)&&squeeze(first.data).length<=LONGEST_LABEL;return fits&&(isLevel||gapBetween(label,
+own)<40)?first:null}return null});function columnLabel(control){const cell=nearestAncestors(control,3).find(outer=>/^(grid)?cell$/.test(roleOf(outer)));const table=cell?.
+closest("table, [role=grid], [role=table]");if(!cell||!table||visibleText(cell,1))return"";const middle=rectOf(cell).x+rectOf(cell).width/2;const headers=[...headerRowOf(
+table)?.children??[]];const header=headers.find(above=>rectOf(above).left<=middle&&middle<rectOf(above).right);return header?clip(visibleText(header,LONGEST_LABEL),
+LONGEST_LABEL):""}var isWordlike=token=>/^[^{<[/]*\p{L}{3}/u.test(token??"")&&!/\d{3}|\d\p{L}/u.test(token??"");function pictureClass(icon){const classes=classesOf(
+icon).filter(isWordlike);const extended=classes.flatMap(name=>{const set=classesOf(icon).find(other=>name.startsWith(`${other}-`));return set?name.slice(set.length+
+1):[]});const longest=names=>names.findLast(name=>names.every(other=>other.length<=name.length));const compound=classes.filter(name=>name.includes("-"));const guess=compound.
+length>2?void 0:compound.at(-1)??classes.slice(1).at(-1);return longest(extended.filter(hasLetter))??guess}function pictureName(element){const parts=fewElementsIn(
+element,12);const sprite=parts.find(part=>tagOf(part)==="use");const address=sprite&&(attributeOf(sprite,"href")??attributeOf(sprite,"xlink:href"));const file=[
+element,...parts].find(part=>tagOf(part)==="img")?.getAttribute("src");const icon=[...parts,element].find(part=>/^(svg|i)$/.test(tagOf(part))||tagOf(part)==="sp\
+an"&&!part.firstChild);const names=[address?.split("#").at(-1),file?.startsWith("data:")?"":file?.match(/([^/?]+?)(\.\w+)?(\?.*)?$/)?.[1],icon&&(dataWord(icon)??
+pictureClass(icon))];return names.find(isWordlike)}function dataWord(element){const twins=twinsOf(element);const telling=dataNamesOf(element).filter(name=>{const value=attributeOf(
+element,name)??"";const isOwn=!twins.some(twin=>twin.getAttribute(name)===value);return isOwn&&isWordlike(value)&&value.length<=LONGEST_LABEL&&!/^(true|false|[#.].*)$/.
+test(value)});const values=telling.map(name=>squeeze(attributeOf(element,name)));return values.find(value=>/^\p{Lu}\p{Ll}| /u.test(value))??values.find(value=>!/\d/.
+test(value))??values[0]?.replace(/[-_]?\d+/g,"")}function markupName(element){const[data,picture]=[dataWord(element),pictureName(element)];const isPhrase=data&&
+/^\p{Lu}\p{Ll}| /u.test(data);const called=attributeOf(element,"onclick")?.match(/^\s*(?:return )?(?:\w+\.)*([a-z]\w+)\(/)?.[1];const own=[attributeOf(element,"\
+name"),element.id,called].find(isWordlike);return(isPhrase?data:picture??data??own)??""}function checkedState(element){if(element instanceof HTMLInputElement&&(element.type==="checkbox"||element.type==="radio")){return element.indeterminate?"mixed":
+element.checked}if(element.ariaChecked==="mixed")return"mixed";return element.ariaChecked||/^(checkbox|radio|switch)$/.test(roleOf(element))?element.ariaChecked===
+"true":void 0}var concealed=new WeakSet;function isConcealed(element){if(element instanceof HTMLInputElement&&element.type==="password")concealed.add(element);const masked=isTextField(
+element)&&styleOf(element).getPropertyValue("-webkit-text-security")!=="none";return masked||concealed.has(element)}function editorText(editor){const lines=[...editor.
+childNodes];return(lines.every(line=>line instanceof HTMLParagraphElement)?lines.map(line=>line.innerText.replace(/\n$/,"")).join("\n"):editor.innerText).trim()}
+function rawValue(element){if(element instanceof HTMLSelectElement)return[...element.selectedOptions].map(option=>squeeze(option.label)).join(", ");if(element instanceof
+HTMLTextAreaElement)return element.value;if(element instanceof HTMLInputElement){if(element.type==="file")return[...element.files??[]].map(file=>file.name).join(
+", ");return/^(checkbox|radio|button|submit|reset|image)$/.test(element.type)?void 0:element.value}if(isEditor(element))return editorText(element);const shown=/^(combobox|textbox)$/.
+test(roleOf(element))?visibleText(element,200):void 0;return element.ariaValueText??element.ariaValueNow??shown}var NAMED_BY_CONTENT=setOf("button link checkbox radio switch option tab treeitem menuitem menuitemcheckbox menuitemradio heading tooltip");var NEVER_NAMED_BY_CONTENT=setOf(
+"image scrollable list table");var LONGEST_NAME=400;function nativeName(element,seen){const labels="labels"in element?element.labels:null;const labelled=squeeze(
+[...labels??[]].map(label=>textAlternative(label,seen,false)).join(" "));if(labelled)return labelled;if(element instanceof HTMLInputElement){if(element.type==="\
+image")return element.alt||element.value||element.title||"Submit";if(element.type==="file")return element.title||(element.multiple?"Choose Files":"Choose File");
+const fallback={submit:"Submit",reset:"Reset",button:""}[element.type];return fallback===void 0?"":element.hasAttribute("value")?element.value:fallback}if(element instanceof
+HTMLOptionElement)return element.label;if(element instanceof SVGElement)return element.querySelector(":scope > title")?.textContent??"";return element.matches("\
+img, area")?element.getAttribute("alt")??"":""}function contentText(element,seen,withHidden){let text=generatedText(element,"::before");const shown=withHidden||
+isPainted(element)||!isPainted(seen.values().next().value??element);for(const child of childrenOf(element)){if(text.length>LONGEST_NAME*2||seen.size>300)break;if(child instanceof
+Text&&shown)text+=child.data.slice(0,LONGEST_NAME*8).replace(/\s+/g," ");if(child instanceof Element&&!/^(group|menu|tree|listbox)$/.test(attributeOf(child,"rol\
+e")??"")){text+=textAlternative(child,seen,withHidden)}}return text+generatedText(element,"::after")}function textAlternative(element,seen,withHidden){if(seen.has(
+element)||NEVER_DRAWN.has(element.localName))return"";seen.add(element);const display=displayOf(element);if(!withHidden&&(display==="none"||attributeOf(element,
+"aria-hidden")==="true"))return"";if(element.localName==="br")return" ";if(/^(input|textarea|select)$/.test(tagOf(element))&&rawValue(element)!==void 0){return isConcealed(
+element)?" ":` ${rawValue(element)} `}const given=squeeze(attributeOf(element,"aria-label"))||(/^(img|svg|input)$/.test(tagOf(element))?nativeName(element,seen):
+"");if(given)return` ${given} `;const content=contentText(element,seen,withHidden);const text=content.trim()?content:element.getAttribute("title")??content;return display===
+"inline"||display==="contents"?text:` ${text} `}var labelledName=(element,except=[])=>squeeze(nativeName(element,new Set([element,...except])));function nameByReference(element){
+if(!attributeOf(element,"aria-labelledby"))return"";const names=referencedBy(element,"aria-labelledby").map(label=>{const seen=new Set(label===element?[]:[element]);
+return textAlternative(label,seen,!isDisplayed(label)||label.ariaHidden==="true")});return squeeze(names.join(" "))}var givenName=memoized(element=>nameByReference(
+element)||squeeze(attributeOf(element,"aria-label"))||(tagOf(element)==="a"&&element instanceof HTMLElement?"":labelledName(element)));function nameFromContent(element,role){
+if(NAMED_BY_CONTENT.has(role))return squeeze(contentText(element,new Set([element]),false));return OPERABLE_ROLES.has(role)||NEVER_NAMED_BY_CONTENT.has(role)?"":
+visibleText(element,LONGEST_NAME)}var nameOf=(element,role)=>(givenName(element)||nameFromContent(element,role)||squeeze(attributeOf(element,"title"))||squeeze(
+attributeOf(element,"placeholder")??attributeOf(element,"aria-placeholder"))).slice(0,LONGEST_NAME);function isCaret(field){const takesKeys=tagOf(field)==="textarea"||tagOf(field)==="div"&&"editContext"in field&&field.editContext;if(!takesKeys||!isDisplayed(field)||
+field.ariaHidden==="true")return false;const{width,height}=rectOf(field);return width<20||height<4||!isShown(field)||TRANSPARENT.test(styleOf(field).color)||tagOf(
+field)==="div"}function textAreaIn(editor,field){let count=0;for(const node of descendants(editor,inner=>inner!==field&&isDrawn(inner))){if(++count>600)break;if(node instanceof
+Element&&cursorOf(node)==="text"&&rectOf(node).width>=40&&!node.matches("input, textarea"))return node}return void 0}var codeEditorOf=memoized(field=>{const editor=isCaret(
+field)&&nearestAncestors(field,3).find(outer=>rectOf(outer).width>=80&&rectOf(outer).height>=14);return editor&&!isRoot(editor)&&isVisible(editor)&&textAreaIn(editor,
+field)?editor:null});var boxAround=memoized(input=>{if(!(input instanceof HTMLInputElement)||!isCombobox(input)||parseFloat(styleOf(input).borderBottomWidth)>0)return null;const hasBorder=part=>parseFloat(
+styleOf(part).borderLeftWidth)>0;const outlineOf=outer=>[...outer.children].find(layer=>floats(layer)&&hasBorder(layer)&&encloses(rectOf(layer),rectOf(outer),2));
+const box=nearestAncestors(input,5).find(outer=>hasBorder(outer)||outlineOf(outer));const holdsMore=!box||isRoot(box)||rectOf(box).height>200||box.querySelector(
+"label, legend:not([aria-hidden=true] *), h1, h2, h3, h4, a[href], [type=submit]");return holdsMore||box.querySelectorAll("input:not([type=hidden]), textarea, s\
+elect").length>1?null:box});var backingSelect=memoized(control=>{if(!isCombobox(control)||tagOf(control)==="button"||tagOf(control)==="select")return null;const wrappers=[
+control,...ancestorsOf(control).slice(0,2)].filter(outer=>outer.querySelectorAll("[role=combobox]").length<=1);const select=[control.querySelector("select"),...wrappers.
+map(outer=>outer.previousElementSibling)].find(near=>near instanceof HTMLSelectElement);return select&&(select.ariaHidden==="true"||select.tabIndex<0||displayOf(
+select)==="none"&&tagOf(control)!=="input")&&!isVisible(select)?select:null});var LANGUAGES="en de fr es it pt nl sv da nb fi pl cs ro hu tr el ru uk ar he hi th vi id ja ko zh".split(" ");function datePartsOf(element){const groups=element.matches("[role=spinbutton]")?nearestAncestors(element,4):element.matches("input:not([aria-hidden=true]), text\
+area, [contenteditable]")?[]:[element,...nearestAncestors(element,1)];const parts=groups.map(group=>[...group.querySelectorAll("[role=spinbutton]")].filter(isDisplayed)).
+find(found=>found.length>=3)??[];const half=parts.length===6?parts.indexOf(element)>=3?parts.slice(3):parts.slice(0,3):parts.slice(0,3);const upTo=fits=>half.find(
+part=>fits(Number(part.ariaValueMax)));const[day,month,year]=[upTo(most=>most>=28&&most<=31),upTo(most=>most===12),upTo(most=>most>999)];return day&&month&&year?
+{year,month,day}:void 0}var isDateGroup=group=>group.querySelectorAll("[role=spinbutton]").length===3&&datePartsOf(group)!==void 0;var kindOf2=control=>[control,control.parentElement??control].map(part=>`${tagOf(part)}.${classesOf(part)[0]}`).join();var holdsText=panel=>descendants(panel).some(
+node=>node instanceof Text&&node.data.trim()!=="");var panelOf=memoized(control=>{const[panel,parent]=[control.nextElementSibling,control.parentElement];if(!panel||
+!parent||kindOf2(panel)===kindOf2(control)||!holdsText(panel))return null;if(panel.matches("script, style, template, dialog, a, button, select, [role=dialog], [\
+role=tooltip], [role=alert], [role=status]"))return null;const alternates=[panel.nextElementSibling,control.previousElementSibling?.previousElementSibling].some(
+other=>other&&kindOf2(other)===kindOf2(control));const isOneOfPairs=twinsOf(parent).some(twin=>twin.firstElementChild&&kindOf2(twin.firstElementChild)===kindOf2(
+control));const isPair=parent.childElementCount===2&&parent!==document.body&&(isOneOfPairs||panel.getElementsByTagName("*")[1]!==void 0);return(alternates||isPair)&&
+positionOf(panel)!=="fixed"?panel:null});var hearsDrops=element=>bridge.drops.has(element)||attributesOf(element).includes("ondrop");var isHeardAbove=memoized(element=>{const parent=parentOf(element);return parent?
+hearsDrops(parent)||isHeardAbove(parent):bridge.drops.has(document)||bridge.drops.has(window)});function isDropZone(element){const{width,height}=rectOf(element);
+if(width<60||height<30||isRoot(element))return false;if(hearsDrops(element))return width*height<innerWidth*innerHeight*.6&&!hearsEverything(element)&&!element.querySelector(
+"[contenteditable], textarea");return height>=40&&isHeardAbove(element)&&styleOf(element).borderTopStyle==="dashed"}function isFrame(element){const tag=tagOf(element);if(tag==="embed")return element.getAttribute("type")==="text/html";if(!(element instanceof HTMLObjectElement))
+return tag==="iframe"||tag==="frame";const isIcon=rectOf(element).height<100&&/svg/.test(`${element.type} ${element.data} ${element.contentDocument?.contentType}`);
+return element.contentWindow!==null&&!isIcon}var LISTS="ul, ol, menu, table, tbody, [role=list], [role=tablist], [role=toolbar], [role=menu]";var delegatingSource=node=>bridge.sources.get(node)??(node instanceof
+Element?attributeOf(node,"onclick")?.match(/.*target.*/s)?.[0]:void 0);var selectorsAskedBy=node=>[...delegatingSource(node)?.matchAll(/\.(?:closest|matches)\((["'`])((?:(?!\1)[^$\\\n])+)\1\)|\.classList\.contains\((["'])([\w-]+)\3\)/g)??
+[]].map(found=>found[2]??`.${found[4]}`).flatMap(apart).filter(selector=>CSS.supports(`selector(${selector})`));var anyOf=(own,outer)=>own.length?`:is(${[...own,
+outer].join()})`:outer;var askedOfAll=memoized(root=>anyOf([window,root].flatMap(selectorsAskedBy),""));var askedBelow=perNode(parent=>{const outer=parentOf(parent);
+return anyOf(delegatingSource(parent)?selectorsAskedBy(parent):[],outer?askedBelow(outer):askedOfAll(document))});function areAlike(items){const[first,second]=items;
+const shares=item=>classesOf(first).length&&classesOf(item).length?classesOf(first).some(name=>classesOf(item).includes(name)):classesOf(first).length+classesOf(
+item).length<2;return second!==void 0&&items.every(item=>tagOf(item)===tagOf(first)&&shares(item))}var delegates=perNode(container=>{const listener=tagOf(container)===
+"tbody"&&!looksClickable(container)?container.parentElement:container;if(container.childElementCount<2||!listener||!looksClickable(listener)||container.childElementCount>
+2e3)return false;if(isRecord(container)||attributeOf(container,"draggable")==="true"||OPERABLE_ROLES.has(roleOf(container)))return false;const items=[...container.
+children].filter(child=>!NEVER_DRAWN.has(tagOf(child)));const hasOwnText=[...childrenOf(container)].some(node=>node instanceof Text&&isWorded(node.data));if(hasOwnText||
+!areAlike(items)||/^(thead|tbody)$/.test(tagOf(items[0])))return false;const isIcon=rectOf(container).width<60&&rectOf(container).height<60&&!container.textContent.
+trim();if(isIcon||givenName(container)&&!container.matches(LISTS))return false;const isKeyed=dataNamesOf(items[0]).some(name=>attributeOf(container,name)===null&&
+new Set(items.map(item=>attributeOf(item,name))).size===items.length);if(container.matches(LISTS)||isKeyed)return true;const isClassed=items.every(item=>classesOf(
+item).length>0);if(cursorOf(container)!=="pointer")return isClassed||delegatingSource(container)!==void 0;return!isCard(container)&&(delegatingSource(container)!==
+void 0||isClassed&&items.length>2)});var isPlot=element=>tagOf(element)==="svg"&&hasHandler(element)&&element.childElementCount<=50&&rectOf(element).height>80;var namesActions=memoized(
+name=>{const holders=[...document.querySelectorAll(`[${CSS.escape(name)}]`)].slice(0,200);const pressed=holders.filter(holder=>cursorOf(holder)==="pointer"||OPERABLE_ROLES.
+has(roleOf(holder)));return pressed.length>holders.length*.9&&new Set(holders.map(holder=>holder.getAttribute(name))).size<holders.length});var hasOwnKey=(element,area)=>dataNamesOf(
+element).some(name=>{const[own,outer]=[attributeOf(element,name)??"",attributeOf(area,name)];if(outer===null||outer===own||!/^(?!true$|false$)\D+$/.test(own))return false;
+const isRare=()=>area.querySelectorAll(`[${CSS.escape(name)}]`).length*3<=area.querySelectorAll("*").length;return askedBelow(area).includes(`[${name}`)||namesActions(
+name)&&isRare()});function areasOf(image){const name=attributeOf(image,"usemap")?.slice(1);const maps=name?[...image.getRootNode().querySelectorAll("map")]:[];return[...maps.find(
+map=>map.name===name||map.id===name)?.querySelectorAll("area[href], area[onclick]")??[]]}var imageOf=area=>[...area.getRootNode().querySelectorAll("img[usemap]")].
+find(image=>isVisible(image)&&areasOf(image).includes(area))??null;function surfaceOf(element){if(element instanceof HTMLAreaElement)return imageOf(element);const editor=codeEditorOf(element);if(editor)return editor;if(isVisible(
+element))return element;if(!(element instanceof HTMLInputElement||element instanceof HTMLSelectElement))return null;if(["checkbox","radio","file"].includes(element.
+type)){const label=[...element.labels??[]].find(isVisible);if(label)return label}const[parent,rect]=[parentOf(element),element.getBoundingClientRect()];const laidOver=rect.
+width>1&&rect.height>1&&rect.right>0&&styleOf(element).pointerEvents!=="none";const styled=!isTextField(element)||element===focusedElement()||isCombobox(element);
+return laidOver&&styled&&isDisplayed(element)&&parent&&isVisible(parent)?element:boxOfCaret(element)}function boxOfCaret(input){const box=isDisplayed(input)&&boxAround(
+input);return box&&isVisible(box)?box:null}var isFilled=style=>!TRANSPARENT.test(style.backgroundColor)||style.backgroundImage!=="none";var generatedBoxes=element=>["::before","::after"].map(side=>getComputedStyle(
+element,side)).filter(style=>style.content!=="none"&&style.display!=="none"&&style.visibility==="visible").filter(style=>Number(style.opacity)>.05&&!/^matrix\(0, 0, 0, 0|^0$/.
+test(`${style.transform==="none"?style.scale:style.transform}`));function knobIn(track){const{left,height}=rectOf(track);const isKnob=(across,down)=>Math.abs(across-
+down)<=down/5&&down>=height/2&&down<=height*1.6;const parts=fewElementsIn(track,4);const knob=parts.find(part=>isKnob(rectOf(part).width,rectOf(part).height)&&isFilled(
+styleOf(part))&&!part.matches("img")&&/^[\s✓✔✕✖×]*$/.test(part.textContent)&&(parseFloat(styleOf(part).borderTopLeftRadius)>0||rectOf(part).height<Math.
+max(height-2,28)));if(knob)return rectOf(knob).left+rectOf(knob).width/2-left;const box=[track,...parts].flatMap(generatedBoxes).find(style=>isKnob(parseFloat(style.
+width),parseFloat(style.height))&&isFilled(style));if(!box)return void 0;const moved=new DOMMatrix(box.transform).e+(parseFloat(box.translate)||0)*(box.translate.
+includes("%")?parseFloat(box.width)/100:1);return(parseFloat(box.left)||0)+parseFloat(box.marginLeft)+moved+parseFloat(box.width)/2}function asSwitch(track){const{
+width,height}=rectOf(track);if(height<8||height>44||width<height*1.4||width>height*2.8)return void 0;const isDrawn2=[track,...track.children].some(part=>rectOf(
+part).width>width*.8&&(isFilled(styleOf(part))||hasOutline(part)));const knob=!isDrawn2&&!generatedBoxes(track).length||visibleText(track,4).length>3?void 0:knobIn(
+track);if(knob===void 0||Math.abs(knob-width/2)<height/8)return void 0;return{role:"switch",checked:knob>width/2===(styleOf(track).direction==="ltr")}}function isColourful(colour){
+const[red,green,blue]=colour.match(/[\d.]+/g)?.map(Number)??[];return!TRANSPARENT.test(colour)&&Math.max(red,green,blue)-Math.min(red,green,blue)>40}function isSmallSquare(box){
+const{width,height}=rectOf(box);return width>=9&&width<=30&&Math.abs(width-height)<2}var hasOutline=box=>parseFloat(styleOf(box).borderLeftWidth)>0&&!TRANSPARENT.
+test(styleOf(box).borderLeftColor);var hasMark=box=>visibleText(box,2)!==""||generatedBoxes(box).length>0||styleOf(box).backgroundImage!=="none"||styleOf(box).boxShadow.
+includes("inset")||[...box.children].some(part=>isVisible(part)&&(!(part instanceof SVGElement)||!TRANSPARENT.test(styleOf(part).color)));var isSwatch=box=>new Set(
+[box,...twinsOf(box)].map(one=>styleOf(one).backgroundColor)).size>2;var isEmptyBox=box=>isSmallSquare(box)&&hasOutline(box)&&!isColourful(styleOf(box).backgroundColor)&&
+!hasMark(box)&&!isSwatch(box)&&!box.matches("img, input, svg");var boxKinds=new Set;var kindOf3=box=>[tagOf(box),classesOf(box)[0]??classesOf(box.parentElement??
+box)[0],Math.round(rectOf(box).width)].join();function hasEmptyKin(box){const[name]=classesOf(box);const kin=name?document.getElementsByClassName(name):box.parentElement?.
+parentElement?.getElementsByTagName(tagOf(box))??[];return boxKinds.has(kindOf3(box))||Array.prototype.slice.call(kin,0,60).some(other=>kindOf3(other)===kindOf3(
+box)&&isEmptyBox(other))}function isHandle(box){const[size,{width,height}]=[rectOf(box).width,rectOf(box.parentElement??box)];return floats(box)&&Math.min(width,
+height)<size&&Math.max(width,height)>size*2&&!box.parentElement?.textContent.trim()}function asBox(box,isLabelled){const text=`${visibleText(box,4)}${generatedText(
+box,"::after")}${generatedText(box,"::before")}`.trim();if(/^[☐☑☒]$/.test(text))return{role:"checkbox",checked:text!=="\u2610"};if(!isSmallSquare(box)||isWorded(
+text)||box.matches("img, svg")||isSwatch(box)||isHandle(box))return void 0;const style=styleOf(box);const isRound=style.borderRadius.includes("%")||parseFloat(style.
+borderRadius)>=rectOf(box).width/2;const role=isRound?"radio":"checkbox";if(isEmptyBox(box)){boxKinds.add(kindOf3(box));return{role,checked:false}}const isTicked=/^[✓✔]/.
+test(text)&&!box.matches("button")&&(hasOutline(box)||isFilled(style));const isPainted2=!box.matches("button")&&isColourful(style.backgroundColor)&&hasOutline(box)&&
+hasMark(box)&&rectOf(box).width<=24;const hasContent=hasMark(box)||isFilled(style);return isTicked||isPainted2&&(isLabelled||labelBeside(box))||hasContent&&hasEmptyKin(
+box)?{role,checked:true}:void 0}var toggleFace=memoized(face=>{if(rectOf(face).width>125||rectOf(face).height>44||face.childElementCount>3||face instanceof SVGElement)
+return null;const parent=face.parentElement;return asSwitch(face)??asBox(face,parent!==null&&parent.childElementCount<=2&&isWorded(visibleText(parent,4)))??null});
+var toggleOf=memoized(control=>{if(control.matches("[aria-haspopup], [aria-expanded]")||control.querySelector("input, button, a[href], [role]"))return null;const own=toggleFace(
+control);if(own||control.textContent.trim().length>160)return own;const faces=fewElementsIn(control,8).filter(part=>isDisplayed(part)&&toggleFace(part));const outermost=faces.
+filter(face=>!faces.some(other=>other!==face&&other.contains(face)));const texts=[control,...fewElementsIn(control,8)].filter(part=>[...part.childNodes].some(node=>node instanceof
+Text&&isWorded(node.data)));return outermost.length===1&&texts.length<=2?toggleFace(outermost[0]):null});var CONTROLS="a, button, input, select, textarea, summary, iframe, [role], [onclick], [contenteditable]";function mayBePressed(element){const parent=parentOf(element);
+if(looksClickable(element))return!delegates(element);if(!parent)return false;const isItem=delegates(parent)||askedBelow(parent)!==""&&element.matches(askedBelow(
+parent))||pointsOnHover(element);return isItem&&(cursorOf(element)==="pointer"||!element.querySelector(CONTROLS))}function standsOut(element,parent){if(/^(td|th|label)$/.
+test(tagOf(element))||element instanceof SVGElement&&tagOf(element)!=="svg")return false;const around=[parent,...nearestAncestors(parent,7)];const area=around.find(
+outer=>OPERABLE_ROLES.has(roleOf(outer))||tagOf(outer)==="label"||mayBePressed(outer));if(!area||tagOf(area)==="label"||/^(button|link|option|tab|checkbox|radio|switch|menuitem)/.
+test(roleOf(area)))return false;const isOwn=tagOf(element)==="a"||hasOwnKey(element,area)||(toggleFace(element)?!toggleOf(area):declaresPointer(element));return isOwn&&
+(visibleText(element,200)!==visibleText(area,200)||rectOf(element).width<rectOf(area).width/2&&!visibleText(element,1))}var isPressable=perNode(element=>{const parent=parentOf(
+element);if(/^(gridcell|columnheader|rowheader)$/.test(attributeOf(element,"role")??"")&&cursorOf(element)!=="pointer")return false;if(!element.firstChild&&parent&&
+roleOf(parent)==="row"&&!roleOf(element)&&rectOf(element).width<=8)return false;if(looksClickable(element))return!delegates(element)&&!(element instanceof HTMLTableElement&&
+element.tBodies[0]&&delegates(element.tBodies[0]));if(!parent||isRoot(element)||element instanceof HTMLLabelElement&&element.control)return false;if(isPlot(parent))
+return element instanceof SVGGeometryElement;if(delegates(parent))return cursorOf(element)==="pointer"||!holdsControls(element);if(tagOf(element)==="a"&&element.
+firstChild&&cursorOf(element)!=="pointer"&&nearestAncestors(element,6).some(outer=>!isRoot(outer)&&hasHandler(outer)))return!element.id&&!attributeOf(element,"n\
+ame")&&!isInPressable(element,parent);if(cursorOf(element)==="pointer"&&standsOut(element,parent))return true;if(cursorOf(element)!=="pointer"&&pointsOnHover(element))
+return!isInPressable(element,parent);const asked=askedBelow(parent);return asked!==""&&element.matches(asked)&&!holdsControls(element)&&!isInPressable(element,parent)});
+var isInPressable=(element,parent)=>[parent,...nearestAncestors(parent,3)].some(outer=>(OPERABLE_ROLES.has(roleOf(outer))||mayBePressed(outer)||tagOf(outer)==="\
+label")&&(OPERABLE_ROLES.has(roleOf(outer))||visibleText(outer,200)===visibleText(element,200)));var isOperable=element=>OPERABLE_ROLES.has(roleOf(element))||isPressable(
+element);var MOST_ON_HOVER=16;var hoverControlsIn=memoized(hidden=>{if(NEVER_DRAWN.has(tagOf(hidden))||hidden.getElementsByTagName("*")[MOST_ON_HOVER*8])return[];
+const mayHold=cursorOf(hidden)==="pointer"||hasHandler(hidden)||hidden.matches(CONTROLS)||hidden.firstElementChild;if(!mayHold||hidden.matches("[role=tooltip]"))
+return[];const within=element=>{if(NEVER_DRAWN.has(tagOf(element))||element!==hidden&&getComputedStyle(element).display==="none")return[];if(element.matches("te\
+xtarea, select, input:not([type=checkbox], [type=radio], [type=button], [type=submit])"))return[];const isOwn=OPERABLE_ROLES.has(roleOf(element))||looksClickable(
+element)||tagOf(element)==="a";const inner=isOwn&&OPERABLE_ROLES.has(roleOf(element))?[]:[...element.children].flatMap(within);if(inner.length)return inner;return isOwn||
+cursorOf(element)==="pointer"&&!(element instanceof SVGElement&&tagOf(element)!=="svg")&&declaresPointer(element)?[element]:[]};const controls=showsOnHover(hidden)?
+within(hidden):[];return controls.length<=MOST_ON_HOVER?controls:[]});var holdsControls=memoized(element=>{let room=150;const holds2=parent=>{for(const node of childrenOf(
+parent)){if(--room<0)return true;if(!(node instanceof Element))continue;if(!isDrawn(node)||!isPainted(node)&&!node.firstElementChild){if(node.matches("input")&&
+surfaceOf(node)||hoverControlsIn(node).length)return true}else if(isFrame(node)||isOperable(node)||holds2(node))return true}return false};return holds2(element)});
+var titleOf=memoized(element=>{const texts=[];let room=200;const visit=(parent,isHeading)=>{for(const node of childrenOf(parent)){if(--room<0||texts.length>5)return;
+if(node instanceof Text&&isWorded(node.data)&&showsText(parent))texts.push({node,isHeading});else if(node instanceof Element&&isDrawn(node)&&!isOperable(node)&&
+!node.matches("label, [aria-hidden=true]"))visit(node,isHeading||roleOf(node)==="heading")}};visit(element,false);const isName=({node})=>/[\p{L}\p{N}].{1,}[\p{L}\p{N}]|\p{Lo}/u.
+test(node.data);return(texts.find(text=>text.isHeading)??texts.find(isName)??texts[0])?.node??null});var SHOWN_NAME=120;var AREAS=setOf("scrollable list table");var LABELLED=/^(textbox|searchbox|spinbutton|combobox|listbox|slider|date|time|color|checkbox|radio|switch)$/;
+function drawnToggle(element){const role=roleOf(element);const mayBe=role==="button"?tagOf(element)!=="input"&&!element.ariaPressed&&!element.ariaChecked:!role||
+role==="listitem";return mayBe?toggleOf(element):null}var listedRole=memoized(element=>{const role=roleOf(element);if(role==="link")return role;if(codeEditorOf(
+element))return"textbox";if(role==="group"&&isDateGroup(element))return"date";const drawn=drawnToggle(element)?.role;if(drawn||OPERABLE_ROLES.has(role))return drawn??
+role;if(displayOf(element)!=="inline"&&scrolls(element,styleOf(element)))return"scrollable";if(!role&&tagOf(element)==="a")return"link";if(isDropZone(element)&&
+!looksClickable(element))return"dropzone";return role||"clickable"});function titlePart(element,role){const isNamedByContent=NAMED_BY_CONTENT.has(role)||!(OPERABLE_ROLES.
+has(role)||AREAS.has(role));if(!isNamedByContent||givenName(element))return void 0;const hasParts=element.firstElementChild&&(role==="row"||holdsControls(element))||
+element.textContent.length>SHOWN_NAME&&nameOf(element,role).length>SHOWN_NAME;const node=hasParts&&isShown(element)&&titleOf(element);if(!node)return void 0;const head=squeeze(
+node.data).length>SHOWN_NAME&&/^\s*(?:[^]{1,60}(?=\s)|[^]{1,60})/u.exec(node.data);return{node,length:head?head[0].length:node.length}}function labelOf(element,role){
+const label=LABELLED.test(role)?labelBeside(codeEditorOf(element)??element):null;if(label&&boxAround(element)?.contains(label))return null;const isBefore=label&&
+element.compareDocumentPosition(label)&Node.DOCUMENT_POSITION_PRECEDING;return isBefore||/^(checkbox|radio|switch)$/.test(role)?label:null}function readableName(element,role){
+const title=titlePart(element,role);if(title)return squeeze(title.node.data.slice(0,title.length));const select=role==="combobox"&&backingSelect(element);const isHidden=!OPERABLE_ROLES.
+has(role)&&!isShown(element);const own=select&&labelledName(select,[element])||nameOf(element,isHidden?"button":role);if(isWorded(own)||AREAS.has(role)||role===
+"canvas")return own;const label=LABELLED.test(role)&&(squeeze(labelOf(element,role)?.data)||columnLabel(element));return tooltipOf(element)||label||own}var listedName=(element,role,readable=readableName(
+element,role))=>readable||(LABELLED.test(role)||AREAS.has(role)||role==="canvas"?"":markupName(element));var checkedOf=element=>checkedState(element)??drawnToggle(element)?.checked;function narrowAsListed(elements,wanted){const isReachable=element=>surfaceOf(element)??hiddenUntilHover(element);const listed=elements.filter(element=>isOperable(
+element)&&isReachable(element)&&listedRole(element)===wanted.role&&listedName(element,wanted.role)===wanted.name);return narrow(listed,wanted).map(index=>elements.
+indexOf(listed[index]))}var hoverHost=element=>surfaceOf(element)?null:hiddenUntilHover(element)?.parentElement??null;function narrow(candidates,{row,section,hint}){
+const headings=shownIn(document,"h1, h2, h3, h4, h5, h6, legend, [role=heading]");const fits=element=>{let record=element;while(!record.matches("tr, li, article")&&
+record.parentElement&&!candidates.some(other=>other!==element&&record.parentElement?.contains(other))){record=record.parentElement}const texts=[record,...record.
+querySelectorAll("*")].flatMap(inner=>[...inner.childNodes]).map(node=>squeeze(node.textContent??""));const above=headings.findLast(heading=>heading.compareDocumentPosition(
+element)&Node.DOCUMENT_POSITION_FOLLOWING);const hinted=!hint||hint.replace(/ ?\S*…$/,"").split(" ").every(clue=>element.outerHTML.includes(clue));return hinted&&
+(!row||texts.includes(row))&&(!section||above&&shownText(above)===section)};const address=element=>element instanceof HTMLAnchorElement&&/^[^#]/.test(element.getAttribute(
+"href")??"")?element.href:element;const fitting=candidates.filter(fits);return fitting.filter((element,index)=>fitting.findIndex(other=>address(other)===address(
+element))===index).map(element=>candidates.indexOf(element))}function holds({path,heading,text}){const segments=whole=>whole.split("/").filter(Boolean);const lines=()=>[
+...shownLines(document.body),...shownIn(document,"tr, [role=row], [role=alert]").map(shownText)];const[real,pattern]=[segments(location.pathname),segments(path??
+location.pathname)];return real.length===pattern.length&&pattern.every((segment,index)=>segment==="*"||segment===real[index])&&(!heading||shownIn(document,"h1, \
+h2, h3, h4, h5, h6, [role=heading]").some(found=>wordsIn(shownText(found))===wordsIn(heading)))&&(!text||lines().some(line=>statement(line)===statement(text.replace(
+/^alert: /,""))))}function refuseErrorPage(){const[load]=performance.getEntriesByType("navigation");if(load?.responseStatus>=400)throw new Error(`${location.href}\
+ answered with status ${load.responseStatus}`)}function reading(rules){try{return JSON.stringify([location.href,applyRules(rules).values])}catch{return null}}var wasAlerted=({
+said,alert})=>said.some(message=>statement(message)===statement(alert));function meets({url_contains:part,url_matches:pattern,text,no_text:noText}){const shows=(words,whole=false)=>holdsWords(
+shownText(document.body),words,whole);return location.href.includes(part??"")&&new RegExp(pattern??"").test(location.href)&&(!text||shows(text,true))&&!(noText&&
+shows(noText))}var exported_default={applyRules,holds,meets,narrow,offersMoreRows,checkedOf,hoverHost,narrowAsListed,reading,refuseErrorPage,scrollForRows,wasAlerted};return __toCommonJS(exported_exports);})();

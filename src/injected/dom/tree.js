@@ -2,13 +2,13 @@
 
 import { squeeze } from "../pure/text.js";
 import { bridge } from "./bridge.js";
-import { memoized } from "./cache.js";
+import { perNode } from "./cache.js";
 
 /** @param {Element} element */
-export const shadowOf = (element) => element.shadowRoot ?? bridge?.roots.get(element);
+export const shadowOf = (element) => element.shadowRoot ?? bridge.roots.get(element);
 
 /** @type {(node: Node) => ArrayLike<Node> & Iterable<Node>} */
-export const childrenOf = memoized((node) => {
+export const childrenOf = perNode((node) => {
   if (node instanceof HTMLSlotElement) {
     const assigned = node.assignedNodes();
     if (assigned.length) return assigned;
@@ -25,7 +25,7 @@ export const childrenOf = memoized((node) => {
 });
 
 /** @type {(node: Node) => Element | null} */
-export const parentOf = memoized((node) => {
+export const parentOf = perNode((node) => {
   const parent = node.parentNode;
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
@@ -91,6 +91,20 @@ export function elementAt(x, y) {
   let element = document.elementFromPoint(x, y);
   for (let inner; element && (inner = shadowOf(element)?.elementFromPoint(x, y)) && inner !== element;) element = inner;
   return element;
+}
+
+/** The first `count` ancestors, without climbing to the root. @param {Node} node @param {number} count */
+export function nearestAncestors(node, count) {
+  const found = [];
+  for (let parent = parentOf(node); parent && found.length < count; parent = parentOf(parent)) found.push(parent);
+  return found;
+}
+
+/** The elements below `root`, or none if there are more than `most`. @param {Element} root @param {number} most */
+export function fewElementsIn(root, most) {
+  const found = [];
+  for (const node of descendants(root)) if (node instanceof Element && found.push(node) > most) return [];
+  return found;
 }
 
 /** @returns {Element | null} */

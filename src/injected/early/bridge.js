@@ -13,6 +13,7 @@
   const onInput = (event) => {
     if (!event.isTrusted) return;
     state.tellHook("input");
+    state.lastInput = performance.now();
     if (event.type === "beforeinput") state.edited.add(event.composedPath()[0]);
     state.guard?.(event);
   };
@@ -21,11 +22,19 @@
 
   /** @type {Bridge} */
   const state = {
-    handlers: new WeakSet(),
+    presses: new WeakSet(),
+    hovers: new WeakSet(),
+    drops: new WeakSet(),
+    scrolls: new WeakSet(),
+    sightings: new WeakSet(),
+    sources: new WeakMap(),
     roots: new WeakMap(),
     edited: new WeakSet(),
     timers: 0,
     laterTimers: 0,
+    lastTick: -Infinity,
+    lastInput: -Infinity,
+    hasCopied: false,
     onAmbient: null,
     guard: null,
     tellHook: (name) => void channel?.dispatchEvent(new Event(name)),
@@ -36,7 +45,18 @@
     "errand-handshake",
     (event) => {
       channel = subject(event);
-      channel.addEventListener("handler", (event) => state.handlers.add(subject(event)));
+      /** @type {EventTarget} */
+      let listening = window;
+      for (const kind of /** @type {const} */ (["presses", "hovers", "drops", "scrolls", "sightings"]))
+        channel.addEventListener(kind, (event) => state[kind].add((listening = subject(event) ?? window)));
+      channel.addEventListener("source", (event) => {
+        const { detail } = /** @type {CustomEvent<string>} */ (event);
+        const known = state.sources.get(listening) ?? "";
+        if (/target|composedPath/.test(detail) && known.length < 50_000 && !known.includes(detail))
+          state.sources.set(listening, known + detail);
+      });
+      channel.addEventListener("tick", () => (state.lastTick = performance.now()));
+      channel.addEventListener("copy", () => (state.hasCopied = true));
       channel.addEventListener("shadow", (event) => {
         const root = /** @type {ShadowRoot} */ (subject(event));
         state.roots.set(root.host, root);

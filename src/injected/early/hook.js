@@ -1,5 +1,5 @@
-// Runs in the page's own world before its scripts. It reports what no other world can see: click handlers,
-// closed shadow roots and timers. It talks to bridge.js through an object that the page never gets hold of.
+// Runs in the page's own world before its scripts. It reports what no other world can see: listeners,
+// closed shadow roots, timers and copying. It talks to bridge.js through an object that the page never gets hold of.
 (() => {
   const { apply } = Reflect;
   const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
@@ -20,30 +20,59 @@
   /** @param {Function} original @param {(call: Function, self: any, args: any[]) => any} around @returns {any} */
   const wrap = (original, around) => new PageProxy(original, /** @type {any} */ ({ __proto__: null, apply: around }));
 
-  /** @type {any} */
-  const pressEvents = {
+  /** What each kind of listener is reported as. @type {any} */
+  const reports = {
     __proto__: null,
-    click: 1,
-    dblclick: 1,
-    mousedown: 1,
-    mouseup: 1,
-    pointerdown: 1,
-    pointerup: 1,
+    click: "presses",
+    dblclick: "presses",
+    mousedown: "presses",
+    mouseup: "presses",
+    pointerdown: "presses",
+    pointerup: "presses",
+    mouseenter: "hovers",
+    mouseover: "hovers",
+    pointerenter: "hovers",
+    pointerover: "hovers",
+    drop: "drops",
+    scroll: "scrolls",
+  };
+  const [Note, sourceOf] = [CustomEvent, Function.prototype.toString];
+  /** @param {unknown} target @param {string} type @param {unknown} listener */
+  const report = (target, type, listener) => {
+    tell(reports[type], target);
+    // The source of a click listener tells whether it acts for the elements inside its own.
+    if (type !== "click" || typeof listener !== "function") return;
+    const init = /** @type {CustomEventInit} */ ({ __proto__: null, detail: apply(sourceOf, listener, []) });
+    apply(dispatch, channel, [new Note("source", init)]);
   };
   EventTarget.prototype.addEventListener = wrap(listen, (call, target, args) => {
-    if (typeof args[0] === "string" && pressEvents[args[0]] && target) tell("handler", target);
+    if (typeof args[0] === "string" && reports[args[0]]) report(target ?? window, args[0], args[1]);
     return apply(call, target, args);
   });
-  for (const prototype of [HTMLElement.prototype, SVGElement.prototype]) {
-    for (const type in pressEvents) {
+  for (const prototype of [HTMLElement.prototype, SVGElement.prototype, Document.prototype]) {
+    for (const type in reports) {
       const { set } = Object.getOwnPropertyDescriptor(prototype, `on${type}`) ?? {};
       if (!set) continue;
       const reporting = wrap(set, (call, element, args) => {
-        if (args[0]) tell("handler", element);
+        if (args[0]) report(element, type, args[0]);
         return apply(call, element, args);
       });
       Object.defineProperty(prototype, `on${type}`, { set: reporting });
     }
+  }
+  IntersectionObserver.prototype.observe = wrap(IntersectionObserver.prototype.observe, (call, observer, args) => {
+    tell("sightings", args[0]);
+    return apply(call, observer, args);
+  });
+  const { then } = Promise.prototype;
+  const clipboard = /** @type {any} */ (globalThis.Clipboard?.prototype);
+  for (const name of clipboard ? ["write", "writeText"] : []) {
+    clipboard[name] = wrap(clipboard[name], (call, self, args) => {
+      const writing = apply(call, self, args);
+      tell("timer-set");
+      apply(then, writing, [() => (tell("copy"), tell("timer-done")), () => tell("timer-done")]);
+      return writing;
+    });
   }
   Element.prototype.attachShadow = wrap(Element.prototype.attachShadow, (call, host, args) => {
     const root = apply(call, host, args);
@@ -54,7 +83,7 @@
   // A short timer set while an action (or the load) is being watched is part of what that action started.
   // Timers set by timers that were already running are ambient, like a clock, and nobody waits for them.
   const [LONGEST_WAITED_MS, LONGEST_NOTED_MS, LONGEST_CHAIN, ANIMATION_TICK_MS] = [800, 3000, 3, 50];
-  let [watching, epoch, depth, ambientUntil] = [true, 0, 0, 0];
+  let [epoch, depth, ambientUntil, timersSet] = [0, 0, 0, 0];
   /** @type {unknown} */
   let running = null;
   /** @type {Record<number, boolean>} */
@@ -62,13 +91,12 @@
   apply(listen, channel, [
     "watch",
     () => {
-      [watching, ambientUntil] = [true, 0];
+      ambientUntil = 0;
       awaited = /** @type {any} */ ({ __proto__: null });
       epoch++;
     },
   ]);
   apply(listen, channel, ["input", () => (ambientUntil = 0)]);
-  apply(listen, channel, ["rest", () => (watching = false)]);
 
   /** @param {number} id */
   const finished = (id) => {
@@ -79,9 +107,11 @@
     const callback = args[0];
     if (typeof callback !== "function") return apply(call, self, args);
     const short = !(args[1] > (repeats ? ANIMATION_TICK_MS : LONGEST_WAITED_MS));
-    const caused = watching && now() > ambientUntil && callback !== running && depth < LONGEST_CHAIN;
+    const caused = now() > ambientUntil && callback !== running && depth < LONGEST_CHAIN;
     const [setIn, nextDepth] = [epoch, depth + 1];
+    timersSet++;
     args[0] = wrap(callback, (call, self, args) => {
+      const setBefore = timersSet;
       const ambient = !caused || setIn !== epoch || (repeats && !short);
       [running, depth, ambientUntil] = [callback, nextDepth, ambient ? Infinity : 0];
       try {
@@ -89,7 +119,8 @@
       } finally {
         // The promise continuations that follow a callback belong to it.
         [running, depth, ambientUntil] = [null, 0, ambient ? now() + 1 : 0];
-        if (ambient && watching) tell("ambient");
+        if (repeats || (ambient && timersSet > setBefore)) tell("tick");
+        if (ambient) tell("ambient");
         if (!repeats) finished(id);
       }
     });

@@ -2,13 +2,20 @@
 
 import { memoized } from "../dom/cache.js";
 import { rectOf } from "../dom/geometry.js";
-import { tagOf } from "../dom/properties.js";
+import { isRoot, tagOf } from "../dom/properties.js";
 import { parentOf } from "../dom/tree.js";
-import { headerRowOf, isCard } from "../semantics/records.js";
+import { SET_APART } from "../refs/outline.js";
+import { nameOf } from "../semantics/names.js";
+import { headerRowOf, isCard, isRecord } from "../semantics/records.js";
+import { roleOf } from "../semantics/roles.js";
 import { isShown } from "../semantics/visibility.js";
-import { visibleText } from "../semantics/visible_text.js";
+import { shownLines, visibleText } from "../semantics/visible_text.js";
+import { contentsOf } from "../widgets/grid.js";
+import { listingOf } from "./listing.js";
 
 /** @import {Box} from "../dom/geometry.js" */
+/** @import {Emphasis} from "../semantics/emphasis.js" */
+/** @import {Control, Line} from "./line.js" */
 
 /**
  * @typedef {object} Container
@@ -16,6 +23,9 @@ import { visibleText } from "../semantics/visible_text.js";
  * @property {Element} element
  * @property {Container} [parent]
  * @property {Container} [cards] The list that its last cards made.
+ * @property {Control | null} [head] What gives a list or a table its ref.
+ * @property {Line} [headLine]
+ * @property {Emphasis} [emphasis] How a record stands out from the others.
  */
 
 const BY_ROLE = new Map(
@@ -38,13 +48,20 @@ const BY_TAG = new Map(Object.entries({ form: "form", table: "table", ul: "list"
 
 /** The header cells of a table, with where each lies. */
 const columnsOf = memoized((table) => {
-  const cells = [...(headerRowOf(table)?.children ?? [])].slice(0, 200).filter(isShown);
-  return cells.map((cell) => ({ row: cell.parentElement, label: visibleText(cell, 80), rect: rectOf(cell) }));
+  const row = headerRowOf(table);
+  const cells = [...(row ? contentsOf(row) : [])]
+    .filter((cell) => cell instanceof Element)
+    .slice(0, 200)
+    .filter(isShown);
+  return cells.map((cell) => ({ row, label: visibleText(cell, 80), rect: rectOf(cell) }));
 });
 
-/** The container that a block's lines go in, which is `outer` unless the block is one itself. @param {Element} element @param {string} role @param {Container} outer @returns {Container} */
-export function containerFor(element, role, outer) {
-  const own = role ? BY_ROLE.get(role) : (BY_TAG.get(tagOf(element)) ?? (isCard(element) ? "record" : undefined));
+/** The container that a block's lines go in, which is `outer` unless the block is one itself. @param {Element} element @param {string} role @param {Container} outer @param {Control} [control] @returns {Container} */
+export function containerFor(element, role, outer, control) {
+  const isUnit = () =>
+    (control?.title !== undefined && control.role !== "dropzone") ||
+    ((!role || role === "link") && (!control || control.isOpen) && isCard(element));
+  const own = (role ? BY_ROLE.get(role) : BY_TAG.get(tagOf(element))) ?? (isUnit() ? "record" : undefined);
   if (own !== "record") return own ? { role: own, element, parent: outer } : outer;
   if (outer.role === "table" && columnsOf(outer.element)[0]?.row === element) return outer;
   if (outer.role === "table" || outer.role === "list") return { role: own, element, parent: outer };
@@ -52,6 +69,35 @@ export function containerFor(element, role, outer) {
   const holder = parentOf(element) ?? element;
   if (outer.cards?.element !== holder) outer.cards = { role: "list", element: holder, parent: outer };
   return { role: own, element, parent: outer.cards };
+}
+
+/** Whether a list holds data, as against being a menu, the fields of a form or the sections of a page. @param {Element} list */
+function holdsData(list) {
+  const items = [];
+  for (
+    let item = list.firstElementChild, steps = 0;
+    item && items.length < 3 && steps < 12;
+    item = item.nextElementSibling, steps++
+  ) {
+    if ((isRecord(item) || isCard(item)) && isShown(item)) items.push(item);
+  }
+  if (items.length < 2) return false;
+  const [first, second] = items.map(rectOf);
+  if (list.matches("ul, ol, [role=list]"))
+    return first.height > 80 || (first.top !== second.top && !list.closest(`${SET_APART}, li`));
+  const isRow = (/** @type {Element} */ item) =>
+    rectOf(item).height < innerHeight && !item.querySelector("label, h1, h2");
+  return items.length > 2 && !list.closest(SET_APART) && items.every(isRow) && shownLines(items[0]).length > 1;
+}
+
+/** The control by which a list or a table can be named. One that scrolls is named as that. @param {Container} container @returns {Control | null} */
+export function headOf({ role, element }) {
+  if ((role !== "table" && role !== "list") || isRoot(element) || listingOf(element, roleOf(element))) return null;
+  const isData =
+    role === "table"
+      ? !element.querySelector("table") && !element.matches("[role=presentation], [role=none]")
+      : holdsData(element);
+  return isData ? { element, role, readable: nameOf(element, role), plain: "", isOpen: false } : null;
 }
 
 /** A cell's column is the one header above it. Counting cells would go wrong after any span. @param {Box} rect @param {Container} record */
@@ -76,8 +122,9 @@ export function numberOf(container, numbered) {
 
 /** @param {Map<Container, number>} numbered */
 export const exportContainers = (numbered) =>
-  [...numbered.keys()].map(({ role, element, parent }) => ({
+  [...numbered.keys()].map(({ role, element, parent, emphasis }) => ({
     role,
+    emphasis,
     parent: numberOf(parent, numbered),
     columns: role === "table" ? columnsOf(element).map(({ label }) => label) : undefined,
   }));

@@ -11,12 +11,14 @@ import { gridHtml, LONGEST_HTML } from "../pure/table_grid.js";
 import { setOf, squeeze } from "../pure/text.js";
 import { levelOf } from "../refs/outline.js";
 import { nameOf } from "../semantics/names.js";
-import { digitOfCounter, inReadingOrder, tickOf } from "../semantics/reading_order.js";
+import { digitOfCounter, tickOf } from "../semantics/reading_order.js";
 import { isEditor, roleOf } from "../semantics/roles.js";
 import { isConcealed, linkTarget, rawValue } from "../semantics/states.js";
-import { surfaceOf } from "../semantics/surface.js";
 import { isDrawn, isVisible, showsText } from "../semantics/visibility.js";
 import { generatedAround, marksAround, visibleText } from "../semantics/visible_text.js";
+import { codeEditorOf } from "../widgets/code_editor.js";
+import { contentsOf, continuesRow } from "../widgets/grid.js";
+import { surfaceOf } from "../widgets/surface.js";
 import { matching } from "./selectors.js";
 
 /** @import {Cell} from "../pure/table_grid.js" */
@@ -89,6 +91,9 @@ export function readPage({ main, selector, leaveOut, plainLinks }) {
   if (selector && !matches.length)
     throw new Refusal("invalid_selector", `nothing visible matches ${JSON.stringify(selector)}`);
   const [roots, unwanted] = [new Set(matches), new Set(leaveOut ? matching(leaveOut) : [])];
+  // What was typed is not what the page says.
+  for (const field of document.querySelectorAll("textarea, [role=textbox]"))
+    if (bridge.edited.has(field)) unwanted.add(codeEditorOf(field) ?? field);
   /** Pieces of HTML, and the frames between them. @type {(string | ReturnType<typeof describeFrame>)[]} */
   const pieces = [];
   let [html, size] = ["", 0];
@@ -102,7 +107,7 @@ export function readPage({ main, selector, leaveOut, plainLinks }) {
     const breaks = style.whiteSpaceCollapse !== "collapse" && !element.closest("pre");
     const [before = "", after = ""] = generatedAround(element) ?? [];
     html += (bridge.edited.has(element) ? "" : tickOf(element)) + escapeHtml(before);
-    for (const child of inReadingOrder(element)) {
+    for (const child of contentsOf(element)) {
       if (child instanceof Element) write(child, depth + 1);
       else if (child instanceof Text && legible)
         html += breaks ? escapeHtml(child.data).replaceAll("\n", "<br>") : escapeHtml(child.data);
@@ -148,6 +153,7 @@ export function readPage({ main, selector, leaveOut, plainLinks }) {
     if (
       !(isDrawn(element) || (element.matches("[type=checkbox], [type=radio]") && surfaceOf(element))) ||
       unwanted.has(element) ||
+      continuesRow(element) ||
       (main && isBoilerplate(element))
     )
       return;

@@ -1,14 +1,32 @@
 // The lines that a walk gives, and their form on the way to the service.
 
 import { describeFrame } from "../dom/frames.js";
-import { describe } from "../refs/refs.js";
+import { clip } from "../pure/text.js";
+import { describeAs } from "../refs/description.js";
+import { refsOf } from "../refs/refs.js";
+import { givenName, nameOf } from "../semantics/names.js";
+import { SHOWN_NAME } from "../widgets/control.js";
 import { numberOf } from "./containers.js";
 
 /** @import {Container} from "./containers.js" */
-/** @import {Described} from "../refs/refs.js" */
+/** @import {Box} from "../dom/geometry.js" */
+/** @import {Described} from "../refs/description.js" */
 
 /**
- * @typedef {{element: Element, role: string, name: string, shown: string, plain: string}} Control
+ * @typedef {object} Control
+ * @property {Element} element
+ * @property {string} role
+ * @property {string} readable Its name, as far as a person could read one.
+ * @property {string} plain The page's own words that it stands for.
+ * @property {boolean} isOpen Whether its contents are written too.
+ * @property {boolean} [isNamedByParts] Whether a name that its contents make is left to them.
+ * @property {{node: Text, length: number}} [title] The text that it is written in place of.
+ * @property {Text} [label] The text beside it that it is named by.
+ * @property {boolean} [onHover]
+ * @property {Box} [rect] Where it is drawn, if not in its own box.
+ */
+
+/**
  * @typedef {string | Control | {image: string} | {progress: string} | {note: string}} Part
  * @typedef {{node: Node, offset: number}} Mark Where a walk can resume.
  * @typedef {"row" | "alert" | "dialog" | "alertdialog" | {heading: number}} Lead What begins with a line.
@@ -45,14 +63,28 @@ export const controlsOf = (line) => line.spans.flatMap((span) => span.parts.filt
 /** @param {Line} line */
 export const wordsOf = (line) => line.spans.map((span) => span.words).join(APART);
 
-/** Joins runs of text, and gives each control its ref. @param {Span} span */
-function exportSpan({ parts, words, cell }) {
+/** @param {Control} control @param {string} ref */
+function exportControl(control, ref) {
+  const described = describeAs(control, ref);
+  const repeats =
+    control.isNamedByParts &&
+    !givenName(control.element) &&
+    control.readable === nameOf(control.element, control.role) &&
+    control.readable !== control.element.getAttribute("title");
+  described.name =
+    repeats && control.element.textContent.trim()
+      ? ""
+      : clip(described.name, control.isOpen && !control.title ? 60 : SHOWN_NAME);
+  return described;
+}
+
+/** Joins runs of text. @param {Span} span @param {() => string} nextRef */
+function exportSpan({ parts, words, cell }, nextRef) {
   /** @type {{text?: string, control?: Described, image?: string, progress?: string, note?: string}[]} */
   const exported = [];
   for (const part of parts) {
     const last = exported.at(-1);
-    if (isControl(part))
-      exported.push({ control: Object.assign(describe(part.element, part.role, part.name), { name: part.shown }) });
+    if (isControl(part)) exported.push({ control: exportControl(part, nextRef()) });
     else if (typeof part !== "string") exported.push(part);
     else if (last?.text === undefined) exported.push({ text: part });
     else last.text += part;
@@ -61,10 +93,18 @@ function exportSpan({ parts, words, cell }) {
   return { parts: exported, words: isPlain ? undefined : words, cell };
 }
 
-/** @param {Line} line @param {number} mark @param {Map<Container, number>} numbered */
-export function exportLine(line, mark, numbered) {
-  const [distance, container] = [Math.round(line.distance), numberOf(line.container, numbered)];
-  if (line.gap) return { distance, mark, container, gap: true };
-  if (line.frame) return { distance, mark, container, frame: describeFrame(line.frame) };
-  return { distance, mark, container, lead: line.lead, spans: line.spans.map(exportSpan) };
+/** Gives each control its ref. All are known at once, so that a ref can pass to the one control that fits it. @param {Line[]} lines @param {Map<Container, number>} numbered @param {import("../refs/refs.js").Sight} sight */
+export function exportLines(lines, numbered, sight) {
+  const refs = refsOf(
+    lines.flatMap((line) => (line.gap ? [] : controlsOf(line))),
+    sight,
+  );
+  let given = 0;
+  const nextRef = () => refs[given++];
+  return lines.map((line, mark) => {
+    const [distance, container] = [Math.round(line.distance), numberOf(line.container, numbered)];
+    if (line.gap) return { distance, mark, container, gap: true };
+    if (line.frame) return { distance, mark, container, frame: describeFrame(line.frame) };
+    return { distance, mark, container, lead: line.lead, spans: line.spans.map((span) => exportSpan(span, nextRef)) };
+  });
 }

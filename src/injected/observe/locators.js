@@ -1,49 +1,59 @@
 // Describing an element in words that outlast its ref, and finding it again by them.
 
-import { ancestorsOf } from "../dom/tree.js";
 import { squeeze } from "../pure/text.js";
-import { fingerprintOf } from "../refs/fingerprint.js";
-import { describe, elementOf, entries } from "../refs/refs.js";
-import { hintOf } from "../semantics/names.js";
-import { flatRun, isRecord, isRepeated } from "../semantics/records.js";
+import { describe } from "../refs/description.js";
+import { contextOf } from "../refs/fingerprint.js";
+import { outlineOf } from "../refs/outline.js";
+import { entries } from "../refs/entries.js";
+import { elementOf } from "../refs/refs.js";
+import { textsOf } from "../refs/segments.js";
+import { isDeclaredTime, ticksOf } from "../refs/ticking.js";
+import { hintOf } from "../semantics/labels.js";
+import { nameOf } from "../semantics/names.js";
+import { roleOf } from "../semantics/roles.js";
+import { listedName } from "../widgets/control.js";
 import { controlsOf } from "./line.js";
+import { reachable } from "./selectors.js";
 import { everyLine } from "./walk.js";
 
-/** @import {Fingerprint} from "../pure/fingerprint_change.js" */
-/** @import {Entry} from "../refs/refs.js" */
+/** @import {Segment} from "../refs/segments.js" */
+/** @import {Control} from "./line.js" */
 
-/** Where an element stands, in words that outlast its ref. @param {Fingerprint} fingerprint */
-const settingOf = ({ records, outline }) => ({
-  row: records.flat().slice(0, 30),
-  section: Object.values(outline).at(-1),
-});
+/** A stored name may say a word twice, where the page has a hidden copy of it. @param {string} name */
+const wordsIn = (name) => [...new Set(name.split(" "))].join(" ");
+
+/** @param {Element} element */
+const sectionOf = (element) => Object.values(outlineOf(element)).at(-1);
 
 /** @param {{ref: string}} options */
 export function describeTarget({ ref }) {
-  const element = elementOf(ref);
-  const described = describe(element);
-  const { fingerprint } = /** @type {Entry} */ (entries.get(described.ref));
-  const isInRecord =
-    flatRun(element) ||
-    ancestorsOf(element)
-      .slice(0, 14)
-      .some((outer) => isRecord(outer) || isRepeated(outer, element));
-  return [described, { ...settingOf(fingerprint), ...(isInRecord ? {} : { row: [] }) }];
+  const [element, { role } = { role: undefined }] = [elementOf(ref), entries.get(ref)];
+  const described = describe(element, role);
+  const { records, wrapper } = contextOf(element, described.role);
+  // A time is the last thing to know a row by on another day.
+  const isTime = (/** @type {Segment} */ { node, text }) =>
+    Number(Boolean(ticksOf(node, text) ?? isDeclaredTime(node)));
+  const row = wrapper ? [] : records.flat().sort((one, other) => isTime(one) - isTime(other));
+  return [described, { row: textsOf(row).slice(0, 30), section: sectionOf(element) }];
 }
 
-/** The elements that fit a locator. @param {{role: string, name: string, hint?: string, row?: string, section?: string}} wanted */
+/** The elements that fit a locator, by the role and name that they are listed with or by those of their markup. @param {{role: string, name: string, hint?: string, row?: string, section?: string}} wanted */
 export function findByLocator({ role, name, hint, row, section }) {
-  const lines = everyLine();
-  const controls = lines
-    .flatMap(controlsOf)
-    .filter((control) => control.role === role && control.name === squeeze(name));
-  const fitting = controls.filter(({ element }) => {
-    const setting = settingOf(fingerprintOf(element, role, name));
-    return (
-      (!hint || hintOf(element) === hint) &&
-      (!row || setting.row.includes(squeeze(row))) &&
-      (!section || setting.section === squeeze(section))
-    );
-  });
-  return fitting.slice(0, 8).map((control) => describe(control.element, control.role, control.name));
+  const isPlaced = (/** @type {Control} */ { element, role: listed }) =>
+    (!hint || hintOf(element) === hint) &&
+    (!row || textsOf(contextOf(element, listed).records.flat()).includes(squeeze(row))) &&
+    (!section || sectionOf(element) === squeeze(section));
+  const asListed = (/** @type {Control} */ control) =>
+    control.role === role && listedName(control.element, role, control.readable) === squeeze(name);
+  const asDeclared = (/** @type {Control} */ control) =>
+    (control.role === role || (roleOf(control.element) || "clickable") === role) &&
+    wordsIn(nameOf(control.element, role)) === wordsIn(squeeze(name));
+  const controls = everyLine().flatMap(controlsOf);
+  const listed = controls.filter(asListed).filter(isPlaced);
+  const fitting = listed.length ? listed : controls.filter(asDeclared).filter(isPlaced);
+  const reached = new Set(reachable(fitting.map(({ element }) => element)));
+  return fitting
+    .filter(({ element, onHover }) => !onHover || reached.has(element))
+    .slice(0, 8)
+    .map((control) => describe(control.element, control.role));
 }

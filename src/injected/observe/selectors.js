@@ -1,14 +1,38 @@
 // Selectors. Whatever they match is given a ref, and is then acted on like any other ref.
 
-import { ancestorsOf, queryDeep } from "../dom/tree.js";
+import { ancestorsOf, nearestAncestors, queryDeep } from "../dom/tree.js";
 import { Refusal } from "../pure/refusal.js";
 import { bestMatches, containsText, fold } from "../pure/text.js";
-import { describe } from "../refs/refs.js";
+import { describe } from "../refs/description.js";
+import { hiddenUntilHover } from "../semantics/hover.js";
 import { NAMED_BY_CONTENT, nameOf } from "../semantics/names.js";
 import { OPERABLE_ROLES, OTHER_ROLES, roleOf } from "../semantics/roles.js";
-import { surfaceOf } from "../semantics/surface.js";
 import { isVisible } from "../semantics/visibility.js";
 import { visibleText } from "../semantics/visible_text.js";
+import { listedName, listedRole } from "../widgets/control.js";
+import { isOperable } from "../widgets/pressable.js";
+import { surfaceOf } from "../widgets/surface.js";
+
+/** @param {Element} element */
+const awaitsHover = (element) => !surfaceOf(element) && isOperable(element) && hiddenUntilHover(element) !== undefined;
+
+/** Where the pointer happens to rest must not decide which row's button is meant. @param {Element[]} found */
+export function reachable(found) {
+  const [shown, waiting] = [found.filter(surfaceOf), found.filter(awaitsHover)];
+  const kindOf = (/** @type {Element} */ element) =>
+    [element, ...nearestAncestors(element, 2)].map((part) => `${part.localName} ${part.classList[0]}`).join();
+  const kinds = new Set(waiting.map(kindOf));
+  const lasting = waiting.length ? shown.filter((element) => !kinds.has(kindOf(element))) : shown;
+  return lasting.length ? lasting : found.filter((element) => shown.includes(element) || waiting.includes(element));
+}
+
+/** By the name that the markup gives, or else by the one that is listed. @param {Element[]} elements @param {string} wanted */
+function named(elements, wanted) {
+  const declared = bestMatches(elements, (element) => nameOf(element, roleOf(element)), wanted);
+  return declared.length
+    ? declared
+    : bestMatches(elements, (element) => listedName(element, listedRole(element)), wanted);
+}
 
 /** @param {string} wanted */
 function withText(wanted) {
@@ -46,7 +70,7 @@ export function matching(selector) {
   try {
     return parts.reduce((found, part, index) => {
       const nth = /^nth=(-?\d+)$/.exec(part)?.[1];
-      if (nth) return [found.filter(surfaceOf).at(Number(nth)) ?? []].flat();
+      if (nth) return [reachable(found).at(Number(nth)) ?? []].flat();
       const outer = new Set(found);
       return matchingPart(part).filter(
         (element) =>
@@ -83,23 +107,20 @@ function matchingPart(selector) {
   const [, form = "", rest = ""] = /^\s*([a-z]+)\s*=(.*)$/is.exec(selector) ?? [];
   const kind = form.toLowerCase();
   const shown = (/** @type {Element[]} */ elements) =>
-    elements.filter((element) => surfaceOf(element) || element.matches("[type=file]"));
+    elements.filter((element) => surfaceOf(element) || element.matches("[type=file]") || awaitsHover(element));
   if (kind === "css") return matchingCss(rest);
   if (kind === "xpath") return atXPath(rest);
   if (kind === "text") return withText(rest);
   if (kind === "placeholder")
     return bestMatches(shown(queryDeep("[placeholder]")), (field) => field.getAttribute("placeholder") ?? "", rest);
   if (kind === "label")
-    return bestMatches(
-      shown(queryDeep("input, select, textarea, [aria-label], [aria-labelledby]")),
-      (field) => nameOf(field, roleOf(field)),
-      rest,
-    );
+    return named(shown(queryDeep("input, select, textarea, [aria-label], [aria-labelledby]")), rest);
   if (OPERABLE_ROLES.has(kind) || OTHER_ROLES.has(kind)) {
-    const role = kind === "img" ? "image" : kind;
-    return bestMatches(
-      shown(queryDeep("*").filter((element) => roleOf(element) === role)),
-      (element) => nameOf(element, role),
+    const [role, all] = [kind === "img" ? "image" : kind, queryDeep("*")];
+    const declared = named(shown(all.filter((element) => roleOf(element) === role)), rest);
+    if (declared.length || !/^(link|checkbox|radio|switch)$/.test(role)) return declared;
+    return named(
+      all.filter((element) => isVisible(element) && isOperable(element) && listedRole(element) === role),
       rest,
     );
   }
@@ -114,7 +135,7 @@ function matchingPart(selector) {
 /** @param {{selector: string}} options */
 export function locate({ selector }) {
   const found = matching(selector);
-  const visible = found.filter(surfaceOf);
+  const visible = reachable(found);
   const listed = visible.length ? visible : found;
   return {
     visible: visible.length,

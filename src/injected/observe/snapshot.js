@@ -2,14 +2,16 @@
 
 import { describeFrame, FRAMES, handleOf, isFrame } from "../dom/frames.js";
 import { styleOf } from "../dom/properties.js";
-import { ancestorsOf, elementAt, queryDeep } from "../dom/tree.js";
+import { queryDeep } from "../dom/tree.js";
 import { Refusal } from "../pure/refusal.js";
 import { clip, squeeze } from "../pure/text.js";
-import { isVisible, modalDialog } from "../semantics/visibility.js";
+import { frontDialog, layersAt } from "../semantics/dialog.js";
+import { isVisible } from "../semantics/visibility.js";
 import { exportContainers } from "./containers.js";
-import { exportLine } from "./line.js";
+import { exportLines } from "./line.js";
 import { walkPage } from "./walk.js";
 
+/** @import {Dialog} from "../semantics/dialog.js" */
 /** @import {Mark, Line} from "./line.js" */
 
 /** The marks of the last few observations, which their cursors point into. @type {Map<number, Mark[]>} */
@@ -17,41 +19,43 @@ const marksByObservation = new Map();
 /** @type {WeakSet<Element>} */
 const askedAboutShadow = new WeakSet();
 
-/** What is on screen and the elements around it. These are walked even if a parent's box lies elsewhere. */
-function onScreen() {
+const HIT_TEST_MILLIS = 25;
+const SAMPLES = "0.5 0.5,0.04 0.94,0.5 0.97,0.5 0.03,0.96 0.94,0.04 0.5,0.96 0.5,0.5 0.85,0.92 0.08,0.04 0.03".split(
+  ",",
+);
+
+/** What is on screen and the elements around it. These are walked even if a parent's box lies elsewhere. @param {number} deadline */
+function onScreen(deadline) {
   /** @type {Set<Node>} */
   const pinned = new Set([document.documentElement, document.body]);
-  const deadline = performance.now() + 25;
-  for (const [x, y] of [
-    [0.5, 0.5],
-    [0.5, 0.97],
-    [0.5, 0.03],
-    [0.96, 0.94],
-    [0.04, 0.94],
-    [0.04, 0.5],
-    [0.96, 0.5],
-    [0.5, 0.85],
-    [0.92, 0.08],
-    [0.04, 0.03],
-  ]) {
-    const element = performance.now() < deadline && elementAt(x * innerWidth, y * innerHeight);
-    if (element) for (const node of [element, ...ancestorsOf(element)]) pinned.add(node);
-  }
+  // The first two have been asked already, in looking for a dialog.
+  for (const [index, shares] of SAMPLES.entries())
+    for (const node of index < 2 || performance.now() < deadline ? layersAt(shares) : []) pinned.add(node);
   return pinned;
 }
 
-/** Widens the band until it holds a budget's worth, or the whole page. @param {number} budget @param {Element | null} modal */
-function walkOutward(budget, modal) {
+/** How far a budget's worth reaches if a small page's text is spread evenly. Measuring a large one would cost more than it saves. @param {number} budget */
+function likelyMargin(budget) {
+  if (!document.body || document.getElementsByTagName("*")[4000]) return innerHeight;
+  const density = document.body.textContent.length / (document.scrollingElement?.scrollHeight ?? 1);
+  return Math.min(Math.max(innerHeight, budget / (density || 1) / (scrollY > innerHeight ? 2 : 1)), 1e6);
+}
+
+/** Widens the band until it holds a budget's worth, or the whole page. @param {number} budget @param {Dialog | null} dialog @param {number} deadline That of the hit tests. */
+function walkOutward(budget, dialog, deadline) {
+  // Of the page behind a modal dialog, a person sees no more than a screen.
+  if (dialog?.isModal)
+    return walkPage({ top: 0, bottom: innerHeight, limit: budget * 2, pinned: onScreen(deadline) }, dialog);
   const whole = (document.scrollingElement?.scrollHeight ?? 0) <= innerHeight * 4;
-  const pinned = whole ? new Set() : onScreen();
-  for (let margin = innerHeight * (whole ? 4 : 1); ;) {
+  const pinned = whole ? new Set() : onScreen(deadline);
+  for (let margin = whole ? innerHeight * 4 : likelyMargin(budget); ;) {
     const walk = walkPage(
       { top: -margin, bottom: innerHeight + margin, limit: budget * 2, pinned, from: undefined },
-      modal,
+      dialog,
     );
     const size = walk.lines.reduce((sum, line) => sum + line.size, 1);
     if (size >= budget || margin === Infinity || !walk.lines.some((line) => line.gap)) return walk;
-    if (!pinned.size) for (const node of onScreen()) pinned.add(node);
+    if (!pinned.size) for (const node of onScreen(performance.now() + HIT_TEST_MILLIS)) pinned.add(node);
     margin = margin > 1e7 ? Infinity : margin * Math.min(12, Math.max(1.3, (1.15 * budget) / size));
   }
 }
@@ -88,10 +92,11 @@ export function snapshot({ id, budget, whole, from }) {
   if (from && !start?.node.isConnected) {
     throw new Refusal("stale_cursor", "the page changed where this cursor points; observe again without it");
   }
-  const modal = modalDialog();
+  const deadline = performance.now() + HIT_TEST_MILLIS;
+  const dialog = frontDialog();
   const walk = whole
-    ? walkPage({ top: -Infinity, bottom: Infinity, limit: budget, pinned: new Set(), from: start }, modal)
-    : walkOutward(budget, modal);
+    ? walkPage({ top: -Infinity, bottom: Infinity, limit: budget, pinned: new Set(), from: start }, dialog)
+    : walkOutward(budget, dialog, deadline);
   const lines = whole ? walk.lines : dropFarthest(walk.lines, budget);
   marksByObservation.set(
     id,
@@ -102,7 +107,7 @@ export function snapshot({ id, budget, whole, from }) {
   return {
     url: location.href,
     title: clip(squeeze(document.title), 300),
-    lines: lines.map((line, mark) => exportLine(line, mark, numbered)),
+    lines: exportLines(lines, numbered, dialog?.isModal ? "dialog" : "page"),
     containers: exportContainers(numbered),
     hosts: possibleHosts(walk.emptyBoxes),
   };

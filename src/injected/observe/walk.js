@@ -2,47 +2,33 @@
 
 import { memoized } from "../dom/cache.js";
 import { isFrame, isOpaque } from "../dom/frames.js";
-import { rectOf, ruler, scrolls } from "../dom/geometry.js";
-import { displayOf, isPainted, styleOf, tagOf } from "../dom/properties.js";
-import { ancestorsOf, childrenOf, isWithin, parentOf, shadowOf } from "../dom/tree.js";
+import { encloses, rectOf, ruler } from "../dom/geometry.js";
+import { displayOf, floats, isPainted, positionOf, styleOf, tagOf } from "../dom/properties.js";
+import { ancestorsOf, childrenOf, isWithin, shadowOf } from "../dom/tree.js";
 import { clip } from "../pure/text.js";
 import { levelOf } from "../refs/outline.js";
-import { listedRole } from "../refs/refs.js";
-import { areasOf } from "../semantics/image_maps.js";
-import { LONGEST_NAME, nameOf } from "../semantics/names.js";
-import { digitOfCounter, inReadingOrder, tickOf } from "../semantics/reading_order.js";
-import { hasHandler, isEditor, looksClickable, OPERABLE_ROLES, roleOf } from "../semantics/roles.js";
-import { surfaceOf } from "../semantics/surface.js";
-import { boxesOf, isDrawn, NEVER_DRAWN, showsText } from "../semantics/visibility.js";
-import { generatedAround, marksAround, visibleText } from "../semantics/visible_text.js";
-import { addsNothing, CONTROLS, delegatedItems, holdsControls } from "./clickable.js";
-import { columnAt, containerFor } from "./containers.js";
-import { APART, isControl } from "./line.js";
+import { isOnTop } from "../semantics/dialog.js";
+import { emphasisOfItem } from "../semantics/emphasis.js";
+import { nameOf } from "../semantics/names.js";
+import { digitOfCounter, tickOf } from "../semantics/reading_order.js";
+import { roleOf } from "../semantics/roles.js";
+import { isDrawn, NEVER_DRAWN, showsText } from "../semantics/visibility.js";
+import { generatedAround, marksAround } from "../semantics/visible_text.js";
+import { editorChrome } from "../widgets/code_editor.js";
+import { SHOWN_NAME } from "../widgets/control.js";
+import { contentsOf, continuesRow } from "../widgets/grid.js";
+import { containerFor, headOf } from "./containers.js";
+import { APART } from "./line.js";
+import { areaControls, hiddenControls, isNameOfControl, listingOf } from "./listing.js";
+import { LINE_SIZE, LineWriter } from "./writer.js";
 
 /** @import {Box} from "../dom/geometry.js" */
-/** @import {Container} from "./containers.js" */
-/** @import {Part, Mark, Lead, Line} from "./line.js" */
+/** @import {Dialog} from "../semantics/dialog.js" */
+/** @import {Control, Mark, Lead} from "./line.js" */
 
-const LINE_SIZE = 400;
-const SHOWN_NAME = 120;
 const STRIDE = 32;
 const DEEPEST = 400;
-const BEHIND_MODAL = 1e7;
-/** The least that a link's address adds to its line. @param {Element} link */
-function addressSize(link) {
-  const written = link.getAttribute("href") ?? "#";
-  return /^(#$|javascript:)/.test(written)
-    ? 0
-    : 5 + Math.min(100, written.replace(/^(https?:)?\/\/[^/]*|^[./]+/, "").length);
-}
-
-/** About how many characters a part will take. @param {Part} part */
-function sizeOf(part) {
-  if (typeof part === "string") return part.length;
-  if ("note" in part) return part.note.length;
-  if (!isControl(part)) return "image" in part ? part.image.length + 10 : 16;
-  return part.role.length + part.shown.length + 14 + (part.role === "link" ? addressSize(part.element) : 0);
-}
+const BEHIND_DIALOG = 1e7;
 
 /** @param {Element} element @param {string} role @returns {Lead | undefined} */
 function leadOf(element, role) {
@@ -55,126 +41,30 @@ function leadOf(element, role) {
 const keepsBreaks = memoized((element) => styleOf(element).whiteSpaceCollapse !== "collapse");
 
 // A band that proves too narrow is walked again.
-const ownName = memoized((element) => nameOf(element, roleOf(element)));
 const ownGenerated = memoized((element) => generatedAround(element) ?? null);
-const hasControls = memoized(holdsControls);
-const ownText = memoized((element) => visibleText(element, LONGEST_NAME));
 
-export class Walk {
+export class Walk extends LineWriter {
   /** @param {{top: number, bottom: number, limit: number, pinned: Set<Node>, from?: Mark}} options */
   constructor({ top, bottom, limit, pinned, from }) {
-    this.band = { top, bottom };
+    super({ top, bottom }, limit);
     this.pinned = pinned;
-    /** Characters left before the walk stops. */
-    this.room = limit;
-    this.screen = innerHeight;
     this.from = from;
     this.path = new Set(from ? [from.node, ...ancestorsOf(from.node)] : []);
-    /** @type {Line[]} */
-    this.lines = [];
-    /** @type {Line | null} */
-    this.line = null;
-    /** For the next line. @type {Lead | undefined} */
-    this.lead = undefined;
-    /** @type {Container} */
-    this.container = { role: "page", element: document.documentElement };
-    /** Inside a row or a heading, blocks do not start new lines. */
-    this.joined = 0;
     this.muted = 0;
-    this.penalty = 0;
-    this.stopped = false;
-    /** @type {Set<Element>} */
-    this.delegated = new Set();
+    /** The text that the last control was named by. @type {Text | undefined} */
+    this.label = undefined;
+    /** @type {{node: Text, span?: import("./line.js").Span} | undefined} */
+    this.lastText = undefined;
+    /** The controls that stand where their title does, by its text. @type {Map<Node, Control>} */
+    this.titled = new Map();
     /** @type {Element[]} */
     this.emptyBoxes = [];
-    /** @type {Element | null} */
-    this.except = null;
-  }
-
-  /** @param {Box} rect */
-  distanceOf(rect) {
-    return rect.bottom < 0 ? rect.bottom - this.penalty : Math.max(0, rect.top - this.screen) + this.penalty;
-  }
-
-  /** @param {Mark} mark @param {Box} rect @returns {Line} */
-  open(mark, rect) {
-    const distance = this.distanceOf(rect);
-    if (!this.line) {
-      this.line = {
-        spans: [{ parts: [], words: "" }],
-        lead: this.lead,
-        container: this.container,
-        size: this.lead ? 3 : 1,
-        distance,
-        mark,
-      };
-      this.lead = undefined;
-    } else if (Math.abs(distance) < Math.abs(this.line.distance)) this.line.distance = distance;
-    return this.line;
-  }
-
-  /** The span that the next part of a line goes in. @param {Line} line */
-  spanOf({ spans }) {
-    if (spans[spans.length - 1].cell) spans.push({ parts: [], words: "" });
-    return spans[spans.length - 1];
-  }
-
-  /** @param {Part} part @param {string} words @param {Mark} mark @param {Box} rect */
-  add(part, words, mark, rect) {
-    if (
-      this.line &&
-      this.line.size > LINE_SIZE * (this.joined ? 3 : 1) &&
-      /[\s|]$/.test(this.spanOf(this.line).words || " ")
-    )
-      this.endLine();
-    if (this.line && this.line.size > LINE_SIZE * 4) this.endLine();
-    const line = this.open(mark, rect);
-    const span = this.spanOf(line);
-    span.parts.push(part);
-    span.words += words;
-    line.size += sizeOf(part);
-  }
-
-  space(words = " ") {
-    const span = this.line?.spans[this.line.spans.length - 1];
-    if (!span || span.cell) return;
-    span.parts.push(" ");
-    span.words += words;
-  }
-
-  /** @param {Mark} mark @param {Box} rect */
-  endCell(mark, rect) {
-    const line = this.open(mark, rect);
-    this.spanOf(line).cell = { column: columnAt(rect, this.container) };
-    line.size += 3;
-  }
-
-  endLine() {
-    if (!this.line) return;
-    this.lines.push(this.line);
-    if (this.line.distance >= 0 || this.band.top === -Infinity) this.room -= this.line.size;
-    this.line = null;
-  }
-
-  endBlock() {
-    if (this.joined) this.space(APART);
-    else this.endLine();
-  }
-
-  /** @param {Mark} mark @param {number} distance */
-  leaveOut(mark, distance) {
-    this.endLine();
-    if (!this.lines.at(-1)?.gap)
-      this.lines.push({ spans: [], container: this.container, size: 0, distance, mark, gap: true });
-  }
-
-  /** @param {Node} node @param {number} [offset] */
-  outOfRoom(node, offset = 0) {
-    if (this.room < 0 && !this.stopped && !this.line) {
-      this.leaveOut({ node, offset }, 1);
-      this.stopped = true;
-    }
-    return this.stopped;
+    /** What has been written already. @type {Set<Node>} */
+    this.skipped = new Set();
+    /** @type {Dialog | null} */
+    this.dialog = null;
+    /** Whether the walk is behind `dialog`. */
+    this.isBehind = false;
   }
 
   /** Which side of the band an element lies on: -1, 1, or 0 if it may reach into it. @param {Element} element @param {Box} rect */
@@ -187,6 +77,12 @@ export class Walk {
   text(node, parent, around) {
     const data = node.data;
     let offset = this.from?.node === node ? this.from.offset : 0;
+    const titled = offset === 0 && this.titled.size ? this.titled.get(node) : undefined;
+    if (titled) {
+      this.titled.delete(node);
+      offset = titled.title?.length ?? 0;
+      this.offer(titled, around, { node, offset: 0 });
+    }
     if (offset === 0 && !/\S/.test(data))
       return data.includes("\n") && keepsBreaks(parent) ? this.endBlock() : this.space();
     while (offset < data.length && !this.outOfRoom(node, offset)) {
@@ -206,14 +102,17 @@ export class Walk {
       offset += piece.length;
       if (rect.top > this.band.bottom) return this.leaveOut(mark, 1);
       if (rect.height && rect.bottom < this.band.top) this.leaveOut(mark, -1);
-      else if (piece.trim()) this.add(this.muted ? "" : piece, piece, mark, rect);
+      else if (piece.trim()) {
+        this.add(this.muted || this.label === node ? "" : piece, piece, mark, rect);
+        this.lastText = { node, span: this.line?.spans.at(-1) };
+      }
       if (lineEnd || offset < data.length) this.endBlock();
     }
   }
 
   /** @param {Element} parent @param {Box} rect @param {number} depth */
   children(parent, rect, depth) {
-    const nodes = inReadingOrder(parent);
+    const nodes = contentsOf(parent);
     const count = nodes.length;
     let index = this.path.has(parent)
       ? Math.max(
@@ -257,163 +156,173 @@ export class Walk {
 
   /** @param {Element} element @param {number} depth */
   element(element, depth) {
-    if (element === this.except || NEVER_DRAWN.has(tagOf(element))) return;
-    const [tag, rect, mark] = [tagOf(element), rectOf(element), { node: element, offset: 0 }];
-    const side = this.pinned.has(element) ? 0 : this.side(element, rect);
-    if (side || depth > DEEPEST) return this.leaveOut(mark, side);
-    const [style, display] = [styleOf(element), displayOf(element)];
-    if (!isDrawn(element)) return this.hiddenControls(element, display);
-    if (tag === "br") return this.endBlock();
+    if (NEVER_DRAWN.has(tagOf(element)) || (this.skipped.size && this.skipped.has(element))) return;
+    const rect = rectOf(element);
+    const side = this.side(element, rect) && !this.pinned.has(element) ? this.side(element, rect) : 0;
+    if (side || depth > DEEPEST) return this.leaveOut({ node: element, offset: 0 }, side);
+    if (!isDrawn(element) || !isPainted(element)) {
+      const hidden = hiddenControls(element);
+      for (const control of hidden) this.offer(control, control.rect ?? rect);
+      if (hidden.length || !isDrawn(element)) return;
+    }
+    // Menus and messages are drawn over a dialog from anywhere in the page.
+    const isRaised =
+      this.isBehind &&
+      floats(element) &&
+      (depth < 6 || positionOf(element) === "fixed") &&
+      !isWithin(this.dialog?.element ?? element, element) &&
+      rect.height < this.screen &&
+      isOnTop(element);
+    if (!isRaised) return this.drawn(element, rect, depth);
+    Object.assign(this, { isBehind: false, penalty: 0 });
+    this.drawn(element, rect, depth);
+    Object.assign(this, { isBehind: true, penalty: BEHIND_DIALOG });
+  }
+
+  /** @param {Element} element @param {Box} rect @param {number} depth */
+  drawn(element, rect, depth) {
+    const [display, mark] = [displayOf(element), { node: element, offset: 0 }];
+    if (tagOf(element) === "br") return this.endBlock();
     const digit = display === "inline-block" && digitOfCounter(element);
     if (digit) return this.add(this.muted ? "" : digit, digit, mark, rect);
-    const role = roleOf(element);
-    const block = !/^(inline|contents|ruby|table-cell)/.test(display);
-    const resumed = this.path.has(element) && this.from?.node !== element;
+    const role = element === this.dialog?.element && !roleOf(element).endsWith("dialog") ? "dialog" : roleOf(element);
+    if (role === "row" && continuesRow(element)) return;
+    const block = display !== "inline" && !/^(inline|contents|ruby|table-cell)/.test(display);
+    const resumed = this.path.size > 0 && this.path.has(element) && this.from?.node !== element;
     if (block) this.endBlock();
     if (isFrame(element)) return this.frame(element, rect);
-    const [lead, outer] = [leadOf(element, role), this.container];
+    const [lead, outer] = [role ? leadOf(element, role) : undefined, this.container];
     const isRow = lead === "row";
-    const isCell = /^(cell|gridcell|columnheader|rowheader)$/.test(role) && this.joined > 0;
-    if (lead && !this.joined && !resumed) this.lead = lead;
-    if (block && !this.joined) this.container = containerFor(element, role, outer);
+    const isCell = this.joined > 0 && /^(cell|gridcell|columnheader|rowheader)$/.test(role);
+    if (lead && !this.joined && !resumed) this.setLead(lead, mark, rect);
+    const listed = isPainted(element) ? listingOf(element, role) : undefined;
+    // A control that began before the cursor is still to be written if its title comes after it.
+    const control = resumed && !(listed?.title && this.isAhead(listed.title.node)) ? undefined : listed;
+    if ((block || isRow) && !this.joined) this.enter(containerFor(element, role, outer, listed), resumed, control);
     const joins = Number(isRow || role === "heading");
     this.joined += joins;
-    if (resumed || !isPainted(element) || this.control(element, role, style, rect)) {
-      const mutes = Number(element instanceof HTMLLabelElement && this.isNameOfControl(element));
-      if (((!childrenOf(element).length && rect.height > 0) || tag.includes("-")) && !shadowOf(element))
-        this.emptyBoxes.push(element);
-      this.muted += mutes;
-      const [opening, closing] = display === "inline" && !resumed && !this.muted ? marksAround(element, style) : [];
-      if (opening) this.add(opening, closing ? " " : opening, mark, rect);
-      const [before, after] = (!resumed && !this.muted && ownGenerated(element)) || [];
-      if (before) this.add(before, before, mark, rect);
-      this.children(element, rect, depth);
-      if (after && !this.stopped) this.add(after, after, mark, rect);
-      if (closing && !this.stopped) this.add(closing, " ", mark, rect);
-      this.muted -= mutes;
-    }
+    if (this.begin(element, role, rect, control)) this.contents(element, rect, depth, resumed);
+    // Its title was left out, or was not drawn after all.
+    if (control?.title && this.titled.delete(control.title.node) && !this.lines.at(-1)?.gap) this.offer(control, rect);
     const tick = isCell && tickOf(element);
     if (tick) this.add(tick, " ", mark, rect);
     if (isCell && !this.stopped) this.endCell(mark, rect);
     this.joined -= joins;
-    this.container = outer;
     if (lead) this.lead = undefined;
     if (block || isRow) this.endBlock();
     else if (display !== "inline" && display !== "contents") this.space(APART);
+    this.container = outer;
   }
 
-  /** @param {HTMLLabelElement} label */
-  isNameOfControl(label) {
-    const { control } = label;
-    const named = control && !control.ariaLabel && !control.hasAttribute("aria-labelledby") && surfaceOf(control);
-    return (
-      Boolean(named) &&
-      (label.textContent ?? "").length - (label.querySelector("select")?.textContent?.length ?? 0) < SHOWN_NAME
-    );
-  }
-
-  /** Lists inputs that are hidden behind something drawn in their place. @param {Element} element @param {string} display */
-  hiddenControls(element, display) {
-    const small = element.childElementCount <= 3 && display !== "none";
-    for (const input of element.matches("input, select")
-      ? [element]
-      : small
-        ? element.querySelectorAll(":scope > input")
-        : []) {
-      const surface = surfaceOf(input);
-      const parent = parentOf(input);
-      // A hidden file input is opened by some button, and can be given files directly.
-      const drawn = surface ?? (input.matches("[type=file]") && parent);
-      if (drawn && roleOf(input)) this.list(input, roleOf(input), drawn.getBoundingClientRect(), false);
-    }
-  }
-
-  /** @param {Element} element @param {Box} rect */
-  frame(element, rect) {
-    if (!isPainted(element) || rect.width < 4 || rect.height < 4) return;
+  /** @param {import("./containers.js").Container} container @param {boolean} resumed @param {Control} [control] */
+  enter(container, resumed, control) {
+    if (container === this.container) return;
     this.endLine();
-    this.open({ node: element, offset: 0 }, rect).frame = element;
-    this.endLine();
+    for (const opened of [container, container.parent]) {
+      if (opened && opened.head === undefined) opened.head = resumed || this.isBehind ? null : headOf(opened);
+    }
+    // A record that is a control has its state there.
+    if (container.role === "record" && !control && container.element.childElementCount !== 1)
+      container.emphasis = emphasisOfItem(container.element);
+    this.container = container;
   }
 
-  /**
-   * Lists the element if it can be operated, and says whether its children are still to be walked.
-   * @param {Element} element @param {string} role @param {CSSStyleDeclaration} style @param {Box} rect
-   */
-  control(element, role, style, rect) {
-    if (OPERABLE_ROLES.has(role)) {
-      if ((rect.width < 1 || rect.height < 1) && !surfaceOf(element)) return true;
-      if (element.matches("input, textarea, canvas") || isEditor(element)) return this.list(element, role, rect, false);
-      if (element instanceof HTMLSelectElement) return this.list(element, role, rect, role === "listbox");
-      return this.list(
-        element,
-        role,
-        rect,
-        role === "listbox" || (element.firstElementChild !== null && hasControls(element)),
-      );
-    }
-    if (displayOf(element) !== "inline" && style.overflow !== "visible" && scrolls(element, style))
-      this.list(element, "scrollable", rect, true);
-    else if (this.delegated.has(element) || looksClickable(element)) {
-      const items = hasHandler(element) ? delegatedItems(element) : [];
-      for (const item of items) if (!hasControls(item)) this.delegated.add(item);
-      const nested = hasControls(element);
-      // A wrapper around much of the page listens on behalf of what is in it.
-      const wrapper =
-        nested &&
-        (rect.width * rect.height > (innerWidth * innerHeight) / 3 ||
-          (style.cursor === "auto" && element.querySelectorAll(CONTROLS).length > 3));
-      if (!items.length && !wrapper && !(nested && addsNothing(element, role)) && boxesOf(element).length)
-        return this.list(element, role || "clickable", rect, nested || role === "row");
-    }
-    if (role === "image" && rect.width > 1) {
+  /** Writes what the element itself is, and says whether its children are to be walked. @param {Element} element @param {string} role @param {Box} rect @param {Control} [control] */
+  begin(element, role, rect, control) {
+    if (control?.title) this.titled.set(control.title.node, control);
+    else if (control) this.offer(control, rect);
+    if (control && control.role !== "scrollable") return control.isOpen;
+    if (role === "image" && rect.width > 1 && isPainted(element)) {
       const name = clip(nameOf(element, role), SHOWN_NAME);
       if (name) this.add({ image: name }, ` ${name} `, { node: element, offset: 0 }, rect);
-      for (const area of areasOf(element)) this.list(area, listedRole(area), rect, false);
-    } else if (role === "progressbar") {
+      for (const area of areaControls(element)) this.offer(area, rect);
+    } else if (role === "progressbar" && isPainted(element)) {
       const value = element.ariaValueNow ?? element.getAttribute("value");
       this.add({ progress: clip(value ?? "", 10) }, " ", { node: element, offset: 0 }, rect);
     }
     return !isOpaque(element);
   }
 
-  /** @param {Element} element @param {string} role @param {Box} rect @param {boolean} open Whether its contents are walked too. */
-  list(element, role, rect, open) {
-    const name = OPERABLE_ROLES.has(role) ? ownName(element) : nameOf(element, role);
-    const hasContent = !element.matches("input, textarea, select, canvas") && !isEditor(element);
-    const text = hasContent && !open ? (element instanceof HTMLOptionElement ? name : ownText(element)) : "";
-    // Whatever the name does not say is written after it.
-    const letters = (/** @type {string} */ words) => words.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
-    const walked =
-      open ||
-      name.length > SHOWN_NAME ||
-      (role !== "combobox" && name !== text && !letters(name).includes(letters(text)));
-    const shown = clip(name, walked && hasContent && name.length > SHOWN_NAME ? 60 : SHOWN_NAME);
-    const plain = walked && hasContent ? "" : text || (hasContent || role === "button" ? ` ${name} ` : " ");
-    this.add({ element, role, name, shown, plain }, plain, { node: element, offset: 0 }, rect);
-    return walked && (hasContent || role === "listbox");
+  /** @param {Element} element @param {Box} rect @param {number} depth @param {boolean} resumed */
+  contents(element, rect, depth, resumed) {
+    const [tag, mark] = [tagOf(element), { node: element, offset: 0 }];
+    const mutes = Number(
+      tag === "label" && !this.isCovered(rect) && isNameOfControl(/** @type {HTMLLabelElement} */ (element)),
+    );
+    if (((!childrenOf(element).length && rect.height > 0) || tag.includes("-")) && !shadowOf(element))
+      this.emptyBoxes.push(element);
+    this.muted += mutes;
+    const isWritten = !resumed && !this.muted;
+    const [opening, closing] =
+      isWritten && displayOf(element) === "inline" ? marksAround(element, styleOf(element)) : [];
+    if (opening) this.add(opening, closing ? " " : opening, mark, rect);
+    const [before, after] = (isWritten && ownGenerated(element)) || [];
+    if (before) this.add(before, before, mark, rect);
+    this.children(element, rect, depth);
+    if (after && !this.stopped) this.add(after, after, mark, rect);
+    if (closing && !this.stopped) this.add(closing, " ", mark, rect);
+    this.muted -= mutes;
+  }
+
+  /** @param {Node} node */
+  isAhead(node) {
+    const { from } = this;
+    return from?.node === node
+      ? from.offset === 0
+      : Boolean(from && from.node.compareDocumentPosition(node) & Node.DOCUMENT_POSITION_FOLLOWING);
+  }
+
+  /** @param {Box} rect */
+  isCovered(rect) {
+    return (
+      this.isBehind &&
+      this.dialog !== null &&
+      (this.dialog.isModal ||
+        (encloses(rectOf(this.dialog.element), rect) && styleOf(this.dialog.element).pointerEvents !== "none"))
+    );
+  }
+
+  /** A label right beside its control is written once, as its name. @param {Text} label */
+  leaveToName(label) {
+    this.label = label;
+    const parts = this.lastText?.node === label ? (this.lastText.span?.parts ?? []) : [];
+    if (parts.includes(label.data)) parts[parts.lastIndexOf(label.data)] = "";
+  }
+
+  /** Of a control that a dialog covers, only its text is written. @param {Control} control @param {Box} rect @param {Mark} [mark] */
+  offer(control, rect, mark = { node: control.element, offset: 0 }) {
+    if (!this.isCovered(rect)) {
+      if (control.label) this.leaveToName(control.label);
+      this.add(control, control.plain, mark, rect);
+    } else if (control.plain.trim()) this.add(` ${control.plain} `, control.plain, mark, rect);
+    for (const part of control.role === "textbox" ? editorChrome(control.element) : []) this.skipped.add(part);
+  }
+
+  /** @param {Element} element @param {Box} rect */
+  frame(element, rect) {
+    if (!isPainted(element) || rect.width < 4 || rect.height < 4 || this.isCovered(rect)) return;
+    this.endLine();
+    this.open({ node: element, offset: 0 }, rect).frame = element;
+    this.endLine();
   }
 }
 
-/** @param {ConstructorParameters<typeof Walk>[0]} options @param {Element | null} modal */
-export function walkPage(options, modal) {
+/** @param {ConstructorParameters<typeof Walk>[0]} options @param {Dialog | null} dialog */
+export function walkPage(options, dialog) {
   const walk = new Walk(options);
-  if (modal && (!options.from || isWithin(options.from.node, modal))) {
+  walk.dialog = dialog;
+  if (dialog && (!options.from || isWithin(options.from.node, dialog.element))) {
     const band = walk.band;
     walk.band = { top: -Infinity, bottom: Infinity };
-    walk.element(modal, 0);
+    walk.element(dialog.element, 0);
     walk.endLine();
-    if (!walk.stopped)
-      walk.add(
-        { note: "(the page behind the dialog:)" },
-        "",
-        { node: document.documentElement, offset: 0 },
-        new DOMRect(),
-      );
+    const start = { node: document.documentElement, offset: 0 };
+    if (!walk.stopped) walk.add({ note: "(the page behind the dialog:)" }, "", start, new DOMRect());
     walk.endLine();
-    Object.assign(walk, { band, from: undefined, path: new Set(), penalty: BEHIND_MODAL });
+    Object.assign(walk, { band, from: undefined, path: new Set(), penalty: BEHIND_DIALOG });
   }
-  walk.except = modal;
+  if (dialog) walk.skipped.add(dialog.element);
+  walk.isBehind = dialog !== null;
   if (document.documentElement && !walk.stopped) walk.element(document.documentElement, 0);
   walk.endLine();
   return walk;

@@ -18,6 +18,15 @@ export function squeeze(text) {
 export const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1).trimEnd()}…` : text);
 
 /** @param {string} text */
+export const hasLetter = (text) => /\p{L}/u.test(text);
+
+/** Whether it is more than symbols and punctuation. @param {string} text */
+export const isWorded = (text) => /[\p{L}\p{N}]/u.test(text);
+
+/** Its letters and digits alone, in lower case. @param {string} text */
+export const lettersOf = (text) => text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
+
+/** @param {string} text */
 export const fold = (text) => squeeze(text).toLowerCase();
 
 /** Case and the amount of white space do not count. @param {string} text @param {string} wanted */

@@ -1,128 +1,156 @@
 // An element's fingerprint: its own name, the record that it belongs to, and the headings above it.
-// A ref holds while this holds. Messages that come and go and clocks that tick are not part of it.
+// A ref holds while this holds.
 
-import { memoized } from "../dom/cache.js";
-import { attributeOf } from "../dom/properties.js";
-import { ancestorsOf, parentOf } from "../dom/tree.js";
+import { memoized, perNode } from "../dom/cache.js";
+import { attributeOf, classesOf, cursorOf, dataNamesOf } from "../dom/properties.js";
+import { nearestAncestors, parentOf } from "../dom/tree.js";
+import { isWorded } from "../pure/text.js";
+import { markupName } from "../semantics/labels.js";
 import { optionLabel } from "../semantics/names.js";
-import { flatRun, isRecord, isRepeated, RECORDS, twinsOf } from "../semantics/records.js";
+import { flatRun, isRecord, isRepeated, RECORDS } from "../semantics/records.js";
 import { isTextField } from "../semantics/roles.js";
+import { codeEditorOf } from "../widgets/code_editor.js";
+import { titlePart } from "../widgets/control.js";
 import { outlineOf, SET_APART } from "./outline.js";
-import { readSegments, segmentsOf, TICKING, withoutTimes } from "./segments.js";
+import { hoveredElements, readSegments, segmentsOf, textsOf } from "./segments.js";
 
 /** @import {Fingerprint} from "../pure/fingerprint_change.js" */
 /** @import {Segment} from "./segments.js" */
 
-const KEYS = ["data-id", "data-key", "data-row-id", "data-row-key", "data-item-id"];
-const holdsFields = memoized((element) => element.querySelector("input, select, textarea") !== null);
-const keysOf = memoized((element) => KEYS.flatMap((key) => attributeOf(element, key) ?? []));
+/**
+ * @typedef {object} Context A fingerprint's texts, with the nodes that they were read from.
+ * @property {Segment[][]} records
+ * @property {Segment[]} around
+ * @property {string[]} values
+ * @property {string[]} keys
+ * @property {Element} [record]
+ * @property {Element} [wrapper] What is around a control that is in no record.
+ */
+
+export const holdsFields = memoized((element) => element.querySelector("input, select, textarea") !== null);
+const isForm = memoized(
+  (element) =>
+    holdsFields(element) &&
+    element.querySelector("textarea, input:not([type=checkbox], [type=radio], [type=search])") !== null,
+);
+const keysOf = memoized((element) =>
+  dataNamesOf(element).flatMap((name) => (/-(id|key)$/.test(name) ? (attributeOf(element, name) ?? []) : [])),
+);
+
+/** @type {(element: Element) => number} */
+const depthOf = perNode((element) => (element.parentElement ? depthOf(element.parentElement) + 1 : 0));
 
 /** @param {Element} element @param {Segment} segment */
 const comesBefore = (element, segment) =>
   !(element.compareDocumentPosition(segment.node) & Node.DOCUMENT_POSITION_FOLLOWING);
 
-/** @param {Element} element @param {Element} record @param {Segment[]} segments */
-function recordText(element, record, segments) {
-  // What follows a field is often computed from it, like a counter or a line total.
-  const lasting =
-    isTextField(element) && segments.some((segment) => comesBefore(element, segment))
-      ? segments.map((segment) =>
-          comesBefore(element, segment) ? segment : { ...segment, text: segment.text.replace(/[\d.,]+/g, "#") },
-        )
-      : segments;
-  const text = withoutTimes(lasting);
-  if (!text.some((segment) => segment.includes("⏱"))) return text;
-  const own = withoutTimes(segmentsOf(record).segments).join();
-  const onlyTimeDiffers = twinsOf(record).some((twin) => withoutTimes(segmentsOf(twin).segments).join() === own);
-  return onlyTimeDiffers ? lasting.map((segment) => segment.text) : text;
-}
+/** What follows a field is often computed from it, like a counter or a line total. @param {Element} element @param {Segment[]} segments */
+const recordText = (element, segments) =>
+  isTextField(element) && segments.some((segment) => comesBefore(element, segment))
+    ? segments.map((segment) =>
+        comesBefore(element, segment) ? segment : { ...segment, text: segment.text.replace(/[\d.,]+/g, "#") },
+      )
+    : segments;
 
 /** The text that says what a lone control acts on. @param {Element} element @param {Element} wrapper @param {Segment[]} segments */
 function wrapperText(element, wrapper, segments) {
-  const isOutput = (/** @type {Segment} */ { node, text }) =>
-    /^(\D{0,20}: ?)?\d{1,2}$/.test(text) ||
-    /\b(status|msg|message|out|output|result|log|count|counter)\b/i.test(parentOf(node)?.id ?? "");
-  const labels = segments.filter((segment) => !segment.inButton && !isOutput(segment));
+  // A small number is the count of a stepper or a cart.
+  const labels = segments.filter(({ inButton, text }) => !inButton && !/^(\D{0,20}: ?)?\d{1,2}$/.test(text));
   const before = labels.filter((segment) => comesBefore(element, segment));
-  if (isTextField(element)) return withoutTimes(before.slice(0, 1));
+  if (isTextField(element)) return before.slice(0, 1);
   const broad = wrapper.matches("body, main, form, [role=main]") || segments.length > 12 || holdsFields(wrapper);
-  return withoutTimes(
-    broad ? before.slice(0, 1) : before.length ? before : element.matches("input") ? labels.slice(0, 1) : [],
-  );
+  return broad ? before.slice(0, 1) : before.length ? before : element.matches("input") ? labels.slice(0, 1) : [];
 }
 
-/** @param {Element} element @returns {{records: string[][], values: string[], keys: string[], around: string[], amounts?: string[]}} */
-function contextOf(element) {
-  const context = {
-    records: /** @type {string[][]} */ ([]),
-    values: /** @type {string[]} */ ([]),
-    keys: /** @type {string[]} */ ([]),
-    around: /** @type {string[]} */ ([]),
-  };
+/** @param {Element} element @param {string} role @returns {Context} */
+export function contextOf(element, role) {
+  /** @type {Context} */
+  const context = { records: [], around: [], values: [], keys: [...keysOf(element)] };
+  if (role === "list" || role === "table") return context;
+  // The text in a code editor is its value, and no part of what is around it.
+  const own = (role === "textbox" && codeEditorOf(element)) || element;
   const run = flatRun(element);
-  if (run) context.records.push(withoutTimes(readSegments(run).segments));
-  /** @type {Element | undefined} */
-  let record;
+  if (run) context.records.push(readSegments(run).segments);
+  // A row that is itself the control is its own record.
+  const isWhole = role !== "" && titlePart(element, role) !== undefined;
   /** @type {{wrapper: Element, segments: Segment[], values: string[]} | undefined} */
   let loose;
-  for (const container of ancestorsOf(element).slice(0, 14)) {
-    const isOneOfMany = isRecord(container) || isRepeated(container, element);
-    if (!record) context.keys.push(...keysOf(container));
+  for (const container of [...(isWhole ? [element] : []), ...nearestAncestors(element, 14)]) {
+    const { record } = context;
+    const isOneOfMany = container === element || isRecord(container) || isRepeated(container, element);
+    if (!record && container !== element) context.keys.push(...keysOf(container));
     if (!isOneOfMany && (record || loose)) continue;
     const read = segmentsOf(container);
-    const segments = read.segments.filter((segment) => !element.contains(segment.node));
+    const segments =
+      container === element ? read.segments : read.segments.filter((segment) => !own.contains(segment.node));
     const values = isTextField(element) ? read.values.filter((value) => value !== element.value) : read.values;
     if (!segments.some((segment) => !segment.inButton) && !values.length) {
-      if (isOneOfMany && !record && container.matches("tr, [role=row]")) context.records.push(withoutTimes(segments));
+      if (isOneOfMany && !record && container.matches("tr, [role=row]")) context.records.push(segments);
     } else if (record) {
       // An outer record is known by its title, unless that is only the first of its inner records.
       const first = segments[0] && parentOf(segments[0].node);
-      if (first && !record.parentElement?.contains(first)) context.records.push(withoutTimes(segments.slice(0, 1)));
-      else if (first && !first.closest(CSS.escape(record.localName))?.matches(RECORDS) && container.contains(first)) {
-        context.records.push(withoutTimes(segments.slice(0, 1)));
-      }
+      const isInner = first && record.parentElement?.contains(first) && first.closest(CSS.escape(record.localName));
+      const isTitle =
+        first && !(isInner && (isInner.matches(RECORDS) || isInner.parentElement === record.parentElement));
+      if (isTitle) context.records.push(segments.slice(0, 1));
       break;
     } else if (isOneOfMany) {
-      record = container;
-      context.records.push(recordText(element, container, segments));
-      context.values = values;
+      Object.assign(context, { record: container, values });
+      context.records.push(recordText(element, segments));
     } else loose = { wrapper: container, segments, values };
   }
-  if (!record && loose && !run) {
+  if (!context.record && loose && !run) {
+    Object.assign(context, { wrapper: loose.wrapper, around: loose.segments });
     context.records.push(wrapperText(element, loose.wrapper, loose.segments));
-    context.around = withoutTimes(loose.segments);
     if (loose.wrapper !== document.body && !isTextField(element)) context.values = loose.values;
-    // Where there are fields, a total follows what is typed, and its change is no surprise.
-    const above = holdsFields(loose.wrapper) ? [] : loose.segments.filter((segment) => comesBefore(element, segment));
-    return {
-      ...context,
-      amounts:
-        above
-          .map(({ text }) => text)
-          .join(" ")
-          .match(/\p{Sc} ?\d[\d.,]*|\d[\d.,]* ?\p{Sc}/gu) ?? [],
-    };
   }
   return context;
 }
 
-/** @param {Element} element @param {string} role @param {string} name @returns {Fingerprint} */
-export function fingerprintOf(element, role, name) {
-  // An option gets a hint such as "Press to select" as the pointer comes over it.
-  const timeless = (role === "option" ? optionLabel(element) : name).replace(TICKING, "⏱");
-  const { records, values, keys, around, amounts } = contextOf(element);
+/** Where there are fields, a total follows what is typed, and its change is no surprise. @param {Element} element @param {Context} context */
+function amountsAbove(element, { wrapper, around }) {
+  const above = !wrapper || holdsFields(wrapper) ? [] : around.filter((segment) => comesBefore(element, segment));
+  return (
+    textsOf(above)
+      .join(" ")
+      .match(/\p{Sc} ?\d[\d.,]*|\d[\d.,]* ?\p{Sc}/gu) ?? []
+  );
+}
+
+/** The plain text around a lone control, which must be the same if the control is to be known again in a new node. @param {Context} context */
+function sceneOf({ wrapper, around }) {
+  const isPlain = (/** @type {Segment} */ { node, inButton }) =>
+    !inButton && cursorOf(parentOf(node) ?? document.documentElement) !== "pointer";
+  const texts = textsOf(around.filter(isPlain));
+  return wrapper && isForm(wrapper)
+    ? texts.map((text, index) => (index ? text.replace(/[\d.,]+/g, "#") : text))
+    : texts;
+}
+
+/** @param {Element} element @param {string} role @param {string} name Its readable one. @returns {Fingerprint} */
+export function fingerprintOf(element, role, name, context = contextOf(element, role)) {
+  const href = attributeOf(element, "href") ?? "";
   // A toolbar stays as it is while an app moves from one record to the next.
-  const subject =
-    role === "button" && amounts && !element.closest(SET_APART) ? { amounts, path: location.pathname } : undefined;
-  // Whether an area scrolls depends on how much is in it, which is not what it is.
-  const identity = [role, /\p{L}{3}/u.test(timeless) ? timeless : name, element.getAttribute("href") ?? ""];
+  const hasSubject = context.wrapper && !/^[^#]|#./.test(href) && !element.closest(SET_APART);
   return {
-    identity,
-    keys: [...keysOf(element), ...keys].join(),
-    records,
-    around,
-    values,
-    subject,
+    // An option gets a hint such as "Press to select" as the pointer comes over it.
+    identity: [role, role === "option" ? optionLabel(element) : name, href],
+    picture: isWorded(name)
+      ? ""
+      : [markupName(element), classesOf(element)[0], element.querySelector("path")?.getAttribute("d")].join(),
+    depth: depthOf(element),
+    firstClass: classesOf(element)[0],
+    keys: context.keys.join(),
+    records: context.records.map(textsOf),
+    isHovered: context.record && hoveredElements(document).has(context.record),
+    route: href || element.closest(SET_APART) ? undefined : location.pathname + location.hash,
+    around: textsOf(context.around),
+    values: context.values,
+    subject:
+      hasSubject && role === "button"
+        ? { amounts: amountsAbove(element, context), path: location.pathname }
+        : undefined,
+    scene: hasSubject ? { texts: sceneOf(context), address: location.href } : undefined,
     outline: outlineOf(element),
   };
 }

@@ -2,10 +2,12 @@
 
 import { memoized } from "../dom/cache.js";
 import { ancestorsOf, parentOf } from "../dom/tree.js";
+import { shapeOf } from "../pure/ticks.js";
 import { isRecord, twinsOf } from "../semantics/records.js";
 import { isTransient } from "../semantics/transient.js";
 import { isDisplayed } from "../semantics/visibility.js";
-import { segmentsOf, withoutTimes } from "./segments.js";
+import { segmentsOf } from "./segments.js";
+import { ticksOf } from "./ticking.js";
 
 const HEADINGS = "h1, h2, h3, h4, h5, h6, legend, [role=heading]";
 export const SET_APART =
@@ -30,6 +32,12 @@ const headingsIn = memoized((element) => {
   });
 });
 
+/** A clock in a heading is left out. @param {Element} heading */
+const headingText = (heading) =>
+  segmentsOf(heading)
+    .segments.map(({ node, text }) => (ticksOf(node, text)?.keepsTime ? shapeOf(text) : text))
+    .join(" ");
+
 /** The headings in force at an element, by level. @type {(element: Element) => Record<number, string>} */
 export const outlineOf = memoized((element) => {
   const parent = parentOf(element);
@@ -45,8 +53,7 @@ export const outlineOf = memoized((element) => {
     sibling = sibling.previousElementSibling, steps++
   ) {
     for (const heading of headingsIn(sibling).toReversed()) {
-      if (levelOf(heading) < deepest)
-        outline[(deepest = levelOf(heading))] = withoutTimes(segmentsOf(heading).segments).join(" ");
+      if (levelOf(heading) < deepest) outline[(deepest = levelOf(heading))] = headingText(heading);
     }
   }
   const inherited = Object.entries(outlineOf(parent)).filter(([level]) => Number(level) < deepest);

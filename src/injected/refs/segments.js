@@ -2,30 +2,46 @@
 
 import { bridge } from "../dom/bridge.js";
 import { memoized } from "../dom/cache.js";
-import { attributeOf, tagOf } from "../dom/properties.js";
-import { childrenOf } from "../dom/tree.js";
+import { followChanges } from "../dom/changes.js";
+import { rectOf } from "../dom/geometry.js";
+import { attributeOf, isRoot, tagOf } from "../dom/properties.js";
+import { hasHoverRule } from "../dom/stylesheets.js";
+import { childrenOf, shadowOf } from "../dom/tree.js";
 import { MOST_SEGMENTS } from "../pure/fingerprint_change.js";
 import { clip, squeeze } from "../pure/text.js";
 import { isEditor, isTextField } from "../semantics/roles.js";
 import { isConcealed, rawValue } from "../semantics/states.js";
 import { isTransient } from "../semantics/transient.js";
 import { isDisplayed, NEVER_DRAWN } from "../semantics/visibility.js";
+import { partsOfRow } from "../widgets/grid.js";
 
-const GAP = "[\\s\\x1f]*";
-const UNIT = "(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)";
-export const TICKING = new RegExp(
-  `\\b(?:(?:(?:\\d+(?:\\.\\d+)?|an?|a few)${GAP}${UNIT}${GAP})+(?:ago|left|remaining)|in${GAP}\\d+${GAP}${UNIT}|just now|` +
-    `\\d+(?:\\.\\d+)?${GAP}(?:s|secs?|seconds?)|1\\d{12})\\b|\\d\\d?:\\d\\d:\\d\\d(?:\\.\\d+)?|` +
-    `\\b(?:in|within|held for|left:?|remaining:?)${GAP}\\d\\d?:\\d\\d|\\d\\d?:\\d\\d${GAP}(?:left|remaining)|` +
-    `\\d+ ?(?:秒|分钟?|時間|小时|초|분) ?[前전]|\\b(?:vor|il y a|hace|há) \\d+ (?:se[ckg]|min|st|h)\\w*`,
-  "gi",
-);
+/** What has been typed into which field. A redraw puts it into a new node. @type {Set<string>} */
+const typed = new Set();
+/** @param {Element} field @param {string} value */
+const typedKey = (field, value) =>
+  JSON.stringify([
+    ...["id", "name", "placeholder", "aria-label"].map((name) => field.getAttribute(name)),
+    squeeze(value),
+  ]);
+/** @param {Element} field @param {string} value */
+export const noteTyped = (field, value) => void typed.add(typedKey(field, value));
+
+export const hoveredElements = memoized((/** @type {Document} */ root) => {
+  const found = new Set();
+  for (
+    let /** @type {Element | undefined} */ at = root.documentElement;
+    at?.matches(":hover");
+    at = at.querySelector(":scope > :hover") ?? undefined
+  )
+    found.add(at);
+  return found;
+});
 
 /** Whether the element's text can say what something means. */
 const isLasting = memoized((element) => {
   if (NEVER_DRAWN.has(tagOf(element)) || tagOf(element) === "select") return false;
   if (!isDisplayed(element)) return false;
-  // A wrapper that is styled as being in error still holds its field's label.
+  // A live region may hold a field with its label.
   return !isTransient(element) || element.querySelector("input, select, textarea, button") !== null;
 });
 
@@ -36,8 +52,11 @@ const isLasting = memoized((element) => {
  * @property {boolean} inButton
  */
 
-/** The first runs of lasting text in `nodes`, and the values of fields that nobody typed. @param {Iterable<Node>} nodes */
-export function readSegments(nodes) {
+/** The first runs of lasting text in `nodes`, and the values of fields that nobody typed. @param {Iterable<Node>} nodes @param {Element} [holder] */
+export function readSegments(nodes, holder) {
+  // What the pointer brings up in a row is no part of it.
+  const isHovered =
+    holder !== undefined && !isRoot(holder) && hoveredElements(document).has(holder) && rectOf(holder).height < 200;
   /** @type {Segment[]} */
   const segments = [];
   /** @type {string[]} */
@@ -52,10 +71,17 @@ export function readSegments(nodes) {
       else if (node.data.trim()) segments.push({ node, text: node.data.slice(0, 400), inButton });
       return;
     }
-    if (!(node instanceof Element) || !isLasting(node)) return;
+    if (
+      !(node instanceof Element) ||
+      !isLasting(node) ||
+      (isHovered && node.matches("a, button, :has(> a, > button)") && hasHoverRule(node, "display"))
+    )
+      return;
+    const shadow = shadowOf(node);
+    if (shadow) followChanges(shadow);
     if (isTextField(node) || isEditor(node)) {
-      if (!bridge.edited.has(node) && !isConcealed(node) && rawValue(node))
-        values.push(clip(rawValue(node) ?? "", 200));
+      const value = !bridge.edited.has(node) && !isConcealed(node) && rawValue(node);
+      if (value && !typed.has(typedKey(node, value))) values.push(clip(value, 200));
     } else if (node instanceof HTMLImageElement) {
       if (node.alt) segments.push({ node, text: node.alt, inButton });
     } else
@@ -76,13 +102,7 @@ export function readSegments(nodes) {
   return { segments, values };
 }
 
-export const segmentsOf = memoized((element) => readSegments(childrenOf(element)));
+export const segmentsOf = memoized((element) => readSegments(partsOfRow(element) ?? childrenOf(element), element));
 
 /** @param {Segment[]} segments */
-export const withoutTimes = (segments) =>
-  segments
-    .map(({ text }) => text)
-    .join("\x1f")
-    .replace(TICKING, "⏱")
-    .split("\x1f")
-    .filter(Boolean);
+export const textsOf = (segments) => segments.map(({ text }) => text);

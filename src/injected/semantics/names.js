@@ -1,9 +1,9 @@
 // Accessible names, computed as Chromium computes them but without building its tree.
 
+import { memoized } from "../dom/cache.js";
 import { attributeOf, displayOf, isPainted, tagOf } from "../dom/properties.js";
 import { childrenOf, referencedBy } from "../dom/tree.js";
 import { clip, setOf, squeeze } from "../pure/text.js";
-import { backingSelect } from "./combobox.js";
 import { OPERABLE_ROLES, roleOf } from "./roles.js";
 import { isConcealed, rawValue } from "./states.js";
 import { isDisplayed, NEVER_DRAWN } from "./visibility.js";
@@ -12,6 +12,7 @@ import { generatedText, visibleText } from "./visible_text.js";
 export const NAMED_BY_CONTENT = setOf(
   "button link checkbox radio switch option tab treeitem menuitem menuitemcheckbox menuitemradio heading tooltip",
 );
+const NEVER_NAMED_BY_CONTENT = setOf("image scrollable list table");
 export const LONGEST_NAME = 400;
 
 /** The name that HTML itself gives the element. @param {Element} element @param {Set<Element>} seen */
@@ -33,7 +34,8 @@ function nativeName(element, seen) {
 /** @param {Element} element @param {Set<Element>} seen @param {boolean} withHidden */
 function contentText(element, seen, withHidden) {
   let text = generatedText(element, "::before");
-  const shown = withHidden || isPainted(element);
+  // A control that is itself hidden, as until it is hovered, has the name that it will show.
+  const shown = withHidden || isPainted(element) || !isPainted(seen.values().next().value ?? element);
   for (const child of childrenOf(element)) {
     if (text.length > LONGEST_NAME * 2 || seen.size > 300) break;
     if (child instanceof Text && shown) text += child.data.slice(0, LONGEST_NAME * 8).replace(/\s+/g, " ");
@@ -64,50 +66,41 @@ function textAlternative(element, seen, withHidden) {
   return display === "inline" || display === "contents" ? text : ` ${text} `;
 }
 
-/** @param {Element} element @param {string} role */
-export function nameOf(element, role) {
-  const select = role === "combobox" && backingSelect(element);
-  const sources = [
-    () => (select ? nativeName(select, new Set([select, element])) : ""),
-    () =>
-      referencedBy(element, "aria-labelledby")
-        .map((label) => {
-          const seen = new Set(label === element ? [] : [element]);
-          return textAlternative(label, seen, !isDisplayed(label) || label.ariaHidden === "true");
-        })
-        .join(" "),
-    () => element.ariaLabel,
-    () => nativeName(element, new Set([element])),
-    () => (NAMED_BY_CONTENT.has(role) ? contentText(element, new Set([element]), false) : ""),
-    () =>
-      OPERABLE_ROLES.has(role) || role === "image"
-        ? ""
-        : role === "scrollable"
-          ? ""
-          : visibleText(element, LONGEST_NAME),
-    () => element.getAttribute("title"),
-    () => element.getAttribute("placeholder") ?? element.ariaPlaceholder,
-  ];
-  for (const source of sources) {
-    const name = squeeze(source());
-    if (name) return name.slice(0, LONGEST_NAME);
-  }
-  return "";
+/** The name that a label or the like gives the element. @param {Element} element @param {Element[]} [except] */
+export const labelledName = (element, except = []) => squeeze(nativeName(element, new Set([element, ...except])));
+
+/** @param {Element} element */
+function nameByReference(element) {
+  if (!attributeOf(element, "aria-labelledby")) return "";
+  const names = referencedBy(element, "aria-labelledby").map((label) => {
+    const seen = new Set(label === element ? [] : [element]);
+    return textAlternative(label, seen, !isDisplayed(label) || label.ariaHidden === "true");
+  });
+  return squeeze(names.join(" "));
 }
 
-/** What the markup says about an element that has no name, such as an icon. @param {Element} element */
-export function hintOf(element) {
-  const isSmall = element.childElementCount <= 2 && element.textContent.length < 40;
-  const image = element.matches("img") ? element : isSmall ? element.querySelector("img") : null;
-  const file = image?.getAttribute("src")?.match(/^(?!data:).*?([^/?]+)(\?.*)?$/)?.[1];
-  const icon = isSmall ? element.querySelector("i[class], svg[class], span[class]:empty")?.getAttribute("class") : "";
-  const clues = [element.getAttribute("name"), element.id, element.getAttribute("class"), icon, file];
-  // A swatch has nothing to it but its colour.
-  if (element instanceof HTMLElement && !element.firstChild)
-    clues.unshift(element.style.backgroundColor.replaceAll(" ", ""));
-  if (element instanceof SVGElement) clues.unshift(element.localName, element.getAttribute("fill"));
-  return clip([...new Set(squeeze(clues.join(" ")).split(" "))].join(" "), 60) || undefined;
+/** The name that the markup gives the element, as against one that its contents make. */
+export const givenName = memoized(
+  (element) =>
+    nameByReference(element) ||
+    squeeze(attributeOf(element, "aria-label")) ||
+    (tagOf(element) === "a" && element instanceof HTMLElement ? "" : labelledName(element)),
+);
+
+/** @param {Element} element @param {string} role */
+function nameFromContent(element, role) {
+  if (NAMED_BY_CONTENT.has(role)) return squeeze(contentText(element, new Set([element]), false));
+  return OPERABLE_ROLES.has(role) || NEVER_NAMED_BY_CONTENT.has(role) ? "" : visibleText(element, LONGEST_NAME);
 }
+
+/** @param {Element} element @param {string} role */
+export const nameOf = (element, role) =>
+  (
+    givenName(element) ||
+    nameFromContent(element, role) ||
+    squeeze(attributeOf(element, "title")) ||
+    squeeze(attributeOf(element, "placeholder") ?? attributeOf(element, "aria-placeholder"))
+  ).slice(0, LONGEST_NAME);
 
 /** A few words that name an element in a message. @param {Element} element */
 export function inWords(element) {

@@ -1,7 +1,7 @@
 // Records: the rows, items and cards of a list.
 
 import { memoized } from "../dom/cache.js";
-import { attributeOf, tagOf } from "../dom/properties.js";
+import { attributeOf, classesOf, tagOf } from "../dom/properties.js";
 import { shadowOf } from "../dom/tree.js";
 import { isDisplayed, isShown } from "./visibility.js";
 
@@ -74,12 +74,13 @@ export function headerRowOf(table) {
   return [...(table.tHead?.rows ?? [])].findLast(isShown) ?? (first?.querySelector("td") ? undefined : first);
 }
 
-/** The tag and first class of an element and of its first child; empty unless it has a class and several children. */
+/** How an element is put together; empty unless it has several children. One with no class must match more closely. */
 const buildOf = memoized((element) => {
-  const own = attributeOf(element, "class")?.trim();
-  const first = own && element.firstElementChild;
-  if (!first || !first.nextElementSibling) return "";
-  return [tagOf(element), own.split(/\s/, 1), tagOf(first), attributeOf(first, "class")?.trim().split(/\s/, 1)].join();
+  const first = element.firstElementChild;
+  if (!first?.nextElementSibling) return "";
+  if (classesOf(element).length)
+    return [tagOf(element), classesOf(element)[0], tagOf(first), classesOf(first)[0]].join();
+  return tagOf(element) === "div" && element.childElementCount < 12 ? [...element.children].map(tagOf).join() : "";
 });
 
 /** Whether a plain element is built like its neighbour, as the cards of a list are. @param {Element} element */

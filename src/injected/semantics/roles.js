@@ -1,8 +1,8 @@
 // Roles, in the words of Chromium's accessibility tree.
 
 import { bridge } from "../dom/bridge.js";
-import { memoized } from "../dom/cache.js";
-import { attributeOf, attributesOf, cursorOf, isRoot } from "../dom/properties.js";
+import { perNode } from "../dom/cache.js";
+import { attributeOf, attributesOf, cursorOf, isRoot, tagOf } from "../dom/properties.js";
 import { parentOf } from "../dom/tree.js";
 import { setOf, squeeze } from "../pure/text.js";
 
@@ -66,14 +66,12 @@ const TEXT_TYPES = setOf("text search email url tel password number");
 export const isTextField = (element) =>
   element instanceof HTMLTextAreaElement || (element instanceof HTMLInputElement && TEXT_TYPES.has(element.type));
 
-/** Whether the element is the outermost one of a rich-text editor. */
-export const isEditor = memoized(
-  (element) =>
-    element instanceof HTMLElement &&
-    element.isContentEditable &&
-    element !== document.documentElement &&
-    (element === document.body || !element.parentElement?.isContentEditable),
-);
+/** Whether the element is the outermost one of a rich-text editor. @param {Element} element */
+export const isEditor = (element) =>
+  element instanceof HTMLElement &&
+  element.isContentEditable &&
+  element !== document.documentElement &&
+  (element === document.body || !element.parentElement?.isContentEditable);
 
 /** @param {Element} element @returns {string} */
 function nativeRole(element) {
@@ -82,12 +80,13 @@ function nativeRole(element) {
     return element.list && isTextField(element) ? "combobox" : (INPUT_ROLES[element.type] ?? "textbox");
   }
   if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? "listbox" : "combobox";
-  if (element.localName === "a" || element.localName === "area") return element.hasAttribute("href") ? "link" : "";
-  return TAG_ROLES.get(element.localName) ?? (isEditor(element) ? "textbox" : "");
+  const tag = tagOf(element);
+  if (tag === "a" || tag === "area") return element.hasAttribute("href") ? "link" : "";
+  return TAG_ROLES.get(tag) ?? (isEditor(element) ? "textbox" : "");
 }
 
 /** Empty for a plain container. @type {(element: Element) => string} */
-export const roleOf = memoized((element) => {
+export const roleOf = perNode((element) => {
   const declared = attributeOf(element, "role");
   if (!declared) return nativeRole(element);
   const words = squeeze(declared).toLowerCase().split(" ");
@@ -97,13 +96,17 @@ export const roleOf = memoized((element) => {
   return OPERABLE_ROLES.has(native) || !words.some((word) => word === "none" || word === "presentation") ? native : "";
 });
 
+/** A framework listens for every event where it is mounted, which says nothing of that element. @param {Element} element */
+export const hearsEverything = (element) =>
+  bridge.hovers.has(element) && bridge.drops.has(element) && bridge.scrolls.has(element);
+
 /** @param {Element} element */
 export const hasHandler = (element) =>
-  bridge.handlers.has(element) ||
+  (bridge.presses.has(element) && !hearsEverything(element)) ||
   attributesOf(element).some((name) => name === "onclick" || name === "onmousedown" || name === "ondblclick");
 
-/** Whether a plain element shows any sign of reacting to the pointer. @param {Element} element */
-export function looksClickable(element) {
+/** Whether a plain element shows any sign of reacting to the pointer. */
+export const looksClickable = perNode((element) => {
   if (isRoot(element)) return false;
   if (element instanceof HTMLLabelElement && element.control) return false;
   if (hasHandler(element) || attributeOf(element, "draggable") === "true") return true;
@@ -111,4 +114,4 @@ export function looksClickable(element) {
   if (!/pointer|grab|move|resize/.test(cursorOf(element))) return false;
   const parent = parentOf(element);
   return !parent || cursorOf(parent) !== cursorOf(element);
-}
+});

@@ -1,8 +1,7 @@
 // What a control holds, and the states that it is in.
 
-import { styleOf } from "../dom/properties.js";
+import { attributesOf, styleOf, tagOf } from "../dom/properties.js";
 import { clip, squeeze } from "../pure/text.js";
-import { backingSelect } from "./combobox.js";
 import { isEditor, isTextField, roleOf } from "./roles.js";
 import { visibleText } from "./visible_text.js";
 
@@ -54,8 +53,6 @@ export function rawValue(element) {
     return /^(checkbox|radio|button|submit|reset|image)$/.test(element.type) ? undefined : element.value;
   }
   if (isEditor(element)) return editorText(/** @type {HTMLElement} */ (element));
-  const select = backingSelect(element);
-  if (select) return rawValue(select);
   const shown = /^(combobox|textbox)$/.test(roleOf(element)) ? visibleText(element, 200) : undefined;
   return element.ariaValueText ?? element.ariaValueNow ?? shown;
 }
@@ -71,12 +68,16 @@ export function rawValue(element) {
  * @property {string[]} states
  */
 
-/** @param {Element} element @param {string} role @returns {States} */
-export function statesOf(element, role) {
+const STATEFUL = /^(input|textarea|select|option|button|summary)$/;
+
+/** @param {Element} element @param {string} role @param {string | undefined} value What it holds. @returns {States} */
+export function statesOf(element, role, value) {
+  // Most controls are plain links, which have nothing else to be asked.
+  const isPlain = !STATEFUL.test(tagOf(element)) && !attributesOf(element).some((name) => /^(aria-|role$)/.test(name));
+  if (isPlain && role === "link") return { states: isDisabled(element) ? ["disabled"] : [], url: linkTarget(element) };
   const checked = checkedState(element);
   const details = element.localName === "summary" && element.parentElement;
   const expanded = details ? String(details.hasAttribute("open")) : element.ariaExpanded;
-  const value = rawValue(element);
   const hidden = Boolean(value) && isConcealed(element);
   const flags = {
     checked: checked === true,
@@ -121,6 +122,7 @@ export function statesOf(element, role) {
 /** @param {Element} link @returns {string | undefined} */
 export function linkTarget(link) {
   const written = link.getAttribute("href");
-  const url = written === null || written === "#" ? undefined : URL.parse(written, link.baseURI)?.href;
+  if (written === null || written === "#") return undefined;
+  const url = link instanceof HTMLAnchorElement ? link.href : URL.parse(written, link.baseURI)?.href;
   return url && /^(https?|mailto|tel):/.test(url) ? clip(url, 2000) : undefined;
 }

@@ -1,9 +1,20 @@
 // The one definition of what a person could see.
 
-import { memoized } from "../dom/cache.js";
+import { bridge, hasBridge } from "../dom/bridge.js";
+import { memoized, perNode } from "../dom/cache.js";
 import { rectOf, sameRect, textRect } from "../dom/geometry.js";
-import { attributeOf, displayOf, isPainted, isRoot, positionOf, styleOf, tagOf } from "../dom/properties.js";
-import { ancestorsOf, childrenOf, elementAt, parentOf } from "../dom/tree.js";
+import {
+  classesOf,
+  dataNamesOf,
+  displayOf,
+  floats,
+  isPainted,
+  isRoot,
+  positionOf,
+  styleOf,
+  tagOf,
+} from "../dom/properties.js";
+import { ancestorsOf, childrenOf, nearestAncestors, parentOf } from "../dom/tree.js";
 import { setOf } from "../pure/text.js";
 import { isTransient } from "./transient.js";
 
@@ -12,14 +23,28 @@ import { isTransient } from "./transient.js";
 export const NEVER_DRAWN = setOf("script style template noscript head title meta link datalist desc defs metadata");
 export const TRANSPARENT = /^rgba\(.*, 0(\.0[0-4]\d*)?\)$/;
 
+/** Whether another element has one of its classes or data attributes, as the sections that slide in do. @param {Element} element */
+const hasNamesake = (element) =>
+  classesOf(element).some((name) => document.getElementsByClassName(name)[1]) ||
+  dataNamesOf(element).some((name) => document.querySelectorAll(`[${CSS.escape(name)}]`).length > 1);
+
 /** @param {Element} element @param {CSSStyleDeclaration} style @param {Box} rect */
 function isAboutToFadeIn(element, style, rect) {
-  // Content that appears as it is scrolled to is part of the page.
-  const isMessage =
-    isTransient(element) ||
-    /success|alert|message|notif|confirm/i.test(`${element.getAttribute("class")} ${element.id}`) ||
-    /fixed|absolute/.test(style.position);
-  const awaitsScroll = rect.top >= innerHeight && parseFloat(style.transitionDuration) > 0 && !isMessage;
+  // Content that appears as it is scrolled to is part of the page. The page watches it, or has set it off to slide in.
+  const isAwaited = () =>
+    !hasBridge ||
+    [element, ...nearestAncestors(element, 2)].some((outer) => bridge.sightings.has(outer)) ||
+    (style.transform !== "none" &&
+      (bridge.scrolls.has(window) || bridge.scrolls.has(document)) &&
+      hasNamesake(element));
+  const awaitsScroll =
+    rect.top >= innerHeight &&
+    parseFloat(style.transitionDuration) > 0 &&
+    !floats(element) &&
+    !isTransient(element) &&
+    // What waits in or after a form is its answer.
+    !element.matches("form *, form ~ *") &&
+    isAwaited();
   return awaitsScroll || element.getAnimations().some((animation) => animation.playState === "running");
 }
 
@@ -89,17 +114,23 @@ function isPanelAside(element, rect) {
 
 /** Whether this is a slide that the current one was faded in over. @param {Element} element @param {CSSStyleDeclaration} style @param {Box} rect */
 function isPanelBeneath(element, style, rect) {
-  if (rect.width < 100 || !/slide/i.test(attributeOf(element, "class") ?? "") || style.pointerEvents !== "none")
-    return false;
+  if (rect.width < 100 || displayOf(element) === "inline" || style.pointerEvents !== "none") return false;
+  const isFilled = (/** @type {Element} */ layer) =>
+    sameRect(rectOf(layer), rect) &&
+    (tagOf(layer) === "img" ||
+      styleOf(layer).backgroundImage !== "none" ||
+      /^rgb\(/.test(styleOf(layer).backgroundColor));
   const isOver = (/** @type {Element} */ other) =>
+    element.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING &&
+    tagOf(other) === tagOf(element) &&
+    (Number(styleOf(other).zIndex) || 0) >= (Number(style.zIndex) || 0) &&
     other.classList[0] === element.classList[0] &&
-    /slide/i.test(other.classList[0]) &&
     sameRect(rectOf(other), rect) &&
-    other.textContent.trim() &&
+    [other, ...other.children].some(isFilled) &&
     styleOf(other).pointerEvents !== "none" &&
     styleOf(other).opacity === "1" &&
     isPainted(other);
-  return [...(element.parentElement?.children ?? [])].slice(0, 50).some(isOver);
+  return Array.prototype.slice.call(element.parentElement?.children ?? [], 0, 50).some(isOver);
 }
 
 /** Whether the element lies above or left of where any scrolling could go. @param {Element} element @param {Box} rect */
@@ -145,7 +176,7 @@ const backdropOf = memoized((element) => {
 });
 
 /** The nearest colour behind the element, which is quicker to find than whether it is surely there. @type {(element: Element) => string} */
-const nearestColor = memoized((element) => {
+const nearestColor = perNode((element) => {
   const [{ backgroundColor }, parent] = [styleOf(element), parentOf(element)];
   return backgroundColor !== "rgba(0, 0, 0, 0)"
     ? backgroundColor
@@ -154,10 +185,16 @@ const nearestColor = memoized((element) => {
       : "rgb(255, 255, 255)";
 });
 
+/** An indent moves the lines of a block, and so all that is inline in it. @type {(element: Element) => boolean} */
+const isIndentedAway = perNode((element) => {
+  const parent = displayOf(element) === "inline" && parentOf(element);
+  return parent ? isIndentedAway(parent) : parseFloat(styleOf(element).textIndent) < -900;
+});
+
 /** Whether the element's own text is drawn legibly. */
-export const showsText = memoized((element) => {
+export const showsText = perNode((element) => {
   const style = styleOf(element);
-  if (!isPainted(element) || parseFloat(style.fontSize) < 3 || parseFloat(style.textIndent) < -900) return false;
+  if (!isPainted(element) || parseFloat(style.fontSize) < 3 || isIndentedAway(element)) return false;
   if (element instanceof SVGElement) return true;
   const color = style.webkitTextFillColor;
   if (!TRANSPARENT.test(color) && (color !== nearestColor(element) || color !== backdropOf(element))) return true;
@@ -170,7 +207,7 @@ export const showsText = memoized((element) => {
 });
 
 /** Whether a walk should go into the element. */
-export const isDrawn = memoized((element) => {
+export const isDrawn = perNode((element) => {
   if (NEVER_DRAWN.has(tagOf(element))) return false;
   const [style, display] = [styleOf(element), displayOf(element)];
   if (display === "none" || (display !== "inline" && style.contentVisibility === "hidden")) return false;
@@ -178,7 +215,7 @@ export const isDrawn = memoized((element) => {
 });
 
 /** @type {(element: Element) => boolean} */
-const isDrawnWithAncestors = memoized((element) => {
+const isDrawnWithAncestors = perNode((element) => {
   const parent = parentOf(element);
   return isDrawn(element) && (!parent || isDrawnWithAncestors(parent));
 });
@@ -204,15 +241,3 @@ export const isVisible = (element) => isShown(element) && boxesOf(element).lengt
 
 /** @param {ParentNode} root @param {string} selector */
 export const shownIn = (root, selector) => [...root.querySelectorAll(selector)].filter(isShown);
-
-/** The dialog that keeps a person from the rest of the page, if there is one. @returns {Element | null} */
-export function modalDialog() {
-  const centre = elementAt(innerWidth / 2, innerHeight / 2);
-  const declared = "dialog:modal, [aria-modal=true]";
-  const atCentre =
-    centre &&
-    [centre, ...ancestorsOf(centre)].find((element) =>
-      element.matches(`${declared}, [role=dialog], [role=alertdialog]`),
-    );
-  return atCentre ?? [...document.querySelectorAll(declared)].findLast(isVisible) ?? null;
-}

@@ -1,7 +1,8 @@
 // Text as it is drawn, with what style sheets add to it.
 
 import { rectOf } from "../dom/geometry.js";
-import { displayOf, styleOf, tagOf } from "../dom/properties.js";
+import { displayOf, isPainted, styleOf, tagOf } from "../dom/properties.js";
+import { mayHaveGeneratedText } from "../dom/stylesheets.js";
 import { childrenOf } from "../dom/tree.js";
 import { squeeze } from "../pure/text.js";
 import { roleOf } from "./roles.js";
@@ -9,9 +10,12 @@ import { isDrawn, showsText, TRANSPARENT } from "./visibility.js";
 
 /** @param {Element} element @param {"::before" | "::after"} side */
 export function generatedText(element, side) {
+  if (!mayHaveGeneratedText(element)) return "";
   const style = getComputedStyle(element, side);
   const { content } = style;
   if (!content.includes('"') || style.display === "none") return "";
+  // A tab may keep room for its bold self with a hidden copy of its text.
+  if (style.visibility !== "visible" && isPainted(element)) return "";
   // Alternative text follows a slash. Icon fonts draw from the private-use range, which says nothing.
   const written =
     content
@@ -55,7 +59,7 @@ export function generatedAround(element) {
   const nodes = childrenOf(element);
   const isBare =
     nodes.length === 0 || (nodes.length === 1 && nodes[0] instanceof Text && /^\s*\d[\d.,\s]*$/.test(nodes[0].data));
-  if (!isBare || rectOf(element).width < 1 || !showsText(element)) return undefined;
+  if (!isBare || !mayHaveGeneratedText(element) || rectOf(element).width < 1 || !showsText(element)) return undefined;
   return /** @type {const} */ (["::before", "::after"]).map((side) => {
     const text = generatedText(element, side);
     const style = text && getComputedStyle(element, side);

@@ -7,16 +7,17 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::check::check;
+use super::clipboard::Clipboard;
+use super::date::{fill_date, iso_date};
 use super::drag::drag;
 use super::evaluate::evaluate;
-use super::fill::fill;
+use super::fill::{FieldKind, fill, inspect};
 use super::foresee::{FIRST_ANSWER, Foresight, foresee};
 use super::keyboard::{press_in, press_named};
 use super::load_rows::scroll_for_rows;
 use super::native::NativeUi;
 use super::pointer::{Click, moved_to};
 use super::scroll::{at_end, scroll};
-use super::secrets::Secrets;
 use super::select::select;
 use super::upload::upload;
 use super::wait::wait;
@@ -28,8 +29,9 @@ use crate::page::deadline::{PATIENCE, WHOLE_PAGE, retry, within};
 use crate::page::engine::{Engine, Frame, Target, resolve, top_of};
 use crate::page::network::{Deed, Downloads, Interceptor, Network};
 use crate::page::observe::find_text;
+use crate::page::secrets::Secrets;
 use crate::types::{
-    Action, ActionValue, Chord, Direction, Effects, FailedRequest, Outcome, RequestKind, Rule, Written,
+    Action, ActionValue, Chord, Direction, Effects, ElementState, FailedRequest, Outcome, RequestKind, Rule, Written,
 };
 
 /// Covers a navigation or a download that takes all its time, and the settling after it.
@@ -52,6 +54,7 @@ pub struct Actor {
     pub(in crate::page) interceptor: Arc<Interceptor>,
     pub(in crate::page) console: Arc<Console>,
     pub(in crate::page) native: Arc<NativeUi>,
+    pub(in crate::page) clipboard: Clipboard,
 }
 
 fn deed_of(action: &Action) -> Deed {
@@ -69,6 +72,10 @@ impl Actor {
         let (redactor, mut attempt) = (self.engine.redactor(), Attempt::default());
         let pause = if let Action::Wait { ms, .. } = action { ms.unwrap_or_default() } else { 0 };
         let limit = ACTION_TIMEOUT + Duration::from_millis(pause.into());
+        let page_url = self.engine.tabs.url();
+        if !action.operates_browser() {
+            self.clipboard.before_action(self.engine.cdp(), &page_url, !redactor.is_empty());
+        }
         let unknown = "the action's outcome is unknown, because the page did not answer";
         let done = match within(limit, unknown, Box::pin(self.carry_out(action, secrets, &mut attempt))).await {
             Err(error) if error.code == ErrorCode::DialogOpen && attempt.delivered => Ok(()),
@@ -77,6 +84,11 @@ impl Actor {
             }
             other => other,
         };
+        match &attempt.watch {
+            Some(watch) if watch.has_copied && watch.frame.depth == 0 => self.clipboard.copied_on(Some(&page_url)),
+            Some(watch) if watch.has_copied || action.copies() => self.clipboard.copied_on(None),
+            _ => {}
+        }
         let mut effects = self.take_effects(attempt.watch.as_ref());
         effects.changed = attempt.changed || effects.left_page();
         let error = self.stopped_form().or(done.err()).or_else(|| self.failed_load(action, &effects));
@@ -216,6 +228,12 @@ impl Actor {
             let brief = matches!(action, Action::Evaluate { .. } | Action::Wait { .. }) || action.leaves_page();
             attempt.changed |= engine.tabs.unless_interrupted(watch.settle(brief)).await?;
         }
+        let may_submit =
+            matches!(action, Action::Click { .. } | Action::Press { .. } | Action::Fill { submit: Some(true), .. });
+        if let Some(why) = watch.invalid_form.take().filter(|_| may_submit && !watch.has_sent()) {
+            let message = format!("it was pressed, but the browser did not send the form. {why}");
+            return Err(Error::conflict(ErrorCode::InvalidForm, message));
+        }
         if let (Action::Scroll { direction, .. }, Some(ActionValue::Scrolled(scrolled))) =
             (action, &mut attempt.outcome.value)
         {
@@ -241,7 +259,11 @@ impl Actor {
             action,
             Action::Fill { .. } | Action::Select { .. } | Action::Check { .. } | Action::Upload { .. }
         );
-        *delivered = !action.only_looks() && !confirms;
+        let awaits_hover = outcome.target.as_ref().is_some_and(|element| element.is(ElementState::OnHover));
+        if let Some(target) = target.filter(|_| awaits_hover) {
+            pointer::reveal(engine, target).await?;
+        }
+        *delivered = !action.only_looks() && !confirms && !matches!(action, Action::Goto { .. });
         match action {
             Action::Goto { url } => navigate::goto(engine, &self.downloads, tab, url).await?,
             Action::Back {} => navigate::traverse(engine, tab, -1).await?,
@@ -264,23 +286,35 @@ impl Actor {
             }
             Action::Drag { to, .. } => drag(engine, &self.native, tab, target, &place, to, watch).await?,
             Action::Fill { value, submit, .. } => {
-                outcome.value = fill(engine, element()?, &value.0, secrets, watch).await?.map(ActionValue::json);
+                let date = iso_date(&value.0);
+                let field = inspect(engine, element()?, date.is_some()).await?;
+                let target = element()?.beside(field.r#ref.clone());
+                let held = match date.filter(|_| field.kind == FieldKind::Date) {
+                    Some(date) => Box::pin(fill_date(engine, &target, date, *submit == Some(true), watch)).await?,
+                    None => fill(engine, &target, &field, &value.0, secrets, watch).await?,
+                };
+                outcome.value = held.map(ActionValue::json);
                 (*changed, *delivered) = (true, true);
                 // A field that has already sent itself is gone, and Enter would go to the next page.
-                if *submit == Some(true) && engine.call(&frame, "stillFilling", ()).await.unwrap_or(false) {
+                if *submit == Some(true)
+                    && field.kind != FieldKind::Date
+                    && engine.call(&frame, "stillFilling", ()).await.unwrap_or(false)
+                {
                     press_named(engine, tab, "Enter").await?;
                 }
             }
-            Action::Select { value, .. } => {
-                outcome.value = Some(ActionValue::json(select(engine, element()?, value, secrets, watch).await?));
+            Action::Select { value, remove, .. } => {
+                let held = Box::pin(select(engine, element()?, value, *remove == Some(true), secrets, watch)).await?;
+                outcome.value = Some(ActionValue::json(held));
                 *changed = true;
             }
             Action::Check { checked, .. } => {
                 *changed = check(engine, element()?, checked.unwrap_or(true), watch).await?
             }
             Action::Upload { file_ids, .. } => {
-                outcome.value =
-                    Some(ActionValue::json(upload(engine, &self.downloads, &self.native, element()?, file_ids).await?));
+                outcome.value = Some(ActionValue::json(
+                    upload(engine, &self.downloads, &self.native, element()?, file_ids, watch).await?,
+                ));
             }
             Action::Press { key, .. } => match target {
                 Some(target) => press_in(engine, target, &Chord::parse(key)?).await?,

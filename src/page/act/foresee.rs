@@ -21,7 +21,8 @@ pub struct Foresight {
 /// Empty if the page cannot say, since the action will then fail with the cause.
 pub async fn foresee(engine: &Engine, action: &Action) -> Foresight {
     let enter = match action {
-        Action::Click { .. } => false,
+        // A drop-down is opened by a press, which on any other button would do what that button does.
+        Action::Click { .. } | Action::Select { .. } => false,
         Action::Fill { submit: Some(true), .. } => true,
         Action::Press { key, .. } => Chord::parse(key).is_ok_and(|chord| chord.is_enter()),
         _ => return Foresight::default(),

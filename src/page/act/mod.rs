@@ -2,7 +2,11 @@
 
 mod actor;
 mod check;
+mod clipboard;
+mod date;
 mod drag;
+mod dropdown;
+mod editor;
 mod evaluate;
 mod fill;
 mod foresee;
@@ -12,15 +16,14 @@ mod native;
 mod navigate;
 mod pointer;
 mod scroll;
-mod secrets;
 mod select;
 mod upload;
 mod wait;
 mod watch;
 
 pub use actor::Actor;
+pub use clipboard::Clipboard;
 pub use foresee::Foresight;
 pub use keyboard::{press_named, type_text};
 pub use native::NativeUi;
 pub use pointer::{Click, Point, moved_to, wheel};
-pub use secrets::Secrets;

@@ -5,26 +5,38 @@ use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::{page, target};
 use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, TerminateExecutionParams};
+use serde_json::Value;
 
 use crate::error::{Error, ErrorCode, Result};
-use crate::page::deadline::within;
+use crate::page::deadline::{not_yet, retry, within};
 use crate::page::engine::{Engine, Frame};
 use crate::page::network::Downloads;
 use crate::page::tabs::{MOST_TABS, Phase};
 use crate::types::web_url;
 
+/// For a page to give way to one that has answered.
+const GIVING_WAY: Duration = Duration::from_secs(10);
 const MOMENT: Duration = Duration::from_secs(1);
 
 /// Lets a tab leave a page that is stuck in a script or a dialog.
 pub async fn unstick(engine: &Engine, tab: &Frame) {
-    if engine.tabs.dialog().is_some() {
-        let _ = engine.send(tab, page::HandleJavaScriptDialogParams::new(false)).await;
-    }
-    let crashed = engine.tabs.list().active_tab().is_some_and(|tab| tab.crashed);
-    if !crashed && tokio::time::timeout(MOMENT, engine.send(tab, EvaluateParams::new("0"))).await.is_err() {
-        engine.cdp().post(Some(&tab.session), page::StopLoadingParams {});
-        engine.cdp().post(Some(&tab.session), TerminateExecutionParams {});
-    }
+    let take_dialog = || engine.tabs.list().get_mut(&tab.tab).and_then(|tab| tab.dialog.take());
+    // A script may ask again as soon as it is answered.
+    let dismissing = async {
+        while engine.devtools.until(take_dialog).await.is_ok() {
+            let _ = engine.send(tab, page::HandleJavaScriptDialogParams::new(false)).await;
+        }
+    };
+    let answers = || tokio::time::timeout(MOMENT, engine.send(tab, EvaluateParams::new("0")));
+    let ending = async {
+        let crashed = engine.tabs.list().active_tab().is_some_and(|tab| tab.crashed);
+        if !crashed && answers().await.is_err() {
+            engine.cdp().post(Some(&tab.session), page::StopLoadingParams {});
+            engine.cdp().post(Some(&tab.session), TerminateExecutionParams {});
+            let _ = answers().await;
+        }
+    };
+    tokio::select! { biased; () = dismissing => {}, () = ending => {} }
     engine.tabs.list().get_mut(&tab.tab).into_iter().for_each(|tab| (tab.dialog, tab.crashed) = (None, false));
 }
 
@@ -44,7 +56,11 @@ pub async fn goto(engine: &Engine, downloads: &Downloads, tab: &Frame, url: &str
             Ok(())
         }
         // An error status with no body is still the site's answer, and is reported among the effects.
-        None | Some("") => Ok(()),
+        None | Some("") if answer["loaderId"].is_null() => Ok(()),
+        None | Some("") => {
+            let unmoved = format!("{url} answered, but the page before it did not give way");
+            within(GIVING_WAY, &unmoved, committed(engine, tab, &answer["loaderId"])).await
+        }
         Some("net::ERR_ABORTED") => {
             Err(Error::upstream(ErrorCode::NavigationFailed, format!("{url} gave no page to show")))
         }
@@ -58,6 +74,18 @@ pub async fn goto(engine: &Engine, downloads: &Downloads, tab: &Frame, url: &str
             Err(engine.tabs.explain(failed.as_deref().unwrap_or(url.as_str()), failure))
         }
     }
+}
+
+/// A new tab may commit before its events are heard, so it is asked too.
+async fn committed(engine: &Engine, tab: &Frame, loader: &Value) -> Result<()> {
+    let heard = engine.devtools.until(|| engine.tabs.list().news.navigation.as_ref().map(drop));
+    let asked = retry(GIVING_WAY * 2, |_| async {
+        let tree = engine.send(tab, page::GetFrameTreeParams {}).await.unwrap_or_default();
+        (tree["frameTree"]["frame"]["loaderId"] == *loader)
+            .then_some(())
+            .ok_or_else(|| not_yet(ErrorCode::Timeout, "not yet"))
+    });
+    tokio::select! { biased; heard = heard => heard, asked = asked => asked }
 }
 
 pub async fn traverse(engine: &Engine, tab: &Frame, steps: i64) -> Result<()> {

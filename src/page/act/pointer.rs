@@ -83,6 +83,17 @@ pub async fn aim(engine: &Engine, target: &Target, enabled: bool, attempt: u32) 
     to_viewport(engine, &target.frame, aimed.point).await
 }
 
+/// Rests the pointer on what is around a control that shows on hover, until it does.
+pub async fn reveal(engine: &Engine, target: &Target) -> Result<()> {
+    for attempt in 0..7 {
+        let Some(point) = target.ask(engine, "hoverPoint", json!({"attempt": attempt})).await? else { break };
+        if let Ok(point) = to_viewport(engine, &target.frame, point).await {
+            engine.send(top_of(&target.frame), moved_to(point)).await?;
+        }
+    }
+    Ok(())
+}
+
 pub fn point_in_viewport(engine: &Engine, place: &Place) -> Result<Point> {
     let (viewport, point) = (engine.tabs.viewport(), Point { x: place.x.unwrap_or(-1.0), y: place.y.unwrap_or(-1.0) });
     if (0.0..f64::from(viewport.width)).contains(&point.x) && (0.0..f64::from(viewport.height)).contains(&point.y) {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
@@ -24,6 +25,14 @@ const ANNOUNCED: Duration = Duration::from_millis(500);
 const SCRIPTS: Duration = Duration::from_millis(1000);
 const ALL_REQUESTS: Duration = Duration::from_secs(12);
 
+/// What a document did by the time that it came to rest.
+#[derive(Deserialize)]
+struct Reaction {
+    changed: bool,
+    copied: bool,
+    invalid: Option<String>,
+}
+
 /// One action being watched, until this is dropped.
 pub struct Watch<'a> {
     engine: &'a Engine,
@@ -33,6 +42,10 @@ pub struct Watch<'a> {
     began: Instant,
     /// When the input was over. What started by then is surely its doing.
     input_ended: Instant,
+    /// Whether the page has written to the clipboard.
+    pub has_copied: bool,
+    /// Why the browser would not send a form, if it would not.
+    pub invalid_form: Option<String>,
 }
 
 impl Drop for Watch<'_> {
@@ -51,7 +64,16 @@ impl<'a> Watch<'a> {
         deed: Deed,
     ) -> Self {
         network.log().begin_action(deed);
-        Self { engine, network, downloads, frame, began: Instant::now(), input_ended: Instant::now() }
+        Self {
+            engine,
+            network,
+            downloads,
+            frame,
+            began: Instant::now(),
+            input_ended: Instant::now(),
+            has_copied: false,
+            invalid_form: None,
+        }
     }
 
     fn patience_for(&self, request: &Request, habit: Option<Habit>, last_commit: Option<Instant>) -> Instant {
@@ -125,7 +147,7 @@ impl<'a> Watch<'a> {
         changed
     }
 
-    async fn wait_for_quiet(&self, mut brief: bool) -> Result<bool> {
+    async fn wait_for_quiet(&mut self, mut brief: bool) -> Result<bool> {
         let (Engine { devtools, tabs, .. }, mut changed, mut script_time) = (self.engine, false, SCRIPTS);
         loop {
             brief &= !self.network_settled().await?;
@@ -134,18 +156,25 @@ impl<'a> Watch<'a> {
                 _ => self.frame.clone(),
             };
             let started = Instant::now();
-            let quiet =
-                self.engine.call::<bool>(&frame, "quiet", json!({"limit": script_time.as_millis(), "brief": brief}));
+            let quiet = self.engine.call::<Reaction>(
+                &frame,
+                "quiet",
+                json!({"limit": script_time.as_millis(), "brief": brief}),
+            );
             let navigating = devtools.until(|| {
                 let is_fetching = tabs.loads().phase(&frame.id) == Some(Phase::Fetching);
                 (is_fetching && self.busy_until().is_some()).then_some(())
             });
             // Chromium holds calls back while a navigation is pending, and a busy page may not answer at all.
+            let mut reaction = None;
             let answered = tokio::select! {
-                quiet = quiet => quiet.map(|mutated| changed |= mutated).is_ok(),
+                quiet = quiet => quiet.map(|found| reaction = Some(found)).is_ok(),
                 navigating = navigating => navigating.map(|()| false)?,
                 () = tokio::time::sleep(script_time + GRACE * 2) => true,
             };
+            if let Some(Reaction { changed: mutated, copied, invalid }) = reaction {
+                (changed, self.has_copied, self.invalid_form) = (changed | mutated, self.has_copied | copied, invalid);
+            }
             script_time = script_time.saturating_sub(started.elapsed().max(Duration::from_millis(20)));
 
             let idle = devtools.between_events(|| self.busy_until()).is_none();
@@ -157,7 +186,11 @@ impl<'a> Watch<'a> {
 
     /// Whether the site has accepted a write since the action began.
     pub fn has_sent(&self) -> bool {
-        self.network.log().has_sent_since(self.began)
+        self.has_sent_since(self.began)
+    }
+
+    pub fn has_sent_since(&self, moment: Instant) -> bool {
+        self.network.log().has_sent_since(moment)
     }
 
     /// What the action started that is still going on.

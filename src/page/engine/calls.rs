@@ -29,7 +29,10 @@ const MOST_FRAMES: usize = 20;
 pub const FRAME_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The calls that can make refs. A refusal may be followed by an observation, but makes none itself.
-const MAKES_REFS: [&str; 9] = [
+const MAKES_REFS: [&str; 12] = [
+    "beginDate",
+    "stepToDay",
+    "tagToRemove",
     "chosenControl",
     "snapshot",
     "findText",

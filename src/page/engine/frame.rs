@@ -59,7 +59,8 @@ pub fn top_of(frame: &Arc<Frame>) -> &Arc<Frame> {
 /// Makes an element fit to leave the page: with its box in the viewport, and no secret in its texts.
 pub fn export(element: &mut Element, redactor: &Redactor, placement: Placement) {
     element.r#box = placement.apply(element.r#box.map(f64::from)).map(|number| number.round() as i32);
-    let optional = [&mut element.hint, &mut element.value, &mut element.url, &mut element.placeholder];
+    let optional =
+        [&mut element.hint, &mut element.mark, &mut element.value, &mut element.url, &mut element.placeholder];
     for text in optional.into_iter().flatten().chain([&mut element.name]).chain(element.options.iter_mut().flatten()) {
         redactor.in_place(text);
     }

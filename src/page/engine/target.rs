@@ -48,6 +48,11 @@ fn stale(reference: &str, why: &str) -> Error {
 }
 
 impl Target {
+    /// Another element of the same frame.
+    pub fn beside(&self, r#ref: String) -> Self {
+        Self { frame: self.frame.clone(), r#ref }
+    }
+
     /// Calls the engine about this element. If its document is gone, the ref is stale.
     pub async fn ask<T: DeserializeOwned>(&self, engine: &Engine, name: &str, mut options: Value) -> Result<T> {
         options["ref"] = self.r#ref.clone().into();

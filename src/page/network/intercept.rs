@@ -1,4 +1,5 @@
-//! Requests that are paused on their way out: forms that need approval, and those that get the session's headers.
+//! Requests that are paused on their way out: forms that need approval, those that get the session's headers, and
+//! those that a site wants a login for.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -8,9 +9,11 @@ use chromiumoxide::cdp::browser_protocol::fetch::{self, RequestStage};
 use chromiumoxide::cdp::browser_protocol::network::{ErrorReason, ResourceType};
 use serde_json::Value;
 
+use super::logins::Logins;
 use crate::egress::site;
 use crate::error::Result;
 use crate::page::devtools::{Devtools, text};
+use crate::page::secrets::Secrets;
 
 #[derive(Default)]
 struct ExtraHeaders {
@@ -47,11 +50,18 @@ pub struct Interceptor {
     holds_posts: AtomicBool,
     /// The address of the last form that was stopped.
     held_post: Mutex<Option<String>>,
+    logins: Logins,
 }
 
 impl Interceptor {
     pub fn new(devtools: Arc<Devtools>) -> Self {
-        Self { devtools, headers: Mutex::default(), holds_posts: AtomicBool::new(false), held_post: Mutex::default() }
+        Self {
+            devtools,
+            headers: Mutex::default(),
+            holds_posts: AtomicBool::new(false),
+            held_post: Mutex::default(),
+            logins: Logins::default(),
+        }
     }
 
     pub async fn add_headers(&self, values: BTreeMap<String, String>, sites: Vec<String>) -> Result<()> {
@@ -68,6 +78,15 @@ impl Interceptor {
         if hold && !held { self.enable().await } else { Ok(()) }
     }
 
+    /// From now on, a site that asks for HTTP authentication is answered from `secrets`, if there are any.
+    pub async fn sign_in_from(&self, secrets: Option<Arc<dyn Secrets>>) -> Result<()> {
+        if self.logins.take_from(secrets) { self.enable().await } else { Ok(()) }
+    }
+
+    pub fn challenged(&self, params: &Value, asker: Option<String>) {
+        self.logins.answer(self.devtools.clone(), params, asker);
+    }
+
     pub fn stop_holding_posts(&self) {
         self.holds_posts.store(false, SeqCst);
     }
@@ -80,7 +99,7 @@ impl Interceptor {
         self.headers.lock().unwrap().has_shown_a_site |= text(&frame["url"]).starts_with("http");
     }
 
-    /// Pausing costs each request a round trip, so only documents are paused unless there are headers to add.
+    /// Pausing costs each request a round trip, so few kinds are paused unless there are headers to add.
     async fn enable(&self) -> Result<()> {
         let paused = |resource_type, stage| fetch::RequestPattern {
             url_pattern: None,
@@ -88,11 +107,13 @@ impl Interceptor {
             request_stage: Some(stage),
         };
         let patterns = if self.headers.lock().unwrap().values.is_empty() {
-            vec![paused(Some(ResourceType::Document), RequestStage::Request)]
+            let scripted = [ResourceType::Xhr, ResourceType::Fetch].into_iter().filter(|_| self.logins.are_given());
+            scripted.chain([ResourceType::Document]).map(|kind| paused(Some(kind), RequestStage::Request)).collect()
         } else {
             vec![paused(None, RequestStage::Request), paused(Some(ResourceType::Other), RequestStage::Response)]
         };
-        Ok(self.devtools.cdp().send(None, fetch::EnableParams::builder().patterns(patterns).build()).await.map(drop)?)
+        let enable = fetch::EnableParams::builder().patterns(patterns).handle_auth_requests(self.logins.are_given());
+        Ok(self.devtools.cdp().send(None, enable.build()).await.map(drop)?)
     }
 
     /// `is_callers` is false while a tab of our own is open, whose request this may be.

@@ -4,6 +4,7 @@ mod downloads;
 mod habits;
 mod intercept;
 mod log;
+mod logins;
 mod request;
 mod tracker;
 mod views;

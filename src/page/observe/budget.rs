@@ -22,7 +22,7 @@ impl Cut {
 }
 
 fn cost(line: &PlacedLine) -> usize {
-    line.text.chars().count() + 1
+    line.text.chars().count() + line.marking + 1
 }
 
 /// Keeps the lines nearest the viewport. What is below it is worth more than what has been scrolled past.
@@ -69,7 +69,7 @@ pub fn in_order(mut lines: Vec<PlacedLine>, budget: usize, skip: usize) -> Cut {
     lines.truncate(kept + 1);
     let mut resume_at = 0;
     if kept == 0 && end > 0 {
-        let head: String = lines[0].text.chars().take(room - 1).collect();
+        let head: String = lines[0].text.chars().take(room.saturating_sub(lines[0].marking + 1).max(1)).collect();
         let head = head.rfind(' ').filter(|at| *at > head.len() / 2).map_or(&*head, |at| &head[..=at]);
 
         let length = head.chars().count();

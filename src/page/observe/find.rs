@@ -26,8 +26,7 @@ pub async fn find_text(engine: &Engine, text: &str) -> Result<Matches> {
         for mut raw in in_frame.lines {
             let place = raw.place.take();
             let line = raw.into_line(placement, engine.redactor());
-            let r#ref = place.or_else(|| Some(line.controls().next()?.r#ref.clone()));
-            matches.push(Match { r#ref, line: line.text(&url), text: line.words() });
+            matches.push(Match { r#ref: place, line: line.text(&url), text: line.words() });
         }
     }
     matches.truncate(MOST_MATCHES);

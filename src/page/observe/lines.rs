@@ -7,7 +7,7 @@ use serde::Deserialize;
 use crate::page::engine::{FrameElement, Placement, export};
 use crate::redact::Redactor;
 use crate::text::one_line;
-use crate::types::{Cell, Lead, Line, Part, TextSpan};
+use crate::types::{Cell, Element, Lead, Line, Part, TextSpan};
 
 /// What the engine puts between two blocks within a line.
 const APART: char = '\u{2029}';
@@ -33,7 +33,7 @@ pub struct RawLine {
     #[serde(default)]
     pub gap: bool,
     pub frame: Option<FrameElement>,
-    /// A ref for a line that has no element of its own.
+    /// The ref of what a search found in it.
     pub place: Option<String>,
 }
 
@@ -66,12 +66,34 @@ impl RawLine {
                 (None, [Part::Text(only)]) => only.clone(),
                 (None, _) => String::new(),
             };
-            TextSpan { parts, words, cell }
+            redact_across_parts(TextSpan { parts, words, cell }, redactor)
         };
         let mut line = Line { lead: self.lead, spans: self.spans.into_iter().map(span).collect(), window: None };
         redact_across_cells(&mut line, redactor);
         line
     }
+}
+
+/// A secret can begin in a control's name and go on in the text after it. The span's text is then written as one.
+fn redact_across_parts(span: TextSpan, redactor: &Redactor) -> TextSpan {
+    if span.parts.len() < 2 || redactor.is_empty() {
+        return span;
+    }
+    let texts = span.parts.iter().filter_map(|part| match part {
+        Part::Text(text) => Some(&**text),
+        Part::Control(element) => Some(&*element.name),
+        _ => None,
+    });
+    let texts: Vec<&str> = texts.collect();
+    if [texts.join(" "), texts.concat()].iter().all(|joined| redactor.text(joined) == *joined) {
+        return span;
+    }
+    let others = span.parts.iter().filter_map(|part| match part {
+        Part::Text(_) => None,
+        Part::Control(element) => Some(Part::Control(Arc::new(Element { name: String::new(), ..(**element).clone() }))),
+        other => Some(other.clone()),
+    });
+    TextSpan { parts: others.chain([Part::Text(one_line(&span.words))]).collect(), ..span }
 }
 
 /// A secret can lie in several cells, as a card's number does in fours. The row's text then goes in its first.
@@ -98,6 +120,8 @@ pub struct PlacedLine {
     pub line: Line,
     /// What `line` is written as.
     pub text: String,
+    /// The most characters that are written with it, to show what record it is in.
+    pub marking: usize,
     /// Pixels from the viewport; negative above it.
     pub distance: i64,
     /// For each frame on the way in, an observation's number and a line of it.

@@ -7,7 +7,7 @@ use image::codecs::jpeg::JpegEncoder;
 use image::{ImageFormat, Rgb, RgbImage};
 
 use crate::error::{Error, Result};
-use crate::types::Element;
+use crate::types::{Element, ElementState};
 
 const MASK: Rgb<u8> = Rgb([40, 40, 40]);
 const WHITE: Rgb<u8> = Rgb([255, 255, 255]);
@@ -45,7 +45,8 @@ pub fn draw_refs(jpeg: &[u8], elements: &[Arc<Element>]) -> Result<Vec<u8>> {
         let (right, bottom) = (image.width() as i32, image.height() as i32);
         let shown = elements.iter().filter(|element| {
             let [x, y, width, height] = element.r#box;
-            x < right && y < bottom && x.saturating_add(width) > 0 && y.saturating_add(height) > 0
+            let is_drawn = !element.is(ElementState::OnHover) && !matches!(&*element.role, "list" | "table");
+            is_drawn && x < right && y < bottom && x.saturating_add(width) > 0 && y.saturating_add(height) > 0
         });
         for (element, colour) in shown.zip(MARKS.into_iter().cycle()) {
             let [x, y, width, height] = element.r#box.map(|number| number.clamp(-100_000, 100_000));

@@ -130,7 +130,8 @@ impl<'a> Reader<'a> {
         };
         for mut container in snapshot.containers {
             container.parent = in_page(container.parent, &numbers);
-            container.columns.iter_mut().for_each(|label| redactor.in_place(label));
+            let word = container.emphasis.iter_mut().flat_map(|emphasis| &mut emphasis.word);
+            container.columns.iter_mut().chain(word).for_each(|text| redactor.in_place(text));
             numbers.push(self.page.containers.add(container));
         }
         let mut from = position.from.get(1..).unwrap_or_default();
@@ -159,7 +160,8 @@ impl<'a> Reader<'a> {
     }
 
     fn add(&mut self, place: PlacedLine, line: Line) {
-        let placed = place.with(line, &self.page.url);
+        let placed = PlacedLine { marking: self.page.containers.marking_of(place.container), ..place }
+            .with(line, &self.page.url);
         if !placed.text.is_empty() {
             self.page.size += placed.text.len();
             self.page.lines.push(placed);
@@ -175,7 +177,7 @@ impl<'a> Reader<'a> {
         from: &[(u64, usize)],
     ) -> Result<()> {
         let name = format!("frame {}", quoted(&self.engine.redactor().text(&element.name)));
-        let own = RawContainer { role: ContainerRole::Frame, parent: place.container, columns: Vec::new() };
+        let own = RawContainer::plain(ContainerRole::Frame, place.container);
         let (start, container) = (self.page.lines.len(), self.page.containers.add(own));
         if from.is_empty() {
             self.add(PlacedLine { container, ..place.clone() }, Line::note(format!("{name}:")));

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::lines::PlacedLine;
-use crate::types::{Container, ContainerRole, Node, Side};
+use crate::types::{Container, ContainerRole, Emphasis, Node, RECORD_MARK, Side};
 
 /// Deeper containers count as part of the one around them. A tree is stored as JSON, whose depth is limited.
 const DEEPEST: usize = 24;
@@ -15,6 +15,13 @@ pub struct RawContainer {
     pub parent: Option<usize>,
     #[serde(default)]
     pub columns: Vec<String>,
+    pub emphasis: Option<Emphasis>,
+}
+
+impl RawContainer {
+    pub fn plain(role: ContainerRole, parent: Option<usize>) -> Self {
+        Self { role, parent, columns: Vec::new(), emphasis: None }
+    }
 }
 
 /// The containers of all frames of one observation.
@@ -29,6 +36,15 @@ impl Containers {
         }
         self.0.push(container);
         Some(self.0.len() - 1)
+    }
+
+    /// The most that the marks of its records can add to a line.
+    pub fn marking_of(&self, innermost: Option<usize>) -> usize {
+        let around = std::iter::successors(innermost, |number| self.0[*number].parent).map(|number| &self.0[number]);
+        let records = around.filter(|container| container.role == ContainerRole::Record);
+        records
+            .map(|record| RECORD_MARK.len() + record.emphasis.as_ref().map_or(0, |own| own.to_string().len() + 1))
+            .sum()
     }
 
     /// Outermost first.
@@ -46,8 +62,9 @@ impl Containers {
             let mut nodes = &mut top;
             for (depth, number) in path.iter().enumerate() {
                 if depth >= shared {
-                    let RawContainer { role, columns, .. } = &self.0[*number];
-                    nodes.push(Node::Container(Container { role: *role, columns: columns.clone(), nodes: Vec::new() }));
+                    let RawContainer { role, columns, emphasis, .. } = &self.0[*number];
+                    let (columns, emphasis) = (columns.clone(), emphasis.clone());
+                    nodes.push(Node::Container(Container { role: *role, columns, emphasis, nodes: Vec::new() }));
                 }
                 let Some(Node::Container(inner)) = nodes.last_mut() else {
                     unreachable!("an open container comes last")
@@ -76,7 +93,7 @@ mod tests {
             let (mut containers, mut numbers) = (Containers::default(), vec![None]);
             for _ in 0..200 {
                 let parent = numbers[numbers.len() - random.random_range(1..=numbers.len().min(3))];
-                numbers.push(containers.add(RawContainer { role: ContainerRole::Record, parent, columns: Vec::new() }));
+                numbers.push(containers.add(RawContainer::plain(ContainerRole::Record, parent)));
             }
             let texts: Vec<String> = (0..100).map(|number| number.to_string()).collect();
             let line = |text: &String| PlacedLine {
@@ -86,7 +103,7 @@ mod tests {
             };
             let tree = Snapshot { url: String::new(), nodes: containers.fill(texts.iter().map(line).collect()) };
             let stored: Snapshot = serde_json::from_str(&serde_json::to_string(&tree).unwrap()).unwrap();
-            assert_eq!(stored.text(), texts.join("\n"));
+            assert_eq!(stored.lines().map(Line::reading).collect::<Vec<_>>(), texts);
         }
     }
 }

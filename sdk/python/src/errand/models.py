@@ -157,12 +157,18 @@ class Element(BaseModel):
     ref: str
     role: Annotated[
         str,
-        Field(description="An ARIA role, or `clickable`, `scrollable`, `canvas`, `date`, `time` or `color`."),
+        Field(
+            description="An ARIA role, or `clickable`, `scrollable`, `dropzone`, `canvas`, `date`, `time` or `color`."
+        ),
     ]
     name: str
+    name_from_markup: Annotated[
+        bool | None,
+        Field(description="Whether no person could read `name`, which is the markup's word for an icon."),
+    ] = None
     hint: Annotated[
         str | None,
-        Field(description="What the markup says about an element that has no name."),
+        Field(description="What the markup says about an element that has no name of its own, or only a symbol."),
     ] = None
     value: Annotated[
         str | None,
@@ -175,9 +181,13 @@ class Element(BaseModel):
     states: Annotated[
         list[str],
         Field(
-            description="Any of `checked`, `unchecked`, `mixed`, `selected`, `pressed`, `expanded`, `collapsed`, `current`, `disabled`,\n`readonly`, `required`, `invalid`, `multiple` and `filled`."
+            description="Any of `checked`, `unchecked`, `mixed`, `selected`, `pressed`, `expanded`, `collapsed`, `current`, `disabled`,\n`readonly`, `required`, `invalid`, `multiple` and `filled`. One that is drawn unlike the others of its kind is\n`highlighted`, `bold` or otherwise `marked`. One that shows only under the pointer is `on_hover`."
         ),
     ]
+    mark: Annotated[
+        str | None,
+        Field(description="The page's own word for why it is drawn unlike the others, such as `unread`."),
+    ] = None
     url: Annotated[str | None, Field(description="Where a link leads.")] = None
     type: Annotated[
         str | None,
@@ -1059,6 +1069,10 @@ class Action11(BaseModel):
     ref: str | None = None
     selector: str | None = None
     value: list[str] | str
+    remove: Annotated[
+        bool | None,
+        Field(description="Takes them out of a tag picker or a multiple select instead."),
+    ] = None
     type: Literal["select"]
 
 

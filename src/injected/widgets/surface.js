@@ -2,10 +2,11 @@
 
 import { styleOf } from "../dom/properties.js";
 import { focusedElement, parentOf } from "../dom/tree.js";
+import { codeEditorOf } from "./code_editor.js";
 import { boxAround } from "./combobox.js";
-import { imageOf } from "./image_maps.js";
-import { isCombobox, isTextField } from "./roles.js";
-import { isDisplayed, isVisible } from "./visibility.js";
+import { imageOf } from "../semantics/image_maps.js";
+import { isCombobox, isTextField } from "../semantics/roles.js";
+import { isDisplayed, isVisible } from "../semantics/visibility.js";
 
 /**
  * What a person would press to operate the element: itself, or the styled label that stands in for it.
@@ -13,6 +14,8 @@ import { isDisplayed, isVisible } from "./visibility.js";
  */
 export function surfaceOf(element) {
   if (element instanceof HTMLAreaElement) return imageOf(element);
+  const editor = codeEditorOf(element);
+  if (editor) return editor;
   if (isVisible(element)) return element;
   if (!(element instanceof HTMLInputElement || element instanceof HTMLSelectElement)) return null;
   if (["checkbox", "radio", "file"].includes(element.type)) {

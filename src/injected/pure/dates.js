@@ -1,0 +1,115 @@
+// The order in which a field writes a date, and whether it holds the one that was meant.
+
+/**
+ * @typedef {{year: number, month: number, day: number}} Day
+ * @typedef {{order: ("year" | "month" | "day")[], separator: string, shortYear?: boolean}} Format
+ */
+
+/** @type {Format} */
+export const ISO = { order: ["year", "month", "day"], separator: "-" };
+
+/** Reads a pattern such as `dd/mm/yyyy`, `TT.MM.JJJJ` or `d/m/Y`. @param {string} text @returns {Format | undefined} */
+export function formatOfPattern(text) {
+  const found = /(?<![\p{L}\d])((\p{L})\2{0,3})( ?[-./] ?)((\p{L})\5{0,3})\3((\p{L})\7{0,3})(?![\p{L}\d])/u.exec(
+    text.replaceAll("%", ""),
+  );
+  const runs = found ? [found[1], found[4], found[6]] : [];
+  // Each language has its own letters, but the year is the longest run or a y, and nearly all have m for the month.
+  const [month, longest] = [
+    runs.findIndex((run) => /^[mм]{1,2}$/i.test(run)),
+    runs.findIndex((run) => run.length === 4),
+  ];
+  const year = longest >= 0 ? longest : runs.findIndex((run) => /^y/i.test(run));
+  if (!found || month < 0 || year < 0 || year === month || year === 1) return undefined;
+  const order = runs.map((_, index) => (index === year ? "year" : index === month ? "month" : "day"));
+  return { order, separator: found[3], shortYear: runs[year].length === 2 };
+}
+
+/** Reads a date that can be taken in only one way, such as `25/12/2026`. @param {string} text @returns {Format | undefined} */
+export function formatOfExample(text) {
+  const [, first, separator, second, third] = /(?<!\d)(\d{1,4})( ?[-./] ?)(\d\d?)\2(\d{1,4})(?!\d)/.exec(text) ?? [];
+  if (first?.length === 4) return Number(second) <= 12 ? { order: ["year", "month", "day"], separator } : undefined;
+  if (third?.length !== 4 || Number(first) > 12 === Number(second) > 12) return undefined;
+  return { order: Number(first) > 12 ? ["day", "month", "year"] : ["month", "day", "year"], separator };
+}
+
+/** @param {Day} day @param {Format} format */
+export const written = (day, { order, separator, shortYear }) =>
+  order
+    .map((part) =>
+      part === "year"
+        ? String(day.year)
+            .padStart(4, "0")
+            .slice(shortYear ? 2 : 0)
+        : String(day[part]).padStart(2, "0"),
+    )
+    .join(separator);
+
+/** A page need not say what language its picker speaks. */
+const LANGUAGES = "en de fr es it pt nl sv da nb fi pl cs ro hu tr el ru uk ar he hi th vi id ja ko zh".split(" ");
+/** @type {Map<string, string[][]>} */
+const monthNames = new Map();
+
+/** For long and then short names, the forms of each month's name. @param {string} language */
+function monthsIn(language) {
+  const forms = (/** @type {"long" | "short"} */ month) => {
+    const formats = [{ month }, { month, day: /** @type {const} */ ("numeric") }].map(
+      (parts) => new Intl.DateTimeFormat(language, { ...parts, calendar: "gregory" }),
+    );
+    return Array.from({ length: 12 }, (_, index) => {
+      const date = new Date(2001, index, 15);
+      return [
+        formats[0].format(date),
+        formats[1].formatToParts(date).find((part) => part.type === "month")?.value ?? "",
+      ]
+        .map((name) => name.toLowerCase().replace(/\.$/, ""))
+        .filter((name) => /\p{L}/u.test(name));
+    });
+  };
+  if (!monthNames.has(language)) monthNames.set(language, [...forms("long"), ...forms("short")]);
+  return monthNames.get(language) ?? [];
+}
+
+/** The month, from 1, that a text names. @param {string} text @param {string[]} preferred The page's languages. */
+export function monthNamedIn(text, preferred) {
+  const lower = text.toLowerCase();
+  const at = (/** @type {string} */ name) => {
+    const spelled = name.replace(/[^\p{L}\p{M}\d ]/gu, ".");
+    return lower.search(
+      new RegExp(/\d/.test(name) ? `(?<!\\d)${spelled}(?!\\d)` : `(?<!\\p{L})${spelled}(?!\\p{L})`, "u"),
+    );
+  };
+  const known = Intl.DateTimeFormat.supportedLocalesOf(
+    preferred.filter((tag) => /^[a-z]{2,3}(-[a-z]{2})?$/i.test(tag)),
+  );
+  const found = [...known, ...LANGUAGES].flatMap((language) =>
+    monthsIn(language).flatMap((names, index) =>
+      names
+        .filter((name) => lower.includes(name))
+        .map((name) => ({ month: (index % 12) + 1, at: at(name), length: name.length })),
+    ),
+  );
+  // The title comes before the weekdays, whose short names can be a month's too.
+  return found.filter(({ at }) => at >= 0).sort((one, other) => one.at - other.at || other.length - one.length)[0]
+    ?.month;
+}
+
+/** Whether the text is that day. "either" is for numbers that fit in one order, when the field's own is not known. @param {string} text @param {Day} day @param {Format | undefined} format @param {string[]} languages @returns {"yes" | "no" | "either"} */
+export function holdsDay(text, day, format, languages) {
+  const numbers = text.match(/\d+/g)?.map(Number) ?? [];
+  const fits = (/** @type {Format["order"]} */ order) =>
+    order.every(
+      (part, index) => numbers[index] === day[part] || (part === "year" && numbers[index] === day.year % 100),
+    );
+  // A weekday's short name may come first, and be a month's too.
+  const words = text.match(/\p{L}{3,}/gu) ?? [];
+  const month = words.map((word) => monthNamedIn(word, languages)).findLast(Boolean);
+  if (month)
+    return month === day.month && (fits(["day", "year"]) || fits(["year", "day"]) || numbers.join() === String(day.day))
+      ? "yes"
+      : "no";
+  if (numbers[0] > 31 || format)
+    return fits(numbers[0] > 31 ? ["year", "month", "day"] : (format?.order ?? [])) ? "yes" : "no";
+  if (!fits(["day", "month", "year"]) && !fits(["month", "day", "year"])) return "no";
+  return day.day > 12 || day.day === day.month ? "yes" : "either";
+}

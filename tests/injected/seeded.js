@@ -1,0 +1,3 @@
+export function seeded(seed) {
+  return (below) => (seed = (seed * 48271) % 2147483647) % below;
+}
