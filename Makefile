@@ -6,7 +6,7 @@ NOTTE := .cache/notte-1.9.7/installed .cache/notte-1.10.0/installed
 JAVASCRIPT := '**/*.{js,jsx,mjs,ts,mts}'
 RELEASE := target/release/errand
 
-.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-faults bench-scale bench-breakdown release debug tools
+.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-faults bench-scale bench-breakdown release debug tools
 
 demo: release
 	python3 scripts/demo.py $(RELEASE)
@@ -47,6 +47,9 @@ bench: release tools .cache/peers/installed
 bench-miniwob: release tools .cache/miniwob/installed
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/miniwob.py $(ARGS)
 
+bench-operable: release tools .cache/gitea/installed .cache/wagtail/installed
+	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/operable.py $(ARGS)
+
 bench-faults bench-scale bench-breakdown: bench-%: release tools
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/$*.py
 
@@ -81,6 +84,13 @@ node_modules/installed: package-lock.json
 
 .cache/miniwob/installed: | .cache/venv/installed
 	$(TOOLS)/$(PIP) --no-deps --target $(@D) miniwob==1.1.0 && touch $@
+
+.cache/gitea/installed: | .cache/venv/installed
+	$(TOOLS)/$(PIP) py-rattler
+	$(TOOLS)/python scripts/conda_install.py $(@D) gitea=1.25.5 && touch $@
+
+.cache/wagtail/installed:
+	python3 -m venv $(@D) && $(@D)/bin/$(PIP) wagtail==8.1.1 && touch $@
 
 .cache/peers/installed:
 	python3 -m venv $(@D) && $(@D)/bin/$(PIP) browser-use
