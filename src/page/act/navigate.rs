@@ -27,13 +27,20 @@ pub async fn unstick(engine: &Engine, tab: &Frame) {
             let _ = engine.send(tab, page::HandleJavaScriptDialogParams::new(false)).await;
         }
     };
-    let answers = || tokio::time::timeout(MOMENT, engine.send(tab, EvaluateParams::new("0")));
+    // A loop of dialogs can answer a question between two of them, but no timer runs until it has ended.
+    let is_asking = engine.tabs.dialog().is_some();
+    let question = if is_asking { "new Promise(done => setTimeout(done))" } else { "0" };
+    let answers = || async {
+        let question = EvaluateParams { await_promise: Some(true), ..EvaluateParams::new(question) };
+        tokio::time::timeout(MOMENT, engine.send(tab, question)).await.is_ok_and(|answer| !is_asking || answer.is_ok())
+    };
     let ending = async {
         let crashed = engine.tabs.list().active_tab().is_some_and(|tab| tab.crashed);
-        if !crashed && answers().await.is_err() {
+        let mut tries = if is_asking { 4 } else { 1 };
+        while !crashed && !answers().await && tries > 0 {
             engine.cdp().post(Some(&tab.session), page::StopLoadingParams {});
             engine.cdp().post(Some(&tab.session), TerminateExecutionParams {});
-            let _ = answers().await;
+            tries -= 1;
         }
     };
     tokio::select! { biased; () = dismissing => {}, () = ending => {} }
