@@ -6,7 +6,7 @@ NOTTE := .cache/notte-1.9.7/installed .cache/notte-1.10.0/installed
 JAVASCRIPT := '**/*.{js,jsx,mjs,ts,mts}'
 RELEASE := target/release/errand
 
-.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-faults bench-scale bench-breakdown release debug tools
+.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-writes bench-faults bench-scale bench-breakdown release debug tools
 
 demo: release
 	python3 scripts/demo.py $(RELEASE)
@@ -50,7 +50,9 @@ bench-miniwob: release tools .cache/miniwob/installed
 bench-operable: release tools .cache/gitea/installed .cache/wagtail/installed
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/operable.py $(ARGS)
 
-bench-faults bench-scale bench-breakdown: bench-%: release tools
+bench-writes: .cache/gitea/installed .cache/wagtail/installed .cache/dagster/installed
+
+bench-writes bench-faults bench-scale bench-breakdown: bench-%: release tools
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/$*.py
 
 # It makes up URLs, so it runs in a network namespace that has only loopback. That needs root.
@@ -91,6 +93,9 @@ node_modules/installed: package-lock.json
 
 .cache/wagtail/installed:
 	python3 -m venv $(@D) && $(@D)/bin/$(PIP) wagtail==8.1.1 && touch $@
+
+.cache/dagster/installed:
+	python3 -m venv $(@D) && $(@D)/bin/$(PIP) dagster-webserver==1.13.33 && touch $@
 
 .cache/peers/installed:
 	python3 -m venv $(@D) && $(@D)/bin/$(PIP) browser-use

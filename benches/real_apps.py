@@ -1,4 +1,4 @@
-"""Apps that others wrote, on loopback and with sample data: Gitea, Wagtail, and seven of WebArena-Infinity."""
+"""Apps that others wrote, on loopback and with sample data: Gitea, Wagtail, Dagster and WebArena-Infinity."""
 
 import mimetypes
 import socket
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+import psutil
 
 from harness import ROOT, Response, Session, Site, eventually, free_port
 
@@ -43,10 +44,34 @@ ENABLED = false
 """
 WAGTAIL_SEED = f"""
 from django.contrib.auth.models import User
-from home.models import HomePage
+from home.models import HomePage, Notice
+Notice.objects.create(text="Open until six").save_revision()
 User.objects.create_superuser({USER!r}, "clerk@example.com", {PASSWORD!r})
 for number in range(30):
     HomePage.objects.first().add_child(instance=HomePage(title=f"Report {{number}}", live=number % 3 > 0))
+"""
+
+WAGTAIL_SNIPPET = """
+from django.db import models
+from wagtail.models import DraftStateMixin, RevisionMixin
+from wagtail.snippets.models import register_snippet
+
+@register_snippet
+class Notice(DraftStateMixin, RevisionMixin, models.Model):
+    text = models.CharField(max_length=200)
+
+    def __str__(self):
+        return self.text
+"""
+DAGSTER_JOBS = """
+import dagster
+
+@dagster.asset
+def orders(): ...
+
+job = dagster.define_asset_job("import_orders", [orders])
+nightly = dagster.ScheduleDefinition(name="nightly", job=job, cron_schedule="0 3 * * *")
+defs = dagster.Definitions(assets=[orders], jobs=[job], schedules=[nightly])
 """
 
 
@@ -57,11 +82,12 @@ class App:
     screens: list[str]
     # The sign-in page, and the selectors of its user name and password.
     login: list[str] = field(default_factory=list)
+    user: str = USER
 
     def sign_in(self, session: Session) -> None:
         if self.login:
             session.must("goto", url=self.url + self.login[0])
-            session.must("fill", selector=self.login[1], value=USER)
+            session.must("fill", selector=self.login[1], value=self.user)
             session.must("fill", selector=self.login[2], value=PASSWORD, submit=True)
 
     def open(self, session: Session, screen: str) -> None:
@@ -83,6 +109,8 @@ def serving(command: list[Any], port: int, folder: Path) -> Iterator[None]:
             eventually(listens)
             yield
         finally:
+            for child in psutil.Process(process.pid).children(recursive=True):
+                child.kill()
             process.kill()
 
 
@@ -124,11 +152,23 @@ def wagtail(stack: ExitStack, folder: Path) -> App:
     with (folder / "shop/settings/dev.py").open("a") as settings:
         settings.write("WAGTAIL_ENABLE_UPDATE_CHECK = False\nWAGTAIL_GRAVATAR_PROVIDER_URL = None\n")
     manage: list[str | Path] = [tools / "python", folder / "manage.py"]
-    for step in [["migrate"], ["shell", "-c", WAGTAIL_SEED]]:
+    with (folder / "home/models.py").open("a") as models:
+        models.write(WAGTAIL_SNIPPET)
+    for step in [["makemigrations", "home"], ["migrate"], ["shell", "-c", WAGTAIL_SEED]]:
         subprocess.run([*manage, *step], check=True, capture_output=True)
     stack.enter_context(serving([*manage, "runserver", "--noreload", f"127.0.0.1:{port}"], port, folder))
     screens = ["/", "/pages/3/", "/pages/5/edit/", "/users/", "/images/multiple/add/", "/account/"]
     return App("wagtail", f"http://127.0.0.1:{port}/admin", screens, ["/login/", "#id_username", "#id_password"])
+
+
+def dagster(stack: ExitStack, folder: Path) -> App:
+    """Its pages poll by GraphQL and keep a WebSocket open."""
+    port = free_port()
+    (folder / "jobs.py").write_text(DAGSTER_JOBS)
+    (folder / "dagster.yaml").write_text("telemetry: {enabled: false}\nnux: {enabled: false}\n")
+    server = [ROOT / ".cache/dagster/bin/dagster-webserver", "-f", "jobs.py", "-h", "127.0.0.1", "-p", str(port)]
+    stack.enter_context(serving(["env", f"DAGSTER_HOME={folder}", *server], port, folder))
+    return App("dagster", f"http://127.0.0.1:{port}", ["/overview", "/runs", "/assets", "/jobs", "/automation"])
 
 
 @contextmanager

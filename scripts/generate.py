@@ -52,7 +52,7 @@ def describe_api(out: Path) -> None:
     renamed |= {"aclose": "close", "aread": "read", "aiter_bytes": "iter_bytes"}
     renamed |= {
         f"Async{name}": name
-        for name in ["Client", "Errand", "Transport", "Session", "Agent", "Run", "Vaults", "Functions"]
+        for name in ["Client", "Errand", "Transport", "Session", "Agent", "Run", "Vaults", "Functions", "Requests"]
     }
     rule = unasync.Rule(str(ROOT / PACKAGE / "_async"), str(out / PACKAGE / "_sync"), renamed)
     unasync.unasync_files([str(path) for path in (ROOT / PACKAGE / "_async").glob("*.py")], [rule])

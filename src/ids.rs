@@ -60,6 +60,7 @@ ids! {
     RunId "run",
     SessionId "ses",
     VaultId "vlt",
+    WaitId "wait",
 }
 
 /// 192 random bits, safe in a URL.

@@ -4,6 +4,7 @@ mod agent;
 mod api;
 mod browser;
 pub mod cli;
+mod clock;
 mod content;
 mod egress;
 mod error;

@@ -10,6 +10,8 @@ env: {}
 
 replicas: 2
 maxSessions: 8
+# Browsers, besides those, of runs that have waited for a person.
+maxWaitingRuns: 4
 # How long a stopping pod waits for its runs and sessions.
 drainSeconds: 600
 

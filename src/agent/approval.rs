@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 
 use super::context::Context;
+use super::held::Doing;
 use super::journal::Stage;
 use super::recorder::{Recorder, Turn};
 use crate::error::Result;
 use crate::executor::Supervisor;
-use crate::page::Page;
-use crate::types::{Action, ActionRecord, ActionStatus, Command, Observation, Resumption, Source, Waiting, Written};
+use crate::types::{Action, ActionRecord, ActionStatus, Command, Observation, Resumption, Source, Written};
 
 /// The commands of one step that are still to come.
 pub struct Batch {
@@ -18,7 +18,6 @@ pub struct Batch {
 
 pub struct StepSupervisor<'a> {
     pub recorder: &'a Recorder<'a>,
-    pub page: &'a Page,
     pub context: &'a mut Context,
     pub turn: &'a mut Turn,
     pub batch: &'a mut Batch,
@@ -31,25 +30,19 @@ impl Supervisor for StepSupervisor<'_> {
     }
 
     async fn ask_approval(&mut self, cause: String, action: &Action, page: &Observation) -> Result<bool> {
-        let actions: Vec<Written<Command>> =
-            std::iter::once(action.into()).chain(self.batch.rest.iter().cloned()).collect();
-        let refs: Vec<String> = actions.iter().filter_map(|command| command.page_action()?.place().r#ref).collect();
-        let targets = page
-            .elements
-            .iter()
-            .filter(|element| refs.contains(&element.r#ref))
-            .map(|element| (**element).clone())
-            .collect();
-        let (step, reason) = (self.turn.step.number, self.turn.step.reason.clone());
-        let waiting = Waiting::Approval { step, cause, reason, actions, targets };
-        let Resumption { approve, message } = self.recorder.wait_in(self.turn, self.page, waiting).await?;
+        let actions = std::iter::once(action.into()).chain(self.batch.rest.iter().cloned()).collect();
+        let waiting = Doing::of(&self.turn.step, actions, page).question(cause, None);
+        let Resumption { approve, message, .. } = self.recorder.wait_in(self.turn, waiting).await?;
         self.context.messages.extend(message);
         self.batch.approved = approve == Some(true);
         Ok(self.batch.approved)
     }
 
-    async fn announce(&mut self, action: &Action) -> Result<bool> {
-        self.turn.step.actions.push(ActionRecord::untried(action.into(), ActionStatus::Unknown));
+    async fn announce(&mut self, action: &Action, page: &Observation) -> Result<bool> {
+        self.recorder.desk.note(Doing::of(&self.turn.step, vec![action.into()], page));
+        let mut intent = ActionRecord::untried(action.into(), ActionStatus::Unknown);
+        intent.place_target(&page.elements);
+        self.turn.step.actions.push(intent);
         self.recorder.record(self.turn, Stage::Acting).await?;
         self.turn.step.actions.pop();
         // A script cannot decide again after a pause, so it stops only between steps.

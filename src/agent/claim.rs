@@ -7,7 +7,7 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::evidence::{Ledger, Rows};
 use crate::executor::Executor;
 use crate::text::clip;
-use crate::types::{Action, Conclusion, Done, Evidence, Outcome, Step};
+use crate::types::{Action, Conclusion, Done, Evidence, Impact, Outcome, Step};
 use crate::words::canonical;
 
 pub enum Verdict {
@@ -43,7 +43,7 @@ pub struct Judge {
 fn is_borne_out(step: &Step, evidence: &[Evidence]) -> bool {
     let before = canonical(&step.observation.tree.text());
     let mut failed = step.actions.iter().flat_map(|record| &record.outcome.effects.failed_requests);
-    !failed.any(|request| request.impact(&step.observation.url).is_write())
+    !failed.any(|request| request.impact == Impact::RefusedWrite)
         && evidence.iter().any(|found| found.step >= step.number && !before.contains(&canonical(&found.quote)))
 }
 
@@ -89,7 +89,7 @@ impl Judge {
         output: Value,
         evidence: Vec<Evidence>,
     ) -> Result<()> {
-        let unmet = task.expect.unmet(executor.page).await?;
+        let unmet = task.expect.unmet(executor.page, executor.first_request).await?;
         if !unmet.is_empty() {
             return Err(Error::conflict(
                 ErrorCode::UnverifiedClaim,
@@ -98,7 +98,7 @@ impl Judge {
         }
         let conclusion = &mut self.conclusion;
         conclusion.unverified = executor.ledger.unverified(&output, "");
-        conclusion.verified = !evidence.is_empty() && conclusion.unverified.is_empty() && !executor.has_refused_write();
+        conclusion.verified = !evidence.is_empty() && conclusion.unverified.is_empty() && !executor.has_failed_write();
         (conclusion.output, conclusion.evidence) = (Some(output), evidence);
         Ok(())
     }

@@ -1,7 +1,5 @@
 //! Asking the model for step after step, within the run's budgets.
 
-use std::time::Instant;
-
 use serde_json::Value;
 
 use super::claim::Verdict;
@@ -13,6 +11,7 @@ use super::recorder::{Turn, millis};
 use super::reply::Decision;
 use super::runner::Runner;
 use super::task::Task;
+use crate::clock;
 use crate::error::{Error, ErrorCode, Result};
 use crate::model::{Model, Prompt};
 use crate::page::draw_refs;
@@ -97,7 +96,7 @@ async fn ask(runner: &mut Runner<'_>, model: &Model, mut prompt: Prompt, turn: &
         prompt.jpeg = tokio::task::spawn_blocking(move || draw_refs(&jpeg?, &elements).ok()).await?;
     }
     let asking = async {
-        let started = Instant::now();
+        let started = clock::now();
         (turn.span.ask(model, &prompt).await, millis(started))
     };
     let capture = async { if with_picture { None } else { page.screenshot(false).await.ok() } };

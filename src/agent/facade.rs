@@ -56,7 +56,7 @@ impl<'a> Agent<'a> {
             runner.context.plan = plan;
         }
         runner.context.files.extend(opened.effects.downloads.iter().cloned());
-        runner.context.history.opened(&runner.executor.page.url(), opened.effects);
+        runner.context.history.opened(opened.effects);
         runner.observe(runner.recorder.trace).await.map(drop)
     }
 
@@ -71,6 +71,7 @@ impl<'a> Agent<'a> {
         if self.0.task.model.is_err() || why.code == ErrorCode::Rejected {
             return Err(Error::from_failure(why));
         }
+        self.page().interceptor.forbid_repeats().await?;
         self.0.context.hand_over(&why);
         self.0.judge.conclusion.fallback = Some(why);
         self.work().await
@@ -96,6 +97,10 @@ impl<'a> Agent<'a> {
     }
 
     async fn conclude_script(&mut self) -> Result<()> {
+        Box::pin(self.page().actor.await_late_writes()).await?;
+        if let Some(rejected) = self.0.executor.take_late_failure().filter(|error| error.code == ErrorCode::Rejected) {
+            return Err(rejected);
+        }
         let output = match &self.0.task.output {
             Some(_) => {
                 self.extract_output(Source::Script, &Document::of_page(self.page(), &ReadOptions::default()).await?)

@@ -17,15 +17,14 @@ fn quoted(text: &str, limit: usize) -> String {
     Value::from(clip(&inert(text), limit)).to_string()
 }
 
-fn effects_in_words(effects: &Effects, page_url: &str) -> Vec<String> {
+fn effects_in_words(effects: &Effects) -> Vec<String> {
     let mut failed: Vec<_> =
-        effects.failed_requests.iter().map(|request| (request.impact(page_url), request)).collect();
-    failed.retain(|(impact, _)| *impact != Impact::Incidental);
-    failed.sort_by_key(|(impact, _)| std::cmp::Reverse(*impact));
+        effects.failed_requests.iter().filter(|request| request.impact != Impact::Incidental).collect();
+    failed.sort_by_key(|request| std::cmp::Reverse(request.impact));
     let mut words = Vec::new();
-    words.extend(failed.iter().take(3).map(|(_, request)| {
-        let why = request.status.map_or_else(|| request.error.clone().unwrap_or_default(), |status| status.to_string());
-        format!("REQUEST FAILED: {} {} ({})", request.method, clip(&request.url, 120), clip(&why, 160))
+    words.extend(failed.iter().take(3).map(|request| {
+        let lead = if request.impact == Impact::Withheld { "kept back" } else { "REQUEST FAILED" };
+        format!("{lead}: {}", one_line(&inert(&request.in_words(120))))
     }));
     words.extend(effects.sent_requests.iter().take(2).map(|request| format!("sent {}", clip(request, 80))));
     words.extend(effects.navigation.iter().map(|to| format!("now at {}", clip(&to.url, 150))));
@@ -42,7 +41,7 @@ fn effects_in_words(effects: &Effects, page_url: &str) -> Vec<String> {
 }
 
 /// Elements are named as they were seen. Their refs are left out, since those may be stale by now.
-fn action_in_words(record: &ActionRecord, page_url: &str) -> String {
+fn action_in_words(record: &ActionRecord) -> String {
     let (outcome, action) = (&record.outcome, record.action.page_action());
     let mut words = clip(&one_line(record.action.name()), 30);
     if let Some(target) = &outcome.target {
@@ -69,7 +68,7 @@ fn action_in_words(record: &ActionRecord, page_url: &str) -> String {
         _ if should_show && !outcome.effects.changed => "no visible change".into(),
         _ => "ok".into(),
     }];
-    results.extend(effects_in_words(&outcome.effects, page_url));
+    results.extend(effects_in_words(&outcome.effects));
     results.extend(match (record.action.parsed(), &outcome.value) {
         (Ok(Command::Page(Action::Fill { value, .. })), Some(ActionValue::Json(Value::String(held))))
             if value.0 != *held =>
@@ -84,8 +83,7 @@ fn action_in_words(record: &ActionRecord, page_url: &str) -> String {
 }
 
 pub fn step_in_words(step: &Step) -> String {
-    let actions: Vec<String> =
-        step.actions.iter().map(|record| action_in_words(record, &step.observation.url)).collect();
+    let actions: Vec<String> = step.actions.iter().map(action_in_words).collect();
     match &step.error {
         Some(error) => format!("{}. nothing was done: {}", step.number, error.message),
         None => format!("{}. {}", step.number, actions.join("; ")),
@@ -93,13 +91,13 @@ pub fn step_in_words(step: &Step) -> String {
 }
 
 /// An action that was made by hand, for a model to read. What went into a password field is left out.
-pub fn by_hand_in_words(action: &Action, outcome: Outcome, page_url: &str) -> String {
+pub fn by_hand_in_words(action: &Action, outcome: Outcome) -> String {
     let mut written = action.to_json();
     let may_be_password = outcome.target.as_ref().is_none_or(|target| target.r#type.as_deref() == Some("password"));
     if may_be_password && matches!(action, Action::Fill { .. }) {
         written["value"] = Value::Null;
     }
-    action_in_words(&ActionRecord::settled(Written::new(written), outcome), page_url)
+    action_in_words(&ActionRecord::settled(Written::new(written), outcome))
 }
 
 #[derive(Default)]
@@ -112,8 +110,8 @@ impl History {
         self.lines.push(line);
     }
 
-    pub fn opened(&mut self, url: &str, effects: Effects) {
-        let news = effects_in_words(&Effects { navigation: None, ..effects }, url);
+    pub fn opened(&mut self, effects: Effects) {
+        let news = effects_in_words(&Effects { navigation: None, ..effects });
         self.lines.extend((!news.is_empty()).then(|| format!("On opening the page: {}", news.join(", "))));
     }
 

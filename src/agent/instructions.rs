@@ -72,7 +72,13 @@ impl Instructions {
         let mut actions = page_actions(task);
         let mut lines: String = PROMPT_LINES.iter().map(|(_, line)| format!("- {line}\n")).collect();
         actions.push(command("read", json!({"part": {"type": "integer"}, "file_id": text}), &[]));
-        actions.push(command("ask", json!({"question": text}), &["question"]));
+        if task.may_ask {
+            actions.push(command("ask", json!({"question": text}), &["question"]));
+            lines += "- ask question: a person answers, or deals with a login or CAPTCHA\n";
+        }
+        if task.read_only {
+            lines += "- This run is read-only: requests that may change something are not sent\n";
+        }
         if task.vision != Some(false) {
             actions.push(command("look", json!({}), &[]));
             lines += "- look: get a screenshot. click, hover and drag also take its x y\n";
@@ -110,7 +116,7 @@ impl Instructions {
         let mut fields = json!({"reason": text, "plan": texts, "memory": text});
         if task.approval == Approval::Consequential {
             fields["consequential"] = json!({"type": "boolean"});
-            lines += "- Add \"consequential\": true beside actions if they send, buy, delete or cannot be undone\n";
+            lines += "- Add \"consequential\": true beside a link or address that deletes, buys or cannot be undone. Forms and calls wait for approval anyway\n";
         }
         let reply = |mut fields: Value, actions: Vec<Value>| {
             fields["actions"] = json!({"type": "array", "items": {"anyOf": actions}, "minItems": 1});

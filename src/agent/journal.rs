@@ -20,5 +20,7 @@ pub trait Journal: Sync {
     async fn record(&self, step: &Step, stage: Stage, jpeg: Option<&[u8]>, usage: Usage) -> Result<()>;
     /// As of the last write.
     fn pause_requested(&self) -> bool;
+    /// Whether the node has room for this run to wait.
+    fn may_wait(&self) -> bool;
     async fn wait(&self, waiting: Waiting) -> Result<Resumption>;
 }

@@ -5,6 +5,7 @@ mod claim;
 mod context;
 mod decide;
 mod facade;
+mod held;
 mod history;
 mod instructions;
 mod journal;
@@ -17,6 +18,7 @@ mod runner;
 mod task;
 
 pub use facade::Agent;
+pub use held::Desk;
 pub use history::{by_hand_in_words, step_in_words};
 pub use journal::{Journal, Stage};
 pub use recorder::Recorder;

@@ -1,11 +1,12 @@
 //! Numbering a run's steps, counting their cost, and writing them to the journal and the trace.
 
-use std::time::Instant;
+use tokio::time::Instant;
 
+use super::held::Desk;
 use super::history::step_in_words;
 use super::journal::{Journal, Stage};
+use crate::clock;
 use crate::error::Result;
-use crate::page::Page;
 use crate::trace::Span;
 use crate::types::{Observation, Resumption, Source, Step, Usage, Waiting};
 
@@ -15,16 +16,15 @@ pub struct Turn {
     /// Until it has been stored.
     pub jpeg: Option<Vec<u8>>,
     pub span: Span,
-    /// Spent waiting for people.
-    pub waited_ms: u64,
 }
 
 pub fn millis(since: Instant) -> u64 {
-    since.elapsed().as_millis() as u64
+    (clock::now() - since).as_millis() as u64
 }
 
 pub struct Recorder<'a> {
     pub journal: &'a dyn Journal,
+    pub desk: &'a Desk,
     pub trace: &'a Span,
     pub usage: Usage,
     /// The steps that have begun, in earlier attempts too.
@@ -35,7 +35,7 @@ impl Recorder<'_> {
     pub fn begin(&mut self, source: Source, page: &Observation, parent: &Span) -> Turn {
         self.steps += 1;
         let span = parent.child(format!("step {}", self.steps), "CHAIN", "step");
-        Turn { step: Step::begin(self.steps, source, page), jpeg: None, span, waited_ms: 0 }
+        Turn { step: Step::begin(self.steps, source, page), jpeg: None, span }
     }
 
     pub async fn record(&self, turn: &mut Turn, stage: Stage) -> Result<()> {
@@ -50,18 +50,9 @@ impl Recorder<'_> {
         self.record(turn, Stage::Completed).await
     }
 
-    /// While a person has the page, the forms that they send are not held.
-    pub async fn wait(&self, page: &Page, waiting: Waiting) -> Result<Resumption> {
-        page.interceptor.stop_holding_posts();
-        self.journal.wait(waiting).await
-    }
-
     /// Shows the step as far as it has come, and waits.
-    pub async fn wait_in(&self, turn: &mut Turn, page: &Page, waiting: Waiting) -> Result<Resumption> {
+    pub async fn wait_in(&self, turn: &mut Turn, waiting: Waiting) -> Result<Resumption> {
         self.record(turn, Stage::Decided).await?;
-        let since = Instant::now();
-        let resumption = self.wait(page, waiting).await?;
-        turn.waited_ms += millis(since);
-        Ok(resumption)
+        self.journal.wait(waiting).await
     }
 }

@@ -1,6 +1,6 @@
 //! Running one step, whoever decided it: its commands in order, and none after a surprise.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use chrono::Utc;
 use serde_json::json;
@@ -11,10 +11,11 @@ use super::context::{Context, PART};
 use super::history::step_in_words;
 use super::recorder::{Recorder, Turn, millis};
 use super::task::Task;
+use crate::clock;
 use crate::content::{Document, pieces};
 use crate::error::{Error, ErrorCode, Result};
 use crate::executor::{Executor, Intent};
-use crate::ids::FileId;
+use crate::ids::{FileId, WaitId};
 use crate::model::Model;
 use crate::page::ReadOptions;
 use crate::text::clip;
@@ -43,7 +44,7 @@ impl<'a> Runner<'a> {
 
     /// Looks at the page for the next step, and says whether it has changed.
     pub async fn observe(&mut self, parent: &Span) -> Result<bool> {
-        let (span, started) = (parent.child("observe", "CHAIN", "observe"), Instant::now());
+        let (span, started) = (parent.child("observe", "CHAIN", "observe"), clock::now());
         let changed = Box::pin(self.executor.observe(self.recorder.steps + 1)).await?;
         span.text("input", &self.executor.observation().url);
         span.text("output", &self.executor.observation().snapshot);
@@ -54,10 +55,12 @@ impl<'a> Runner<'a> {
 
     pub async fn begin_step(&mut self, source: Source, parent: &Span) -> Result<Turn> {
         if self.recorder.journal.pause_requested() {
-            self.context.messages.extend(self.recorder.wait(self.executor.page, Waiting::Paused {}).await?.message);
+            let paused = Waiting::Paused { id: Some(WaitId::generate()) };
+            self.context.messages.extend(self.recorder.journal.wait(paused).await?.message);
             self.context.history.note("A person paused the run, and may have used the page.".into());
             self.observe(parent).await?;
         }
+        self.context.messages.extend(self.recorder.desk.take_messages());
         let mut turn = self.recorder.begin(source, self.executor.observation(), parent);
         turn.step.timings.observe_ms = self.observe_ms;
         Ok(turn)
@@ -70,7 +73,7 @@ impl<'a> Runner<'a> {
 
     /// Returns the verdict, if one of the commands was `done`.
     pub async fn perform(&mut self, commands: Vec<Written<Command>>, turn: &mut Turn) -> Result<Option<Verdict>> {
-        let (started, elements) = (Instant::now(), self.executor.observation().elements.clone());
+        let (started, elements) = (clock::now(), self.executor.observation().elements.clone());
         let (mut batch, mut verdict) = (Batch { rest: commands.into(), approved: false }, None);
         while let Some(written) = batch.rest.pop_front() {
             let span = turn.span.child(clip(written.name(), 30), "TOOL", "action");
@@ -103,7 +106,7 @@ impl<'a> Runner<'a> {
         }
         let skipped = batch.rest.into_iter().map(|command| ActionRecord::untried(command, ActionStatus::Skipped));
         turn.step.actions.extend(skipped);
-        turn.step.timings.act_ms = millis(started).saturating_sub(turn.waited_ms);
+        turn.step.timings.act_ms = millis(started);
         turn.step.actions.iter_mut().for_each(|record| record.place_target(&elements));
         if !matches!(verdict, Some(Verdict::Accepted)) {
             self.look_again(turn).await?;
@@ -115,18 +118,22 @@ impl<'a> Runner<'a> {
         let step = &turn.step;
         let intent =
             Intent { action, by_model: step.source == Source::Model, flagged: step.consequential, step: step.number };
-        let (recorder, page, context) = (&self.recorder, self.executor.page, &mut self.context);
+        let (recorder, context) = (&self.recorder, &mut self.context);
         let record =
-            Box::pin(self.executor.execute(intent, &mut StepSupervisor { recorder, page, context, turn, batch }))
-                .await?;
+            Box::pin(self.executor.execute(intent, &mut StepSupervisor { recorder, context, turn, batch })).await?;
         self.context.add_outcome(action, &record.outcome);
         Ok(record)
     }
 
     async fn claim(&mut self, done: Done, turn: &mut Turn) -> Result<Verdict> {
-        let has_acted = self.executor.has_acted_since_observing();
+        let has_waited = done.success && Box::pin(self.executor.page.actor.await_late_writes()).await?;
+        let has_acted = has_waited || self.executor.has_acted_since_observing();
         if has_acted {
             self.look_again(turn).await?;
+        }
+        if let Some(error) = done.success.then(|| self.executor.take_late_failure()).flatten() {
+            self.judge.conclusion.claimed_success = Some(true);
+            return Ok(Verdict::Rejected(error));
         }
         let verdict = self.judge.judge(self.task, &self.executor, done, &turn.step).await;
         if has_acted && matches!(verdict, Verdict::Accepted) {
@@ -138,9 +145,13 @@ impl<'a> Runner<'a> {
     /// The commands that neither touch the page nor end the run.
     async fn run_own(&mut self, command: &Command, turn: &mut Turn) -> Result<Outcome> {
         Ok(Outcome::of(match command {
+            Command::Ask { .. } if !self.task.may_ask || !self.recorder.journal.may_wait() => Err(Error::conflict(
+                ErrorCode::NotAllowed,
+                "nobody can be asked; go on, or send done with success=false",
+            )),
             Command::Ask { question } => {
-                let waiting = Waiting::Question { question: question.clone() };
-                let answer = self.recorder.wait_in(turn, self.executor.page, waiting).await?.message;
+                let waiting = Waiting::Question { id: Some(WaitId::generate()), question: question.clone() };
+                let answer = self.recorder.wait_in(turn, waiting).await?.message;
                 self.context.messages.extend(answer.iter().map(|answer| format!("(asked: {question}) {answer}")));
                 Ok(answer.map(ActionValue::json))
             }

@@ -16,6 +16,8 @@ pub struct Task {
     /// `None`: when text is not enough, or the model asks.
     pub vision: Option<bool>,
     pub approval: Approval,
+    pub read_only: bool,
+    pub may_ask: bool,
     pub expect: Expect,
     pub allow_evaluate: bool,
     /// The session's earlier runs, each as its task and how it ended.

@@ -26,7 +26,12 @@ pub async fn to_right_node(
     if request.headers().contains_key(FORWARDED) {
         return Ok(next.run(request).await);
     }
-    let session = uri.path().split('/').find_map(|segment| segment.parse::<SessionId>().ok());
+    let session = match uri.path().split('/').collect::<Vec<_>>()[..] {
+        ["", "v1", "runs", run, "requests" | "har", ..] if let Ok(run) = run.parse() => {
+            app.store.session_of_run(&run).await?
+        }
+        ref segments => segments.iter().find_map(|segment| segment.parse::<SessionId>().ok()),
+    };
     if let Some(session) = session.filter(|session| !app.sessions.holds(session))
         && let Some(node) = app.store.other_holder(&session, &app.node.id()).await?
     {

@@ -79,13 +79,16 @@ fn tools() -> Vec<Tool> {
     scrape.insert("session_id".into(), json!({"type": "string"}));
     let run = fields_of(
         "RunRequest",
-        "task url session_id response_format max_steps vault_id persona_id profile allowed_domains expect",
+        "task url session_id response_format max_steps vault_id persona_id profile allowed_domains read_only safe_requests expect",
     );
     vec![
         tool(
             "open_session",
             "Open a browser. Close it when you are done.",
-            fields_of("SessionOptions", "viewport allowed_domains profile vault_id locale timezone"),
+            fields_of(
+                "SessionOptions",
+                "viewport allowed_domains profile vault_id locale timezone read_only safe_requests",
+            ),
             &[],
         ),
         tool(
@@ -109,13 +112,18 @@ fn tools() -> Vec<Tool> {
             &["task"],
         ),
         tool("get_run", "Wait for a run's result.", Map::new(), &["run_id"]),
-        tool("resume_run", "Answer a run that is waiting.", fields_of("Resumption", "message approve"), &["run_id"]),
+        tool(
+            "resume_run",
+            "Answer a run that is waiting.",
+            fields_of("Resumption", "waiting_id message approve remember"),
+            &["run_id"],
+        ),
         tool("cancel_run", "Stop a run.", Map::new(), &["run_id"]),
         tool("list_functions", "List the recorded tasks that replay without a model.", Map::new(), &[]),
         tool(
             "call_function",
             "Replay a function with new inputs.",
-            fields_of("CallOptions", "inputs"),
+            fields_of("CallOptions", "inputs read_only"),
             &["function_id"],
         ),
     ]

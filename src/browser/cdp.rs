@@ -14,15 +14,16 @@ use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 use tokio::net::unix::pipe;
 use tokio::sync::{mpsc, oneshot};
-use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
+use tokio_util::codec::FramedRead;
 use tokio_util::sync::CancellationToken;
 
+use super::frames::Frames;
+use crate::clock;
 use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::text::repair_json;
 
 /// A backstop. Callers put their own, shorter deadlines around whole operations.
 const LONGEST_CALL: Duration = Duration::from_secs(120);
-const LARGEST_MESSAGE: usize = 256 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CdpError {
@@ -112,8 +113,7 @@ impl Cdp {
         };
         let reader = cdp.clone();
         let read = async move {
-            let codec = AnyDelimiterCodec::new_with_max_length(vec![0], vec![0], LARGEST_MESSAGE);
-            let mut messages = FramedRead::new(from_browser, codec);
+            let mut messages = FramedRead::new(from_browser, Frames::default());
             while let Some(Ok(message)) = messages.next().await {
                 reader.dispatch(&repair_json(&String::from_utf8_lossy(&message)));
             }
@@ -176,18 +176,27 @@ impl Cdp {
         );
     }
 
-    async fn exchange(&self, session: Option<&str>, method: &str, params: Value) -> Reply {
-        let id = self.0.next_id.fetch_add(1, Ordering::Relaxed);
+    /// Writes the command at once, and returns its answer to wait for.
+    fn exchange(&self, session: Option<&str>, method: &str, params: Value) -> impl Future<Output = Reply> + use<> {
+        let (id, cdp, asker) = (self.0.next_id.fetch_add(1, Ordering::Relaxed), self.clone(), self.clone());
         let (waiter, reply) = oneshot::channel();
         self.0.pending.lock().unwrap().insert(id, (session.map(str::to_owned), waiter));
-        let _forget = OnDrop(|| drop(self.0.pending.lock().unwrap().remove(&id)));
+        let forget = OnDrop(move || drop(asker.0.pending.lock().unwrap().remove(&id)));
         self.write_command(id, session, method, params);
-        tokio::select! {
-            biased;
-            reply = reply => reply.map_err(|_| CdpError::Detached)?,
-            () = self.closed() => Err(CdpError::Closed),
-            () = tokio::time::sleep(LONGEST_CALL) => Err(CdpError::Timeout),
+        async move {
+            let _forget = forget;
+            tokio::select! {
+                biased;
+                reply = reply => reply.map_err(|_| CdpError::Detached)?,
+                () = cdp.closed() => Err(CdpError::Closed),
+                () = clock::sleep(LONGEST_CALL) => Err(CdpError::Timeout),
+            }
         }
+    }
+
+    /// For a command that must go before any later one, whenever its answer is waited for.
+    pub fn send_now<C: Command>(&self, session: Option<&str>, command: C) -> impl Future<Output = Reply> + use<C> {
+        self.exchange(session, &command.identifier(), json!(command))
     }
 
     /// Like `send`, but reads the answer as a type of ours, which a newer Chromium is less likely to break.

@@ -50,8 +50,10 @@ const FLAGS: &[&str] = &[
     "--disable-breakpad",
     "--disable-extensions",
     "--disable-default-apps",
+    // Reports and background fetches are sent by the browser itself, where the guard on writes cannot pause them.
+    "--disable-blink-features=BackgroundFetch",
     // RenderDocument builds a new frame for each page of the same site, which costs every navigation a few ms.
-    "--disable-features=RenderDocument,Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+    "--disable-features=RenderDocument,Reporting,NetworkErrorLogging,Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     // On Linux the network process has no sandbox, so a process of its own would cost memory and guard nothing.
     "--enable-features=NetworkServiceInProcess2",
     "--no-first-run",
@@ -138,7 +140,10 @@ impl Launcher {
         let ((browser_reads, we_write), (we_read, browser_writes)) = (std::io::pipe()?, std::io::pipe()?);
         let mut command = host::confined(&self.program, self.user.as_ref(), Signal::SIGKILL);
         command.env("HOME", folder.path()).env("TMPDIR", folder.path()).env("LANG", "C.UTF-8");
-        command.args(FLAGS).arg(format!("--proxy-server=socks5://{}", proxy.address()));
+        let [requests, sockets] = proxy.addresses();
+        // Chromium sends WebSockets, and nothing else of a page's, to the proxy that is named `socks`.
+        let proxies = format!("http=socks5://{requests};https=socks5://{requests};socks=socks5://{sockets}");
+        command.args(FLAGS).arg(format!("--proxy-server={proxies}"));
         command.current_dir(folder.path());
         command.arg(format!("--user-data-dir={}", folder.path().join("profile").display()));
         command

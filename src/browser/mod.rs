@@ -1,6 +1,7 @@
 //! Chromium: finding it, running it confined, talking to it, and keeping some ready.
 
 mod cdp;
+mod frames;
 mod launch;
 mod pool;
 

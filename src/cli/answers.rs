@@ -7,12 +7,19 @@ use serde_json::json;
 
 use super::output::tell;
 use crate::api::Client;
-use crate::types::Waiting;
+use crate::types::{RequestField, Waiting};
 
 pub struct Answers {
     /// Where answers go, until the reader starts.
     unread: Option<(Client, String)>,
     open: Arc<Mutex<Option<Waiting>>>,
+}
+
+/// Quoted, so that no page can write to the terminal.
+fn field_in_words(RequestField { name, value, changed, was }: &RequestField) -> String {
+    let was = was.as_ref().map(|was| format!(" (was {was:?})")).unwrap_or_default();
+    let value = value.as_ref().map_or("left out".into(), |value| format!("{value:?}"));
+    format!("\n {} {name:?}: {value}{was}", if *changed { '*' } else { ' ' })
 }
 
 impl Answers {
@@ -22,12 +29,17 @@ impl Answers {
 
     pub fn ask(&mut self, waiting: Waiting) {
         let question = match &waiting {
-            Waiting::Question { question } => format!("The agent asks: {question}"),
+            Waiting::Question { question, .. } => format!("The agent asks: {question}"),
+            Waiting::Approval { cause, request: Some(request), .. } => {
+                let fields: String = request.fields.iter().map(field_in_words).collect();
+                let rest = if request.complete { "" } else { "\n  It holds more, which cannot be shown." };
+                format!("Approve? (y/n, or a for every {}) {cause}{fields}{rest}", request.endpoint)
+            }
             Waiting::Approval { cause, actions, targets, .. } => {
                 let targets: Vec<String> = targets.iter().map(|target| target.label()).collect();
                 format!("Approve? (y/n) {cause}\n  {}\n  {}", json!(actions), targets.join(", "))
             }
-            Waiting::Paused {} => "Paused. Press Enter to resume.".into(),
+            Waiting::Paused { .. } => "Paused. Press Enter to resume.".into(),
         };
         *self.open.lock().unwrap() = Some(waiting);
         tell(&question);
@@ -38,12 +50,15 @@ impl Answers {
             std::thread::spawn(move || {
                 for line in std::io::stdin().lines().map_while(Result::ok) {
                     let Some(waiting) = open.lock().unwrap().take() else { continue };
-                    let answer = match waiting {
-                        Waiting::Approval { .. } => {
-                            json!({"approve": matches!(&*line.trim().to_lowercase(), "y" | "yes")})
+                    let typed = line.trim().to_lowercase();
+                    let mut answer = match waiting {
+                        Waiting::Approval { request: Some(_), .. } if typed == "a" => {
+                            json!({"approve": true, "remember": true})
                         }
+                        Waiting::Approval { .. } => json!({"approve": matches!(&*typed, "y" | "yes")}),
                         _ => json!({"message": Some(line).filter(|line| !line.is_empty())}),
                     };
+                    answer["waiting_id"] = json!(waiting.id());
                     let _ = runtime.block_on(client.post(&path, &answer)).inspect_err(|error| tell(&error.to_string()));
                 }
             });

@@ -46,6 +46,12 @@ pub struct Arguments {
     /// Ask before acting
     #[arg(long, value_parser = ["consequential", "every_step"])]
     approval: Option<String>,
+    /// Let no write leave the browser
+    #[arg(long)]
+    read_only: bool,
+    /// A request that changes nothing, such as "POST /search*"; may be given again
+    #[arg(long = "safe-request")]
+    safe_requests: Vec<String>,
     #[command(flatten)]
     remote: Remote,
 }
@@ -59,7 +65,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<bool> {
     let body = json!({
         "task": arguments.task, "url": arguments.url, "model": arguments.model, "max_steps": arguments.max_steps,
         "timeout_seconds": arguments.timeout_seconds, "session_id": arguments.session, "vault_id": arguments.vault,
-        "profile": arguments.profile, "approval": arguments.approval,
+        "profile": arguments.profile, "approval": arguments.approval, "read_only": arguments.read_only.then_some(true),
+        "safe_requests": Some(arguments.safe_requests).filter(|lines| !lines.is_empty()),
         "response_format": arguments.schema.as_deref().map(read_json).transpose()?,
     });
     let client = arguments.remote.client()?;

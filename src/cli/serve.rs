@@ -142,6 +142,7 @@ async fn assemble(
     let limits = Limits {
         queued_per_project: settings.max_queued_runs.into(),
         executing_per_project: per_project,
+        waiting_runs: settings.max_waiting_runs.unwrap_or(settings.max_sessions).into(),
         retention_days: settings.retention_days.map(Into::into),
         scratch: folder.scratch().into(),
     };

@@ -156,6 +156,9 @@ pub struct Settings {
     /// Browsers in use at once on this node
     #[arg(long, env = "ERRAND_MAX_SESSIONS", default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..), help_heading = "Limits")]
     pub max_sessions: u16,
+    /// Browsers, besides those, of runs that have waited for a person; by default as many again
+    #[arg(long, env = "ERRAND_MAX_WAITING_RUNS", value_parser = clap::value_parser!(u16).range(1..), help_heading = "Limits")]
+    pub max_waiting_runs: Option<u16>,
     /// Browsers kept ready
     #[arg(long, env = "ERRAND_WARM_BROWSERS", default_value_t = 2, help_heading = "Limits")]
     pub warm_browsers: u16,

@@ -1,16 +1,18 @@
-//! One browser's only way out: a SOCKS5 listener that judges every connection and dials the address it judged.
+//! One browser's only way out: a SOCKS5 proxy that judges every connection and dials the address it judged.
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use fast_socks5::server::Socks5ServerProtocol;
 use fast_socks5::{ReplyError, Socks5Command};
 use futures::FutureExt;
+use futures::future::BoxFuture;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use url::{Host, Url};
 
@@ -40,7 +42,11 @@ impl Rules {
     }
 }
 
+/// Decides whether a WebSocket may be opened to a host and port. Its token cuts the connection.
+type SocketJudge = Box<dyn Fn(&Host, u16) -> BoxFuture<'static, Option<CancellationToken>> + Send + Sync>;
+
 struct Gate {
+    socket_judge: OnceLock<SocketJudge>,
     policy: Arc<Policy>,
     rules: watch::Sender<Rules>,
     /// SOCKS cannot tell the browser why, so the reason is kept for whoever asks.
@@ -85,13 +91,19 @@ impl Gate {
         }
     }
 
-    async fn serve(self: Arc<Self>, browser: TcpStream) -> anyhow::Result<()> {
+    async fn serve(self: Arc<Self>, browser: TcpStream, is_websocket: bool) -> anyhow::Result<()> {
         browser.set_nodelay(true)?;
         let (socks, command, target) = Socks5ServerProtocol::accept_no_auth(browser).await?.read_command().await?;
         let (name, port) = target.into_string_and_port();
         let Some(host) = parse_host(&name).filter(|_| command == Socks5Command::TCPConnect) else {
             return Ok(socks.reply_error(&ReplyError::CommandNotSupported).await?);
         };
+        let admitted = match self.socket_judge.get().filter(|_| is_websocket) {
+            Some(judge) => judge(&host, port).await,
+            None => Some(CancellationToken::new()),
+        };
+        let Some(cut) = admitted else { return Ok(socks.reply_error(&ReplyError::ConnectionNotAllowed).await?) };
+        let _closed = cut.clone().drop_guard();
         let dialled = tokio::time::timeout(CONNECT_TIMEOUT, self.dial(&host, port)).await.unwrap_or_else(|_| {
             Err(Error::upstream(
                 ErrorCode::NavigationFailed,
@@ -108,6 +120,7 @@ impl Gate {
         tokio::select! {
             biased;
             () = revoked => {}
+            () = cut.cancelled() => {}
             _ = tokio::io::copy_bidirectional(&mut browser, &mut site) => {}
         }
         Ok(())
@@ -115,23 +128,31 @@ impl Gate {
 }
 
 pub struct Proxy {
-    address: SocketAddr,
+    addresses: [SocketAddr; 2],
     gate: Arc<Gate>,
-    _listener: AbortOnDropHandle<()>,
+    _listeners: [AbortOnDropHandle<()>; 2],
 }
 
 impl Proxy {
     pub async fn start(policy: Arc<Policy>) -> std::io::Result<Self> {
-        let listener = TcpListener::bind("127.0.0.1:0").await?;
-        let address = listener.local_addr()?;
-        policy.protect(address);
-        let gate = Arc::new(Gate { policy, rules: watch::Sender::default(), failures: Mutex::default() });
-        let listening = tokio::spawn(accept(listener, gate.clone()));
-        Ok(Self { address, gate, _listener: AbortOnDropHandle::new(listening) })
+        let (requests, sockets) = (TcpListener::bind("127.0.0.1:0").await?, TcpListener::bind("127.0.0.1:0").await?);
+        let addresses = [requests.local_addr()?, sockets.local_addr()?];
+        addresses.into_iter().for_each(|address| policy.protect(address));
+        let (rules, failures, socket_judge) = (watch::Sender::default(), Mutex::default(), OnceLock::new());
+        let gate = Arc::new(Gate { policy, rules, failures, socket_judge });
+        let listen = |(listener, is_websocket)| {
+            AbortOnDropHandle::new(tokio::spawn(accept(listener, gate.clone(), is_websocket)))
+        };
+        Ok(Self { addresses, _listeners: [(requests, false), (sockets, true)].map(listen), gate })
     }
 
-    pub fn address(&self) -> SocketAddr {
-        self.address
+    /// For requests, and for WebSockets, which could not otherwise be told apart under TLS.
+    pub fn addresses(&self) -> [SocketAddr; 2] {
+        self.addresses
+    }
+
+    pub fn judge_websockets(&self, judge: SocketJudge) {
+        let _ = self.gate.socket_judge.set(judge);
     }
 
     pub fn change_rules(&self, change: impl FnOnce(&mut Rules)) {
@@ -149,16 +170,16 @@ impl Proxy {
 
 impl Drop for Proxy {
     fn drop(&mut self) {
-        self.gate.policy.unprotect(self.address);
+        self.addresses.into_iter().for_each(|address| self.gate.policy.unprotect(address));
     }
 }
 
-async fn accept(listener: TcpListener, gate: Arc<Gate>) {
+async fn accept(listener: TcpListener, gate: Arc<Gate>, is_websocket: bool) {
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {
             accepted = listener.accept() => match accepted {
-                Ok((browser, _)) => drop(connections.spawn(gate.clone().serve(browser))),
+                Ok((browser, _)) => drop(connections.spawn(gate.clone().serve(browser, is_websocket))),
                 Err(cause) => {
                     tracing::warn!("the proxy cannot accept a connection: {cause}");
                     tokio::time::sleep(Duration::from_millis(100)).await;

@@ -11,7 +11,6 @@ pub enum ErrorCode {
     AmbiguousOption,
     AmbiguousSelector,
     AmbiguousTarget,
-    ApprovalRequired,
     AtCapacity,
     BlockedAddress,
     BrowserCrashed,
@@ -90,6 +89,7 @@ pub enum ErrorCode {
     SessionBusy,
     SessionClosed,
     ShuttingDown,
+    StaleAnswer,
     StaleCursor,
     StaleRef,
     StillActive,
@@ -107,6 +107,7 @@ pub enum ErrorCode {
     UnverifiedClaim,
     ValueNotSet,
     VaultInUse,
+    WriteBlocked,
     WrongSecretKey,
     WrongSite,
     /// From a later version.

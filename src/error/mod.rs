@@ -63,7 +63,9 @@ impl Error {
         use ErrorCode::*;
         let code = match failure.code {
             BlockedAddress | CertificateError | NavigationFailed | ProxyFailed | Rejected | TargetNotFound
-            | AmbiguousTarget | CheckpointFailed | RuleFailed | InvalidOutput | UnverifiedClaim => failure.code,
+            | AmbiguousTarget | CheckpointFailed | RuleFailed | InvalidOutput | UnverifiedClaim | WriteBlocked => {
+                failure.code
+            }
             _ => ActionFailed,
         };
         let kind = if code == BlockedAddress { Kind::Forbidden } else { Kind::Upstream };

@@ -1,11 +1,9 @@
 //! What a run's pages have shown, and the checks of a result against that.
 
-mod complaints;
 mod expect;
 mod ledger;
 mod rows;
 
-pub use complaints::complaints;
 pub use expect::Expect;
 pub use ledger::Ledger;
 pub use rows::Rows;

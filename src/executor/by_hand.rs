@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use tokio::time::Instant;
 
 use super::execute::{Executor, Intent};
 use super::permissions::Permissions;
@@ -27,7 +28,7 @@ impl Supervisor for TheCaller {
         Ok(true)
     }
 
-    async fn announce(&mut self, _: &Action) -> Result<bool> {
+    async fn announce(&mut self, _: &Action, _: &Observation) -> Result<bool> {
         Ok(true)
     }
 }
@@ -42,6 +43,7 @@ pub async fn perform(page: &Page, keyring: &Keyring, action: &Action) -> Result<
 /// Performs an action in a session, and observes the page afterwards.
 pub async fn act(sessions: &Sessions, session: &Arc<LiveSession>, action: &Action) -> Result<ActionResult> {
     let (_in_use, _turn) = (session.in_use(), sessions.drive(session).await?);
+    session.page.network.log().persons_input = (!action.only_looks()).then(Instant::now);
     let mut outcome = perform(&session.page, &session.keyring, action).await?;
     let (observation, differs) = session.page.observer.observe_change().await?;
     outcome.effects.changed |= differs && outcome.ok && !action.only_looks();
@@ -61,5 +63,6 @@ pub async fn input(sessions: &Sessions, session: &LiveSession, message: Value) -
     if !action.operates_browser() {
         return Err(Error::invalid("the live view takes only actions on addresses, history, tabs and dialogs"));
     }
+    session.page.network.log().persons_input = Some(Instant::now());
     perform(&session.page, &session.keyring, &action).await?.required().map(drop)
 }

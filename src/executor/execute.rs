@@ -1,9 +1,10 @@
 //! Carrying out an action: permissions, approval, the journal, the page, and then the ledger.
 
 use std::sync::Arc;
+use std::time::Instant;
 
-use super::permissions::{Permissions, amounts};
-use super::resend::LastSent;
+use super::page_change::change_since;
+use super::permissions::Permissions;
 use super::supervisor::Supervisor;
 use crate::content::Document;
 use crate::error::{Error, ErrorCode, Result};
@@ -31,9 +32,8 @@ pub struct Executor<'a> {
     permissions: Permissions,
     observation: Observation,
     has_acted_since_observing: bool,
-    last_sent: Option<LastSent>,
     /// Where this executor's part of the request log begins.
-    first_request: Order,
+    pub first_request: Order,
 }
 
 impl<'a> Executor<'a> {
@@ -45,7 +45,6 @@ impl<'a> Executor<'a> {
             permissions,
             observation: Observation::default(),
             has_acted_since_observing: false,
-            last_sent: None,
             first_request: page.network.log().mark(),
         }
     }
@@ -62,6 +61,7 @@ impl<'a> Executor<'a> {
     /// Looks at the page for `step`, and says whether it has changed.
     pub async fn observe(&mut self, step: u32) -> Result<bool> {
         self.keyring.conceal_all().await?;
+        self.await_approvals().await?;
         let (observation, changed) = self.page.observer.observe_change().await?;
         self.ledger.observed(step, &observation);
         (self.observation, self.has_acted_since_observing) = (observation, false);
@@ -73,8 +73,25 @@ impl<'a> Executor<'a> {
         self.ledger.read(step, &self.observation.url, text);
     }
 
-    pub fn has_refused_write(&self) -> bool {
-        self.page.network.log().has_refused_write(self.first_request)
+    pub fn has_failed_write(&self) -> bool {
+        self.page.network.log().has_failed_write(self.first_request)
+    }
+
+    /// A write that failed after the last action had returned, as the reason why the task is not done.
+    pub fn take_late_failure(&self) -> Option<Error> {
+        let (failure, is_rejected) = self.page.network.log().take_late_failure(self.first_request)?;
+        let code = if is_rejected { ErrorCode::Rejected } else { ErrorCode::UnverifiedClaim };
+        let message = format!("whatever the page says, a write has since failed: {}", failure.in_words(200));
+        Some(self.page.redactor.error(Error::conflict(code, message)))
+    }
+
+    /// A run goes on only once a person has answered for each write that is held.
+    async fn await_approvals(&self) -> Result<()> {
+        if self.permissions.approval == Approval::None {
+            Ok(())
+        } else {
+            Box::pin(self.page.actor.settle_held_writes()).await
+        }
     }
 
     pub fn failed_writes(&self) -> Result<Vec<FailedRequest>> {
@@ -86,66 +103,48 @@ impl<'a> Executor<'a> {
     pub async fn execute(&mut self, intent: Intent<'_>, supervisor: &mut dyn Supervisor) -> Result<ActionRecord> {
         let action = intent.action;
         let refused = |error| Ok(ActionRecord::settled(action.into(), Outcome::of(Err(error))));
-        if let Some(error) = self.forbid(intent).await {
+        let guards_secrets = !self.page.redactor.is_empty() || !self.keyring.is_empty();
+        if let Some(error) = self.permissions.forbid(action, guards_secrets).filter(|_| intent.by_model) {
             return refused(error);
         }
-        let mut cause = match supervisor.has_approval() {
-            true => None,
-            false => self.permissions.cause_for_approval(self.page, action, intent.flagged).await,
-        };
-        loop {
-            if let Some(cause) = cause.take()
-                && let Some(error) = self.seek_approval(cause, action, supervisor).await?
-            {
-                return refused(error);
-            }
-            let holds_posts = self.permissions.approval != Approval::None && !supervisor.has_approval();
-            self.page.interceptor.hold_posts(holds_posts).await?;
-            if !action.only_looks() && !supervisor.announce(action).await? {
-                return Ok(ActionRecord::untried(action.into(), ActionStatus::Skipped));
-            }
-            let outcome = self.act(action).await?;
-            match &outcome.error {
-                Some(error) if error.code == ErrorCode::ApprovalRequired && holds_posts && !action.only_looks() => {
-                    cause = Some(error.message.clone());
-                }
-                _ => {
-                    self.enter(intent, &outcome);
-                    return Ok(ActionRecord::settled(action.into(), outcome));
-                }
-            }
+        self.await_approvals().await?;
+        if let Some(cause) = self.permissions.cause_for_approval(action, intent.flagged)
+            && !supervisor.has_approval()
+            && let Some(error) = Box::pin(self.seek_approval(cause.into(), intent, supervisor)).await?
+        {
+            return refused(error);
         }
-    }
-
-    async fn forbid(&self, Intent { action, by_model, .. }: Intent<'_>) -> Option<Error> {
-        if !by_model {
-            return None;
+        if !action.only_looks() && !supervisor.announce(action, &self.observation).await? {
+            return Ok(ActionRecord::untried(action.into(), ActionStatus::Skipped));
         }
-        let guards_secrets = !self.page.redactor.is_empty() || !self.keyring.is_empty();
-        match self.permissions.forbid(action, guards_secrets) {
-            None => self.last_sent.as_ref()?.forbid(self.page, &self.observation, action).await,
-            refusal => refusal,
-        }
+        self.await_approvals().await?;
+        let outcome = self.act(action).await?;
+        self.ledger.acted(intent.step, &self.observation.url, action, &outcome);
+        Ok(ActionRecord::settled(action.into(), outcome))
     }
 
     /// Waits for a person, and returns why the action must not go ahead, if it must not.
     async fn seek_approval(
         &self,
-        cause: String,
-        action: &Action,
+        mut cause: String,
+        Intent { action, by_model, .. }: Intent<'_>,
         supervisor: &mut dyn Supervisor,
     ) -> Result<Option<Error>> {
-        let (before, _) = self.page.observer.observe_change().await?;
-        if !supervisor.ask_approval(cause, action, &self.observation).await? {
-            return Ok(Some(Error::conflict(ErrorCode::Rejected, "a person rejected this, so it was not done")));
+        loop {
+            let ((before, _), since) = (self.page.observer.observe_change().await?, Instant::now());
+            if !supervisor.ask_approval(cause, action, &self.observation).await? {
+                return Ok(Some(Error::conflict(ErrorCode::Rejected, "a person rejected this, so it was not done")));
+            }
+            self.await_approvals().await?;
+            let Some(change) = change_since(self.page, &before.tree, since.elapsed(), action).await? else {
+                return Ok(None);
+            };
+            cause = format!("the page changed while this waited for approval: {change}");
+            // A model can decide again. For a script, the person does.
+            if by_model {
+                return Ok(Some(Error::conflict(ErrorCode::StaleRef, format!("{cause}. It was not done"))));
+            }
         }
-        let (after, changed) = self.page.observer.observe_change().await?;
-        // An element is protected by its ref and by the page's prices. Without one, the whole page is compared.
-        let is_unnamed = action.place().r#ref.is_none() && action.url().is_none();
-        let is_outdated = is_unnamed && changed || amounts(&before.tree) != amounts(&after.tree);
-        Ok(is_outdated.then(|| {
-            Error::conflict(ErrorCode::StaleRef, "the page changed while this waited for approval, so it was not done")
-        }))
     }
 
     async fn act(&mut self, action: &Action) -> Result<Outcome> {
@@ -161,12 +160,5 @@ impl<'a> Executor<'a> {
             effects: outcome.effects,
             ..Outcome::of(read.map(|document| Some(ActionValue::json(document.markdown))))
         })
-    }
-
-    fn enter(&mut self, intent: Intent<'_>, outcome: &Outcome) {
-        self.ledger.acted(intent.step, &self.observation.url, intent.action, outcome);
-        if let Some(sent) = LastSent::of(outcome, &self.observation).filter(|_| !intent.by_model) {
-            self.last_sent = Some(sent);
-        }
     }
 }

@@ -2,8 +2,8 @@
 
 pub mod by_hand;
 mod execute;
+mod page_change;
 mod permissions;
-mod resend;
 mod supervisor;
 
 pub use execute::{Executor, Intent};

@@ -11,5 +11,5 @@ pub trait Supervisor: Send {
     /// Waits for a person, and gives their answer.
     async fn ask_approval(&mut self, cause: String, action: &Action, page: &Observation) -> Result<bool>;
     /// Makes the intent durable, and says whether the action is still wanted.
-    async fn announce(&mut self, action: &Action) -> Result<bool>;
+    async fn announce(&mut self, action: &Action, page: &Observation) -> Result<bool>;
 }

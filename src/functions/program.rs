@@ -13,7 +13,7 @@ use super::checkpoint::Checkpoint;
 use crate::error::{Error, Result, check_range};
 use crate::evidence::Expect;
 use crate::ids::{PersonaId, ProfileId, VaultId};
-use crate::types::{Action, Approval, Choice, Locator, OutputSchema, Rule, Viewport, Written, web_url};
+use crate::types::{Action, Approval, Choice, Locator, OutputSchema, RequestPattern, Rule, Viewport, Written, web_url};
 
 pub type Inputs = BTreeMap<String, String>;
 
@@ -44,6 +44,10 @@ pub struct Program {
     pub response_format: Option<Value>,
     pub expect: Option<Expect>,
     pub approval: Option<Approval>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub read_only: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub safe_requests: Vec<RequestPattern>,
     pub vault_id: Option<VaultId>,
     pub persona_id: Option<PersonaId>,
     pub profile_id: Option<ProfileId>,
@@ -66,7 +70,7 @@ pub struct ProgramStep {
     pub target: Option<Locator>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<Locator>,
-    /// Whether the action waits for a person when `approval` is `consequential`, whatever its button is named.
+    /// Whether the action waits for a person when `approval` is `consequential`, whatever it sends.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub consequential: bool,
     /// What the action must lead to.
@@ -153,7 +157,10 @@ fn fill_url(template: &str, inputs: &Inputs) -> String {
 /// Inputs never go into code.
 fn fill(value: &mut Value, key: &str, inputs: &Inputs) {
     match value {
-        _ if matches!(key, "expression" | "selector" | "items" | "response_format" | "parameters" | "url_matches") => {}
+        _ if matches!(
+            key,
+            "expression" | "selector" | "items" | "response_format" | "parameters" | "url_matches" | "safe_requests"
+        ) => {}
         Value::String(text) => *text = if key == "url" { fill_url(text, inputs) } else { fill_text(text, inputs) },
         Value::Array(items) => items.iter_mut().for_each(|item| fill(item, key, inputs)),
         Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| fill(field, key, inputs)),

@@ -8,6 +8,7 @@ use tokio::time::Instant;
 use super::checkpoint::Checkpoint;
 use super::program::{Extraction, Program, ProgramStep};
 use crate::agent::Agent;
+use crate::clock;
 use crate::content::Document;
 use crate::error::{Error, ErrorCode, Failure, Result};
 use crate::json::place_at;
@@ -43,10 +44,12 @@ fn not_an_error_page(agent: &Agent<'_>) -> Result<(), Stop> {
     agent.page().error_status().map_or(Ok(()), |status| Err(astray(failed(status))))
 }
 
-fn none_failed(requests: &[FailedRequest], agent: &Agent<'_>) -> Result<(), Stop> {
-    let matters = |request: &&FailedRequest| request.impact(&agent.page().url()).spoils_page();
-    requests.iter().find(matters).map_or(Ok(()), |FailedRequest { method, url, .. }| {
-        Err(astray(Error::conflict(ErrorCode::CheckpointFailed, format!("the request {method} {url} failed"))))
+fn none_failed(requests: &[FailedRequest]) -> Result<(), Stop> {
+    requests.iter().find(|request| request.impact.spoils_page()).map_or(Ok(()), |request| {
+        Err(astray(Error::conflict(
+            ErrorCode::CheckpointFailed,
+            format!("a request failed: {}", request.in_words(500)),
+        )))
     })
 }
 
@@ -91,7 +94,7 @@ impl Replay {
 
     async fn perform(action: &Action, consequential: bool, agent: &mut Agent<'_>) -> Result<Effects, Stop> {
         let effects = Self::run_command(action.into(), consequential, agent).await?;
-        none_failed(&effects.failed_requests, agent).map(|()| effects)
+        none_failed(&effects.failed_requests).map(|()| effects)
     }
 
     async fn act(&mut self, step: &ProgramStep, agent: &mut Agent<'_>) -> Result<(), Stop> {
@@ -121,28 +124,28 @@ impl Replay {
         let page = agent.page();
         let now = async || Some((page.url(), page.rules.read(rules).await.ok()?.values));
         let before = now().await;
-        let began = Instant::now();
+        let (began, working_since) = (Instant::now(), clock::now());
         self.act(step, agent).await?;
-        let mut deadline = Instant::now() + REPLAY_PATIENCE;
+        let mut deadline = clock::now() + REPLAY_PATIENCE;
         while before.is_some() && now().await == before {
             match page.actor.unanswered_since(began) {
-                Some(request) if began.elapsed() > SLOWEST_ANSWER => {
+                Some(request) if clock::now() - working_since > SLOWEST_ANSWER => {
                     return Err(astray(Error::conflict(
                         ErrorCode::CheckpointFailed,
                         format!("{request} got no answer"),
                     )));
                 }
-                Some(_) => deadline = deadline.max(Instant::now() + REPLAY_PATIENCE / 3),
-                None if Instant::now() > deadline => break,
+                Some(_) => deadline = deadline.max(clock::now() + REPLAY_PATIENCE / 3),
+                None if clock::now() > deadline => break,
                 None => {}
             }
-            tokio::time::sleep(Duration::from_millis(100)).await;
+            clock::sleep(Duration::from_millis(100)).await;
         }
         Ok(())
     }
 
     async fn reach(&mut self, checkpoint: &Checkpoint, agent: &mut Agent<'_>) -> Result<(), Stop> {
-        let (mut page, deadline) = (agent.observation().clone(), Instant::now() + REPLAY_PATIENCE);
+        let (mut page, deadline) = (agent.observation().clone(), clock::now() + REPLAY_PATIENCE);
         loop {
             match checkpoint.check(&page.url, &page.tree) {
                 Ok(line) => {
@@ -150,10 +153,10 @@ impl Replay {
                     self.evidence.extend(line);
                     return Ok(());
                 }
-                Err(amiss) if Instant::now() > deadline => {
+                Err(amiss) if clock::now() > deadline => {
                     return Err(astray(Error::conflict(ErrorCode::CheckpointFailed, amiss)));
                 }
-                Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+                Err(_) => clock::sleep(Duration::from_millis(100)).await,
             }
             page = agent
                 .page()
@@ -168,7 +171,7 @@ impl Replay {
         for _ in 0..MOST_PAGES {
             not_an_error_page(agent)?;
             if step.scroll {
-                none_failed(&agent.page().actor.load_rows(rules).await.map_err(astray)?, agent)?;
+                none_failed(&agent.page().actor.load_rows(rules).await.map_err(astray)?)?;
             }
             let read = if rules.is_empty() {
                 self.keep_page(agent).await?

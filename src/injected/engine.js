@@ -19,13 +19,13 @@ import {
   typeSecret,
 } from "./act/fill.js";
 import { takeFocus } from "./act/focus.js";
-import { postTarget } from "./act/form_target.js";
+import { formValues } from "./act/form_values.js";
 import { guardKeys, guardPointer, liftGuard } from "./act/guard.js";
 import { findOption, focusFilter, isListOpen, isMarked, selectFilter, unwantedOptions } from "./act/options.js";
 import { hoverPoint } from "./act/reveal.js";
 import { afterWheel, beginScroll, rowsInSight, scrollRoom } from "./act/scroll.js";
 import { alreadyChosen, beginSelect, looksOfTag, selectNative, tagToRemove } from "./act/select.js";
-import { quiet, watch } from "./act/settle.js";
+import { putOffFor, quiet, watch } from "./act/settle.js";
 import { blankSpot, focusList, isListInTheWay } from "./act/shut_list.js";
 import { dropWelcome, fileInput, onlyTakesDrops, watchDrop } from "./act/upload.js";
 import { bridge } from "./dom/bridge.js";
@@ -85,7 +85,7 @@ const calls = {
   guardPointer,
   guardKeys,
   liftGuard,
-  postTarget,
+  formValues,
   watchDrag,
   wayToDestination,
   dropPoint,
@@ -139,6 +139,7 @@ const calls = {
   rowsInSight,
   watch,
   quiet,
+  putOffFor,
   blurFocused: () => /** @type {HTMLElement | null} */ (focusedElement())?.blur(),
   readByRules: (/** @type {{rules: Rule[]}} */ { rules }) => followingRules(() => applyRules(rules)),
   scrollForRows: (options) => followingRules(() => scrollForRows(options)),

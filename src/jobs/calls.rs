@@ -17,7 +17,7 @@ use crate::ids::{FunctionId, ProjectId, SessionId, VaultId};
 use crate::sessions::ProfileChoice;
 use crate::store::functions::FunctionRow;
 use crate::store::runs::RunRow;
-use crate::types::{Text, web_url};
+use crate::types::{RequestPattern, Text, web_url};
 
 #[derive(Clone, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -34,6 +34,13 @@ pub struct CallOptions {
     pub vault_id: Option<VaultId>,
     /// For healing and extraction.
     pub model: Option<String>,
+    /// No write leaves the browser. A function that was recorded so always is.
+    pub read_only: Option<bool>,
+    /// Besides the program's own.
+    pub safe_requests: Option<Vec<RequestPattern>>,
+    /// Whether a model that takes over may ask a person. Default true, and false in a batch.
+    pub ask: Option<bool>,
+    pub wait_timeout_seconds: Option<u32>,
     pub timeout_seconds: Option<u32>,
     pub webhook_url: Option<String>,
     pub metadata: Option<Value>,
@@ -57,12 +64,17 @@ impl Runs {
                 "this function was recorded with its own {settings}; pass the `session_id` of a session set up alike"
             )));
         }
+        let safe_requests = [program.safe_requests, options.safe_requests.unwrap_or_default()].concat();
         let request = RunRequest {
             task: program.task,
             url: Some(web_url(&program.url)?.into()),
             response_format: program.response_format,
             expect: program.expect,
             approval: program.approval,
+            read_only: (program.read_only || options.read_only == Some(true)).then_some(true),
+            safe_requests: (!safe_requests.is_empty()).then_some(safe_requests),
+            ask: options.ask,
+            wait_timeout_seconds: options.wait_timeout_seconds,
             allowed_domains: program.allowed_domains,
             // A caller's vault stands in for the persona's, if that was the only one.
             persona_id: program.persona_id.filter(|_| options.vault_id.is_none() || program.vault_id.is_some()),
@@ -103,7 +115,8 @@ impl Runs {
     ) -> Result<Vec<RunRow>> {
         check_range("the number of calls", Some(calls.len()), 1..=1000)?;
         let mut admitted = Vec::new();
-        for (index, options) in calls.into_iter().enumerate() {
+        for (index, mut options) in calls.into_iter().enumerate() {
+            options.ask.get_or_insert(false);
             let request_key = origin.request_key.as_ref().map(|key| [key, &index.to_be_bytes()[..]].concat());
             let admit = async {
                 let (request, call) = self.prepare_call(function, options).await?;
@@ -144,6 +157,7 @@ impl Runs {
             inputs: schedule.inputs.iter().map(|(name, value)| (name.clone(), Text(value.clone()))).collect(),
             webhook_url: schedule.webhook_url.clone(),
             metadata: Some(serde_json::json!({"scheduled_for": tick})),
+            ask: Some(false),
             ..CallOptions::default()
         };
         let origin = Origin { request_key: Some(format!("{} {tick}", function.id).into()), traceparent: None };

@@ -7,7 +7,8 @@ use super::journal::{Entry, RunJournal};
 use super::request::RunRequest;
 use super::run::{Run, Versions, stored};
 use super::service::{Execution, Runs};
-use crate::agent::{Agent, Recorder, Task, by_hand_in_words};
+use crate::agent::{Agent, Desk, Recorder, Task, by_hand_in_words};
+use crate::clock;
 use crate::egress::Domains;
 use crate::error::{Error, ErrorCode, Result};
 use crate::functions::FunctionCall;
@@ -16,7 +17,7 @@ use crate::store::runs::{RunFilter, RunRow};
 use crate::store::{Window, patiently};
 use crate::text::clip;
 use crate::trace::Span;
-use crate::types::{Conclusion, Usage};
+use crate::types::{Approval, Conclusion, Usage};
 
 const DEFAULT_TIMEOUT_SECONDS: u32 = 900;
 
@@ -28,7 +29,7 @@ struct Borrowed {
 
 impl Drop for Borrowed {
     fn drop(&mut self) {
-        self.session.page.interceptor.stop_holding_posts();
+        self.session.page.interceptor.end_run(self.is_own);
         if self.is_own {
             self.session.end("run_finished");
         } else {
@@ -45,9 +46,14 @@ struct Tally {
 }
 
 impl Runs {
-    pub(super) async fn execute(&self, row: RunRow, slot: Option<Slot>, execution: &Execution) -> Result<()> {
+    pub(super) async fn execute(
+        &self,
+        row: RunRow,
+        [slot, waiting_slot]: [Option<Slot>; 2],
+        execution: &Execution,
+    ) -> Result<()> {
         let (journal, request) =
-            (RunJournal::new(self, &row), serde_json::from_value::<RunRequest>(row.request.clone())?);
+            (RunJournal::new(self, &row, waiting_slot), serde_json::from_value::<RunRequest>(row.request.clone())?);
         let mut tally = Tally {
             conclusion: Conclusion::default(),
             usage: stored(&row.usage)?.unwrap_or_default(),
@@ -64,13 +70,15 @@ impl Runs {
             Err(error) => Err(error),
             Ok(session) => {
                 let borrowed = Borrowed { session: session.clone(), is_own: row.own_session };
-                let ending = self.attempt(&row, &request, &session, &journal, execution, &mut tally).await;
+                let ending = clock::own(self.attempt(&row, &request, &session, &journal, execution, &mut tally)).await;
                 drop(borrowed);
                 journal.let_go().await;
-                execution.stopped.cancel();
                 if row.own_session {
                     session.ended().await;
                 }
+                let stored = journal.store_writes(&session.page).await;
+                execution.stopped.cancel();
+                stored?;
                 ending.map_err(|error| session.page.redactor.error(error))
             }
         };
@@ -87,14 +95,13 @@ impl Runs {
         if row.own_session {
             return Ok(task);
         }
+        task.read_only |= session.settings.read_only;
         let (latest, before) =
             (Window { before: None, limit: 20 }, Window { before: Some(row.id.to_string()), limit: 3 });
         task.files = patiently(|| self.store.files(&session.id, &latest)).await?.into_iter().rev().collect();
         let by_hand = request.session_offset.map(|offset| session.actions_since(offset)).unwrap_or_default();
         task.earlier.extend(
-            by_hand.into_iter().map(|(action, outcome)| {
-                format!("By hand: {}", by_hand_in_words(&action, outcome, &session.page.url()))
-            }),
+            by_hand.into_iter().map(|(action, outcome)| format!("By hand: {}", by_hand_in_words(&action, outcome))),
         );
         let filter = RunFilter { session: Some(session.id.clone()), ..RunFilter::default() };
         for earlier in patiently(|| self.store.runs(&row.project_id, &filter, &before)).await?.iter().rev() {
@@ -136,7 +143,9 @@ impl Runs {
         trace.set("agent.name", "errand");
         trace.set("metadata", serde_json::json!({"run_id": row.id, "metadata": request.metadata}).to_string());
         trace.text("input", &page.redactor.text(&task.words));
-        let recorder = Recorder { journal, trace: &trace, usage: tally.usage, steps: row.steps as u32 };
+        page.interceptor.begin_run(row.id.clone(), request.write_policy()).await?;
+        let desk = Desk::default();
+        let recorder = Recorder { journal, desk: &desk, trace: &trace, usage: tally.usage, steps: row.steps as u32 };
         let mut agent = Agent::new(&task, page, &keyring, recorder);
         let work = async {
             agent.begin().await?;
@@ -153,10 +162,12 @@ impl Runs {
             () = execution.stop.cancelled() => Err(Error::conflict(ErrorCode::Cancelled, "the run was stopped")),
             reason = session.closing() => Err(if reason == "browser_crashed" { crashed() } else { session_closed(&session.id, reason) }),
             () = page.crashed() => Err(crashed()),
-            () = journal.out_of_time(Duration::from_secs(limit.into())) => {
+            () = clock::sleep(Duration::from_secs(limit.into())) => {
                 Err(Error::conflict(ErrorCode::Timeout, format!("the run did not end within `timeout_seconds` ({limit})")))
             }
             ending = work => ending,
+            Err(error) = journal.follow_writes(page) => Err(error),
+            Err(error) = desk.ask_about_writes(page, journal), if task.approval != Approval::None => Err(error),
         };
         (tally.conclusion, tally.usage) = (agent.conclusion()?, agent.usage());
         trace.json("output", &tally.conclusion);

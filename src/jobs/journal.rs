@@ -1,32 +1,40 @@
 //! One attempt's writes to its run. Each is fenced, retried through a database restart, and applied once.
 
-use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
+use std::collections::HashSet;
+use std::convert::Infallible;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use serde_json::{Value, json, to_value};
-use tokio::sync::{Mutex, OwnedMutexGuard, watch};
+use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::time::Instant;
 
 use super::run::{Versions, stored};
 use super::service::Runs;
 use crate::agent::{Journal, Stage};
+use crate::clock;
 use crate::error::{Error, ErrorCode, Result};
 use crate::functions::FunctionCall;
 use crate::ids::SessionId;
-use crate::sessions::LiveSession;
+use crate::page::Page;
+use crate::sessions::{LiveSession, Slot};
 use crate::store::patiently;
 use crate::store::runs::{LockedRun, RunRow, RunStatus};
-use crate::types::{Conclusion, Resumption, Step, Usage, Waiting};
+use crate::store::wakeups::QUEUE;
+use crate::types::{Conclusion, Resumption, Step, Usage, Waiting, Write, WriteOutcome};
 
 /// A waiting run holds a browser, so it cannot wait for ever.
-const LONGEST_WAIT: Duration = Duration::from_secs(4 * 3600);
+const DEFAULT_WAIT_SECONDS: u64 = 4 * 3600;
+/// Polls and telemetry past this many are only in the request log.
+const MOST_BACKGROUND_WRITES: usize = 100;
 
 #[derive(Clone, Copy)]
 pub enum Entry<'a> {
     Started(&'a SessionId, &'a Versions),
     Plan(&'a [String], Usage),
     Step(&'a Step, Stage, Option<&'a [u8]>, Usage),
+    Writes(&'a [(u64, Option<Write>)]),
     Waiting(&'a Waiting),
     ResumptionRead(Option<&'a Value>),
     Finished(&'a Conclusion, Usage, Option<&'a FunctionCall>),
@@ -58,9 +66,15 @@ impl Entry<'_> {
                 brief.actions.iter_mut().for_each(|record| record.learned.clear());
                 run.add_event("step.completed", &brief).await
             }
+            Self::Writes(news) => {
+                let has_left = |write: &Write| !write.background && write.outcome != WriteOutcome::Blocked;
+                run.row.acted |= news.iter().any(|(_, write)| write.as_ref().is_some_and(has_left));
+                run.put_writes(news).await?;
+                if run.row.status == RunStatus::Running { Ok(()) } else { run.list_writes().await }
+            }
             Self::Waiting(waiting) => {
                 let still_wanted = std::mem::take(&mut run.row.pause_requested);
-                if matches!(waiting, Waiting::Paused {}) && !still_wanted {
+                if matches!(waiting, Waiting::Paused { .. }) && !still_wanted {
                     return Ok(());
                 }
                 run.row.waiting_for = Some(to_value(waiting)?);
@@ -82,36 +96,59 @@ pub struct RunJournal<'a> {
     runs: &'a Runs,
     /// The run as it was claimed.
     claimed: &'a RunRow,
-    writes: AtomicI32,
+    /// How many entries there have been. It is held for each, since they must be applied in order.
+    entries: Mutex<i32>,
     pause_requested: AtomicBool,
-    /// `None` while the run waits for a person.
-    deadline: watch::Sender<Option<Instant>>,
     session: OnceLock<Arc<LiveSession>>,
     turn: Mutex<Option<OwnedMutexGuard<()>>>,
+    /// A run asks one thing at a time.
+    asking: Mutex<()>,
+    waiting_room: std::sync::Mutex<WaitingRoom>,
+    writes: Mutex<WriteNews>,
+}
+
+enum WaitingRoom {
+    None,
+    Reserved(Slot),
+    /// Its browser is there, or is a caller's and has room of its own.
+    Settled,
+}
+
+#[derive(Default)]
+struct WriteNews {
+    /// They stay here until they are stored, also if the run is stopped meanwhile.
+    unstored: Vec<(u64, Option<Write>)>,
+    background: HashSet<u64>,
 }
 
 impl<'a> RunJournal<'a> {
-    pub fn new(runs: &'a Runs, claimed: &'a RunRow) -> Self {
+    pub fn new(runs: &'a Runs, claimed: &'a RunRow, waiting_slot: Option<Slot>) -> Self {
+        let room = if claimed.own_session { WaitingRoom::None } else { WaitingRoom::Settled };
         Self {
             runs,
             claimed,
-            writes: AtomicI32::new(0),
+            entries: Mutex::default(),
             pause_requested: AtomicBool::new(false),
-            deadline: watch::Sender::new(None),
             session: OnceLock::new(),
             turn: Mutex::default(),
+            asking: Mutex::default(),
+            waiting_room: waiting_slot.map_or(room, WaitingRoom::Reserved).into(),
+            writes: Mutex::default(),
         }
     }
 
     pub async fn write(&self, entry: Entry<'_>) -> Result<()> {
-        let number = self.writes.fetch_add(1, Relaxed) + 1;
+        let mut entries = self.entries.lock().await;
+        *entries += 1;
+        let number = *entries;
         let row = patiently(|| async move {
             let mut run = self.runs.store.lock_run(&self.claimed.project_id, &self.claimed.id).await?;
             let is_ours = run.row.attempt == self.claimed.attempt && run.row.status != RunStatus::Queued;
             if is_ours && run.row.last_write >= number {
                 return Ok(run.row);
             }
-            if !is_ours || run.row.status.is_final() {
+            // What was sent is a fact, also for a run that has just been cancelled.
+            if !is_ours || run.row.status.is_final() && !matches!(entry, Entry::Writes(_)) {
                 return Err(Error::conflict(ErrorCode::Cancelled, "the run has ended, or is no longer this node's"));
             }
             run.row.last_write = number;
@@ -133,18 +170,58 @@ impl<'a> RunJournal<'a> {
         self.turn.lock().await.take();
     }
 
-    /// Resolves once the run has worked for `limit`.
-    pub async fn out_of_time(&self, limit: Duration) {
-        self.deadline.send_replace(Some(Instant::now() + limit));
-        let mut deadline = self.deadline.subscribe();
-        loop {
-            let until = *deadline.borrow_and_update();
-            tokio::select! {
-                biased;
-                _ = deadline.changed() => {}
-                () = tokio::time::sleep_until(until.unwrap_or_else(Instant::now)), if until.is_some() => return,
-            }
+    /// Stores what has become of the run's writes.
+    pub async fn store_writes(&self, page: &Page) -> Result<()> {
+        let WriteNews { unstored, background } = &mut *self.writes.lock().await;
+        for (number, write) in page.network.take_write_news() {
+            let is_background = write.as_ref().is_some_and(|write| write.background);
+            background.extend(Some(number).filter(|_| is_background && background.len() < MOST_BACKGROUND_WRITES));
+            unstored.retain(|(earlier, _)| *earlier != number);
+            unstored.extend((!is_background || background.contains(&number)).then_some((number, write)));
         }
+        if !unstored.is_empty() {
+            self.write(Entry::Writes(unstored)).await?;
+            unstored.clear();
+        }
+        Ok(())
+    }
+
+    /// Does so as they happen, and ends only if the run must.
+    pub async fn follow_writes(&self, page: &Page) -> Result<Infallible> {
+        loop {
+            page.network.write_news().await?;
+            self.store_writes(page).await?;
+        }
+    }
+
+    /// Leaves the browser's room to the runs in the queue, if there is other room for it.
+    fn move_to_waiting_room(&self, session: &LiveSession) {
+        if self.may_wait()
+            && let WaitingRoom::Reserved(slot) =
+                std::mem::replace(&mut *self.waiting_room.lock().unwrap(), WaitingRoom::Settled)
+        {
+            session.move_to(Some(slot));
+            self.runs.wakeups.wake_here(QUEUE);
+        }
+    }
+
+    async fn await_answer(&self, waiting: &Waiting) -> Result<Resumption> {
+        let RunRow { id, project_id, request, .. } = self.claimed;
+        let (mut changes, since) = (self.runs.wakeups.subscribe(id.as_str()), Instant::now());
+        let limit = request["wait_timeout_seconds"].as_u64().unwrap_or(DEFAULT_WAIT_SECONDS);
+        self.write(Entry::Waiting(waiting)).await?;
+        let run = loop {
+            match patiently(|| self.runs.store.run(project_id, id)).await? {
+                run if run.status != RunStatus::Waiting => break run,
+                _ if since.elapsed() > Duration::from_secs(limit) => {
+                    let message = format!("nobody answered within `wait_timeout_seconds` ({limit})");
+                    return Err(Error::conflict(ErrorCode::Timeout, message));
+                }
+                _ => changes.wait().await,
+            }
+        };
+        self.write(Entry::ResumptionRead(run.resumed_with.as_ref())).await?;
+        Ok(stored(&run.resumed_with)?.unwrap_or_default())
     }
 }
 
@@ -162,26 +239,26 @@ impl Journal for RunJournal<'_> {
         self.pause_requested.load(Relaxed)
     }
 
-    async fn wait(&self, waiting: Waiting) -> Result<Resumption> {
-        let RunRow { id, project_id, .. } = self.claimed;
-        let (mut changes, since) = (self.runs.wakeups.subscribe(id.as_str()), Instant::now());
-        let deadline = self.deadline.send_replace(None);
-        self.let_go().await;
-        self.write(Entry::Waiting(&waiting)).await?;
-        let run = loop {
-            match patiently(|| self.runs.store.run(project_id, id)).await? {
-                run if run.status != RunStatus::Waiting => break run,
-                _ if since.elapsed() > LONGEST_WAIT => {
-                    return Err(Error::conflict(ErrorCode::Timeout, "nobody answered within 4 hours"));
-                }
-                _ => changes.wait().await,
-            }
-        };
-        self.write(Entry::ResumptionRead(run.resumed_with.as_ref())).await?;
-        if let Some(session) = self.session.get() {
-            self.drive(session).await;
+    fn may_wait(&self) -> bool {
+        let mut room = self.waiting_room.lock().unwrap();
+        if matches!(*room, WaitingRoom::None) {
+            *room = self.runs.waiting_room.clone().try_acquire_owned().map_or(WaitingRoom::None, WaitingRoom::Reserved);
         }
-        self.deadline.send_replace(deadline.map(|deadline| deadline + since.elapsed()));
-        Ok(stored(&run.resumed_with)?.unwrap_or_default())
+        !matches!(*room, WaitingRoom::None)
+    }
+
+    async fn wait(&self, waiting: Waiting) -> Result<Resumption> {
+        let _one_at_a_time = self.asking.lock().await;
+        let session = self.session.get().ok_or_else(|| Error::internal("a run waited before it had a session"))?;
+        let answer = clock::paused(async {
+            self.store_writes(&session.page).await?;
+            session.page.guard.note_waiting(true);
+            self.move_to_waiting_room(session);
+            self.let_go().await;
+            let answer = self.await_answer(&waiting).await?;
+            self.drive(session).await;
+            Ok(answer)
+        });
+        answer.await.inspect(|_| session.page.guard.note_waiting(false))
     }
 }

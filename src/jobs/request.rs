@@ -9,8 +9,9 @@ use crate::error::{Error, Result, check_range};
 use crate::evidence::Expect;
 use crate::ids::{PersonaId, SessionId, VaultId};
 use crate::model::Models;
+use crate::page::WritePolicy;
 use crate::sessions::{LONGEST_SESSION_SECONDS, ProfileChoice, SessionOptions};
-use crate::types::{Action, Approval, OutputSchema, Viewport, web_url};
+use crate::types::{Action, Approval, OutputSchema, RequestPattern, Viewport, web_url};
 
 /// `true` for the run's own model, or another model's name.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -51,6 +52,16 @@ pub struct RunRequest {
     pub vault_id: Option<VaultId>,
     pub persona_id: Option<PersonaId>,
     pub approval: Option<Approval>,
+    /// No write leaves the browser while the run lasts.
+    pub read_only: Option<bool>,
+    /// Requests that change nothing, and so are no writes.
+    #[schema(max_items = 200)]
+    pub safe_requests: Option<Vec<RequestPattern>>,
+    /// Whether the model may ask a person. Default true.
+    pub ask: Option<bool>,
+    /// How long it waits for each answer before it fails. Default 14,400.
+    #[schema(minimum = 1, maximum = 86_400)]
+    pub wait_timeout_seconds: Option<u32>,
     pub expect: Option<Expect>,
     /// Actions to perform first. The model is called only if one fails, or to extract `response_format`.
     #[schema(value_type = Option<Vec<Action>>)]
@@ -91,11 +102,18 @@ impl RunRequest {
         }
     }
 
+    pub fn write_policy(&self) -> WritePolicy {
+        let (read_only, safe) = (self.read_only == Some(true), self.safe_requests.clone().unwrap_or_default());
+        WritePolicy { read_only, approval: self.approval.unwrap_or_default(), safe }
+    }
+
     /// Checks everything that needs no database.
     pub fn to_task(&self, models: &Models) -> Result<Task> {
         check_range("the length of task", Some(self.task.trim().chars().count()), 1..=100_000)?;
         check_range("max_steps", self.max_steps, 1..=500)?;
         check_range("timeout_seconds", self.timeout_seconds, 1..=43_200)?;
+        check_range("wait_timeout_seconds", self.wait_timeout_seconds, 1..=LONGEST_SESSION_SECONDS)?;
+        check_range("the length of safe_requests", self.safe_requests.as_ref().map(Vec::len), 0..=200)?;
         check_range("max_tokens", self.max_tokens, 1..=1_000_000_000)?;
         check_range(
             "the size of metadata",
@@ -126,6 +144,8 @@ impl RunRequest {
             max_tokens: self.max_tokens,
             vision: self.vision,
             approval: self.approval.unwrap_or_default(),
+            read_only: self.read_only == Some(true),
+            may_ask: self.ask != Some(false),
             expect,
             allow_evaluate: self.allow_evaluate == Some(true),
             earlier: Vec::new(),

@@ -12,7 +12,7 @@ use crate::functions::FunctionCall;
 use crate::ids::{RunId, SessionId};
 use crate::metrics::METRICS;
 use crate::store::runs::{LockedRun, RunRow, RunStatus};
-use crate::types::{Conclusion, Usage, Waiting};
+use crate::types::{Conclusion, Usage, Waiting, Write};
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Versions {
@@ -29,6 +29,9 @@ pub struct Run {
     pub task: String,
     #[serde(flatten)]
     pub conclusion: Conclusion,
+    /// What it sent that may have changed something, and how each ended. Whole once the run waits or has ended. Null
+    /// for a run of 0.1.0.
+    pub writes: Option<Vec<Write>>,
     pub usage: Usage,
     /// How many there are so far.
     pub steps: i32,
@@ -67,6 +70,7 @@ impl TryFrom<&RunRow> for Run {
             status: row.status,
             task: row.request["task"].as_str().unwrap_or_default().into(),
             conclusion: stored(&row.result)?.unwrap_or_default(),
+            writes: stored(&row.writes)?,
             usage: stored(&row.usage)?.unwrap_or_default(),
             steps: row.steps,
             plan: stored(&row.plan)?,
@@ -90,8 +94,12 @@ impl LockedRun {
     pub(super) async fn change_to(&mut self, status: RunStatus, event: &str) -> Result<()> {
         self.row.status = status;
         self.row.waiting_for.take_if(|_| status != RunStatus::Waiting);
+        let is_at_rest = status == RunStatus::Waiting || status.is_final();
+        if is_at_rest {
+            self.list_writes().await?;
+        }
         self.add_event(event, &Run::try_from(&self.row)?).await?;
-        if status == RunStatus::Waiting || status.is_final() { self.announce_last_event().await } else { Ok(()) }
+        if is_at_rest { self.announce_last_event().await } else { Ok(()) }
     }
 
     pub(super) async fn finish(&mut self, conclusion: &Conclusion) -> Result<()> {

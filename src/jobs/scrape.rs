@@ -60,7 +60,7 @@ struct OneShot(Arc<LiveSession>);
 
 impl Drop for OneShot {
     fn drop(&mut self) {
-        self.0.end("closed");
+        self.0.discard();
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures::Stream;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use super::request::RunRequest;
@@ -20,11 +21,12 @@ use crate::store::events::EventRow;
 use crate::store::nodes::ThisNode;
 use crate::store::runs::{NewRun, RunRow, RunStatus};
 use crate::store::wakeups::{CANCELLATIONS, Wakeups};
-use crate::types::{Resumption, Step, Waiting, web_url};
+use crate::types::{Remember, Resumption, Step, Waiting, web_url};
 
 pub struct Limits {
     pub queued_per_project: i64,
     pub executing_per_project: i64,
+    pub waiting_runs: usize,
     pub retention_days: Option<f64>,
     pub scratch: std::path::PathBuf,
 }
@@ -55,6 +57,8 @@ pub struct Runs {
     pub(super) limits: Limits,
     pub(super) wakeups: Wakeups,
     pub(super) executing: Mutex<HashMap<RunId, Execution>>,
+    /// Room for the browsers of runs that wait for people, apart from that of the runs that work.
+    pub(super) waiting_room: Arc<Semaphore>,
     pub(super) draining: CancellationToken,
     pub(super) encoder: tokio::sync::Mutex<()>,
 }
@@ -76,6 +80,7 @@ impl Runs {
             sessions,
             policy,
             node,
+            waiting_room: Arc::new(Semaphore::new(limits.waiting_runs)),
             limits,
             wakeups: Wakeups::default(),
             executing: Mutex::default(),
@@ -230,6 +235,8 @@ impl Runs {
             Some(execution) => {
                 execution.stop.cancel();
                 execution.stopped.cancelled().await;
+                // It now has the writes of its last moment.
+                return self.store.run(project, id).await;
             }
             None => self.store.wake(CANCELLATIONS).await,
         }
@@ -249,11 +256,22 @@ impl Runs {
         crate::error::check_range("the length of message", answer.message.as_ref().map(String::len), 0..=20_000)?;
         let mut run = self.store.lock_run(project, id).await?;
         let waiting: Option<Waiting> = stored(&run.row.waiting_for)?;
+        if answer.waiting_id.is_some() && answer.waiting_id.as_ref() != waiting.as_ref().and_then(Waiting::id) {
+            let why = "that question is no longer open, so this answer was not taken; see what the run waits for now";
+            return Err(Error::conflict(
+                if waiting.is_some() { ErrorCode::StaleAnswer } else { ErrorCode::NotWaiting },
+                why,
+            ));
+        }
         if waiting.is_none() && !run.row.pause_requested && run.row.resumed_with.is_none() {
             return Err(Error::conflict(ErrorCode::NotWaiting, "this run is not waiting for anything"));
         }
         if matches!(waiting, Some(Waiting::Approval { .. })) && answer.approve.is_none() {
             return Err(Error::invalid("this run waits for approval; set `approve` to true or false"));
+        }
+        let remembers = !matches!(answer.remember, None | Some(Remember::Endpoint(false)));
+        if remembers && !matches!(waiting, Some(Waiting::Approval { request: Some(_), .. })) {
+            return Err(Error::invalid("`remember` goes with the answer about a request, and this run waits for none"));
         }
         // A message sent before a pause took hold is still to be read.
         let unread = stored::<Resumption>(&run.row.resumed_with)?.and_then(|earlier| earlier.message);

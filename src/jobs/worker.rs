@@ -59,12 +59,18 @@ impl Runs {
 
     async fn claim_one(self: &Arc<Self>) -> Result<bool> {
         let (has_room, me) = (self.sessions.free_slots() > 0, self.node.id());
-        let Some(mut run) = self.store.next_run(&me, has_room, self.limits.executing_per_project).await? else {
+        let Some(mut run) = self
+            .store
+            .next_run(&me, has_room, self.waiting_room.available_permits() > 0, self.limits.executing_per_project)
+            .await?
+        else {
             return Ok(false);
         };
         // Taken only now, or the node would look full to others whenever it looked at the queue.
         let slot = run.row.own_session.then(|| self.sessions.try_slot()).flatten();
-        if run.row.own_session && slot.is_none() {
+        let needs_approval = run.row.own_session && run.row.request.get("approval").is_some_and(|mode| mode != "none");
+        let waiting_slot = needs_approval.then(|| self.waiting_room.clone().try_acquire_owned().ok()).flatten();
+        if run.row.own_session && slot.is_none() || needs_approval && waiting_slot.is_none() {
             return Ok(false);
         }
         let (id, execution) = (run.row.id.clone(), Execution::default());
@@ -79,7 +85,7 @@ impl Runs {
         row.started_at.get_or_insert_with(Utc::now);
         let row = run.commit().await?;
         tokio::spawn(async move {
-            if let Err(error) = claim.runs.execute(row, slot, &claim.execution).await {
+            if let Err(error) = claim.runs.execute(row, [slot, waiting_slot], &claim.execution).await {
                 tracing::info!(run = %claim.id, "this node let go of the run: {error}");
             }
             // The room that the run has left may be what another waits for.

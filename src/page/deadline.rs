@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use tokio::time::Instant;
-
+use crate::clock;
 use crate::error::{Error, ErrorCode, Kind, Result};
 
 /// How long an element may stay missing, covered, disabled or moving before that is the answer.
@@ -16,7 +15,7 @@ pub const WHOLE_PAGE: Duration = Duration::from_secs(20);
 /// Gives `work` a deadline. The error says what never happened.
 pub async fn within<T>(limit: Duration, what: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
     let late = || Error::conflict(ErrorCode::Timeout, format!("{what} within {} s", limit.as_secs_f32()));
-    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| Err(late()))
+    tokio::select! { biased; outcome = work => outcome, () = clock::sleep(limit) => Err(late()) }
 }
 
 /// Repeats `attempt`, which is told how many came before, while it fails for a reason that may pass.
@@ -24,12 +23,12 @@ pub async fn retry<T, F: Future<Output = Result<T>>>(
     patience: Duration,
     mut attempt: impl FnMut(u32) -> F,
 ) -> Result<T> {
-    let deadline = Instant::now() + patience;
+    let deadline = clock::now() + patience;
     let mut tries = 0;
     loop {
         match attempt(tries).await {
-            Err(error) if error.kind == Kind::NotYet && Instant::now() < deadline => {
-                tokio::time::sleep(Duration::from_millis(u64::from(tries * 15).min(100))).await;
+            Err(error) if error.kind == Kind::NotYet && clock::now() < deadline => {
+                clock::sleep(Duration::from_millis(u64::from(tries * 15).min(100))).await;
                 tries += 1;
             }
             outcome => return outcome,

@@ -9,16 +9,17 @@ use super::act::NativeUi;
 use super::console::Console;
 use super::devtools::text;
 use super::engine::Engine;
-use super::network::{Downloads, Interceptor, Network};
+use super::network::{Downloads, Guard, Interceptor, Network};
 use super::profile::SiteStorage;
 use super::remote::LiveView;
-use super::tabs::MOST_TABS;
+use super::tabs::{MOST_TABS, PASSWORD_BINDING, watch_requests};
 
 pub struct Events {
     pub engine: Arc<Engine>,
     pub network: Arc<Network>,
     pub downloads: Arc<Downloads>,
     pub interceptor: Arc<Interceptor>,
+    pub guard: Arc<Guard>,
     pub console: Arc<Console>,
     pub native: Arc<NativeUi>,
     pub storage: Arc<SiteStorage>,
@@ -32,7 +33,9 @@ impl Events {
         let weak = Arc::downgrade(&events);
         events.engine.cdp().listen(move |event| {
             let (Some(events), Some(method)) = (weak.upgrade(), event.method) else { return };
-            if method.ends_with("ExtraInfo") || method == "Network.dataReceived" {
+            // The headers as they went over the wire matter only for their cookies.
+            let has_cookie = || event.params.is_some_and(|raw| raw.get().contains("ookie\":\""));
+            if method.ends_with("ExtraInfo") && !has_cookie() || method == "Network.dataReceived" {
                 return;
             }
             let params = event.params.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
@@ -56,9 +59,20 @@ impl Events {
             ("Fetch.requestPaused", Some(session)) => self.storage.serve_blank_page(session, params),
             ("Fetch.requestPaused", None) => self.interceptor.paused(params, !self.storage.has_tab()),
             ("Fetch.authRequired", None) => self.interceptor.challenged(params, self.asker_of(params)),
+            ("Network.requestWillBeSentExtraInfo", _) => self.network.note_headers(&params["headers"], false),
+            ("Network.responseReceivedExtraInfo", _) => self.network.note_headers(&params["headers"], true),
+            ("Runtime.bindingCalled", _) if params["name"] == PASSWORD_BINDING => {
+                self.network.note_password(text(&params["payload"]))
+            }
             (_, Some(session)) => {
-                let Some(tab) = tabs.list().tab_of(session) else { return };
-                self.route_in_tab(session, &tab, method, params);
+                let tab = tabs.list().tab_of(session);
+                match (tab, method.strip_prefix("Network.")) {
+                    (Some(tab), _) => self.route_in_tab(session, &tab, method, params),
+                    (None, Some(event)) if self.network.is_worker(session) => {
+                        self.network.on_event(session, "", event, params)
+                    }
+                    (None, _) => {}
+                }
             }
             (_, None) => {}
         }
@@ -90,7 +104,7 @@ impl Events {
             }
             ("Network", event) => {
                 self.engine.tabs.on_network_event(tab, event, params);
-                self.network.on_event(tab, event, params);
+                self.network.on_event(session, tab, event, params);
             }
             ("Runtime", event) => self.console.on_event(&self.engine.devtools, event, params),
             _ => {}
@@ -99,7 +113,10 @@ impl Events {
 
     fn attached(&self, parent: Option<&str>, session: &str, info: &Value) {
         let is_document = info["type"] == "page" || info["type"] == "iframe";
-        if !is_document && parent.is_none() {
+        if text(&info["type"]).ends_with("worker") {
+            self.network.worker_started(session, parent, info);
+            watch_requests(self.engine.cdp(), Some(session));
+        } else if !is_document && parent.is_none() {
             return;
         }
         if is_document && !self.storage.claims(session, info) {
@@ -113,9 +130,10 @@ impl Events {
 
     fn detached(&self, session: &str) {
         self.engine.cdp().abandon(session);
+        self.network.worker_ended(session);
         if let Some(target) = self.engine.tabs.detach(session) {
             self.engine.forget(&target);
-            self.network.log().abandon(|sender| sender.tab == target);
+            self.network.tab_closed(&target);
         }
     }
 
@@ -124,6 +142,7 @@ impl Events {
         self.network.committed(tab, frame);
         self.interceptor.committed(frame);
         if frame["id"] == tab {
+            self.guard.forget_forms();
             self.storage.visited(text(&frame["url"]));
         }
     }

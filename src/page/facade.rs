@@ -12,7 +12,7 @@ use super::deadline::within;
 use super::devtools::Devtools;
 use super::engine::Engine;
 use super::events::Events;
-use super::network::{Downloads, Interceptor, Network};
+use super::network::{Downloads, Guard, Interceptor, Network};
 use super::observe::{Extent, Observer, RuleReader, extent, pdf, screenshot};
 use super::profile::SiteStorage;
 use super::remote::{Input, LiveView, deliver, relay};
@@ -31,6 +31,7 @@ pub struct Page {
     pub network: Arc<Network>,
     pub downloads: Arc<Downloads>,
     pub interceptor: Arc<Interceptor>,
+    pub guard: Arc<Guard>,
     pub storage: Arc<SiteStorage>,
     pub live: Arc<LiveView>,
     pub redactor: Arc<Redactor>,
@@ -45,7 +46,7 @@ impl Page {
         let engine = &page.engine;
         engine.cdp().post(None, SetDiscoverTargetsParams::new(true));
         within(Duration::from_secs(45), "the browser did not open a tab", async {
-            engine.cdp().send(None, attach_to(&["page"])).await?;
+            engine.cdp().send(None, attach_to(&["page", "shared_worker"])).await?;
             engine.devtools.until(|| engine.tabs.list().active_tab().map(drop)).await?;
             Ok(engine.send(&*engine.main_frame()?, EvaluateParams::new("0")).await?)
         })
@@ -58,9 +59,11 @@ impl Page {
         let tabs = Arc::new(Tabs::new(devtools.clone()));
         let engine = Arc::new(Engine::new(devtools.clone(), tabs.clone()));
         let network = Arc::new(Network::new(devtools.clone(), tabs));
+        let guard = Arc::new(Guard::new(devtools.clone(), network.clone()));
         let events = Events {
             downloads: Arc::new(Downloads::start(devtools.clone(), network.clone())?),
-            interceptor: Arc::new(Interceptor::new(devtools.clone())),
+            interceptor: Interceptor::start(devtools.clone(), network.clone(), guard.clone()),
+            guard: guard.clone(),
             storage: Arc::new(SiteStorage::new(devtools.clone())),
             live: Arc::new(LiveView::new(engine.clone())),
             console: Arc::default(),
@@ -72,10 +75,11 @@ impl Page {
             engine: engine.clone(),
             network: network.clone(),
             downloads: events.downloads.clone(),
-            interceptor: events.interceptor.clone(),
+            guard: guard.clone(),
             console: events.console.clone(),
             native: events.native.clone(),
             clipboard: Clipboard::default(),
+            last_input: Default::default(),
         };
         Ok(Self {
             observer: Observer::new(engine.clone()),
@@ -84,6 +88,7 @@ impl Page {
             network,
             downloads: events.downloads.clone(),
             interceptor: events.interceptor.clone(),
+            guard,
             storage: events.storage.clone(),
             live: events.live.clone(),
             redactor: devtools.redactor.clone(),

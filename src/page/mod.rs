@@ -14,10 +14,9 @@ mod remote;
 mod secrets;
 mod tabs;
 
-pub use act::Foresight;
 pub use deadline::REPLAY_PATIENCE;
 pub use facade::Page;
-pub use network::Order;
+pub use network::{LogExport, Order, WritePolicy};
 pub use observe::{Html, ReadOptions, draw_refs};
 pub use profile::{Cookie, OriginStorage, StorageState};
 pub use secrets::Secrets;

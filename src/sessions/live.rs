@@ -1,10 +1,11 @@
 //! One open session, and when it ends.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use tokio::sync::{OwnedMutexGuard, watch};
+use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit, watch};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -16,6 +17,9 @@ use crate::types::{Action, Outcome};
 use crate::vault::Keyring;
 
 const LOGGED_ACTIONS: usize = 500;
+
+/// The right to run one browser on this node.
+pub type Slot = OwnedSemaphorePermit;
 
 pub struct LiveSession {
     pub id: SessionId,
@@ -33,10 +37,12 @@ pub struct LiveSession {
     log: Mutex<(usize, VecDeque<(Action, Outcome)>)>,
     /// Whether the page may look different since its last stored frame.
     pub(super) unrecorded: watch::Sender<bool>,
+    slot: Mutex<Option<Slot>>,
     driver: Arc<tokio::sync::Mutex<()>>,
     /// Held by whatever keeps the session from being idle while it lasts.
     users: Arc<()>,
     last_used: Mutex<Instant>,
+    is_discarded: AtomicBool,
     reason: OnceLock<&'static str>,
     closing: CancellationToken,
     ended: CancellationToken,
@@ -62,6 +68,7 @@ impl LiveSession {
         page: Page,
         keyring: Keyring,
         persisted: Option<StorageState>,
+        slot: Slot,
     ) -> Self {
         let (id, last_used) = (row.id.clone(), Mutex::new(Instant::now()));
         Self {
@@ -75,13 +82,20 @@ impl LiveSession {
             aliases: Mutex::default(),
             log: Mutex::default(),
             unrecorded: watch::Sender::new(false),
+            slot: Mutex::new(Some(slot)),
             driver: Arc::default(),
             users: Arc::default(),
             last_used,
+            is_discarded: AtomicBool::new(false),
             reason: OnceLock::new(),
             closing: CancellationToken::new(),
             ended: CancellationToken::new(),
         }
+    }
+
+    /// Gives up the room that its browser has, for another or for none.
+    pub fn move_to(&self, slot: Option<Slot>) {
+        *self.slot.lock().unwrap() = slot;
     }
 
     pub fn touch(&self) {
@@ -117,6 +131,16 @@ impl LiveSession {
     pub fn actions_since(&self, offset: usize) -> Vec<(Action, Outcome)> {
         let (count, latest) = &*self.log.lock().unwrap();
         latest.iter().skip(offset.saturating_sub(count - latest.len())).cloned().collect()
+    }
+
+    /// Closes a session that no caller knows of, and so leaves no request log.
+    pub fn discard(&self) {
+        self.is_discarded.store(true, Relaxed);
+        self.end("closed");
+    }
+
+    pub(super) fn is_discarded(&self) -> bool {
+        self.is_discarded.load(Relaxed)
     }
 
     /// Starts closing. The first reason given stays.

@@ -5,9 +5,11 @@ mod merge;
 mod options;
 mod profiles;
 mod recording;
+mod request_log;
 mod service;
 
-pub use live::LiveSession;
+pub use live::{LiveSession, Slot};
 pub use options::{LONGEST_SESSION_SECONDS, ProfileChoice, SessionOptions, SessionSettings};
 pub use profiles::read_saved_login;
-pub use service::{Capacity, Sessions, Slot, session_closed};
+pub use request_log::Bodies;
+pub use service::{Capacity, Sessions, session_closed};

@@ -11,7 +11,7 @@ use crate::egress::{Domains, ProxySettings};
 use crate::error::{Error, Result, check_range};
 use crate::ids::{ProfileId, VaultId};
 use crate::page::PageSettings;
-use crate::types::Viewport;
+use crate::types::{RequestPattern, Viewport};
 
 pub const LONGEST_SESSION_SECONDS: u32 = 86_400;
 
@@ -58,6 +58,11 @@ pub struct SessionOptions {
     pub header_sites: Option<Vec<String>>,
     /// Keeps the whole screencast for the replay.
     pub record: Option<bool>,
+    /// No write leaves the browser, whoever drives it.
+    pub read_only: Option<bool>,
+    /// Requests that change nothing, and so are no writes.
+    #[schema(max_items = 200)]
+    pub safe_requests: Option<Vec<RequestPattern>>,
 }
 
 /// A session's options with their defaults filled in. Header values and proxy credentials are never stored.
@@ -77,6 +82,12 @@ pub struct SessionSettings {
     pub timezone: Option<String>,
     pub user_agent: Option<String>,
     pub record: bool,
+    #[serde(default)]
+    #[schema(required)]
+    pub read_only: bool,
+    #[serde(default)]
+    #[schema(required)]
+    pub safe_requests: Vec<RequestPattern>,
 }
 
 impl SessionOptions {
@@ -102,6 +113,7 @@ impl SessionOptions {
         check_range("idle_timeout_seconds", self.idle_timeout_seconds, 1..=LONGEST_SESSION_SECONDS)?;
         check_range("max_duration_seconds", self.max_duration_seconds, 1..=LONGEST_SESSION_SECONDS)?;
         self.domains()?;
+        check_range("the length of safe_requests", self.safe_requests.as_ref().map(Vec::len), 0..=200)?;
         let implied = [("user-agent", &user_agent), ("accept-language", &locale)];
         let implied = implied.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
         for (name, value) in headers.iter().map(|(name, value)| (&**name, value)).chain(implied) {
@@ -123,6 +135,8 @@ impl SessionOptions {
             timezone,
             user_agent,
             record: self.record == Some(true),
+            read_only: self.read_only == Some(true),
+            safe_requests: self.safe_requests.clone().unwrap_or_default(),
         })
     }
 }

@@ -5,15 +5,15 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures::FutureExt;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::Semaphore;
 
-use super::live::LiveSession;
+use super::live::{LiveSession, Slot};
 use super::options::SessionOptions;
 use crate::browser::{Browser, Launcher, Pool};
 use crate::egress::{Policy, Upstream};
 use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::ids::{ProjectId, SessionId};
-use crate::page::Page;
+use crate::page::{Page, WritePolicy};
 use crate::store::nodes::ThisNode;
 use crate::store::{Store, patiently};
 use crate::vault::{Keyring, Vaults};
@@ -25,9 +25,6 @@ pub struct Capacity {
     pub warm_browsers: usize,
     pub per_project: i64,
 }
-
-/// The right to run one browser on this node.
-pub type Slot = OwnedSemaphorePermit;
 
 pub struct Sessions {
     pub(super) store: Store,
@@ -122,6 +119,8 @@ impl Sessions {
         let (page, id) = (self.pool.take(Page::is_alive).await?, SessionId::generate());
         page.proxy().change_rules(|rules| (rules.session_domains, rules.upstream) = (domains, upstream));
         page.configure(options.page_settings()?).await?;
+        let (read_only, safe) = (settings.read_only, settings.safe_requests.clone());
+        page.interceptor.restrict(WritePolicy { read_only, safe, ..WritePolicy::default() }).await?;
         page.downloads.keep_in(self.store.clone(), id.clone());
         let keyring = Keyring::empty(self.vaults.clone(), page.redactor.clone());
         let keyring = keyring.with(settings.vault_id.as_ref(), None).await?;
@@ -132,14 +131,14 @@ impl Sessions {
         let row = self.store.add_session(&id, project, &self.node.id(), &stored, page.browser_version(), limit).await?;
         let row = row.ok_or_else(|| project_is_full(limit))?;
         let persisted = saved.filter(|_| settings.persist_profile);
-        let session = Arc::new(LiveSession::new(row, project.clone(), settings, page, keyring, persisted));
+        let session = Arc::new(LiveSession::new(row, project.clone(), settings, page, keyring, persisted, slot));
         self.live.lock().unwrap().insert(id, session.clone());
-        tokio::spawn(self.clone().supervise(session.clone(), slot));
+        tokio::spawn(self.clone().supervise(session.clone()));
         Ok(session)
     }
 
     /// The one owner of a session's end, whatever brings it about.
-    async fn supervise(self: Arc<Self>, session: Arc<LiveSession>, slot: Slot) {
+    async fn supervise(self: Arc<Self>, session: Arc<LiveSession>) {
         let (mut reason, ()) = tokio::join!(session.time_to_end(), self.keep_frames(&session));
         if let Some(profile) = session.settings.profile_id.as_ref().filter(|_| session.settings.persist_profile)
             && session.page.is_alive()
@@ -149,14 +148,21 @@ impl Sessions {
             reason = "profile_not_saved";
         }
         session.page.close();
-        drop(slot);
+        session.move_to(None);
+        if let Err(error) = self.store_log(&session).await {
+            tracing::warn!(session = %session.id, "the request log was not stored: {error}");
+        }
         let _ = patiently(|| self.store.close_session(&session.id, reason)).await;
         self.live.lock().unwrap().remove(&session.id);
         session.mark_ended();
     }
 
     pub fn holds(&self, id: &SessionId) -> bool {
-        self.live.lock().unwrap().contains_key(id)
+        self.held_here(id).is_some()
+    }
+
+    pub(super) fn held_here(&self, id: &SessionId) -> Option<Arc<LiveSession>> {
+        self.live.lock().unwrap().get(id).cloned()
     }
 
     pub fn held(&self) -> Vec<Arc<LiveSession>> {
@@ -170,7 +176,7 @@ impl Sessions {
     }
 
     async fn open_here(&self, project: &ProjectId, id: &SessionId) -> Result<Arc<LiveSession>> {
-        let held = self.live.lock().unwrap().get(id).filter(|session| session.project == *project).cloned();
+        let held = self.held_here(id).filter(|session| session.project == *project);
         if let Some(session) = held {
             if session.page.is_alive() {
                 session.touch();

@@ -12,6 +12,7 @@ pub mod personas;
 mod pool;
 pub mod profiles;
 pub mod queue;
+pub mod requests;
 pub mod retention;
 pub mod runs;
 pub mod sealed;

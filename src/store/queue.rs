@@ -7,8 +7,15 @@ use crate::ids::{NodeId, RunId};
 
 impl Store {
     /// Locks the next run for `node`: the oldest of the project that has the fewest executing and has waited longest.
-    /// With no room for a new browser, only runs in sessions that the node already holds qualify.
-    pub async fn next_run(&self, node: &NodeId, has_room: bool, per_project: i64) -> Result<Option<LockedRun>> {
+    /// With no room for a new browser, only runs in sessions that the node already holds qualify. With none
+    /// for a run to wait in, those that need approval stay queued.
+    pub async fn next_run(
+        &self,
+        node: &NodeId,
+        has_room: bool,
+        may_wait: bool,
+        per_project: i64,
+    ) -> Result<Option<LockedRun>> {
         let mut transaction = self.pool.begin().await?;
         // Locking the project makes its limit exact, however many nodes claim at once.
         let choose_project = "
@@ -16,17 +23,19 @@ impl Store {
               SELECT p.id FROM projects p,
                 LATERAL (SELECT count(*) FROM runs WHERE project_id = p.id AND status IN ('running', 'waiting')) busy,
                 LATERAL (SELECT FROM runs WHERE project_id = p.id AND status = 'queued'
-                         AND (node_id = $1 OR node_id IS NULL AND $2) ORDER BY id LIMIT 1) ready
+                         AND (node_id = $1 OR node_id IS NULL AND $2 AND ($4 OR coalesce(request->>'approval', 'none') = 'none'))
+                         ORDER BY id LIMIT 1) ready
               WHERE busy.count < $3 AND EXISTS (SELECT FROM nodes WHERE id = $1)
               ORDER BY busy.count, p.last_turn_at LIMIT 1)
             RETURNING id";
-        let query = sqlx::query_scalar(choose_project).bind(node).bind(has_room).bind(per_project);
+        let query = sqlx::query_scalar(choose_project).bind(node).bind(has_room).bind(per_project).bind(may_wait);
         let Some::<String>(project) = query.fetch_optional(&mut *transaction).await? else { return Ok(None) };
         let lock_run = "
-            SELECT * FROM runs WHERE project_id = $4 AND status = 'queued' AND (node_id = $1 OR node_id IS NULL AND $2)
+            SELECT * FROM runs WHERE project_id = $4 AND status = 'queued'
+              AND (node_id = $1 OR node_id IS NULL AND $2 AND ($5 OR coalesce(request->>'approval', 'none') = 'none'))
               AND (SELECT count(*) FROM runs WHERE project_id = $4 AND status IN ('running', 'waiting')) < $3
             ORDER BY id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED";
-        let query = sqlx::query_as(lock_run).bind(node).bind(has_room).bind(per_project).bind(project);
+        let query = sqlx::query_as(lock_run).bind(node).bind(has_room).bind(per_project).bind(project).bind(may_wait);
         Ok(query.fetch_optional(&mut *transaction).await?.map(|row| LockedRun { row, transaction }))
     }
 

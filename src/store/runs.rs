@@ -46,6 +46,7 @@ pub struct RunRow {
     pub pause_requested: bool,
     pub resumed_with: Option<Value>,
     pub result: Option<Value>,
+    pub writes: Option<Value>,
     pub node_id: Option<NodeId>,
     pub attempt: i32,
     pub last_write: i32,

@@ -49,7 +49,7 @@ pub enum Command {
 
 /// The lines that teach a model the commands that every run has, each with the commands that it names. A page action
 /// that no line names is not offered.
-pub const PROMPT_LINES: [(&[&str], &str); 9] = [
+pub const PROMPT_LINES: [(&[&str], &str); 8] = [
     (&["click", "hover", "drag"], "click ref (count 2 = double), hover ref, drag ref to"),
     (&["fill"], "fill ref value: replaces the text; dates as 2026-03-31; submit=true presses Enter"),
     (
@@ -61,7 +61,6 @@ pub const PROMPT_LINES: [(&[&str], &str); 9] = [
     (&["find", "read"], "find text: searches the whole page. read: all of it as Markdown (part 2, 3…), or a file_id"),
     (&["goto", "back", "switch_tab", "close_tab"], "goto url, back, switch_tab tab, close_tab"),
     (&["wait", "dialog", "upload"], "wait text | gone | ms. dialog accept text. upload ref file_ids"),
-    (&["ask"], "ask question: a person answers, or deals with a login or CAPTCHA"),
 ];
 
 impl Parse for Command {

@@ -101,8 +101,4 @@ impl Chord {
     pub fn copies(&self) -> bool {
         self.0.len() > 1 && self.0.last().is_some_and(|key| matches!(&*key.key, "c" | "C" | "x" | "X"))
     }
-
-    pub fn is_enter(&self) -> bool {
-        self.0.last().is_some_and(|key| key.key == "Enter")
-    }
 }

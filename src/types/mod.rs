@@ -12,11 +12,13 @@ mod outcome;
 mod output_schema;
 mod render;
 mod request;
+mod request_pattern;
 mod rule;
 mod snapshot;
 mod step;
 mod usage;
 mod viewport;
+mod waiting;
 mod web_url;
 mod written;
 
@@ -33,14 +35,18 @@ pub use outcome::{
 };
 pub use output_schema::OutputSchema;
 pub use render::{Detail, RECORD_MARK, inert, quoted};
-pub use request::{FailedRequest, Impact, RequestKind, is_write};
+pub use request::{
+    FailedRequest, Header, HeldRequest, Impact, LoggedRequest, RequestField, RequestKind, Write, WriteOutcome,
+    is_safe_method,
+};
+pub use request_pattern::{RequestPattern, WEBSOCKET};
 pub use rule::{Learned, Rule};
 pub use snapshot::{Cell, Container, ContainerRole, Emphasis, Lead, Line, Node, Part, Side, Snapshot, TextSpan};
 pub use step::{
-    ActionRecord, ActionStatus, Approval, Conclusion, Evidence, Resumption, Source, Step, StepObservation, StepPrompt,
-    StepTrees, Waiting,
+    ActionRecord, ActionStatus, Conclusion, Evidence, Source, Step, StepObservation, StepPrompt, StepTrees,
 };
 pub use usage::Usage;
 pub use viewport::Viewport;
+pub use waiting::{Approval, Remember, Resumption, Waiting};
 pub use web_url::{path_of, web_url};
 pub use written::Written;

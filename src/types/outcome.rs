@@ -50,12 +50,9 @@ pub struct Effects {
     pub closed_tabs: Vec<String>,
     pub dialogs: Vec<Dialog>,
     pub downloads: Vec<File>,
-    /// Forms and calls that the site accepted by a method other than GET, each as `METHOD url`.
+    /// The writes that a site accepted, other than polling and telemetry, each as `METHOD url`.
     pub sent_requests: Vec<String>,
-    /// How many at the end of `sent_requests` came with no input, to an endpoint that the page calls by itself.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    #[schema(ignore)]
-    pub polls: usize,
+    /// With the writes that `read_only` or an approver kept from being sent.
     pub failed_requests: Vec<FailedRequest>,
     /// Requests that the action started and that had not ended when it stopped waiting.
     pub pending_requests: Vec<String>,
@@ -148,16 +145,7 @@ impl Outcome {
     }
 }
 
-fn is_zero(count: &usize) -> bool {
-    *count == 0
-}
-
 impl Effects {
-    /// The accepted writes that cannot be the page's own polling.
-    pub fn own_writes(&self) -> &[String] {
-        &self.sent_requests[..self.sent_requests.len().saturating_sub(self.polls)]
-    }
-
     /// Whether another document or tab may be in front now.
     pub fn left_page(&self) -> bool {
         self.navigation.is_some() || !self.new_tabs.is_empty() || !self.closed_tabs.is_empty()

@@ -1,9 +1,10 @@
-//! A request that failed, and what that says about the task.
+//! Requests as callers see them: in the log, as writes, while they wait for approval, and when they fail.
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::domain::registrable_domain;
+use crate::ids::RunId;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -14,12 +15,13 @@ pub enum RequestKind {
     Script,
     Stylesheet,
     Download,
+    Websocket,
     #[serde(untagged)]
     Other(String),
 }
 
 impl RequestKind {
-    /// Whether a page's script made it.
+    /// Whether a page's script made it, and can read its answer.
     pub fn is_scripted(&self) -> bool {
         matches!(self, Self::Fetch | Self::Xhr)
     }
@@ -30,9 +32,9 @@ impl RequestKind {
     }
 }
 
-/// Whether a request with this method may change something.
-pub fn is_write(method: &str) -> bool {
-    !matches!(method, "GET" | "HEAD" | "OPTIONS")
+/// Whether HTTP says that a request with this method changes nothing.
+pub fn is_safe_method(method: &str) -> bool {
+    matches!(method, "GET" | "HEAD" | "OPTIONS")
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -43,18 +45,33 @@ pub struct FailedRequest {
     #[schema(value_type = String)]
     pub kind: RequestKind,
     pub status: Option<u16>,
-    /// Why there was no answer.
+    /// Why there was no answer, or the error that an answer with a good status held.
     pub error: Option<String>,
+    #[serde(default)]
+    #[schema(ignore)]
+    pub impact: Impact,
+}
+
+impl FailedRequest {
+    /// `METHOD url (why)`, with the address cut to `limit`.
+    pub fn in_words(&self, limit: usize) -> String {
+        let why = self.error.clone().or(self.status.map(|status| status.to_string())).unwrap_or_default();
+        format!("{} {} ({})", self.method, crate::text::clip(&self.url, limit), crate::text::clip(&why, 300))
+    }
 }
 
 /// What a failed request means, from the least to the gravest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Impact {
-    /// Pictures, fonts and beacons fail on every site.
+    /// Pictures, fonts, telemetry and heartbeats fail on every site.
+    #[default]
     Incidental,
     ForeignRead,
     /// The page's own site said that there is no such thing, or not for us. Pages ask such questions in normal use.
     Denied,
+    /// A write that was kept in the browser, and that the task did not need to be sent.
+    Withheld,
     /// The page's own site could not give what was asked for.
     Outage,
     ForeignWrite,
@@ -72,45 +89,96 @@ impl Impact {
     }
 }
 
-fn owner_of(url: &str) -> Option<String> {
-    let url = url::Url::parse(url).ok()?;
-    url.host_str().map(|host| url.domain().and_then(registrable_domain).unwrap_or(host).to_owned())
+/// `refused` is an error status, or an answer with only GraphQL or JSON-RPC errors. `blocked` never left the browser.
+/// `unknown` left it, and no answer was seen.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WriteOutcome {
+    Accepted,
+    Refused,
+    Blocked,
+    Unknown,
 }
 
-impl FailedRequest {
-    pub fn impact(&self, page_url: &str) -> Impact {
-        let is_own = self.kind == RequestKind::Download || owner_of(&self.url) == owner_of(page_url);
-        match (is_write(&self.method), is_own) {
-            _ if !self.kind.is_call() => Impact::Incidental,
-            (true, true) => Impact::RefusedWrite,
-            (true, false) => Impact::ForeignWrite,
-            (false, false) => Impact::ForeignRead,
-            (false, true) if self.status.is_some_and(|status| status < 429) => Impact::Denied,
-            (false, true) => Impact::Outage,
-        }
-    }
+/// A request that may have changed something.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Write {
+    /// Its place in the session's request log.
+    pub number: u64,
+    /// `WS` for a WebSocket.
+    pub method: String,
+    pub url: String,
+    /// What a GraphQL or JSON-RPC request calls.
+    pub operation: Option<String>,
+    pub outcome: WriteOutcome,
+    pub status: Option<u16>,
+    pub error: Option<String>,
+    /// Whether it is the page's own polling or telemetry.
+    pub background: bool,
+    /// The line for `safe_requests` or `expect.write` that covers it.
+    pub endpoint: String,
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// A write that waits in the browser. Approval sends this very request, once.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct HeldRequest {
+    pub method: String,
+    pub url: String,
+    /// The line for `safe_requests` that covers it, and what `remember` applies to.
+    pub endpoint: String,
+    /// From its query and its body, with the changed ones first and secrets redacted.
+    pub fields: Vec<RequestField>,
+    /// False if it holds more than `fields` show.
+    pub complete: bool,
+}
 
-    #[test]
-    fn a_failure_is_judged_by_its_method_kind_site_and_status() {
-        for (method, url, kind, status, impact) in [
-            ("POST", "https://api.shop.example.com/save", "fetch", Some(422), Impact::RefusedWrite),
-            ("POST", "https://stats.example.org/hit", "xhr", None, Impact::ForeignWrite),
-            ("POST", "https://shop.example.com/hit", "ping", Some(500), Impact::Incidental),
-            ("GET", "https://shop.example.com/me", "fetch", Some(401), Impact::Denied),
-            ("HEAD", "https://shop.example.com/rows", "fetch", Some(503), Impact::Outage),
-            ("GET", "blob:https://shop.example.com/1", "download", None, Impact::Outage),
-            ("GET", "https://ads.example.org/", "document", None, Impact::ForeignRead),
-        ] {
-            let written =
-                serde_json::json!({"method": method, "url": url, "kind": kind, "status": status, "error": null});
-            let request = FailedRequest::deserialize(&written).unwrap();
-            assert_eq!(request.impact("https://shop.example.com/cart"), impact, "{written}");
-            assert_eq!(serde_json::to_value(request).unwrap(), written);
-        }
-    }
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct RequestField {
+    /// In JSON, the path with dots.
+    pub name: String,
+    /// Null for one that the form had and no longer sends, such as a box that was unticked.
+    pub value: Option<String>,
+    /// Whether it differs from what the page first held, or else from the last write to this address.
+    pub changed: bool,
+    /// What it was before, if it has changed and had a value.
+    pub was: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Header {
+    pub name: String,
+    pub value: String,
+}
+
+/// One entry of a session's request log. Secrets and credentials are redacted.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct LoggedRequest {
+    /// From 1, in the order in which they began.
+    pub number: u64,
+    /// The run that was under way.
+    pub run_id: Option<RunId>,
+    pub started_at: DateTime<Utc>,
+    /// Until its answer began.
+    pub wait_ms: Option<u64>,
+    pub duration_ms: Option<u64>,
+    pub method: String,
+    pub url: String,
+    /// What it was for, such as `document`, `fetch` or `image`.
+    #[schema(value_type = String)]
+    pub kind: RequestKind,
+    pub status: Option<u16>,
+    pub error: Option<String>,
+    /// How it ended, if it is a write.
+    pub write: Option<WriteOutcome>,
+    pub request_headers: Vec<Header>,
+    /// Null if it had none, or was over 256 kB.
+    pub request_body: Option<String>,
+    /// Such as `http/1.1` or `h2`.
+    pub protocol: Option<String>,
+    pub response_headers: Vec<Header>,
+    pub mime_type: Option<String>,
+    /// The bytes that came over the network.
+    pub size: Option<u64>,
+    /// Whether `…/requests/{number}/body` has its JSON.
+    pub has_body: bool,
 }

@@ -1,4 +1,4 @@
-//! What a run leaves behind: its steps, what it waits for, and how it ended.
+//! What a run leaves behind: its steps, and how it ended.
 
 use std::sync::Arc;
 
@@ -175,48 +175,6 @@ impl ActionRecord {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Approval {
-    #[default]
-    None,
-    /// What the model flags as sending, buying or deleting, a button named so, and any form sent by POST.
-    Consequential,
-    EveryStep,
-}
-
-/// Why a run needs a person.
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum Waiting {
-    /// Resume with a `message`.
-    Question {
-        question: String,
-    },
-    /// Resume with `approve`.
-    Approval {
-        step: u32,
-        /// Why approval is needed.
-        cause: String,
-        /// The model's own reason.
-        reason: Option<String>,
-        #[schema(value_type = Vec<HashMap<String, Value>>)]
-        actions: Vec<Written<Command>>,
-        /// The elements that the actions name.
-        targets: Vec<Element>,
-    },
-    Paused {},
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Resumption {
-    /// Needed if the run waits for approval.
-    pub approve: Option<bool>,
-    /// An answer or an instruction for the model.
-    pub message: Option<String>,
-}
-
 /// A quote that a page really showed.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Evidence {
@@ -235,7 +193,8 @@ pub struct Conclusion {
     /// Valid against `response_format`. Null unless the run succeeded.
     #[schema(required)]
     pub output: Option<Value>,
-    /// True if there is evidence, all of it and every value in `output` was seen on a page, and `expect` holds.
+    /// True if there is evidence, all of it and every value in `output` was seen on a page, `expect` holds, and no
+    /// write is refused, blocked or unanswered.
     #[schema(required)]
     pub verified: bool,
     #[schema(required)]
@@ -247,7 +206,7 @@ pub struct Conclusion {
     pub error: Option<Failure>,
     /// What the model last said of its own work; null if it said nothing.
     pub claimed_success: Option<bool>,
-    /// The last requests other than GET that failed during the run.
+    /// The last writes that failed during the run, other than polling and telemetry.
     #[schema(required)]
     pub failed_requests: Vec<FailedRequest>,
     /// Why the agent had to take over from a script or a function; null if it did not.

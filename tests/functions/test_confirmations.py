@@ -50,8 +50,8 @@ def test_what_the_model_flagged_needs_approval_in_a_call_too(errand, model, site
     site["/send"] = "Item added"
     model.play(reply(CHOOSE, SEND, consequential=True), DONE)
     run = errand.run(url=site.page(FORM % (WRITE, "Add")), approval="consequential")
-    errand.post(f"/v1/runs/{run['id']}/resume", approve=True)
-    function = errand.post("/v1/functions", run_id=errand.wait(run)["id"], name="add", parameters={"size": "M"})
+    run = errand.resume(errand.resume(run, approve=True), approve=True)
+    function = errand.post("/v1/functions", run_id=run["id"], name="add", parameters={"size": "M"})
     waiting = call(errand, function, {"size": "L"})
     assert waiting["waiting_for"]["targets"][0]["name"] == "Add" and len(site.hits("/send")) == 1
     errand.post(f"/v1/runs/{waiting['id']}/cancel")

@@ -175,7 +175,7 @@ def test_a_list_that_loads_on_scrolling_is_followed_unless_only_its_head_is_want
 def test_rows_that_fail_to_load_are_not_the_end_of_the_list(errand, model, site):
     function = record_feed(errand, model, site)
     site["/more"] = Response("", 429)
-    assert "/more failed" in call(errand, function, {"size": "25"}, heal=False)["error"]["message"]
+    assert "/more (429)" in call(errand, function, {"size": "25"}, heal=False)["error"]["message"]
 
 
 def test_a_model_extracts_from_the_whole_feed(errand, model, site):
@@ -191,7 +191,9 @@ def test_a_model_extracts_from_the_whole_feed(errand, model, site):
         ("<h2>We are on it</h2>", act("click", "Order"), 2),
         ("<span role=alert>Order received</span>", act("click", selector="button=Order"), 2),
         ("<p role=alert>Order received. Don't forget it.</p>", act("click", "Order"), 2),
-        ("<p role=alert>That did not work</p>", act("click", "Order"), 3),
+        ("<p role=alert>That did not work</p>", act("click", "Order"), 2),
+        (Response("Zu spät", 504), act("click", "Order"), 2),
+        (Response("Zu früh", 409), act("click", "Order"), 3),
     ],
 )
 def test_a_heal_repeats_what_a_script_sent_only_after_a_refusal(errand, model, site, answer, press, orders):

@@ -1,5 +1,7 @@
 """Small sites that several tests use."""
 
+from urllib.parse import urlsplit
+
 from .site import Response
 
 FORM = """<title>Sign up</title><h1>Sign up</h1><form method=post action=/thanks>
@@ -22,3 +24,14 @@ def list_of(name, /, **fields):
         "required": list(fields),
     }
     return {"type": "object", "properties": {name: {"type": "array", "items": row}}, "required": [name]}
+
+
+POST = "<script>const post = (path, body, more) => fetch(path, {method: 'POST', body, ...more})</script>"
+GRAPHQL = (
+    POST + "<script>const ask = (query, variables) => post('/graphql', JSON.stringify({query, variables}))</script>"
+)
+
+
+def outcomes(run):
+    """The path and outcome of each write of a run that is not polling or telemetry."""
+    return [(urlsplit(write["url"]).path, write["outcome"]) for write in run["writes"] if not write["background"]]

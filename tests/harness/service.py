@@ -178,6 +178,11 @@ class Errand:
         assert run["status"] == "succeeded", run["error"]
         return run
 
+    def resume(self, run, **answer):
+        """Answers what the run waits for, and waits for what comes next."""
+        assert run["status"] == "waiting", (run["status"], run["error"], run["writes"])
+        return self.wait(self.post(f"/v1/runs/{run['id']}/resume", waiting_id=run["waiting_for"]["id"], **answer))
+
     def steps(self, run):
         return self.get(f"/v1/runs/{run['id']}/steps?limit=500")["items"]
 

@@ -79,7 +79,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    do_POST = do_PUT = do_GET
+    do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = do_GET
 
     def log_message(self, *_):
         pass
@@ -120,6 +120,11 @@ class Site:
 
     def hits(self, path):
         return [request for request in self.requests if request.path == path]
+
+    @property
+    def writes(self):
+        """The path of each request that may have changed something."""
+        return [request.path for request in self.requests if request.method not in ("GET", "HEAD", "OPTIONS")]
 
     def close(self):
         for route in self.routes.values():

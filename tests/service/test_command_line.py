@@ -22,11 +22,14 @@ def test_a_typed_line_answers_the_question_that_is_open(errand, model, site, sta
     keyboard, terminal = (stack.enter_context(os.fdopen(end, "wb", buffering=0)) for end in os.openpty())
     command = [errand.binary, "run", "Sign up", "--url", sign_up(site), "--approval", "consequential"]
     with subprocess.Popen(command, env=errand.env, stdin=terminal, stderr=subprocess.PIPE, text=True) as cli:
-        next(line for line in cli.stderr if line.startswith("Approve?"))
-        errand.post(f"/v1/runs/{errand.get('/v1/runs?limit=1')['items'][0]['id']}/resume", approve=True)
-        next(line for line in cli.stderr if "asks: Which colour?" in line)
-        keyboard.write(b"turquoise\n")
-        assert cli.wait(60) == 0 and "turquoise" in model.prompts[-1]
+        try:
+            next(line for line in cli.stderr if line.startswith("Approve?") and "POST /thanks" in line)
+            errand.post(f"/v1/runs/{errand.get('/v1/runs?limit=1')['items'][0]['id']}/resume", approve=True)
+            next(line for line in cli.stderr if "asks: Which colour?" in line)
+            keyboard.write(b"turquoise\n")
+            assert cli.wait(60) == 0 and "turquoise" in model.prompts[-1]
+        finally:
+            cli.kill()
 
 
 def test_doctor(errand, model):

@@ -51,12 +51,17 @@ def test_a_run_from_the_form_to_its_approval_result_and_function(viewer, audit, 
     audit("new-run")
     viewer.get_by_label("Output schema").fill(json.dumps(list_of("tickets", holder="string", number="integer")))
     press(viewer, "Start run")
-    expect(viewer.get_by_role("heading", name="Approve step 1?")).to_be_visible()
+    expect(viewer.get_by_role("heading", name="Send this request?")).to_be_visible()
+    expect(viewer.get_by_role("row", name="name Ada")).to_be_visible()
     expect(viewer.get_by_label("Address")).to_have_value(f"{site.url}/")
     audit("approval")
     assert not site.hits("/thanks")
     press(viewer, "Approve")
     expect(viewer.get_by_role("cell", name="Invented").locator("mark")).to_be_visible()
+    expect(viewer.get_by_role("listitem").filter(has_text=f"accepted POST {site.url}/thanks")).to_be_visible()
+    with viewer.expect_download() as download:
+        viewer.get_by_role("link", name="Download HAR").click()
+    assert json.loads(download.value.path().read_text())["log"]["entries"]
     press(viewer, "Previous")
     expect(viewer.locator(".target")).to_have_count(2)
     audit("run")

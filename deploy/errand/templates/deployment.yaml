@@ -37,7 +37,7 @@ spec:
               valueFrom:
                 fieldRef: { fieldPath: status.podIP }
             {{- $own := dict "ERRAND_NODE_URL" "http://$(POD_IP):8420" "ERRAND_LOG_JSON" true "ERRAND_DRAIN_SESSIONS" true }}
-            {{- $sized := dict "ERRAND_MAX_SESSIONS" (int .Values.maxSessions) "ERRAND_DRAIN_SECONDS" (int .Values.drainSeconds) }}
+            {{- $sized := dict "ERRAND_MAX_SESSIONS" (int .Values.maxSessions) "ERRAND_MAX_WAITING_RUNS" (int .Values.maxWaitingRuns) "ERRAND_DRAIN_SECONDS" (int .Values.drainSeconds) }}
             {{- range $name, $value := mergeOverwrite $own $sized .Values.env }}
             - { name: {{ $name | quote }}, value: {{ $value | quote }} }
             {{- end }}

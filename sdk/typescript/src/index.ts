@@ -5,6 +5,7 @@ import { scrape, type Scraped, type ScrapeOptions, Session } from "./sessions.js
 import { type ClientOptions, Transport } from "./transport.js";
 
 export * from "./errors.js";
+export type { RequestFilters, Requests } from "./requests.js";
 export type { Agent, Result, Run, RunOptions } from "./runs.js";
 export type { Scraped, ScrapeOptions, Session } from "./sessions.js";
 export type { ClientOptions, RunEvent } from "./transport.js";

@@ -1,5 +1,6 @@
 import { toJSONSchema, type ZodType } from "zod";
 import { RunFailed, type Schemas } from "./errors.js";
+import { Requests } from "./requests.js";
 import type { RunEvent, Transport } from "./transport.js";
 
 /** A request whose `response_format` may be a Zod schema as well as a JSON Schema. */
@@ -36,13 +37,20 @@ export class Run<T> {
     return this.info.id;
   }
 
+  get requests(): Requests {
+    return new Requests(this.transport, `/runs/${this.id}`);
+  }
+
   async #update(method: string, path: string, body?: unknown): Promise<Schemas["Run"]> {
     return (this.info = await this.transport.call(method, `/runs/${this.id}${path}`, body));
   }
 
   /** Every event once and in order, through lost connections, to `run.finished`. */
-  events(after = 0): AsyncGenerator<RunEvent> {
-    return this.transport.events(`/runs/${this.id}/events`, after);
+  async *events(after = 0): AsyncGenerator<RunEvent> {
+    for await (const event of this.transport.events(`/runs/${this.id}/events`, after)) {
+      if (event.name === "run.waiting") this.info = event.data;
+      yield event;
+    }
   }
 
   steps(): AsyncGenerator<Schemas["Step"]> {
@@ -74,8 +82,9 @@ export class Run<T> {
     return this.#update("POST", "/pause");
   }
 
+  /** Answers the question that was last seen here, unless `waiting_id` names another. */
   resume(answer: Schemas["Resumption"] = {}): Promise<Schemas["Run"]> {
-    return this.#update("POST", "/resume", answer);
+    return this.#update("POST", "/resume", { waiting_id: this.info.waiting_for?.id, ...answer });
   }
 }
 

@@ -466,6 +466,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/runs/{id}/har": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a run's requests as a HAR file */
+        get: operations["run_har"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/runs/{id}/pause": {
         parameters: {
             query?: never;
@@ -512,6 +529,40 @@ export interface paths {
         };
         /** Get a finished run's video */
         get: operations["run_replay"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/runs/{id}/requests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a run's requests, in order */
+        get: operations["list_run_requests"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/runs/{id}/requests/{number}/body": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the JSON that a request of a run loaded */
+        get: operations["run_request_body"];
         put?: never;
         post?: never;
         delete?: never;
@@ -727,6 +778,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sessions/{id}/har": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a session's requests as a HAR file */
+        get: operations["session_har"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sessions/{id}/live": {
         parameters: {
             query?: never;
@@ -808,6 +876,40 @@ export interface paths {
         };
         /** Get a closed session's video */
         get: operations["session_replay"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sessions/{id}/requests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a session's requests, in order */
+        get: operations["list_session_requests"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sessions/{id}/requests/{number}/body": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the JSON that a request of a session loaded */
+        get: operations["session_request_body"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1165,6 +1267,14 @@ export interface components {
             vault_id?: components["schemas"]["VaultId"] | null;
             /** @description For healing and extraction. */
             model?: string | null;
+            /** @description No write leaves the browser. A function that was recorded so always is. */
+            read_only?: boolean | null;
+            /** @description Besides the program's own. */
+            safe_requests?: components["schemas"]["RequestPattern"][] | null;
+            /** @description Whether a model that takes over may ask a person. Default true, and false in a batch. */
+            ask?: boolean | null;
+            /** Format: int32 */
+            wait_timeout_seconds?: number | null;
             /** Format: int32 */
             timeout_seconds?: number | null;
             webhook_url?: string | null;
@@ -1188,7 +1298,8 @@ export interface components {
             /** @description Valid against `response_format`. Null unless the run succeeded. */
             output: unknown;
             /**
-             * @description True if there is evidence, all of it and every value in `output` was seen on a page, and `expect` holds.
+             * @description True if there is evidence, all of it and every value in `output` was seen on a page, `expect` holds, and no
+             *     write is refused, blocked or unanswered.
              * @default false
              */
             verified: boolean;
@@ -1207,7 +1318,7 @@ export interface components {
              */
             claimed_success: boolean | null;
             /**
-             * @description The last requests other than GET that failed during the run.
+             * @description The last writes that failed during the run, other than polling and telemetry.
              * @default []
              */
             failed_requests: components["schemas"]["FailedRequest"][];
@@ -1292,8 +1403,9 @@ export interface components {
             closed_tabs: string[];
             dialogs: components["schemas"]["Dialog"][];
             downloads: components["schemas"]["File"][];
-            /** @description Forms and calls that the site accepted by a method other than GET, each as `METHOD url`. */
+            /** @description The writes that a site accepted, other than polling and telemetry, each as `METHOD url`. */
             sent_requests: string[];
+            /** @description With the writes that `read_only` or an approver kept from being sent. */
             failed_requests: components["schemas"]["FailedRequest"][];
             /** @description Requests that the action started and that had not ended when it stopped waiting. */
             pending_requests: string[];
@@ -1353,6 +1465,8 @@ export interface components {
             text?: string | null;
             /** @description Text that the page does not show. */
             no_text?: string | null;
+            /** @description A write of the run that a site accepted, named as in `safe_requests`: `POST /orders*`. */
+            write?: string | null;
         };
         /** @enum {string} */
         Extraction: "none" | "rules" | "model";
@@ -1363,7 +1477,7 @@ export interface components {
             kind: string;
             /** Format: int32 */
             status?: number | null;
-            /** @description Why there was no answer. */
+            /** @description Why there was no answer, or the error that an answer with a good status held. */
             error?: string | null;
         };
         /** @description Why an action or a run failed. */
@@ -1449,6 +1563,21 @@ export interface components {
         FunctionId: string;
         /** @description Text that must leave the page, or `true` to wait for `text` or `selector` to leave instead of to show. */
         Gone: string | boolean;
+        Header: {
+            name: string;
+            value: string;
+        };
+        /** @description A write that waits in the browser. Approval sends this very request, once. */
+        HeldRequest: {
+            method: string;
+            url: string;
+            /** @description The line for `safe_requests` that covers it, and what `remember` applies to. */
+            endpoint: string;
+            /** @description From its query and its body, with the changed ones first and secrets redacted. */
+            fields: components["schemas"]["RequestField"][];
+            /** @description False if it holds more than `fields` show. */
+            complete: boolean;
+        };
         /** @description A mail or text from a forwarding provider, as JSON or as a form. Other fields are ignored. */
         InboundMessage: {
             /** @description A persona's phone number, or a list of email addresses. Each persona among them gets the message. */
@@ -1553,6 +1682,50 @@ export interface components {
             next_cursor?: string | null;
         };
         /** @description One page of a list. */
+        List_LoggedRequest: {
+            items: {
+                /**
+                 * Format: int64
+                 * @description From 1, in the order in which they began.
+                 */
+                number: number;
+                run_id?: components["schemas"]["RunId"] | null;
+                /** Format: date-time */
+                started_at: string;
+                /**
+                 * Format: int64
+                 * @description Until its answer began.
+                 */
+                wait_ms?: number | null;
+                /** Format: int64 */
+                duration_ms?: number | null;
+                method: string;
+                url: string;
+                /** @description What it was for, such as `document`, `fetch` or `image`. */
+                kind: string;
+                /** Format: int32 */
+                status?: number | null;
+                error?: string | null;
+                write?: components["schemas"]["WriteOutcome"] | null;
+                request_headers: components["schemas"]["Header"][];
+                /** @description Null if it had none, or was over 256 kB. */
+                request_body?: string | null;
+                /** @description Such as `http/1.1` or `h2`. */
+                protocol?: string | null;
+                response_headers: components["schemas"]["Header"][];
+                mime_type?: string | null;
+                /**
+                 * Format: int64
+                 * @description The bytes that came over the network.
+                 */
+                size?: number | null;
+                /** @description Whether `…/requests/{number}/body` has its JSON. */
+                has_body: boolean;
+            }[];
+            /** @description Null on the last page. */
+            next_cursor?: string | null;
+        };
+        /** @description One page of a list. */
         List_Message: {
             items: {
                 id: components["schemas"]["MessageId"];
@@ -1620,6 +1793,11 @@ export interface components {
                 session_id?: components["schemas"]["SessionId"] | null;
                 status: components["schemas"]["RunStatus"];
                 task: string;
+                /**
+                 * @description What it sent that may have changed something, and how each ended. Whole once the run waits or has ended. Null
+                 *     for a run of 0.1.0.
+                 */
+                writes?: components["schemas"]["Write"][] | null;
                 usage: components["schemas"]["Usage"];
                 /**
                  * Format: int32
@@ -1747,6 +1925,46 @@ export interface components {
             }[];
             /** @description Null on the last page. */
             next_cursor?: string | null;
+        };
+        /** @description One entry of a session's request log. Secrets and credentials are redacted. */
+        LoggedRequest: {
+            /**
+             * Format: int64
+             * @description From 1, in the order in which they began.
+             */
+            number: number;
+            run_id?: components["schemas"]["RunId"] | null;
+            /** Format: date-time */
+            started_at: string;
+            /**
+             * Format: int64
+             * @description Until its answer began.
+             */
+            wait_ms?: number | null;
+            /** Format: int64 */
+            duration_ms?: number | null;
+            method: string;
+            url: string;
+            /** @description What it was for, such as `document`, `fetch` or `image`. */
+            kind: string;
+            /** Format: int32 */
+            status?: number | null;
+            error?: string | null;
+            write?: components["schemas"]["WriteOutcome"] | null;
+            request_headers: components["schemas"]["Header"][];
+            /** @description Null if it had none, or was over 256 kB. */
+            request_body?: string | null;
+            /** @description Such as `http/1.1` or `h2`. */
+            protocol?: string | null;
+            response_headers: components["schemas"]["Header"][];
+            mime_type?: string | null;
+            /**
+             * Format: int64
+             * @description The bytes that came over the network.
+             */
+            size?: number | null;
+            /** @description Whether `…/requests/{number}/body` has its JSON. */
+            has_body: boolean;
         };
         Message: {
             id: components["schemas"]["MessageId"];
@@ -1936,6 +2154,8 @@ export interface components {
             response_format?: unknown;
             expect?: components["schemas"]["Expect"] | null;
             approval?: components["schemas"]["Approval"] | null;
+            read_only?: boolean;
+            safe_requests?: components["schemas"]["RequestPattern"][];
             vault_id?: components["schemas"]["VaultId"] | null;
             persona_id?: components["schemas"]["PersonaId"] | null;
             profile_id?: components["schemas"]["ProfileId"] | null;
@@ -1952,7 +2172,7 @@ export interface components {
             } | null;
             target?: components["schemas"]["Description"] | null;
             to?: components["schemas"]["Description"] | null;
-            /** @description Whether the action waits for a person when `approval` is `consequential`, whatever its button is named. */
+            /** @description Whether the action waits for a person when `approval` is `consequential`, whatever it sends. */
             consequential?: boolean;
             checkpoint?: components["schemas"]["Checkpoint"] | null;
             /** @description Rules for parts of the output. With none, the page is kept for the model's extraction. */
@@ -1985,6 +2205,8 @@ export interface components {
             username?: string | null;
             password?: string | null;
         };
+        /** @description `true` for the held request's `endpoint`, or lines like those of `safe_requests`. */
+        Remember: boolean | components["schemas"]["RequestPattern"][];
         ReplayMark: {
             /** Format: int32 */
             step: number;
@@ -1994,9 +2216,26 @@ export interface components {
              */
             seconds: number;
         };
+        RequestField: {
+            /** @description In JSON, the path with dots. */
+            name: string;
+            /** @description Null for one that the form had and no longer sends, such as a box that was unticked. */
+            value?: string | null;
+            /** @description Whether it differs from what the page first held, or else from the last write to this address. */
+            changed: boolean;
+            /** @description What it was before, if it has changed and had a value. */
+            was?: string | null;
+        };
+        /**
+         * @description A method and a path, with a host before it if it matters: `POST /search*`. `*` is any text, and `{id}` a number or
+         *     a UUID. `#name` at the end is one GraphQL or JSON-RPC operation, and `WS host` the WebSockets to a host.
+         */
+        RequestPattern: string;
         Resumption: {
+            waiting_id?: components["schemas"]["WaitId"] | null;
             /** @description Needed if the run waits for approval. */
             approve?: boolean | null;
+            remember?: components["schemas"]["Remember"] | null;
             /** @description An answer or an instruction for the model. */
             message?: string | null;
         };
@@ -2005,6 +2244,11 @@ export interface components {
             session_id?: components["schemas"]["SessionId"] | null;
             status: components["schemas"]["RunStatus"];
             task: string;
+            /**
+             * @description What it sent that may have changed something, and how each ended. Whole once the run waits or has ended. Null
+             *     for a run of 0.1.0.
+             */
+            writes?: components["schemas"]["Write"][] | null;
             usage: components["schemas"]["Usage"];
             /**
              * Format: int32
@@ -2065,6 +2309,17 @@ export interface components {
             vault_id?: components["schemas"]["VaultId"] | null;
             persona_id?: components["schemas"]["PersonaId"] | null;
             approval?: components["schemas"]["Approval"] | null;
+            /** @description No write leaves the browser while the run lasts. */
+            read_only?: boolean | null;
+            /** @description Requests that change nothing, and so are no writes. */
+            safe_requests?: components["schemas"]["RequestPattern"][] | null;
+            /** @description Whether the model may ask a person. Default true. */
+            ask?: boolean | null;
+            /**
+             * Format: int32
+             * @description How long it waits for each answer before it fails. Default 14,400.
+             */
+            wait_timeout_seconds?: number | null;
             expect?: components["schemas"]["Expect"] | null;
             /** @description Actions to perform first. The model is called only if one fails, or to extract `response_format`. */
             script?: components["schemas"]["Action"][] | null;
@@ -2185,6 +2440,10 @@ export interface components {
             header_sites?: string[] | null;
             /** @description Keeps the whole screencast for the replay. */
             record?: boolean | null;
+            /** @description No write leaves the browser, whoever drives it. */
+            read_only?: boolean | null;
+            /** @description Requests that change nothing, and so are no writes. */
+            safe_requests?: components["schemas"]["RequestPattern"][] | null;
         };
         /** @description A session's options with their defaults filled in. Header values and proxy credentials are never stored. */
         SessionSettings: {
@@ -2204,6 +2463,8 @@ export interface components {
             timezone?: string | null;
             user_agent?: string | null;
             record: boolean;
+            read_only: boolean;
+            safe_requests: components["schemas"]["RequestPattern"][];
         };
         /** @enum {string} */
         SessionStatus: "active" | "closed";
@@ -2356,29 +2617,62 @@ export interface components {
             /** Format: int32 */
             height: number;
         };
-        /** @description Why a run needs a person. */
+        WaitId: string;
+        /** @description Why a run needs a person. Give its `id` as the `waiting_id` of the answer. */
         Waiting: {
+            id?: components["schemas"]["WaitId"] | null;
             question: string;
             /** @enum {string} */
             type: "question";
         } | {
+            id?: components["schemas"]["WaitId"] | null;
             /** Format: int32 */
             step: number;
             /** @description Why approval is needed. */
             cause: string;
             /** @description The model's own reason. */
             reason?: string | null;
+            /** @description What is about to be done, or with a `request`, what was done last. */
             actions: {
                 [key: string]: unknown;
             }[];
             /** @description The elements that the actions name. */
             targets: components["schemas"]["Element"][];
+            request?: components["schemas"]["HeldRequest"] | null;
             /** @enum {string} */
             type: "approval";
         } | {
+            id?: components["schemas"]["WaitId"] | null;
             /** @enum {string} */
             type: "paused";
         };
+        /** @description A request that may have changed something. */
+        Write: {
+            /**
+             * Format: int64
+             * @description Its place in the session's request log.
+             */
+            number: number;
+            /** @description `WS` for a WebSocket. */
+            method: string;
+            url: string;
+            /** @description What a GraphQL or JSON-RPC request calls. */
+            operation?: string | null;
+            outcome: components["schemas"]["WriteOutcome"];
+            /** Format: int32 */
+            status?: number | null;
+            error?: string | null;
+            /** @description Whether it is the page's own polling or telemetry. */
+            background: boolean;
+            /** @description The line for `safe_requests` or `expect.write` that covers it. */
+            endpoint: string;
+        };
+        /**
+         * @description `refused` is an error status, or an answer with only GraphQL or JSON-RPC errors. `blocked` never left the browser.
+         *     `unknown` left it, and no answer was seen.
+         * @enum {string}
+         */
+        WriteOutcome: "accepted" | "refused" | "blocked" | "unknown";
     };
     responses: never;
     parameters: never;
@@ -3611,6 +3905,37 @@ export interface operations {
             };
         };
     };
+    run_har: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["RunId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     pause_run: {
         parameters: {
             query?: never;
@@ -3703,6 +4028,79 @@ export interface operations {
                 };
                 content: {
                     "video/mp4": components["schemas"]["Binary"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_run_requests: {
+        parameters: {
+            query?: {
+                url_contains?: string;
+                /** @description Only writes, or only the others. */
+                write?: boolean;
+                /** @description Only those whose JSON was kept, or only the others. */
+                has_body?: boolean;
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description Default 50. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["RunId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["List_LoggedRequest"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    run_request_body: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["RunId"];
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
                 };
             };
             /** @description A problem */
@@ -4263,6 +4661,37 @@ export interface operations {
             };
         };
     };
+    session_har: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     live_socket: {
         parameters: {
             query?: never;
@@ -4426,6 +4855,79 @@ export interface operations {
                 };
                 content: {
                     "video/mp4": components["schemas"]["Binary"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_session_requests: {
+        parameters: {
+            query?: {
+                url_contains?: string;
+                /** @description Only writes, or only the others. */
+                write?: boolean;
+                /** @description Only those whose JSON was kept, or only the others. */
+                has_body?: boolean;
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description Default 50. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["List_LoggedRequest"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    session_request_body: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
                 };
             };
             /** @description A problem */

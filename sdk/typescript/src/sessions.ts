@@ -1,4 +1,5 @@
 import { ActionFailed, type Schemas } from "./errors.js";
+import { Requests } from "./requests.js";
 import { Agent, type Result, type RunOptions, schemaOf, typed, type WithFormat } from "./runs.js";
 import type { Transport } from "./transport.js";
 
@@ -25,6 +26,10 @@ export class Session implements AsyncDisposable {
     public info: Schemas["Session"],
   ) {
     [this.id, this.agent, this.#path] = [info.id, new Agent(transport, info.id), `/sessions/${info.id}`];
+  }
+
+  get requests(): Requests {
+    return new Requests(this.transport, this.#path);
   }
 
   async close(): Promise<void> {

@@ -163,5 +163,5 @@ async fn export_function(
     Path(id): Path<FunctionId>,
     Query(export): Query<Export>,
 ) -> Result<String> {
-    Ok(export.language.unwrap_or_default().script(&app.runs.functions.get(&caller.project, &id).await?.program))
+    export.language.unwrap_or_default().script(&app.runs.functions.get(&caller.project, &id).await?.program)
 }

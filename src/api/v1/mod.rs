@@ -3,10 +3,12 @@
 mod access;
 mod files;
 mod functions;
+mod har;
 mod pages;
 mod personas;
 mod profiles;
 mod replays;
+mod requests;
 mod responses;
 mod runs;
 mod sessions;
@@ -27,6 +29,7 @@ pub fn routes() -> OpenApiRouter<App> {
         files::routes,
         sockets::routes,
         runs::routes,
+        requests::routes,
         replays::routes,
         functions::routes,
         vaults::routes,

@@ -2,8 +2,10 @@
 
 use super::refusal::not_convertible;
 use crate::error::Result;
-use crate::evidence::complaints;
-use crate::types::{Action, ActionRecord, Command, FailedRequest, Outcome, Snapshot, Step, StepObservation, path_of};
+use crate::types::{
+    Action, ActionRecord, Command, ElementState, FailedRequest, Outcome, Snapshot, Step, StepObservation,
+    is_safe_method, path_of,
+};
 
 /// One command that worked, between the pages seen before and after its step.
 pub struct Performed<'a> {
@@ -41,7 +43,7 @@ impl<'a> Performed<'a> {
     }
 
     pub fn has_sent(&self) -> bool {
-        !self.record.outcome.effects.own_writes().is_empty()
+        !self.record.outcome.effects.sent_requests.is_empty()
     }
 
     /// The model flags a whole step, in which most actions only prepare for one.
@@ -64,12 +66,16 @@ impl<'a> Performed<'a> {
     fn came_to_nothing(&self) -> bool {
         let effects = &self.record.outcome.effects;
         let is_refusal = |request: &FailedRequest| {
-            request.impact(&self.before.observation.url).is_write() && request.status.is_some()
+            !is_safe_method(&request.method) && request.status.is_some() && request.kind.is_call()
         };
         effects.failed_requests.iter().any(is_refusal)
             || !effects.changed && effects.dialogs.is_empty() && effects.downloads.is_empty() && !self.has_sent()
-            || self.after.is_some_and(|after| complaints(&after.tree) > complaints(self.page()))
+            || self.after.is_some_and(|after| invalid_fields(&after.tree) > invalid_fields(self.page()))
     }
+}
+
+fn invalid_fields(page: &Snapshot) -> usize {
+    page.controls().filter(|control| control.is(ElementState::Invalid)).count()
 }
 
 /// Whether a program needs the command. One that a program could not repeat is an error.

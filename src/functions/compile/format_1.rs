@@ -70,6 +70,6 @@ mod tests {
         let tree = tree_of(&page);
         assert_eq!(tree.text(), page.snapshot);
         assert_eq!((tree.headings(), tree.controls().count()), (vec!["Orders All \"new\"".to_owned()], 3));
-        assert_eq!(crate::evidence::complaints(&tree), 2);
+        assert_eq!(tree.controls().filter(|control| control.is(crate::types::ElementState::Invalid)).count(), 1);
     }
 }

@@ -11,7 +11,7 @@ use crate::evidence::Expect;
 use crate::functions::program::{Extraction, Inputs, Program, placeholder_of};
 use crate::ids::{PersonaId, VaultId};
 use crate::sessions::SessionSettings;
-use crate::types::{Approval, Conclusion, Step, Viewport, web_url};
+use crate::types::{Approval, Conclusion, RequestPattern, Step, Viewport, web_url};
 
 /// What a program keeps of a run's request.
 #[derive(Deserialize)]
@@ -21,6 +21,10 @@ pub struct RecordedRequest {
     response_format: Option<Value>,
     expect: Option<Expect>,
     approval: Option<Approval>,
+    #[serde(default)]
+    read_only: bool,
+    #[serde(default)]
+    safe_requests: Vec<RequestPattern>,
     vault_id: Option<VaultId>,
     persona_id: Option<PersonaId>,
     viewport: Option<Viewport>,
@@ -102,6 +106,13 @@ pub fn compile(recording: &Recording, parameters: Inputs) -> Result<Program> {
         response_format: request.response_format.clone(),
         expect,
         approval: request.approval,
+        read_only: request.read_only || session.is_some_and(|session| session.read_only),
+        safe_requests: request
+            .safe_requests
+            .iter()
+            .chain(session.iter().flat_map(|session| &session.safe_requests))
+            .cloned()
+            .collect(),
         vault_id: request.vault_id.clone().or_else(|| session?.vault_id.clone()),
         persona_id: request.persona_id.clone(),
         profile_id: session.and_then(|session| session.profile_id.clone()),

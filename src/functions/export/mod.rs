@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::program::{Program, ProgramStep};
+use crate::error::{Error, Result};
 use crate::injected::EXPORTED;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, ToSchema, clap::ValueEnum)]
@@ -73,7 +74,12 @@ impl Language {
         [note, answer, own, check].into_iter().flatten().collect()
     }
 
-    pub fn script(self, program: &Program) -> String {
+    pub fn script(self, program: &Program) -> Result<String> {
+        if program.read_only || program.expect.as_ref().is_some_and(|expect| expect.write.is_some()) {
+            let why =
+                "a script cannot enforce `read_only` or `expect.write`; take them out of the program to export it";
+            return Err(Error::invalid(why));
+        }
         let start = self.call("act", &[json!({"type": "goto", "url": program.url})]);
         let steps =
             program.steps.iter().enumerate().flat_map(|(index, step)| self.lines(step, program.steps.get(index + 1)));
@@ -94,6 +100,6 @@ impl Language {
             None if line.ends_with("the steps go here") => steps.join("\n"),
             None => line.to_owned(),
         };
-        template.lines().map(fill).collect::<Vec<_>>().join("\n") + "\n"
+        Ok(template.lines().map(fill).collect::<Vec<_>>().join("\n") + "\n")
     }
 }

@@ -21,8 +21,9 @@ function countChanges(records) {
   }
 }
 
-/** Starts watching, just before an action. @param {{ref?: string}} options */
-export function watch({ ref }) {
+/** Starts watching, just before an action. @param {{ref?: string, input: boolean}} options */
+export function watch({ ref, input }) {
+  if (input) bridge.lastAction = performance.now();
   mutations.disconnect();
   Object.assign(activity, { changes: 0, recent: [], running: new Set(document.getAnimations()) });
   bridge.timers = bridge.laterTimers = 0;
@@ -77,4 +78,19 @@ export async function quiet({ limit, brief }) {
   }
   changes.isActing = false;
   return { changed: activity.changes > 0, copied: bridge.hasCopied, invalid: whyFormWasStopped() };
+}
+
+/** How long a page that watches its fields with a repeating timer may take to notice an entry and save it. */
+const AUTOSAVE_MS = 2500;
+
+/**
+ * The ms until the last timer has run that an input set for up to `longest` ms ahead.
+ * @param {{longest: number, unsent: boolean}} options `unsent` says that the input was an entry, and no write has followed.
+ */
+export function putOffFor({ longest, unsent }) {
+  const now = performance.now();
+  const timers = [...bridge.putOff.values()].filter(({ delay }) => delay <= longest);
+  const isWatched = unsent && now < bridge.lastTick + AUTOSAVE_MS;
+  const autosave = isWatched ? Math.max(bridge.lastAction, bridge.lastInput) + AUTOSAVE_MS - now : 0;
+  return Math.ceil(Math.max(0, autosave, ...timers.map(({ due }) => Math.max(1, due - now))));
 }

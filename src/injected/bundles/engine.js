@@ -942,10 +942,12 @@ const keepsSpace=getComputedStyle(filling.fields[0]).whiteSpaceCollapse!=="colla
 /\n\s*\n/.test(text.trim())&&document.execCommand("insertHTML",false,paragraphsHtml(text))}function copiedText(){const[data,[field]]=[new DataTransfer,filling.fields];
 isHandled("copy",data);return data.getData("text/plain")||(field instanceof HTMLTextAreaElement?field.value:"")}async function holdsOldText(){await nextFrame();
 const[field]=filling.fields;const hint=[...field.querySelectorAll("[contenteditable=false]")].map(part=>part.textContent).join("");const hasFocus=field.isConnected&&
-isWithin(focusedElement()??document.body,field);return hasFocus&&(rawValue(field)??"").replace(hint,"").replace(/[\s\ufeff\u200b]/g,"")!==""}function postTarget({ref,enter}){const element=ref?elementOf(ref):focusedElement();const button=element?.closest("button, input");if(!(button instanceof HTMLButtonElement||
-button instanceof HTMLInputElement)||!button.form)return null;if(!/^(submit|image)$/.test(button.type)&&!(enter&&button instanceof HTMLInputElement))return null;
-const setting=name=>button.getAttribute(`form${name}`)??button.form?.getAttribute(name)??"";return setting("method").toLowerCase()==="post"?URL.parse(setting("a\
-ction"),document.baseURI)?.href??null:null}async function hoverPoint({ref,attempt:attempt2}){if(attempt2)await nextFrame().then(nextFrame);const element=elementOf(ref);if(surfaceOf(element))return null;const hider=hiddenUntilHover(
+isWithin(focusedElement()??document.body,field);return hasFocus&&(rawValue(field)??"").replace(hint,"").replace(/[\s\ufeff\u200b]/g,"")!==""}var[MOST_FORMS,MOST_CONTROLS,LONGEST_VALUE]=[100,2e3,2e4];function entriesOf(control){const isField=control instanceof HTMLInputElement||control instanceof HTMLTextAreaElement;
+if(!(isField||control instanceof HTMLSelectElement)||control.matches(":disabled"))return[];const name=control.name||(control.form?"":control.id);if(!name||/^(submit|button|image|reset|password)$/.
+test(control.type))return[];if(control instanceof HTMLSelectElement){const chosen=[...control.selectedOptions].map(option=>option.value);return chosen.length?chosen.
+map(value=>[name,value]):[[name,null]]}const isOff=control instanceof HTMLInputElement&&/^(checkbox|radio)$/.test(control.type)&&!control.checked;return[[name,isOff?
+null:control.value.slice(0,LONGEST_VALUE)]]}function formValues(){const controls=[...document.querySelectorAll("input, select, textarea")].slice(0,MOST_CONTROLS);
+const forms=Map.groupBy(controls,control=>control.form);return[...forms.values()].slice(0,MOST_FORMS).map(form=>form.flatMap(entriesOf))}async function hoverPoint({ref,attempt:attempt2}){if(attempt2)await nextFrame().then(nextFrame);const element=elementOf(ref);if(surfaceOf(element))return null;const hider=hiddenUntilHover(
 element)??element;const around=ancestorsOf(hider).filter(outer=>!isRoot(outer)&&isVisible(outer));const hosts=[around[0],hider.previousElementSibling,around[1]].
 flatMap(host=>host&&isVisible(host)?host:[]);if(!hosts.length)return null;const turn=[...hosts.slice(attempt2%hosts.length),...hosts];const pointOn2=host=>{const own=rectOf(
 element).width&&encloses(rectOf(host),rectOf(element))?[rectOf(element)]:[];return pointsIn([...own,...boxesOf(host)]).find(({x,y})=>isWithin(elementAt(x,y)??document,
@@ -1112,17 +1114,20 @@ root.addEventListener("invalid",event=>attempt.invalid.push(event.target),listen
 const fields=[...new Set(attempt.invalid)].filter(field=>field.isConnected&&!field.validity.valid);const isStopped=!attempt.wasSent&&(attempt.wasTried||attempt.
 wasPressed&&fields.some(field=>field===focusedElement()));const reason=field=>isConcealed(field)&&field.value?"its value is not accepted":field.validationMessage;
 return isStopped&&fields.length?fields.slice(0,5).map(field=>`${inWords(field)}: ${reason(field)}`).join(" "):null}var restless=new WeakSet;var activity={changes:0,recent:[],running:new Set};var mutations=new MutationObserver(countChanges);function countChanges(records){for(const{
-target}of records){if(restless.has(target))continue;activity.changes++;if(activity.recent.length<200)activity.recent.push(target)}}function watch({ref}){mutations.
-disconnect();Object.assign(activity,{changes:0,recent:[],running:new Set(document.getAnimations())});bridge.timers=bridge.laterTimers=0;bridge.guard=null;bridge.
-tellHook("watch");changes.isActing=true;bridge.hasCopied=false;const target=ref?entries.get(ref)?.node.deref():void 0;const roots=[...new Set([document,...target?
-[target,...ancestorsOf(target)].map(inner=>inner.getRootNode()):[]])];observeChanges(roots);watchForms(roots)}for(const type of["copy","cut"])addEventListener(type,
-event=>bridge.hasCopied||=event.isTrusted,true);function observeChanges(roots){for(const root of roots){mutations.observe(root,{subtree:true,childList:true,attributes:true,
-characterData:true})}bridge.onAmbient=()=>void mutations.takeRecords()}var isAnimating=()=>document.getAnimations().some(animation=>{const{endTime=Infinity}=animation.
-effect?.getComputedTiming()??{};if(activity.running.has(animation)||animation.playState!=="running"||Number(endTime)>1e3)return false;return!(animation instanceof
-CSSTransition)||!/color|shadow|background|outline|border|fill|stroke|filter/.test(animation.transitionProperty)});async function quiet({limit,brief}){const deadline=performance.
-now()+limit;if(!bridge.onAmbient)observeChanges([document]);for(let seen=-1;seen!==activity.changes||bridge.timers>0||isAnimating();){if(performance.now()>deadline){
-for(const node of activity.recent)restless.add(node);break}const first=seen<0;[seen,activity.recent]=[activity.changes,[]];if(!brief||!first)await nextFrame();await nextTask()}
-changes.isActing=false;return{changed:activity.changes>0,copied:bridge.hasCopied,invalid:whyFormWasStopped()}}function isListInTheWay(){const[control,options]=[currentControl(),offeredOptions()];const isFloating=options[0]&&control&&ancestorsOf(options[0]).some(outer=>floats(
+target}of records){if(restless.has(target))continue;activity.changes++;if(activity.recent.length<200)activity.recent.push(target)}}function watch({ref,input}){if(input)
+bridge.lastAction=performance.now();mutations.disconnect();Object.assign(activity,{changes:0,recent:[],running:new Set(document.getAnimations())});bridge.timers=
+bridge.laterTimers=0;bridge.guard=null;bridge.tellHook("watch");changes.isActing=true;bridge.hasCopied=false;const target=ref?entries.get(ref)?.node.deref():void 0;
+const roots=[...new Set([document,...target?[target,...ancestorsOf(target)].map(inner=>inner.getRootNode()):[]])];observeChanges(roots);watchForms(roots)}for(const type of[
+"copy","cut"])addEventListener(type,event=>bridge.hasCopied||=event.isTrusted,true);function observeChanges(roots){for(const root of roots){mutations.observe(root,
+{subtree:true,childList:true,attributes:true,characterData:true})}bridge.onAmbient=()=>void mutations.takeRecords()}var isAnimating=()=>document.getAnimations().
+some(animation=>{const{endTime=Infinity}=animation.effect?.getComputedTiming()??{};if(activity.running.has(animation)||animation.playState!=="running"||Number(endTime)>
+1e3)return false;return!(animation instanceof CSSTransition)||!/color|shadow|background|outline|border|fill|stroke|filter/.test(animation.transitionProperty)});
+async function quiet({limit,brief}){const deadline=performance.now()+limit;if(!bridge.onAmbient)observeChanges([document]);for(let seen=-1;seen!==activity.changes||
+bridge.timers>0||isAnimating();){if(performance.now()>deadline){for(const node of activity.recent)restless.add(node);break}const first=seen<0;[seen,activity.recent]=
+[activity.changes,[]];if(!brief||!first)await nextFrame();await nextTask()}changes.isActing=false;return{changed:activity.changes>0,copied:bridge.hasCopied,invalid:whyFormWasStopped()}}
+var AUTOSAVE_MS=2500;function putOffFor({longest,unsent}){const now=performance.now();const timers=[...bridge.putOff.values()].filter(({delay})=>delay<=longest);
+const isWatched=unsent&&now<bridge.lastTick+AUTOSAVE_MS;const autosave=isWatched?Math.max(bridge.lastAction,bridge.lastInput)+AUTOSAVE_MS-now:0;return Math.ceil(
+Math.max(0,autosave,...timers.map(({due})=>Math.max(1,due-now))))}function isListInTheWay(){const[control,options]=[currentControl(),offeredOptions()];const isFloating=options[0]&&control&&ancestorsOf(options[0]).some(outer=>floats(
 outer)&&!isWithin(control,outer));return Boolean(isFloating)&&(!choosing.labels.length||options.some(option=>choosing.labels.includes(optionLabel(option))))}function focusList(){
 const[option]=offeredOptions();option?.closest("[tabindex], a, button")?.focus()}function blankSpot(){const control=currentControl();const{left,right,top:top2}=rectOf(
 control??document.body);const popups=control?[control,...popupsAt(control)]:[];const isBlank=({x,y})=>{const hit=elementAt(x,y);const isAround=hit&&control&&isWithin(
@@ -1340,11 +1345,11 @@ scrollTo({top:area.scrollHeight,behavior:"instant"});return{count:rows.length,fi
 document.body.innerHTML=`<h1>A</h1><p>B <b>1</b> <a href="https://example.com/">c</a><ul><li>D <button>E</button><li>F <button>E</button></ul>
     <table><tr><th>G<tr><td><code>h</code></table><form><label>I <input></label><label><input type=checkbox> J</label><select><option>K</select></form>`;snapshot(
 {id:0,budget:16e3,whole:false});document.body.replaceChildren()}var calls={snapshot,findText,visibleFrames,locate,readPage,showsWords,textBoxes,describeTarget,findByLocator,
-learnRules,hoverPoint,aim,throughFrame,guardPointer,guardKeys,liftGuard,postTarget,watchDrag,wayToDestination,dropPoint,beforeRelease,endDrag,inspectField,beginFill,
+learnRules,hoverPoint,aim,throughFrame,guardPointer,guardKeys,liftGuard,formValues,watchDrag,wayToDestination,dropPoint,beforeRelease,endDrag,inspectField,beginFill,
 focusBox,setValue,typeSecret,filledValue,resumeFill,pasteText,copiedText,holdsOldText,beginDate,dateWay,stepToDay,dateHeld,blurOthers,hasOtherDates,isCalendarOpen,
 takeFocus,sliderValue,beginSelect,selectNative,isListOpen,alreadyChosen,selectFilter,findOption,unwantedOptions,focusFilter,focusList,blankSpot,isListInTheWay,looksOfTag,
 isMarked,tagToRemove,showsChoice,lacksChoice,markedLabels,beginCheck,isChecked,fileInput,onlyTakesDrops,watchDrop,dropWelcome,beginScroll,scrollRoom,afterWheel,
-rowsInSight,watch,quiet,blurFocused:()=>focusedElement()?.blur(),readByRules:({rules})=>followingRules(()=>applyRules(rules)),scrollForRows:options=>followingRules(
+rowsInSight,watch,quiet,putOffFor,blurFocused:()=>focusedElement()?.blur(),readByRules:({rules})=>followingRules(()=>applyRules(rules)),scrollForRows:options=>followingRules(
 ()=>scrollForRows(options)),rehearse,expectsMore:()=>bridge.laterTimers>0,offersMoreRows,hasControl:()=>currentControl()!==void 0,origin:()=>self.origin,textOfPage:()=>`${document.
 images.length} ${document.body.innerText.slice(0,1e5)}`,chosenControl:()=>describe(currentControl()??choosing.control).ref,stillFilling,bringIntoView:({ref})=>bringTo(
 operable(ref,false).surface,"center"),drawn:()=>nextFrame().then(nextFrame),frameTitle:({handle})=>describeFrame(handles[handle].deref()??document.body).name,extent:()=>({

@@ -12,6 +12,8 @@
  * @property {WeakSet<EventTarget>} edited Fields that were typed into.
  * @property {number} timers Timers that the watched action is waiting for.
  * @property {number} laterTimers Timers that it set for too far ahead to wait for.
+ * @property {Map<number, {delay: number, due: number}>} putOff The timers that an input set and that have yet to run.
+ * @property {number} lastAction When an action that gives input last began.
  * @property {number} lastTick When a timer that repeats last ran.
  * @property {number} lastInput
  * @property {boolean} hasCopied Whether the page has written to the clipboard during the watched action.

@@ -32,6 +32,8 @@
     edited: new WeakSet(),
     timers: 0,
     laterTimers: 0,
+    putOff: new Map(),
+    lastAction: -Infinity,
     lastTick: -Infinity,
     lastInput: -Infinity,
     hasCopied: false,
@@ -41,6 +43,15 @@
     listen: () => INPUT.split(" ").forEach((type) => addEventListener(type, onInput, true)),
   };
   state.listen();
+  // The request log must know a password to leave it out, whoever typed it.
+  /** @param {unknown} field */
+  const reportPassword = (field) => {
+    if (!(field instanceof HTMLInputElement) || !field.value) return;
+    if (field.type === "password" || /\b(cc-number|cc-csc|one-time-code|\w+-password)\b/.test(field.autocomplete))
+      /** @type {any} */ (globalThis).errandPassword?.(field.value);
+  };
+  addEventListener("input", (event) => reportPassword(event.composedPath()[0]), true);
+  addEventListener("submit", () => document.querySelectorAll("input").forEach(reportPassword), true);
   addEventListener(
     "errand-handshake",
     (event) => {
@@ -62,7 +73,15 @@
         state.roots.set(root.host, root);
       });
       channel.addEventListener("timer-set", () => state.timers++);
-      channel.addEventListener("timer-later", () => state.laterTimers++);
+      channel.addEventListener("timer-later", (event) => {
+        const [id, delay] = /** @type {CustomEvent<string>} */ (event).detail.split(" ").map(Number);
+        const now = performance.now();
+        if (delay > 800 && delay <= 3000) state.laterTimers++;
+        if (now < Math.max(state.lastAction, state.lastInput) + 1000) state.putOff.set(id, { delay, due: now + delay });
+      });
+      channel.addEventListener("timer-gone", (event) => {
+        state.putOff.delete(Number(/** @type {CustomEvent<string>} */ (event).detail));
+      });
       channel.addEventListener("timer-done", () => state.timers--);
       channel.addEventListener("ambient", () => state.onAmbient?.());
     },

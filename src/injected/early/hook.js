@@ -37,13 +37,15 @@
     scroll: "scrolls",
   };
   const [Note, sourceOf] = [CustomEvent, Function.prototype.toString];
+  /** @param {string} name @param {string} detail */
+  const note = (name, detail) =>
+    apply(dispatch, channel, [new Note(name, /** @type {CustomEventInit} */ ({ __proto__: null, detail }))]);
   /** @param {unknown} target @param {string} type @param {unknown} listener */
   const report = (target, type, listener) => {
     tell(reports[type], target);
     // The source of a click listener tells whether it acts for the elements inside its own.
     if (type !== "click" || typeof listener !== "function") return;
-    const init = /** @type {CustomEventInit} */ ({ __proto__: null, detail: apply(sourceOf, listener, []) });
-    apply(dispatch, channel, [new Note("source", init)]);
+    note("source", apply(sourceOf, listener, []));
   };
   EventTarget.prototype.addEventListener = wrap(listen, (call, target, args) => {
     if (typeof args[0] === "string" && reports[args[0]]) report(target ?? window, args[0], args[1]);
@@ -82,12 +84,14 @@
 
   // A short timer set while an action (or the load) is being watched is part of what that action started.
   // Timers set by timers that were already running are ambient, like a clock, and nobody waits for them.
-  const [LONGEST_WAITED_MS, LONGEST_NOTED_MS, LONGEST_CHAIN, ANIMATION_TICK_MS] = [800, 3000, 3, 50];
+  const [LONGEST_WAITED_MS, LONGEST_NOTED_MS, LONGEST_CHAIN, ANIMATION_TICK_MS] = [800, 5000, 3, 50];
   let [epoch, depth, ambientUntil, timersSet] = [0, 0, 0, 0];
   /** @type {unknown} */
   let running = null;
   /** @type {Record<number, boolean>} */
   let awaited = /** @type {any} */ ({ __proto__: null });
+  /** @type {Record<number, boolean>} */
+  const later = /** @type {any} */ ({ __proto__: null });
   apply(listen, channel, [
     "watch",
     () => {
@@ -101,6 +105,7 @@
   /** @param {number} id */
   const finished = (id) => {
     if (awaited[id] && delete awaited[id]) tell("timer-done");
+    if (later[id] && delete later[id]) note("timer-gone", `${id}`);
   };
   /** @param {boolean} repeats @returns {(call: Function, self: any, args: any[]) => number} */
   const scheduling = (repeats) => (call, self, args) => {
@@ -129,7 +134,11 @@
     if (caused && short && (!repeats || epoch > 0)) {
       awaited[id] = true;
       tell("timer-set");
-    } else if (caused && !repeats && args[1] <= LONGEST_NOTED_MS) tell("timer-later");
+    }
+    if (caused && !repeats && args[1] > ANIMATION_TICK_MS && args[1] <= LONGEST_NOTED_MS) {
+      later[id] = true;
+      note("timer-later", `${id} ${+args[1]}`);
+    }
     return id;
   };
   window.setTimeout = wrap(setTimeout, scheduling(false));

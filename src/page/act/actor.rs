@@ -1,6 +1,6 @@
 //! One action from start to finish: find its element, watch, perform, settle, report.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::json;
@@ -12,7 +12,6 @@ use super::date::{fill_date, iso_date};
 use super::drag::drag;
 use super::evaluate::evaluate;
 use super::fill::{FieldKind, fill, inspect};
-use super::foresee::{FIRST_ANSWER, Foresight, foresee};
 use super::keyboard::{press_in, press_named};
 use super::load_rows::scroll_for_rows;
 use super::native::NativeUi;
@@ -27,7 +26,7 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::page::console::Console;
 use crate::page::deadline::{PATIENCE, WHOLE_PAGE, retry, within};
 use crate::page::engine::{Engine, Frame, Target, resolve, top_of};
-use crate::page::network::{Deed, Downloads, Interceptor, Network};
+use crate::page::network::{Deed, Downloads, Guard, Network};
 use crate::page::observe::find_text;
 use crate::page::secrets::Secrets;
 use crate::types::{
@@ -36,6 +35,8 @@ use crate::types::{
 
 /// Covers a navigation or a download that takes all its time, and the settling after it.
 const ACTION_TIMEOUT: Duration = Duration::from_secs(45);
+/// How long a page has to answer before anything is done to it.
+const FIRST_ANSWER: Duration = Duration::from_secs(10);
 
 /// What is known about an action so far. It outlives an attempt that is cut short.
 #[derive(Default)]
@@ -51,10 +52,12 @@ pub struct Actor {
     pub(in crate::page) engine: Arc<Engine>,
     pub(in crate::page) network: Arc<Network>,
     pub(in crate::page) downloads: Arc<Downloads>,
-    pub(in crate::page) interceptor: Arc<Interceptor>,
+    pub(in crate::page) guard: Arc<Guard>,
     pub(in crate::page) console: Arc<Console>,
     pub(in crate::page) native: Arc<NativeUi>,
     pub(in crate::page) clipboard: Clipboard,
+    /// The frame that was last given input, and whether that only set a field.
+    pub(in crate::page) last_input: Mutex<Option<(Arc<Frame>, bool)>>,
 }
 
 fn deed_of(action: &Action) -> Deed {
@@ -72,7 +75,7 @@ impl Actor {
         let (redactor, mut attempt) = (self.engine.redactor(), Attempt::default());
         let pause = if let Action::Wait { ms, .. } = action { ms.unwrap_or_default() } else { 0 };
         let limit = ACTION_TIMEOUT + Duration::from_millis(pause.into());
-        let page_url = self.engine.tabs.url();
+        let (page_url, first_request) = (self.engine.tabs.url(), self.network.log().mark());
         if !action.operates_browser() {
             self.clipboard.before_action(self.engine.cdp(), &page_url, !redactor.is_empty());
         }
@@ -91,7 +94,8 @@ impl Actor {
         }
         let mut effects = self.take_effects(attempt.watch.as_ref());
         effects.changed = attempt.changed || effects.left_page();
-        let error = self.stopped_form().or(done.err()).or_else(|| self.failed_load(action, &effects));
+        let stopped = self.network.log().stopped_since(first_request).filter(|_| deed_of(action) == Deed::Input);
+        let error = stopped.or(done.err()).or_else(|| self.failed_load(action, &effects));
         match &mut attempt.outcome.value {
             Some(ActionValue::Json(value)) => redactor.json(value),
             Some(ActionValue::Scrolled(scrolled)) => {
@@ -101,10 +105,6 @@ impl Actor {
         }
         let error = error.map(|error| redactor.error(error).into());
         Ok(Outcome { ok: error.is_none(), error, effects: redactor.scrub(effects)?, ..attempt.outcome })
-    }
-
-    pub async fn foresee(&self, action: &Action) -> Foresight {
-        foresee(&self.engine, action).await
     }
 
     /// Scrolls past the end of the list that `rules` read, for as long as that loads more rows. Returns the requests
@@ -139,20 +139,11 @@ impl Actor {
                 dialogs: tabs.dialogs,
                 downloads: self.downloads.take_finished(),
                 sent_requests: requests.sent,
-                polls: requests.polls,
                 failed_requests: requests.failed,
                 pending_requests: watch.map(Watch::pending).unwrap_or_default(),
                 console: self.console.take(),
             }
         })
-    }
-
-    fn stopped_form(&self) -> Option<Error> {
-        let url = self.interceptor.take_held_post()?;
-        Some(Error::conflict(
-            ErrorCode::ApprovalRequired,
-            format!("the page tried to send a form to {url}, which was stopped"),
-        ))
     }
 
     fn failed_load(&self, action: &Action, effects: &Effects) -> Option<Error> {
@@ -162,12 +153,23 @@ impl Actor {
     }
 
     fn watch_network(&self, frame: Arc<Frame>, deed: Deed) -> Watch<'_> {
-        Watch::begin(&self.engine, &self.network, &self.downloads, frame, deed)
+        self.network.log().begin_action(deed, &frame.tab);
+        self.watch_since(frame, Instant::now())
+    }
+
+    pub(super) fn watch_since(&self, frame: Arc<Frame>, began: Instant) -> Watch<'_> {
+        Watch::new(&self.engine, &self.network, &self.downloads, &self.guard, frame, began)
     }
 
     /// The shadow roots around `target` are watched too.
     async fn watch_document(&self, frame: Arc<Frame>, target: Option<&Target>, deed: Deed) -> Result<Watch<'_>> {
-        self.engine.call::<()>(&frame, "watch", json!({"ref": target.map(|target| &target.r#ref)})).await?;
+        self.engine
+            .call::<()>(
+                &frame,
+                "watch",
+                json!({"ref": target.map(|target| &target.r#ref), "input": deed == Deed::Input}),
+            )
+            .await?;
         Ok(self.watch_network(frame, deed))
     }
 
@@ -186,6 +188,14 @@ impl Actor {
             attempt.outcome.destination = resolve(&self.engine, to).await?.map(|found| found.element);
         }
         let frame = target.as_ref().map_or(tab, |target| &target.frame).clone();
+        if deed_of(action) == Deed::Input {
+            let (page_url, Outcome { target, setting, .. }) = (self.engine.tabs.url(), &attempt.outcome);
+            self.network.log().choices.note(action, target.as_ref().zip(setting.as_ref()), &page_url);
+            *self.last_input.lock().unwrap() = Some((frame.clone(), action.only_sets_field()));
+            if self.guard.asks() {
+                self.guard.note_forms(&page_url, self.engine.call(&frame, "formValues", ()).await?);
+            }
+        }
         attempt.watch = Some(self.watch_document(frame, target.as_ref(), deed_of(action)).await?);
         Ok(target)
     }

@@ -9,8 +9,8 @@ mod dropdown;
 mod editor;
 mod evaluate;
 mod fill;
-mod foresee;
 mod keyboard;
+mod late_writes;
 mod load_rows;
 mod native;
 mod navigate;
@@ -23,7 +23,6 @@ mod watch;
 
 pub use actor::Actor;
 pub use clipboard::Clipboard;
-pub use foresee::Foresight;
 pub use keyboard::{press_named, type_text};
 pub use native::NativeUi;
 pub use pointer::{Click, Point, moved_to, wheel};

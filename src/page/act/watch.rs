@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use crate::error::Result;
 use crate::page::engine::{Engine, Frame};
-use crate::page::network::{Activity, Deed, Downloads, Habit, Network, Request};
+use crate::page::network::{Activity, Downloads, Guard, Habit, Network, Request};
 use crate::page::tabs::Phase;
 use crate::types::RequestKind;
 
@@ -38,6 +38,7 @@ pub struct Watch<'a> {
     engine: &'a Engine,
     network: &'a Network,
     downloads: &'a Downloads,
+    guard: &'a Guard,
     pub frame: Arc<Frame>,
     began: Instant,
     /// When the input was over. What started by then is surely its doing.
@@ -48,6 +49,11 @@ pub struct Watch<'a> {
     pub invalid_form: Option<String>,
 }
 
+/// The time that a person took to approve a write counts against no limit.
+fn or_later(moment: Instant, released: Option<Instant>) -> Instant {
+    released.map_or(moment, |released| released.max(moment))
+}
+
 impl Drop for Watch<'_> {
     fn drop(&mut self) {
         self.network.log().activity = Activity::Idle;
@@ -56,54 +62,62 @@ impl Drop for Watch<'_> {
 
 impl<'a> Watch<'a> {
     /// Needs nothing of the current document, which may be stuck.
-    pub fn begin(
+    pub fn new(
         engine: &'a Engine,
         network: &'a Network,
         downloads: &'a Downloads,
+        guard: &'a Guard,
         frame: Arc<Frame>,
-        deed: Deed,
+        began: Instant,
     ) -> Self {
-        network.log().begin_action(deed);
         Self {
             engine,
             network,
             downloads,
+            guard,
             frame,
-            began: Instant::now(),
+            began,
             input_ended: Instant::now(),
             has_copied: false,
             invalid_form: None,
         }
     }
 
-    fn patience_for(&self, request: &Request, habit: Option<Habit>, last_commit: Option<Instant>) -> Instant {
+    fn patience_for(
+        &self,
+        request: &Request,
+        habit: Option<Habit>,
+        last_commit: Option<Instant>,
+        released: Option<Instant>,
+    ) -> Instant {
+        let input_ended = or_later(self.input_ended, released);
         let load = last_commit.filter(|commit| *commit > self.began && *commit <= request.started);
         let until = match (load, habit) {
-            (_, Some(Habit::Hangs)) => self.input_ended + ANNOUNCED,
-            (Some(commit), _) => (request.started + GRACE).min(commit + GRACE * 3),
-            (None, Some(Habit::Polls)) if !request.is_prompt => self.input_ended + ANNOUNCED,
-            (None, _) => (request.started + REQUEST).min(self.input_ended + ALL_REQUESTS),
+            (_, Some(Habit::Hangs)) => input_ended + ANNOUNCED,
+            (Some(commit), _) => (request.started + GRACE).min(or_later(commit, released) + GRACE * 3),
+            (None, Some(Habit::Polls)) if !request.led.is_prompt => input_ended + ANNOUNCED,
+            (None, _) => (request.started + REQUEST).min(input_ended + ALL_REQUESTS),
         };
         request.answered.map_or(until, |answered| until.min(answered + GRACE * 2))
     }
 
-    fn loads_until(&self, active: &str) -> Option<Instant> {
+    fn loads_until(&self, active: &str, released: Option<Instant>) -> Option<Instant> {
         let loads = self.engine.tabs.loads();
         let own = loads.by_frame.iter().filter(|(_, loading)| loading.tab == active && loading.since >= self.began);
         let own = own.map(|(frame, loading)| {
             let matters = frame == active || *frame == self.frame.id;
             match loading.phase {
                 Phase::Requested => loading.since + ANNOUNCED,
-                Phase::Fetching | Phase::Committed if matters => loading.since + NAVIGATION,
+                Phase::Fetching | Phase::Committed if matters => or_later(loading.since, released) + NAVIGATION,
                 _ if matters => loading.since + GRACE * 2,
                 _ => loads.last_commit.unwrap_or(self.began).max(self.input_ended) + GRACE * 2,
             }
         });
         let popup = loads.popup_announced.map(|announced| announced + ANNOUNCED);
-        own.chain(popup).max().map(|until| until.min(self.began + NAVIGATION))
+        own.chain(popup).max().map(|until| until.min(or_later(self.began, released) + NAVIGATION))
     }
 
-    fn requests_until(&self, active: &str) -> Option<Instant> {
+    fn requests_until(&self, active: &str, released: Option<Instant>) -> Option<Instant> {
         let last_commit = self.engine.tabs.loads().last_commit;
         let log = self.network.log();
         let awaited = log.open().filter(|request| {
@@ -111,29 +125,34 @@ impl<'a> Watch<'a> {
                 && request.started >= self.began
                 && request.sender.tab == active
         });
-        awaited.map(|request| self.patience_for(request, log.habits.of(request), last_commit)).max()
+        awaited.map(|request| self.patience_for(request, log.habits.of(request), last_commit, released)).max()
     }
 
     /// Until when something that the action started deserves to be waited for. Ask between events.
     fn busy_until(&self) -> Option<Instant> {
-        let active = self.engine.tabs.list().active.clone();
+        let (active, released) = (self.engine.tabs.list().active.clone(), self.guard.last_release());
         let is_downloading = self.downloads.under_way().iter().any(|started| *started >= self.began);
-        let limits =
-            [self.loads_until(&active), self.requests_until(&active), is_downloading.then(|| self.began + DOWNLOAD)];
+        let limits = [
+            self.loads_until(&active, released),
+            self.requests_until(&active, released),
+            is_downloading.then(|| or_later(self.began, released) + DOWNLOAD),
+        ];
         limits.into_iter().flatten().max().filter(|until| *until > Instant::now())
     }
 
     /// Says whether there was anything to wait for.
     async fn network_settled(&self) -> Result<bool> {
         let (devtools, mut waited) = (&self.engine.devtools, false);
-        while let Some(until) = devtools.between_events(|| self.busy_until()) {
+        loop {
+            waited |= self.guard.holds_up(self.began);
+            let busy_until = devtools.until(|| (!self.guard.holds_up(self.began)).then(|| self.busy_until())).await?;
+            let Some(until) = busy_until else { return Ok(waited) };
             waited = true;
             let shortened = devtools.until(|| self.busy_until().is_none_or(|now| now < until).then_some(()));
             if let Ok(outcome) = tokio::time::timeout_at(until, shortened).await {
                 outcome?;
             }
         }
-        Ok(waited)
     }
 
     /// Waits for the navigations, requests, timers and animations that the action started, and says whether the
@@ -147,7 +166,8 @@ impl<'a> Watch<'a> {
         changed
     }
 
-    async fn wait_for_quiet(&mut self, mut brief: bool) -> Result<bool> {
+    /// Nothing that starts meanwhile is taken for the doing of an input.
+    pub async fn wait_for_quiet(&mut self, mut brief: bool) -> Result<bool> {
         let (Engine { devtools, tabs, .. }, mut changed, mut script_time) = (self.engine, false, SCRIPTS);
         loop {
             brief &= !self.network_settled().await?;
@@ -177,7 +197,7 @@ impl<'a> Watch<'a> {
             }
             script_time = script_time.saturating_sub(started.elapsed().max(Duration::from_millis(20)));
 
-            let idle = devtools.between_events(|| self.busy_until()).is_none();
+            let idle = devtools.between_events(|| self.busy_until().is_none() && !self.guard.holds_up(self.began));
             if idle && (answered || script_time.is_zero() || frame.depth > 0) {
                 return Ok(changed);
             }

@@ -1,19 +1,24 @@
-//! Requests that are paused on their way out: forms that need approval, those that get the session's headers, and
+//! Requests that are paused on their way out: writes that the guard rules on, those that get the session's headers, and
 //! those that a site wants a login for.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
 use chromiumoxide::cdp::browser_protocol::fetch::{self, RequestStage};
 use chromiumoxide::cdp::browser_protocol::network::{ErrorReason, ResourceType};
+use futures::FutureExt;
 use serde_json::Value;
 
+use super::guard::{Guard, Paused};
 use super::logins::Logins;
+use super::ruling::{RunRules, WritePolicy};
+use super::tracker::Network;
 use crate::egress::site;
 use crate::error::Result;
+use crate::ids::RunId;
 use crate::page::devtools::{Devtools, text};
 use crate::page::secrets::Secrets;
+use crate::types::is_safe_method;
 
 #[derive(Default)]
 struct ExtraHeaders {
@@ -46,21 +51,58 @@ impl ExtraHeaders {
 
 pub struct Interceptor {
     devtools: Arc<Devtools>,
+    network: Arc<Network>,
+    guard: Arc<Guard>,
     headers: Mutex<ExtraHeaders>,
-    holds_posts: AtomicBool,
-    /// The address of the last form that was stopped.
-    held_post: Mutex<Option<String>>,
     logins: Logins,
 }
 
 impl Interceptor {
-    pub fn new(devtools: Arc<Devtools>) -> Self {
-        Self {
-            devtools,
-            headers: Mutex::default(),
-            holds_posts: AtomicBool::new(false),
-            held_post: Mutex::default(),
-            logins: Logins::default(),
+    /// A document passes its requests through the interceptor only if that was on when it loaded, so it always is.
+    pub fn start(devtools: Arc<Devtools>, network: Arc<Network>, guard: Arc<Guard>) -> Arc<Self> {
+        let interceptor =
+            Arc::new(Self { devtools, network, guard, headers: Mutex::default(), logins: Logins::default() });
+        interceptor.devtools.cdp().post(None, interceptor.settings());
+        let weak = Arc::downgrade(&interceptor);
+        interceptor.devtools.browser.proxy.judge_websockets(Box::new(move |host, port| {
+            let (admit, admitted) = tokio::sync::oneshot::channel();
+            if let Some(Self { devtools, network, guard, .. }) = weak.upgrade().as_deref() {
+                devtools.apply(|| guard.admit(network.socket_opens(host, port), Paused::Socket(admit)));
+            }
+            admitted.map(Result::ok).boxed()
+        }));
+        interceptor
+    }
+
+    /// Holds for the session's whole life.
+    pub async fn restrict(&self, policy: WritePolicy) -> Result<()> {
+        let is_read_only = policy.read_only;
+        self.guard.change_rules(|rules, _| rules.session = policy);
+        if is_read_only { self.enable().await } else { Ok(()) }
+    }
+
+    pub async fn begin_run(&self, run: RunId, policy: WritePolicy) -> Result<()> {
+        self.guard.change_rules(|rules, log| {
+            (rules.run, log.run) =
+                (RunRules { policy, first: log.mark(), earlier_inputs: log.inputs, ..RunRules::default() }, Some(run));
+            log.unjournaled.clear();
+        });
+        let is_in_force = self.guard.state().rules.are_in_force();
+        if is_in_force { self.enable().await } else { Ok(()) }
+    }
+
+    /// From now on, nothing that the run has sent is sent again.
+    pub async fn forbid_repeats(&self) -> Result<()> {
+        self.guard.change_rules(|rules, _| rules.run.sends_once = true);
+        self.enable().await
+    }
+
+    /// Stops the writes that still wait. A browser that is about to close keeps the run's rules to its end.
+    pub fn end_run(&self, is_closing: bool) {
+        self.guard.withdraw_all();
+        if !is_closing {
+            self.guard.change_rules(|rules, log| (rules.run, log.run) = (RunRules::default(), None));
+            self.devtools.cdp().post(None, self.settings());
         }
     }
 
@@ -72,12 +114,6 @@ impl Interceptor {
         self.enable().await
     }
 
-    /// While on, no form is sent by POST, however the page goes about it; the action fails as `approval_required`.
-    pub async fn hold_posts(&self, hold: bool) -> Result<()> {
-        let held = self.holds_posts.swap(hold, SeqCst);
-        if hold && !held { self.enable().await } else { Ok(()) }
-    }
-
     /// From now on, a site that asks for HTTP authentication is answered from `secrets`, if there are any.
     pub async fn sign_in_from(&self, secrets: Option<Arc<dyn Secrets>>) -> Result<()> {
         if self.logins.take_from(secrets) { self.enable().await } else { Ok(()) }
@@ -87,55 +123,54 @@ impl Interceptor {
         self.logins.answer(self.devtools.clone(), params, asker);
     }
 
-    pub fn stop_holding_posts(&self) {
-        self.holds_posts.store(false, SeqCst);
-    }
-
-    pub fn take_held_post(&self) -> Option<String> {
-        self.held_post.lock().unwrap().take()
-    }
-
     pub fn committed(&self, frame: &Value) {
         self.headers.lock().unwrap().has_shown_a_site |= text(&frame["url"]).starts_with("http");
     }
 
-    /// Pausing costs each request a round trip, so few kinds are paused unless there are headers to add.
     async fn enable(&self) -> Result<()> {
+        Ok(self.devtools.cdp().send(None, self.settings()).await.map(drop)?)
+    }
+
+    /// Pausing costs a request a round trip and a copy of its body, so no more kinds are paused than must be. Beacons
+    /// always are, because a page that is being left announces them in no other way.
+    fn settings(&self) -> fetch::EnableParams {
+        use ResourceType::{CspViolationReport, Document, Fetch, Other, Ping, Xhr};
         let paused = |resource_type, stage| fetch::RequestPattern {
             url_pattern: None,
             resource_type,
             request_stage: Some(stage),
         };
-        let patterns = if self.headers.lock().unwrap().values.is_empty() {
-            let scripted = [ResourceType::Xhr, ResourceType::Fetch].into_iter().filter(|_| self.logins.are_given());
-            scripted.chain([ResourceType::Document]).map(|kind| paused(Some(kind), RequestStage::Request)).collect()
-        } else {
-            vec![paused(None, RequestStage::Request), paused(Some(ResourceType::Other), RequestStage::Response)]
+        let kinds = match self.guard.state().rules.are_in_force() {
+            true => &[Ping, Document, Xhr, Fetch, CspViolationReport, Other][..],
+            false if self.logins.are_given() => &[Ping, Document, Xhr, Fetch],
+            false => &[Ping],
         };
-        let enable = fetch::EnableParams::builder().patterns(patterns).handle_auth_requests(self.logins.are_given());
-        Ok(self.devtools.cdp().send(None, enable.build()).await.map(drop)?)
+        let patterns = match self.headers.lock().unwrap().values.is_empty() {
+            true => kinds.iter().map(|kind| paused(Some(kind.clone()), RequestStage::Request)).collect(),
+            false => vec![paused(None, RequestStage::Request), paused(Some(Other), RequestStage::Response)],
+        };
+        fetch::EnableParams::builder().patterns(patterns).handle_auth_requests(self.logins.are_given()).build()
     }
 
     /// `is_callers` is false while a tab of our own is open, whose request this may be.
     pub fn paused(&self, params: &Value, is_callers: bool) {
         let (id, cdp) = (text(&params["requestId"]).to_owned(), self.devtools.cdp());
-        if self.holds_posts.load(SeqCst)
-            && params["request"]["method"] == "POST"
-            && params["resourceType"] == "Document"
-        {
-            *self.held_post.lock().unwrap() = Some(self.devtools.page_text(&params["request"]["url"], 500));
-            cdp.post(None, fetch::FailRequestParams::new(id, ErrorReason::Aborted));
-        } else if params.get("responseStatusCode").or(params.get("responseErrorReason")).is_some() {
+        if params.get("responseStatusCode").or(params.get("responseErrorReason")).is_some() {
             // Prefetch rules can also be a file that a response header names; see no_prefetch.js.
             let mut headers = params["responseHeaders"].as_array().into_iter().flatten();
-            if headers.any(|header| text(&header["value"]).starts_with("application/speculationrules")) {
-                cdp.post(None, fetch::FailRequestParams::new(id, ErrorReason::Aborted));
-            } else {
-                cdp.post(None, fetch::ContinueRequestParams::new(id));
-            }
+            return match headers.any(|header| text(&header["value"]).starts_with("application/speculationrules")) {
+                true => cdp.post(None, fetch::FailRequestParams::new(id, ErrorReason::Aborted)),
+                false => cdp.post(None, fetch::ContinueRequestParams::new(id)),
+            };
+        }
+        let headers = self.headers.lock().unwrap().added_to(params, is_callers);
+        let go_on = fetch::ContinueRequestParams { headers, ..fetch::ContinueRequestParams::new(id) };
+        if !is_safe_method(text(&params["request"]["method"])) {
+            self.guard.admit(self.network.paused(params), Paused::Request(go_on));
+        } else if params["resourceType"] == "Document" {
+            self.guard.navigate(text(&params["frameId"]), go_on);
         } else {
-            let headers = self.headers.lock().unwrap().added_to(params, is_callers);
-            cdp.post(None, fetch::ContinueRequestParams { headers, ..fetch::ContinueRequestParams::new(id) });
+            cdp.post(None, go_on);
         }
     }
 }

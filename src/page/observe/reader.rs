@@ -78,7 +78,7 @@ pub fn ends_observation(error: &Error) -> bool {
 
 impl<'a> Reader<'a> {
     pub fn new(engine: &'a Engine, readings: &'a AtomicU64, wanted: Portion<'a>) -> Self {
-        let frames_until = Instant::now() + ALL_FRAMES_TIMEOUT;
+        let frames_until = crate::clock::now() + ALL_FRAMES_TIMEOUT;
         Self { engine, readings, wanted, frames_entered: 0, frames_until, page: Gathered::default() }
     }
 
@@ -120,7 +120,7 @@ impl<'a> Reader<'a> {
             self.page.title = redactor.text(&snapshot.title).into();
             snapshot
         } else {
-            let left = self.frames_until.saturating_duration_since(Instant::now());
+            let left = self.frames_until.saturating_duration_since(crate::clock::now());
             let limit = Duration::from_secs(FRAME_TIMEOUT.min(left).as_secs());
             within(limit, "it did not answer", self.snapshot(frame, &options)).await?
         };

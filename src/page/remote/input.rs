@@ -45,7 +45,10 @@ pub enum Input {
 pub async fn deliver(engine: &Engine, network: &Network, input: Input) -> Result<()> {
     let tab = engine.main_frame()?;
     if matches!(input, Input::Down(_) | Input::Key { .. } | Input::Text { .. }) {
-        network.log().note(Deed::Input);
+        network.log().note(Deed::Input, &tab.tab);
+    }
+    if !matches!(input, Input::Move(_) | Input::Wheel { .. }) {
+        network.log().persons_input = Some(tokio::time::Instant::now());
     }
     let mouse = |kind, press: Press| {
         Click::new(press.button, None, &press.modifiers).event(kind, press.point, press.count.unwrap_or(1))

@@ -6,5 +6,5 @@ mod settings;
 mod tracker;
 
 pub use loads::Phase;
-pub use settings::{PageSettings, attach_to};
+pub use settings::{LONGEST_REQUEST_BODY, PASSWORD_BINDING, PageSettings, attach_to, watch_requests};
 pub use tracker::{MOST_TABS, Tabs};

@@ -12,13 +12,28 @@ use crate::injected::{BRIDGE, ENGINE, HOOK, NO_PREFETCH, WORLD};
 use crate::types::Viewport;
 
 /// In bytes. The browser leaves a longer body out of its event.
-const LONGEST_REQUEST_BODY: i64 = 16_000;
+pub const LONGEST_REQUEST_BODY: usize = 256_000;
+/// The browser keeps an answer only until the log has read it.
+const LARGEST_ANSWER: i64 = 10_000_000;
+/// What the bridge calls with the text of a password field.
+pub const PASSWORD_BINDING: &str = "errandPassword";
 
 pub fn attach_to(kinds: &[&str]) -> SetAutoAttachParams {
     let filter = TargetFilter::new(
         kinds.iter().map(|kind| FilterEntry { exclude: None, r#type: Some((*kind).into()) }).collect::<Vec<_>>(),
     );
     SetAutoAttachParams { flatten: Some(true), filter: Some(filter), ..SetAutoAttachParams::new(true, true) }
+}
+
+/// Has a tab, frame or worker tell of its requests, and of the frames and workers that it starts.
+pub fn watch_requests(cdp: &Cdp, session: Option<&str>) {
+    let limits = network::EnableParams::builder()
+        .max_total_buffer_size(LARGEST_ANSWER * 2)
+        .max_resource_buffer_size(LARGEST_ANSWER)
+        .max_post_data_size(LONGEST_REQUEST_BODY as i64);
+    cdp.post(session, limits.build());
+    // Workers are held at their start whatever the filter says, and only an attached one can be let go.
+    cdp.post(session, attach_to(&["iframe", "worker", "worklet", "service_worker"]));
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -47,16 +62,11 @@ impl PageSettings {
                 page::AddScriptToEvaluateOnNewDocumentParams { world_name, run_immediately: Some(true), ..script },
             );
         }
-        // Answers are never read, so the browser need not keep them.
-        let small = network::EnableParams::builder()
-            .max_total_buffer_size(0)
-            .max_resource_buffer_size(0)
-            .max_post_data_size(LONGEST_REQUEST_BODY);
-        cdp.post(session, small.build());
+        watch_requests(cdp, session);
+        let binding = runtime::AddBindingParams::new(PASSWORD_BINDING);
+        cdp.post(session, runtime::AddBindingParams { execution_context_name: Some(WORLD.into()), ..binding });
         cdp.post(session, runtime::EnableParams {});
         cdp.post(session, page::SetInterceptFileChooserDialogParams::new(true));
-        // Workers are held at their start whatever the filter says, and only an attached one can be let go.
-        cdp.post(session, attach_to(&["iframe", "worker", "worklet", "service_worker"]));
         if is_tab {
             cdp.post(session, emulation::SetFocusEmulationEnabledParams::new(true));
         }

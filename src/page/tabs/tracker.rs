@@ -16,6 +16,8 @@ use crate::page::devtools::{Devtools, push_latest, text};
 use crate::types::{Dialog, Navigation, Tab, Viewport};
 
 pub const MOST_TABS: usize = 30;
+/// Past this many in one action, an alert is left open, so that a loop of them ends the action.
+const MOST_DISMISSED: usize = 20;
 const LONGEST_URL: usize = 8000;
 
 pub struct Tabs {
@@ -223,7 +225,7 @@ impl Tabs {
         let message = self.devtools.page_text(&params["message"], 1000);
         let (dialog, mut list) = (Dialog { r#type: text(&params["type"]).into(), message }, self.list());
         push_latest(&mut list.news.dialogs, dialog.clone());
-        if !dialog.needs_answer() {
+        if !dialog.needs_answer() && list.news.dialogs.len() <= MOST_DISMISSED {
             self.devtools.cdp().post(Some(session), page::HandleJavaScriptDialogParams::new(true));
         } else if let Some(opened_in) = list.get_mut(tab) {
             opened_in.dialog = Some(dialog);

@@ -2,6 +2,7 @@
 
 import { button, code, copy, h, problem, quiet } from "./dom.js";
 import { verdict } from "./runs.js";
+import { failureInWords } from "./writes.js";
 
 const TABLE_ROWS = 500;
 
@@ -104,15 +105,7 @@ export function resultCard(run, choose) {
       ? problem(h("strong", {}, `${run.error.code}: `), run.error.message)
       : run.answer && h("p", {}, run.answer),
     run.fallback && h("p", { class: "callout" }, `The agent took over, because ${run.fallback.message}.${repair}`),
-    run.failed_requests
-      .slice(0, 5)
-      .map((request) =>
-        h(
-          "p",
-          { class: "callout warn" },
-          `${request.method} ${request.url} failed: ${request.status ?? request.error}`,
-        ),
-      ),
+    run.failed_requests.slice(0, 5).map((request) => h("p", { class: "callout warn" }, failureInWords(request))),
     outputOf(run),
     run.evidence.length
       ? [h("h3", {}, "Evidence"), h("ul", { class: "quotes" }, run.evidence.map(quote))]

@@ -7,6 +7,7 @@ import { replayPlayer } from "./replay.js";
 import { resultCard } from "./result.js";
 import { runControls, waitingCard } from "./steering.js";
 import { stepDetails, stepPicture, timeline } from "./steps.js";
+import { writesCard } from "./writes.js";
 
 const EVENTS = [
   "run.queued",
@@ -65,6 +66,7 @@ class RunView {
     stage: region(),
     details: region(),
     result: region(),
+    writes: region(),
     plan: region(),
     timeline: region(),
   };
@@ -157,6 +159,7 @@ class RunView {
     );
     parts.details.update(view !== "replay" && step, () => view !== "replay" && step && stepDetails(step));
     parts.result.update(run.finished_at, () => resultCard(run, choose));
+    parts.writes.update(run.finished_at, () => writesCard(run));
     parts.plan.update(
       run.plan,
       () =>
@@ -192,7 +195,7 @@ export async function runPage({ id, signal }) {
   const view = new RunView(await get(`/runs/${id}`), signal);
   await view.refresh();
   if (!view.run.finished_at && !signal.aborted) follow(id, view.following.signal, view.refresh);
-  const { head, waiting, views, stage, details, result, plan, timeline } = view.parts;
+  const { head, waiting, views, stage, details, result, writes, plan, timeline } = view.parts;
   const column = (/** @type {{element: Element}[]} */ ...parts) =>
     h(
       "div",
@@ -203,6 +206,6 @@ export async function runPage({ id, signal }) {
   return [
     head.element,
     views.element,
-    h("div", { class: "columns" }, column(stage, details), column(waiting, result, plan, timeline)),
+    h("div", { class: "columns" }, column(stage, details), column(waiting, result, writes, plan, timeline)),
   ];
 }

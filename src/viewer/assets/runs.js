@@ -55,9 +55,10 @@ export async function newRunPage() {
     choiceOf("Profile", "profile", "/profiles"),
   ]);
   /** @param {import("./forms.js").Values} values */
-  const start = async ({ schema, max_steps, ...rest }) => {
+  const start = async ({ schema, max_steps, approval, ...rest }) => {
     const run = await call("POST", "/runs", {
       ...rest,
+      ...(approval === "read_only" ? { read_only: true } : { approval }),
       max_steps: max_steps && Number(max_steps),
       response_format: parseJson(schema, "The schema"),
     });
@@ -67,8 +68,9 @@ export async function newRunPage() {
     field("Approval", "approval", {
       choices: [
         ["", "Never ask"],
-        ["consequential", "Ask before sending, buying or deleting"],
+        ["consequential", "Ask before each write"],
         ["every_step", "Ask before every step"],
+        ["read_only", "Read only: send no write"],
       ],
     }),
     field("Most steps", "max_steps", { type: "number", min: 1, max: 500, placeholder: "25" }),

@@ -4,6 +4,7 @@ import { access, call, urlOf } from "./api.js";
 import { button, copy, h, linkButtons, quiet } from "./dom.js";
 import { ask, field, form } from "./forms.js";
 import { actionInWords } from "./steps.js";
+import { heldRequest } from "./writes.js";
 
 /** @param {Run} run */
 function asCurl(run) {
@@ -66,7 +67,8 @@ export function runControls(run, refresh, showLive) {
 /** @param {Run} run @param {() => Promise<void>} refresh */
 export function waitingCard({ id, waiting_for: waiting }, refresh) {
   if (!waiting) return null;
-  const resume = (/** @type {object} */ answer) => call("POST", `/runs/${id}/resume`, answer).then(refresh);
+  const resume = (/** @type {object} */ answer) =>
+    call("POST", `/runs/${id}/resume`, { ...answer, waiting_id: waiting.id }).then(refresh);
   const message = field(waiting.type === "question" ? "Your answer" : "Message for the agent (optional)", "message");
   /** @param {string} title @param {Content} body @param {HTMLElement} reply */
   const frame = (title, body, reply) =>
@@ -87,11 +89,20 @@ export function waitingCard({ id, waiting_for: waiting }, refresh) {
     );
 
   // Not a form, because Enter in the message would then choose one of the answers.
+  const { request } = waiting;
+  const remember = h("input", { type: "checkbox" });
   const answer = (/** @type {boolean} */ approve) => () =>
-    resume({ approve, message: message.querySelector("input")?.value || undefined });
+    resume({ approve, remember: remember.checked, message: message.querySelector("input")?.value || undefined });
   const reply = h(
     "div",
     { class: "stack" },
+    request &&
+      h(
+        "label",
+        { class: "tick" },
+        remember,
+        h("span", {}, "Give the same answer to every ", h("code", {}, request.endpoint), " in this run"),
+      ),
     message,
     h("div", { class: "row" }, button("Approve", answer(true), "primary"), button("Reject", answer(false), "danger")),
   );
@@ -107,5 +118,10 @@ export function waitingCard({ id, waiting_for: waiting }, refresh) {
     ),
   );
   const why = h("p", {}, `Asked because ${waiting.cause}.`, waiting.reason && ` The model says: ${waiting.reason}`);
+  if (request) {
+    const after = actions.length > 0 && [h("h3", {}, "It came after"), h("ol", { class: "plain" }, actions)];
+    const says = waiting.reason && h("p", {}, `The model says: ${waiting.reason}`);
+    return frame("Send this request?", [heldRequest(request), after, says], reply);
+  }
   return frame(`Approve step ${waiting.step}?`, [h("ol", { class: "plain" }, actions), why], reply);
 }

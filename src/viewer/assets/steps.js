@@ -2,6 +2,7 @@
 
 import { urlOf } from "./api.js";
 import { badge, button, card, duration, facts, folded, h, problem, quiet } from "./dom.js";
+import { failureInWords } from "./writes.js";
 
 /** @param {string} text @param {number} limit */
 const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1)}…` : text);
@@ -120,12 +121,7 @@ function effectsOf({ status, error, effects, value, action }) {
     ...effects.dialogs.map((dialog) => `A dialog said “${dialog.message}”.`),
     ...effects.downloads.map((file) => `Downloaded ${file.name}.`),
   ];
-  const failures = [
-    error?.message,
-    ...effects.failed_requests
-      .slice(0, 5)
-      .map((request) => `${request.method} ${request.url} failed: ${request.status ?? request.error}`),
-  ];
+  const failures = [error?.message, ...effects.failed_requests.slice(0, 5).map(failureInWords)];
   return [
     h("p", { class: "quiet" }, said.filter(Boolean).join(" ")),
     failures.map((text) => text && h("p", { class: "did-fail" }, text)),

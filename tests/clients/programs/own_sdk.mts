@@ -48,3 +48,6 @@ await assert.rejects(
 const run = await client.agent.start("Ask me, then Sign up as Di", { url: SITE, response_format: Ticket });
 for await (const event of run.events()) if (event.name === "run.waiting") await run.resume({ message: "Di" });
 assert.equal((await run.result()).output.ticket, 4417);
+const sent = (await run.requests.list({ write: true }).next()).value;
+assert.equal(sent.number, run.info.writes?.[0].number);
+assert.match(new TextDecoder().decode(await run.requests.har()), /thanks/);

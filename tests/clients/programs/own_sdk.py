@@ -21,6 +21,9 @@ assert [step.number for step in client.get_run(result.run.id).steps()] == [1, 2]
     client.runs()
 ).id == result.run.id
 
+[sent] = client.get_run(result.run.id).requests.list(write=True)
+assert sent.number == result.run.writes[0].number and b"/thanks" in client.get_run(result.run.id).requests.har()
+
 function = client.functions.create(result.run.id, "sign up", {"name": "Ada"})
 replayed = client.functions.run(function.id, {"name": "Bob"}, Ticket)
 assert (replayed.output.ticket, replayed.run.usage.model_calls) == (4417, 0)

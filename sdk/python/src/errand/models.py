@@ -214,6 +214,10 @@ class Expect(BaseModel):
     url_matches: Annotated[str | None, Field(description="A regular expression.")] = None
     text: Annotated[str | None, Field(description="Whole words that the page shows.")] = None
     no_text: Annotated[str | None, Field(description="Text that the page does not show.")] = None
+    write: Annotated[
+        str | None,
+        Field(description="A write of the run that a site accepted, named as in `safe_requests`: `POST /orders*`."),
+    ] = None
 
 
 class FailedRequest(BaseModel):
@@ -224,12 +228,20 @@ class FailedRequest(BaseModel):
         Field(description="What it was for, such as `document`, `fetch` or `image`."),
     ]
     status: Annotated[int | None, Field(ge=0)] = None
-    error: Annotated[str | None, Field(description="Why there was no answer.")] = None
+    error: Annotated[
+        str | None,
+        Field(description="Why there was no answer, or the error that an answer with a good status held."),
+    ] = None
 
 
 class Failure(BaseModel):
     code: Annotated[str, Field(description="Stable, for programs.")]
     message: Annotated[str, Field(description="What happened and what to try.")]
+
+
+class Header(BaseModel):
+    name: str
+    value: str
 
 
 class InboundMessage(BaseModel):
@@ -295,17 +307,17 @@ class ListFile(BaseModel):
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item7(BaseModel):
+class Item8(BaseModel):
     step: int
     seconds: Annotated[float, Field(description="Where the step starts in the video.")]
 
 
 class ListReplayMark(BaseModel):
-    items: list[Item7]
+    items: list[Item8]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item12(BaseModel):
+class Item13(BaseModel):
     id: str
     kind: Literal["credential", "card", "secret"]
     name: str
@@ -315,7 +327,7 @@ class Item12(BaseModel):
 
 
 class ListVaultItem(BaseModel):
-    items: list[Item12]
+    items: list[Item13]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
@@ -450,7 +462,7 @@ class ProgramStep(BaseModel):
     consequential: Annotated[
         bool | None,
         Field(
-            description="Whether the action waits for a person when `approval` is `consequential`, whatever its button is named."
+            description="Whether the action waits for a person when `approval` is `consequential`, whatever it sends."
         ),
     ] = None
     checkpoint: Checkpoint | None = None
@@ -501,12 +513,22 @@ class ReplayMark(BaseModel):
     seconds: Annotated[float, Field(description="Where the step starts in the video.")]
 
 
-class Resumption(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-    )
-    approve: Annotated[bool | None, Field(description="Needed if the run waits for approval.")] = None
-    message: Annotated[str | None, Field(description="An answer or an instruction for the model.")] = None
+class RequestField(BaseModel):
+    name: Annotated[str, Field(description="In JSON, the path with dots.")]
+    value: Annotated[
+        str | None,
+        Field(description="Null for one that the form had and no longer sends, such as a box that was unticked."),
+    ] = None
+    changed: Annotated[
+        bool,
+        Field(
+            description="Whether it differs from what the page first held, or else from the last write to this address."
+        ),
+    ]
+    was: Annotated[
+        str | None,
+        Field(description="What it was before, if it has changed and had a value."),
+    ] = None
 
 
 class SaveProfile(BaseModel):
@@ -650,20 +672,13 @@ class Viewport(BaseModel):
 
 
 class Waiting1(BaseModel):
+    id: str | None = None
     question: str
     type: Literal["question"]
 
 
-class Waiting2(BaseModel):
-    step: Annotated[int, Field(ge=0)]
-    cause: Annotated[str, Field(description="Why approval is needed.")]
-    reason: Annotated[str | None, Field(description="The model's own reason.")] = None
-    actions: list[dict[str, Any]]
-    targets: Annotated[list[Element], Field(description="The elements that the actions name.")]
-    type: Literal["approval"]
-
-
 class Waiting3(BaseModel):
+    id: str | None = None
     type: Literal["paused"]
 
 
@@ -740,6 +755,16 @@ class CallOptions(BaseModel):
     session_id: str | None = None
     vault_id: str | None = None
     model: Annotated[str | None, Field(description="For healing and extraction.")] = None
+    read_only: Annotated[
+        bool | None,
+        Field(description="No write leaves the browser. A function that was recorded so always is."),
+    ] = None
+    safe_requests: Annotated[list[str] | None, Field(description="Besides the program's own.")] = None
+    ask: Annotated[
+        bool | None,
+        Field(description="Whether a model that takes over may ask a person. Default true, and false in a batch."),
+    ] = None
+    wait_timeout_seconds: Annotated[int | None, Field(ge=0)] = None
     timeout_seconds: Annotated[int | None, Field(ge=0)] = None
     webhook_url: str | None = None
     metadata: Any | None = None
@@ -754,7 +779,7 @@ class Conclusion(BaseModel):
     verified: Annotated[
         bool,
         Field(
-            description="True if there is evidence, all of it and every value in `output` was seen on a page, and `expect` holds."
+            description="True if there is evidence, all of it and every value in `output` was seen on a page, `expect` holds, and no\nwrite is refused, blocked or unanswered."
         ),
     ]
     evidence: list[Evidence]
@@ -769,7 +794,7 @@ class Conclusion(BaseModel):
     ] = None
     failed_requests: Annotated[
         list[FailedRequest],
-        Field(description="The last requests other than GET that failed during the run."),
+        Field(description="The last writes that failed during the run, other than polling and telemetry."),
     ]
     fallback: Failure | None = None
 
@@ -804,11 +829,54 @@ class FunctionCall(BaseModel):
     ] = None
 
 
+class HeldRequest(BaseModel):
+    method: str
+    url: str
+    endpoint: Annotated[
+        str,
+        Field(description="The line for `safe_requests` that covers it, and what `remember` applies to."),
+    ]
+    fields: Annotated[
+        list[RequestField],
+        Field(description="From its query and its body, with the changed ones first and secrets redacted."),
+    ]
+    complete: Annotated[bool, Field(description="False if it holds more than `fields` show.")]
+
+
 class IssuedKey(ApiKey):
     key: Annotated[str, Field(description="Shown only now.")]
 
 
 class Item4(BaseModel):
+    number: Annotated[int, Field(description="From 1, in the order in which they began.", ge=0)]
+    run_id: str | None = None
+    started_at: AwareDatetime
+    wait_ms: Annotated[int | None, Field(description="Until its answer began.", ge=0)] = None
+    duration_ms: Annotated[int | None, Field(ge=0)] = None
+    method: str
+    url: str
+    kind: Annotated[
+        str,
+        Field(description="What it was for, such as `document`, `fetch` or `image`."),
+    ]
+    status: Annotated[int | None, Field(ge=0)] = None
+    error: str | None = None
+    write: Literal["accepted", "refused", "blocked", "unknown"] | None = None
+    request_headers: list[Header]
+    request_body: Annotated[str | None, Field(description="Null if it had none, or was over 256 kB.")] = None
+    protocol: Annotated[str | None, Field(description="Such as `http/1.1` or `h2`.")] = None
+    response_headers: list[Header]
+    mime_type: str | None = None
+    size: Annotated[int | None, Field(description="The bytes that came over the network.", ge=0)] = None
+    has_body: Annotated[bool, Field(description="Whether `…/requests/{number}/body` has its JSON.")]
+
+
+class ListLoggedRequest(BaseModel):
+    items: list[Item4]
+    next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
+
+
+class Item5(BaseModel):
     id: str
     channel: Annotated[str, Field(description="`email` or `sms`.")]
     from_: Annotated[str, Field(alias="from")]
@@ -819,11 +887,11 @@ class Item4(BaseModel):
 
 
 class ListMessage(BaseModel):
-    items: list[Item4]
+    items: list[Item5]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item5(BaseModel):
+class Item6(BaseModel):
     id: str
     first_name: str
     last_name: str
@@ -834,11 +902,11 @@ class Item5(BaseModel):
 
 
 class ListPersona(BaseModel):
-    items: list[Item5]
+    items: list[Item6]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item6(BaseModel):
+class Item7(BaseModel):
     id: str
     name: str
     created_at: AwareDatetime
@@ -846,19 +914,43 @@ class Item6(BaseModel):
 
 
 class ListProfile(BaseModel):
-    items: list[Item6]
+    items: list[Item7]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item11(BaseModel):
+class Item12(BaseModel):
     id: str
     name: str
     created_at: AwareDatetime
 
 
 class ListVault(BaseModel):
-    items: list[Item11]
+    items: list[Item12]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
+
+
+class LoggedRequest(BaseModel):
+    number: Annotated[int, Field(description="From 1, in the order in which they began.", ge=0)]
+    run_id: str | None = None
+    started_at: AwareDatetime
+    wait_ms: Annotated[int | None, Field(description="Until its answer began.", ge=0)] = None
+    duration_ms: Annotated[int | None, Field(ge=0)] = None
+    method: str
+    url: str
+    kind: Annotated[
+        str,
+        Field(description="What it was for, such as `document`, `fetch` or `image`."),
+    ]
+    status: Annotated[int | None, Field(ge=0)] = None
+    error: str | None = None
+    write: Literal["accepted", "refused", "blocked", "unknown"] | None = None
+    request_headers: list[Header]
+    request_body: Annotated[str | None, Field(description="Null if it had none, or was over 256 kB.")] = None
+    protocol: Annotated[str | None, Field(description="Such as `http/1.1` or `h2`.")] = None
+    response_headers: list[Header]
+    mime_type: str | None = None
+    size: Annotated[int | None, Field(description="The bytes that came over the network.", ge=0)] = None
+    has_body: Annotated[bool, Field(description="Whether `…/requests/{number}/body` has its JSON.")]
 
 
 class Message(BaseModel):
@@ -968,6 +1060,8 @@ class Program(BaseModel):
     response_format: Any | None = None
     expect: Expect | None = None
     approval: Literal["none", "consequential", "every_step"] | None = None
+    read_only: bool | None = None
+    safe_requests: list[str] | None = None
     vault_id: str | None = None
     persona_id: str | None = None
     profile_id: str | None = None
@@ -979,6 +1073,16 @@ class Program(BaseModel):
             description="Settings of the recorded session that a program cannot hold, such as its proxy. If any, calls need a `session_id`."
         ),
     ] = None
+
+
+class Resumption(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+    )
+    waiting_id: str | None = None
+    approve: Annotated[bool | None, Field(description="Needed if the run waits for approval.")] = None
+    remember: bool | list[str] | None = None
+    message: Annotated[str | None, Field(description="An answer or an instruction for the model.")] = None
 
 
 class Scraped(BaseModel):
@@ -1028,6 +1132,17 @@ class SessionOptions(BaseModel):
         Field(description="Each is a host with its subdomains. Default: the first site that the session opens."),
     ] = None
     record: Annotated[bool | None, Field(description="Keeps the whole screencast for the replay.")] = None
+    read_only: Annotated[
+        bool | None,
+        Field(description="No write leaves the browser, whoever drives it."),
+    ] = None
+    safe_requests: Annotated[
+        list[str] | None,
+        Field(
+            description="Requests that change nothing, and so are no writes.",
+            max_length=200,
+        ),
+    ] = None
 
 
 class SessionSettings(BaseModel):
@@ -1044,6 +1159,8 @@ class SessionSettings(BaseModel):
     timezone: str | None = None
     user_agent: str | None = None
     record: bool
+    read_only: bool
+    safe_requests: list[str]
 
 
 class StorageState(BaseModel):
@@ -1063,6 +1180,40 @@ class Version(BaseModel):
     run_id: str | None = None
     program: Program
     created_at: AwareDatetime
+
+
+class Waiting2(BaseModel):
+    id: str | None = None
+    step: Annotated[int, Field(ge=0)]
+    cause: Annotated[str, Field(description="Why approval is needed.")]
+    reason: Annotated[str | None, Field(description="The model's own reason.")] = None
+    actions: Annotated[
+        list[dict[str, Any]],
+        Field(description="What is about to be done, or with a `request`, what was done last."),
+    ]
+    targets: Annotated[list[Element], Field(description="The elements that the actions name.")]
+    request: HeldRequest | None = None
+    type: Literal["approval"]
+
+
+class Write(BaseModel):
+    number: Annotated[int, Field(description="Its place in the session's request log.", ge=0)]
+    method: Annotated[str, Field(description="`WS` for a WebSocket.")]
+    url: str
+    operation: Annotated[str | None, Field(description="What a GraphQL or JSON-RPC request calls.")] = None
+    outcome: Annotated[
+        Literal["accepted", "refused", "blocked", "unknown"],
+        Field(
+            description="`refused` is an error status, or an answer with only GraphQL or JSON-RPC errors. `blocked` never left the browser.\n`unknown` left it, and no answer was seen."
+        ),
+    ]
+    status: Annotated[int | None, Field(ge=0)] = None
+    error: str | None = None
+    background: Annotated[bool, Field(description="Whether it is the page's own polling or telemetry.")]
+    endpoint: Annotated[
+        str,
+        Field(description="The line for `safe_requests` or `expect.write` that covers it."),
+    ]
 
 
 class Action11(BaseModel):
@@ -1092,9 +1243,12 @@ class Effects(BaseModel):
     downloads: list[File]
     sent_requests: Annotated[
         list[str],
-        Field(description="Forms and calls that the site accepted by a method other than GET, each as `METHOD url`."),
+        Field(description="The writes that a site accepted, other than polling and telemetry, each as `METHOD url`."),
     ]
-    failed_requests: list[FailedRequest]
+    failed_requests: Annotated[
+        list[FailedRequest],
+        Field(description="With the writes that `read_only` or an approver kept from being sent."),
+    ]
     pending_requests: Annotated[
         list[str],
         Field(description="Requests that the action started and that had not ended when it stopped waiting."),
@@ -1156,7 +1310,7 @@ class ListFunction(BaseModel):
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item9(SessionSettings):
+class Item10(SessionSettings):
     id: str
     status: Literal["active", "closed"]
     close_reason: Annotated[
@@ -1180,11 +1334,11 @@ class Item9(SessionSettings):
 
 
 class ListSession(BaseModel):
-    items: list[Item9]
+    items: list[Item10]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item13(BaseModel):
+class Item14(BaseModel):
     version: int
     origin: Annotated[str, Field(description="`recorded`, `healed`, `edited` or `restored`.")]
     run_id: str | None = None
@@ -1193,7 +1347,7 @@ class Item13(BaseModel):
 
 
 class ListVersion(BaseModel):
-    items: list[Item13]
+    items: list[Item14]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
@@ -1258,6 +1412,29 @@ class RunRequest(BaseModel):
     vault_id: str | None = None
     persona_id: str | None = None
     approval: Literal["none", "consequential", "every_step"] | None = None
+    read_only: Annotated[
+        bool | None,
+        Field(description="No write leaves the browser while the run lasts."),
+    ] = None
+    safe_requests: Annotated[
+        list[str] | None,
+        Field(
+            description="Requests that change nothing, and so are no writes.",
+            max_length=200,
+        ),
+    ] = None
+    ask: Annotated[
+        bool | None,
+        Field(description="Whether the model may ask a person. Default true."),
+    ] = None
+    wait_timeout_seconds: Annotated[
+        int | None,
+        Field(
+            description="How long it waits for each answer before it fails. Default 14,400.",
+            ge=1,
+            le=86400,
+        ),
+    ] = None
     expect: Expect | None = None
     script: Annotated[
         list[
@@ -1356,11 +1533,17 @@ class ActionResult(Outcome):
     ]
 
 
-class Item8(Conclusion):
+class Item9(Conclusion):
     id: str
     session_id: str | None = None
     status: Literal["queued", "running", "waiting", "succeeded", "failed", "cancelled"]
     task: str
+    writes: Annotated[
+        list[Write] | None,
+        Field(
+            description="What it sent that may have changed something, and how each ended. Whole once the run waits or has ended. Null\nfor a run of 0.1.0."
+        ),
+    ] = None
     usage: Usage
     steps: Annotated[int, Field(description="How many there are so far.")]
     plan: list[str] | None = None
@@ -1384,11 +1567,11 @@ class Item8(Conclusion):
 
 
 class ListRun(BaseModel):
-    items: list[Item8]
+    items: list[Item9]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item10(BaseModel):
+class Item11(BaseModel):
     number: Annotated[int, Field(description="From 1.", ge=0)]
     source: Annotated[Literal["model", "script", "function"], Field(description="Who decided.")]
     started_at: AwareDatetime
@@ -1411,7 +1594,7 @@ class Item10(BaseModel):
 
 
 class ListStep(BaseModel):
-    items: list[Item10]
+    items: list[Item11]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
@@ -1420,6 +1603,12 @@ class Run(Conclusion):
     session_id: str | None = None
     status: Literal["queued", "running", "waiting", "succeeded", "failed", "cancelled"]
     task: str
+    writes: Annotated[
+        list[Write] | None,
+        Field(
+            description="What it sent that may have changed something, and how each ended. Whole once the run waits or has ended. Null\nfor a run of 0.1.0."
+        ),
+    ] = None
     usage: Usage
     steps: Annotated[int, Field(description="How many there are so far.")]
     plan: list[str] | None = None

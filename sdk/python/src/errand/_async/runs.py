@@ -6,6 +6,7 @@ from typing import Any, Generic
 from .. import models
 from ..errors import RunFailed
 from ..results import Event, Format, Result, T, schema_of, typed
+from .requests import AsyncRequests
 from .transport import AsyncTransport
 
 
@@ -14,15 +15,18 @@ class AsyncRun(Generic[T]):
 
     def __init__(self, transport: AsyncTransport, info: models.Run, response_format: Format[T]) -> None:
         self._transport, self._format, self._path = transport, response_format, f"/runs/{info.id}"
-        self.id, self.info = info.id, info
+        self.id, self.info, self.requests = info.id, info, AsyncRequests(transport, self._path)
 
     async def _update(self, method: str, path: str, body: dict[str, Any] | None = None) -> models.Run:
         self.info = await self._transport.call(models.Run, method, self._path + path, body)
         return self.info
 
-    def events(self, after: int = 0) -> AsyncIterator[Event]:
+    async def events(self, after: int = 0) -> AsyncIterator[Event]:
         """Every event once and in order, through lost connections, to `run.finished`."""
-        return self._transport.events(f"{self._path}/events", after)
+        async for event in self._transport.events(f"{self._path}/events", after):
+            if event.name == "run.waiting":
+                self.info = models.Run.model_validate(event.data)
+            yield event
 
     def steps(self) -> AsyncIterator[models.Step]:
         return self._transport.items(models.Step, f"{self._path}/steps")
@@ -49,8 +53,17 @@ class AsyncRun(Generic[T]):
     async def pause(self) -> models.Run:
         return await self._update("POST", "/pause")
 
-    async def resume(self, message: str | None = None, approve: bool | None = None) -> models.Run:
-        return await self._update("POST", "/resume", {"message": message, "approve": approve})
+    async def resume(
+        self,
+        message: str | None = None,
+        approve: bool | None = None,
+        remember: bool | list[str] | None = None,
+        waiting_id: str | None = None,
+    ) -> models.Run:
+        """Answers the question that was last seen here, unless `waiting_id` names another."""
+        seen = self.info.waiting_for and self.info.waiting_for.id
+        answer = {"message": message, "approve": approve, "remember": remember, "waiting_id": waiting_id or seen}
+        return await self._update("POST", "/resume", answer)
 
 
 class AsyncAgent:

@@ -9,6 +9,7 @@ from typing import Any
 from .. import models
 from ..errors import ActionFailed
 from ..results import Format, Result, Scraped, T, schema_of, typed
+from .requests import AsyncRequests
 from .runs import AsyncAgent
 from .transport import AsyncTransport
 
@@ -34,6 +35,7 @@ class AsyncSession:
     def __init__(self, transport: AsyncTransport, info: models.Session) -> None:
         self._transport, self._path, self._actions = transport, f"/sessions/{info.id}", 0
         self.id, self.info, self.agent = info.id, info, AsyncAgent(transport, info.id)
+        self.requests = AsyncRequests(transport, self._path)
 
     async def close(self) -> None:
         self.info = await self._transport.call(models.Session, "DELETE", self._path)

@@ -7,6 +7,7 @@ from typing import Any, Generic
 from .. import models
 from ..errors import RunFailed
 from ..results import Event, Format, Result, T, schema_of, typed
+from .requests import Requests
 from .transport import Transport
 
 
@@ -15,7 +16,7 @@ class Run(Generic[T]):
 
     def __init__(self, transport: Transport, info: models.Run, response_format: Format[T]) -> None:
         self._transport, self._format, self._path = transport, response_format, f"/runs/{info.id}"
-        self.id, self.info = info.id, info
+        self.id, self.info, self.requests = info.id, info, Requests(transport, self._path)
 
     def _update(self, method: str, path: str, body: dict[str, Any] | None = None) -> models.Run:
         self.info = self._transport.call(models.Run, method, self._path + path, body)
@@ -23,7 +24,10 @@ class Run(Generic[T]):
 
     def events(self, after: int = 0) -> Iterator[Event]:
         """Every event once and in order, through lost connections, to `run.finished`."""
-        return self._transport.events(f"{self._path}/events", after)
+        for event in self._transport.events(f"{self._path}/events", after):
+            if event.name == "run.waiting":
+                self.info = models.Run.model_validate(event.data)
+            yield event
 
     def steps(self) -> Iterator[models.Step]:
         return self._transport.items(models.Step, f"{self._path}/steps")
@@ -50,8 +54,17 @@ class Run(Generic[T]):
     def pause(self) -> models.Run:
         return self._update("POST", "/pause")
 
-    def resume(self, message: str | None = None, approve: bool | None = None) -> models.Run:
-        return self._update("POST", "/resume", {"message": message, "approve": approve})
+    def resume(
+        self,
+        message: str | None = None,
+        approve: bool | None = None,
+        remember: bool | list[str] | None = None,
+        waiting_id: str | None = None,
+    ) -> models.Run:
+        """Answers the question that was last seen here, unless `waiting_id` names another."""
+        seen = self.info.waiting_for and self.info.waiting_for.id
+        answer = {"message": message, "approve": approve, "remember": remember, "waiting_id": waiting_id or seen}
+        return self._update("POST", "/resume", answer)
 
 
 class Agent:

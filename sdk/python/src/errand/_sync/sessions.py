@@ -10,6 +10,7 @@ from typing import Any
 from .. import models
 from ..errors import ActionFailed
 from ..results import Format, Result, Scraped, T, schema_of, typed
+from .requests import Requests
 from .runs import Agent
 from .transport import Transport
 
@@ -31,6 +32,7 @@ class Session:
     def __init__(self, transport: Transport, info: models.Session) -> None:
         self._transport, self._path, self._actions = transport, f"/sessions/{info.id}", 0
         self.id, self.info, self.agent = info.id, info, Agent(transport, info.id)
+        self.requests = Requests(transport, self._path)
 
     def close(self) -> None:
         self.info = self._transport.call(models.Session, "DELETE", self._path)
