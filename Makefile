@@ -6,7 +6,7 @@ NOTTE := .cache/notte-1.9.7/installed .cache/notte-1.10.0/installed
 JAVASCRIPT := '**/*.{js,jsx,mjs,ts,mts}'
 RELEASE := target/release/errand
 
-.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-writes bench-faults bench-scale bench-breakdown release debug tools
+.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-bulk bench-tasks bench-writes bench-faults bench-scale bench-breakdown release debug tools
 
 demo: release
 	python3 scripts/demo.py $(RELEASE)
@@ -28,7 +28,7 @@ lint: debug tools
 	$(TOOLS)/mypy
 	npx prettier --check --log-level warn $(JAVASCRIPT)
 	npx eslint .
-	npx tsc -p src/injected && npx tsc -p src/viewer && npx tsc -p src/functions/export && npx tsc -p benches
+	npx tsc -p src/injected && npx tsc -p src/sandbox && npx tsc -p src/viewer && npx tsc -p src/functions/export && npx tsc -p benches
 	npx tsc -p sdk/typescript --noEmit
 	shellcheck .ci/run scripts/setup scripts/local-model scripts/check-chart
 
@@ -50,9 +50,14 @@ bench-miniwob: release tools .cache/miniwob/installed
 bench-operable: release tools .cache/gitea/installed .cache/wagtail/installed
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/operable.py $(ARGS)
 
+bench-tasks: release tools .cache/peers/installed
+	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/tasks.py $(ARGS)
+
+bench-bulk: .cache/gitea/installed
+
 bench-writes: .cache/gitea/installed .cache/wagtail/installed .cache/dagster/installed
 
-bench-writes bench-faults bench-scale bench-breakdown: bench-%: release tools
+bench-bulk bench-writes bench-faults bench-scale bench-breakdown: bench-%: release tools
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/$*.py
 
 # It makes up URLs, so it runs in a network namespace that has only loopback. That needs root.

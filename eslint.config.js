@@ -3,7 +3,16 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default [
-  { ignores: ["target", ".cache", "**/dist", "src/injected/bundles", "sdk/typescript/src/schema.ts"] },
+  {
+    ignores: [
+      "target",
+      ".cache",
+      "**/dist",
+      "src/injected/bundles",
+      "src/sandbox/bundle.js",
+      "sdk/typescript/src/schema.ts",
+    ],
+  },
   js.configs.recommended,
   ...typescript.configs.recommended.map((config) => ({ ...config, files: ["**/*.ts", "**/*.mts"] })),
   { languageOptions: { globals: globals.browser } },

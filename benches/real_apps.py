@@ -114,18 +114,19 @@ def serving(command: list[Any], port: int, folder: Path) -> Iterator[None]:
             process.kill()
 
 
+def arena_file(folder: Path, request: Any) -> Response:
+    """An app keeps its data in the page, so its files are all that it needs. Its outside fonts are blocked."""
+    path = folder / (request.path.lstrip("/") or "index.html")
+    if not path.is_file() or ".." in request.path:
+        return Response({}, 200 if request.method == "PUT" else 404)
+    policy = "default-src 'self' 'unsafe-inline' data:"
+    kind = f"{mimetypes.guess_type(path)[0]}; charset=utf-8"
+    return Response(path.read_bytes(), headers={"content-type": kind, "content-security-policy": policy})
+
+
 def arena_app(stack: ExitStack, folder: Path) -> App:
-    """The app keeps its data in the page, so its files are all that it needs. Its outside fonts are blocked."""
-
-    def file(request: Any) -> Response:
-        path = folder / (request.path.lstrip("/") or "index.html")
-        if not path.is_file() or ".." in request.path:
-            return Response({}, 200 if request.method == "PUT" else 404)
-        policy = "default-src 'self' 'unsafe-inline' data:"
-        kind = f"{mimetypes.guess_type(path)[0]}; charset=utf-8"
-        return Response(path.read_bytes(), headers={"content-type": kind, "content-security-policy": policy})
-
-    return App(folder.name, stack.enter_context(closing(Site({"*": file}))).url, ARENA_SCREENS[folder.name])
+    site = stack.enter_context(closing(Site({"*": lambda request: arena_file(folder, request)})))
+    return App(folder.name, site.url, ARENA_SCREENS[folder.name])
 
 
 def gitea(stack: ExitStack, folder: Path) -> App:

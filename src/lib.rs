@@ -21,6 +21,7 @@ mod model;
 mod numbers;
 mod page;
 mod redact;
+mod sandbox;
 mod sessions;
 mod store;
 mod text;

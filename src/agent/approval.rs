@@ -48,4 +48,11 @@ impl Supervisor for StepSupervisor<'_> {
         // A script cannot decide again after a pause, so it stops only between steps.
         Ok(!self.recorder.journal.pause_requested() || self.turn.step.source != Source::Model)
     }
+
+    fn keep(&mut self, record: ActionRecord) {
+        if let Some(action) = record.action.page_action() {
+            self.context.add_outcome(action, &record.outcome);
+        }
+        self.turn.step.actions.push(record);
+    }
 }

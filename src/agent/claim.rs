@@ -4,11 +4,14 @@ use serde_json::Value;
 
 use super::task::Task;
 use crate::error::{Error, ErrorCode, Result};
-use crate::evidence::{Ledger, Rows};
+use crate::evidence::{Ledger, Rows, wording_of};
 use crate::executor::Executor;
 use crate::text::clip;
 use crate::types::{Action, Conclusion, Done, Evidence, Impact, Outcome, Step};
 use crate::words::canonical;
+
+/// What a model writes as `output` to mean that of its code.
+pub const FROM_CODE: &str = "from code";
 
 pub enum Verdict {
     Accepted,
@@ -25,9 +28,10 @@ impl Verdict {
         Outcome::of(match self {
             Self::Accepted | Self::GaveUp(_) => Ok(None),
             Self::Rejected(error) => Err(error.clone()),
-            Self::ObserveFirst => {
-                Err(Error::conflict(ErrorCode::TooSoon, "done was not taken: first see what the actions before it did"))
-            }
+            Self::ObserveFirst => Err(Error::conflict(
+                ErrorCode::TooSoon,
+                "not taken, since its evidence had not appeared; see what the actions did",
+            )),
         })
     }
 }
@@ -36,15 +40,17 @@ impl Verdict {
 #[derive(Default)]
 pub struct Judge {
     pub rows: Rows,
+    /// The output of the last code step that set one, if that step ended well.
+    pub code_output: Option<Value>,
     pub conclusion: Conclusion,
 }
 
 /// Whether a step's actions sent nothing that failed, and brought up one of the quotes.
 fn is_borne_out(step: &Step, evidence: &[Evidence]) -> bool {
-    let before = canonical(&step.observation.tree.text());
+    let before = canonical(&format!("{}\n{}", step.observation.url, step.observation.tree.text_without_refs()));
     let mut failed = step.actions.iter().flat_map(|record| &record.outcome.effects.failed_requests);
     !failed.any(|request| request.impact == Impact::RefusedWrite)
-        && evidence.iter().any(|found| found.step >= step.number && !before.contains(&canonical(&found.quote)))
+        && evidence.iter().any(|found| found.step >= step.number && !before.contains(&wording_of(&found.quote)))
 }
 
 impl Judge {
@@ -56,9 +62,20 @@ impl Judge {
                 None => unseen.push(quote),
             }
         }
-        let mut earlier = step.actions.iter().filter_map(|record| record.action.page_action());
-        if earlier.any(|action| !confirms_itself(action)) && !is_borne_out(step, &evidence) {
+        let of_code = self.code_output.clone().filter(|_| done.output.is_null() || done.output == FROM_CODE);
+        let earlier: Vec<&Action> = step.actions.iter().filter_map(|record| record.action.page_action()).collect();
+        // Values that code has read, in a step that changed nothing, bear themselves out.
+        let has_only_read = of_code.as_ref().is_some_and(|output| {
+            let has_sent = step.actions.iter().any(|record| !record.outcome.effects.sent_requests.is_empty());
+            !has_sent && !leaves_of(output).is_empty() && executor.ledger.unverified(output, "").is_empty()
+        });
+        let is_sure =
+            earlier.iter().all(|action| confirms_itself(action)) || has_only_read || is_borne_out(step, &evidence);
+        if !is_sure || !earlier.is_empty() && !unseen.is_empty() {
             return Verdict::ObserveFirst;
+        }
+        if let Some(output) = of_code.as_ref().filter(|_| evidence.is_empty()) {
+            evidence.extend(leaves_of(output).iter().filter_map(|text| executor.ledger.find_quote(text)).take(3));
         }
         self.conclusion.claimed_success = Some(done.success);
         if !done.success {
@@ -68,7 +85,8 @@ impl Judge {
             return Verdict::GaveUp(error);
         }
         let accepting = async {
-            let output = valid_output(task, self.rows.merged_into(done.output, executor.observation()))?;
+            let output =
+                valid_output(task, self.rows.merged_into(of_code.unwrap_or(done.output), executor.observation()))?;
             refuse_invented(&unseen, &executor.ledger)?;
             self.succeed(task, executor, output, evidence).await
         };
@@ -104,12 +122,23 @@ impl Judge {
     }
 }
 
+/// The strings and numbers in a value.
+fn leaves_of(value: &Value) -> Vec<String> {
+    match value {
+        Value::String(text) => vec![text.clone()],
+        Value::Number(number) => vec![number.to_string()],
+        Value::Array(items) => items.iter().flat_map(leaves_of).collect(),
+        Value::Object(fields) => fields.values().flat_map(leaves_of).collect(),
+        _ => Vec::new(),
+    }
+}
+
 /// Whether the action's own result says all that it did, so that a claim may follow without a new look.
 fn confirms_itself(action: &Action) -> bool {
     action.only_sets_field() || action.only_looks() || matches!(action, Action::Scroll { .. } | Action::Hover { .. })
 }
 
-fn valid_output(task: &Task, output: Value) -> Result<Value> {
+pub fn valid_output(task: &Task, output: Value) -> Result<Value> {
     let Some(schema) = &task.output else { return Ok(output) };
     schema
         .accept(output)

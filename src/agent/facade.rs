@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::claim::valid_output;
 use super::decide::let_model_work;
 use super::plan::write_plan;
 use super::recorder::{Recorder, Turn};
@@ -20,7 +21,8 @@ pub struct Agent<'a>(Runner<'a>);
 
 impl<'a> Agent<'a> {
     pub fn new(task: &'a Task, page: &'a Page, keyring: &'a Keyring, recorder: Recorder<'a>) -> Self {
-        let permissions = Permissions { approval: task.approval, allow_evaluate: task.allow_evaluate };
+        let permissions =
+            Permissions { approval: task.approval, allow_evaluate: task.allow_evaluate, allow_code: task.allow_code };
         Self(Runner::new(task, Executor::new(page, keyring, permissions), recorder))
     }
 
@@ -40,6 +42,16 @@ impl<'a> Agent<'a> {
     /// What the run has come to so far.
     pub fn conclusion(&self) -> Result<Conclusion> {
         Ok(Conclusion { failed_requests: self.0.executor.failed_writes()?, ..self.0.judge.conclusion.clone() })
+    }
+
+    /// The same for a run that has failed, with the rows that it has.
+    pub fn partial_conclusion(&self) -> Result<Conclusion> {
+        let Runner { executor, judge, .. } = &self.0;
+        let given = executor.code_output.clone().filter(|_| self.0.task.output.is_some());
+        let output = (given.is_some() || judge.rows.count() > 0)
+            .then(|| judge.rows.merged_into(given.unwrap_or_default(), executor.observation()));
+        let unverified = output.iter().flat_map(|output| executor.ledger.unverified(output, "")).collect();
+        Ok(Conclusion { partial: output.is_some(), output, unverified, verified: false, ..self.conclusion()? })
     }
 
     /// Opens the start page while the planner, if there is one, writes its plan.
@@ -102,6 +114,7 @@ impl<'a> Agent<'a> {
             return Err(rejected);
         }
         let output = match &self.0.task.output {
+            Some(_) if let Some(output) = self.0.judge.code_output.clone() => valid_output(self.0.task, output)?,
             Some(_) => {
                 self.extract_output(Source::Script, &Document::of_page(self.page(), &ReadOptions::default()).await?)
                     .await?
@@ -155,6 +168,11 @@ impl<'a> Agent<'a> {
 
     async fn end_alone(&mut self, mut turn: Turn) -> Result<Outcome> {
         self.0.end_step(&mut turn).await?;
-        turn.step.actions.pop().map(|record| record.outcome).ok_or_else(|| Error::internal("a step lost its action"))
+        turn.step
+            .actions
+            .into_iter()
+            .next()
+            .map(|record| record.outcome)
+            .ok_or_else(|| Error::internal("a step lost its action"))
     }
 }

@@ -12,6 +12,7 @@ use crate::types::{
 /// For all steps but the last, which is always given whole.
 const OLDER_STEPS: usize = 2800;
 const OLDER_LINE: usize = 300;
+const SHOWN_PERFORMED: usize = 12;
 
 fn quoted(text: &str, limit: usize) -> String {
     Value::from(clip(&inert(text), limit)).to_string()
@@ -46,14 +47,20 @@ fn action_in_words(record: &ActionRecord) -> String {
     let mut words = clip(&one_line(record.action.name()), 30);
     if let Some(target) = &outcome.target {
         let _ = write!(words, " {} {}", target.role, quoted(target.words(), 60));
-        // A short name such as "Add" or "+" says little without its row.
-        let row = outcome.setting.iter().flat_map(|setting| setting.row.first()).find(|_| target.name.len() < 5);
-        words.extend(row.map(|row| format!(" by {}", quoted(row, 30))));
+        // A link says where it leads. Any other control acts on its record.
+        let row = outcome
+            .setting
+            .iter()
+            .flat_map(|setting| setting.row.first())
+            .find(|_| target.role != "link" || target.name.len() < 5);
+        words.extend(row.map(|row| format!(" in {}", quoted(row, 40))));
     }
     let named = |field: &str| outcome.target.is_some() && matches!(field, "ref" | "selector");
     let fields = record.action.json().as_object().into_iter().flatten();
     for (field, value) in fields.filter(|(field, value)| {
-        !named(field) && !value.is_null() && !matches!(&***field, "type" | "rows" | "output" | "evidence" | "answer")
+        !named(field)
+            && !value.is_null()
+            && !matches!(&***field, "type" | "code" | "rows" | "output" | "evidence" | "answer")
     }) {
         let _ = write!(words, " {}={}", clip(&one_line(field), 20), clip(&value.to_string(), 100));
     }
@@ -76,14 +83,32 @@ fn action_in_words(record: &ActionRecord) -> String {
             Some(format!("holds {}", quoted(held, 100)))
         }
         (_, Some(ActionValue::Scrolled(Scrolled { at_end: Some(true), .. }))) => Some("reached the end".into()),
+        (Ok(Command::Call { .. }), Some(result)) => {
+            Some(format!("gave {}", quoted(&result.to_json().to_string(), 200)))
+        }
         (Ok(Command::Collect { .. }), Some(collected)) => Some(collected.to_json().to_string()),
         _ => None,
     });
     format!("{words} → {}", results.join(", "))
 }
 
+/// All of a code step's actions if they are few. Otherwise what matters is where it began, failed and ended.
+fn performed_in_words(performed: &[ActionRecord]) -> String {
+    let is_shown = |(index, record): &(usize, &ActionRecord)| {
+        *index < 3 || index + SHOWN_PERFORMED > performed.len() || !record.outcome.ok
+    };
+    let shown: Vec<String> =
+        performed.iter().enumerate().filter(is_shown).map(|(_, record)| clip(&action_in_words(record), 160)).collect();
+    let part = if shown.len() < performed.len() { ", among them" } else { "" };
+    format!(" (it did {} actions{part}: {})", performed.len(), shown.join("; "))
+}
+
 pub fn step_in_words(step: &Step) -> String {
-    let actions: Vec<String> = step.actions.iter().map(action_in_words).collect();
+    let with_performed = |records: &[ActionRecord]| match records {
+        [code, performed @ ..] if !performed.is_empty() => action_in_words(code) + &performed_in_words(performed),
+        _ => records.iter().map(action_in_words).collect(),
+    };
+    let actions: Vec<String> = step.actions.chunk_by(|_, next| next.line.is_some()).map(with_performed).collect();
     match &step.error {
         Some(error) => format!("{}. nothing was done: {}", step.number, error.message),
         None => format!("{}. {}", step.number, actions.join("; ")),

@@ -3,15 +3,18 @@
 use serde_json::{Map, Value, json};
 use utoipa::PartialSchema;
 
+use super::claim::FROM_CODE;
 use super::task::Task;
 use crate::model::Prompt;
-use crate::types::{Action, Approval, PROMPT_LINES};
+use crate::text::one_line;
+use crate::types::{Action, Approval, PROMPT_LINES, Tool};
 
 const INSTRUCTIONS: &str = include_str!("prompts/step.txt");
-/// Models have refs, and every character is paid for at every step.
-const FIELDS_LEFT_OUT: [&str; 3] = ["selector", "modifiers", "button"];
+const CODE: &str = include_str!("prompts/code.txt");
+/// Every character is paid for at every step.
+const FIELDS_LEFT_OUT: [&str; 2] = ["modifiers", "button"];
 
-fn object(properties: Value, required: &[&str]) -> Value {
+pub fn object(properties: Value, required: &[&str]) -> Value {
     json!({"type": "object", "properties": properties, "required": required})
 }
 
@@ -40,21 +43,20 @@ fn compact(field: &Value, points: bool) -> Value {
     }
 }
 
-fn page_actions(task: &Task) -> Vec<Value> {
-    let (schema, points) = (serde_json::to_value(Action::schema()).unwrap_or_default(), task.vision != Some(false));
+pub fn page_actions(points: bool, allow_evaluate: bool) -> Vec<Value> {
+    let schema = serde_json::to_value(Action::schema()).unwrap_or_default();
     // A run has a `read` of its own, which takes parts and files.
     let is_taught = |name: &str| name != "read" && PROMPT_LINES.iter().any(|(names, _)| names.contains(&name));
     let has_field = |name: &str| !FIELDS_LEFT_OUT.contains(&name) && (points || !matches!(name, "x" | "y"));
     let variant = |variant: &Value| {
         let name = variant["properties"]["type"]["enum"][0].as_str();
-        let name = name.filter(|name| is_taught(name) || task.allow_evaluate && *name == "evaluate")?;
+        let name = name.filter(|name| is_taught(name) || allow_evaluate && *name == "evaluate")?;
         let fields =
             variant["properties"].as_object()?.iter().filter(|(field, _)| *field != "type" && has_field(field));
         let fields: Map<_, _> = fields.map(|(field, schema)| (field.clone(), compact(schema, points))).collect();
-        let needs_ref = fields.contains_key("ref") && !fields.contains_key("x") && !matches!(name, "press" | "scroll");
         let required =
             variant["required"].as_array()?.iter().filter_map(Value::as_str).filter(|field| *field != "type");
-        Some(command(name, fields.into(), &needs_ref.then_some("ref").into_iter().chain(required).collect::<Vec<_>>()))
+        Some(command(name, fields.into(), &required.collect::<Vec<_>>()))
     };
     schema["oneOf"].as_array().into_iter().flatten().filter_map(variant).collect()
 }
@@ -69,7 +71,7 @@ pub struct Instructions {
 impl Instructions {
     pub fn new(task: &Task, has_inbox: bool) -> Self {
         let (text, texts) = (json!({"type": "string"}), json!({"type": "array", "items": {"type": "string"}}));
-        let mut actions = page_actions(task);
+        let mut actions = page_actions(task.vision != Some(false), task.allow_evaluate);
         let mut lines: String = PROMPT_LINES.iter().map(|(_, line)| format!("- {line}\n")).collect();
         actions.push(command("read", json!({"part": {"type": "integer"}, "file_id": text}), &[]));
         if task.may_ask {
@@ -86,6 +88,15 @@ impl Instructions {
         if task.allow_evaluate {
             lines += "- evaluate expression: runs JavaScript; its result is not evidence\n";
         }
+        for (Tool { name, description, .. }, input) in &task.tools {
+            actions.push(command(
+                "call",
+                json!({"tool": {"enum": [name]}, "input": input.simplified}),
+                &["tool", "input"],
+            ));
+            let about = description.as_deref().unwrap_or("one of the user's tools");
+            lines += &format!("- call tool={name:?} input={}: {}\n", input.original, one_line(about));
+        }
         if has_inbox {
             actions.push(command("inbox", json!({}), &[]));
             lines += "- inbox: waits for your next email or text\n";
@@ -98,6 +109,10 @@ impl Instructions {
                 "- collect into={pointer:?} rows: saves rows before you leave a page; they are added to output for you\n"
             );
         }
+        if task.allow_code {
+            actions.push(command("code", json!({"code": text}), &["code"]));
+            lines += CODE;
+        }
         let mut success = json!({"success": {"type": "boolean"}, "answer": text});
         let mut required = vec!["success", "answer"];
         let mut endings = Vec::new();
@@ -105,6 +120,12 @@ impl Instructions {
             let failure = json!({"success": {"type": "boolean", "enum": [false]}, "answer": text, "not_found": {"type": "boolean"}});
             endings.push(command("done", failure, &required));
             (success["success"]["enum"], success["output"]) = (json!([true]), schema.simplified.clone());
+            if task.allow_code {
+                success["output"] = json!({"anyOf": [schema.simplified, {"enum": [FROM_CODE]}]});
+                lines += &format!(
+                    "  output(value) sets the result, also for rows that are pushed to it later. done then has output={FROM_CODE:?}\n"
+                );
+            }
             required.push("output");
         } else {
             success["not_found"] = json!({"type": "boolean"});

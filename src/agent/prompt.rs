@@ -49,8 +49,11 @@ pub async fn step_text(runner: &Runner<'_>, steps_left: u32, warning: Option<Str
     for result in &context.results {
         section(&mut prompt, "Result of the last step (shown once)", &untrusted(result));
     }
+    if !context.changes.is_empty() {
+        section(&mut prompt, "The last step changed", &untrusted(&context.changes));
+    }
     let mut now = vec![match steps_left {
-        1 => "This is your last step: send done.".to_owned(),
+        1 => "This is your last step: send done, with success=false unless the whole task is.".to_owned(),
         _ => format!("{steps_left} steps are left."),
     }];
     now.extend((rows > 0).then(|| format!("{rows} rows are collected; do not repeat them.")));

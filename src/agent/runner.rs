@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use chrono::Utc;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::approval::{Batch, StepSupervisor};
+use super::changes::{changes_in_words, is_unexplained};
 use super::claim::{Judge, Verdict};
 use super::context::{Context, PART};
 use super::history::step_in_words;
@@ -21,7 +22,8 @@ use crate::page::ReadOptions;
 use crate::text::clip;
 use crate::trace::Span;
 use crate::types::{
-    Action, ActionRecord, ActionStatus, ActionValue, Command, Done, Learned, Outcome, Source, Waiting, Written, inert,
+    Action, ActionRecord, ActionStatus, ActionValue, CodeResult, Command, Done, Impact, Learned, Outcome, Resumption,
+    Source, Waiting, Written, inert,
 };
 
 const WAIT_FOR_MESSAGE: Duration = Duration::from_secs(60);
@@ -34,6 +36,21 @@ pub struct Runner<'a> {
     pub judge: Judge,
     /// How long the last observation took.
     observe_ms: u64,
+}
+
+/// Whether the model must see what a command did before anything else is done.
+fn is_surprise(records: &[ActionRecord], next: Option<&Written<Command>>) -> bool {
+    let next = next.and_then(Written::page_action);
+    let (aims_blindly, reloads) = (next.is_some_and(Action::aims_at_point), matches!(next, Some(Action::Reload {})));
+    records.iter().any(|ActionRecord { action, outcome, .. }| {
+        let effects = &outcome.effects;
+        matches!(action.parsed(), Ok(Command::Done(_) | Command::Ask { .. } | Command::Call { .. } | Command::Look {}))
+            || !outcome.ok
+            || effects.failed_requests.iter().any(|request| request.impact == Impact::RefusedWrite)
+            || effects.navigation.as_ref().is_some_and(|to| to.status >= Some(400))
+            // Reloading a form's answer would send the form again.
+            || effects.left_page() && (aims_blindly || reloads && !effects.sent_requests.is_empty())
+    })
 }
 
 impl<'a> Runner<'a> {
@@ -68,6 +85,8 @@ impl<'a> Runner<'a> {
 
     pub async fn end_step(&mut self, turn: &mut Turn) -> Result<()> {
         self.context.history.note(step_in_words(&turn.step));
+        self.context.changes = changes_in_words(&turn.step.observation, self.executor.observation());
+        self.context.wants_picture |= is_unexplained(&turn.step) && self.context.changes.is_empty();
         self.recorder.complete(turn).await
     }
 
@@ -79,6 +98,7 @@ impl<'a> Runner<'a> {
             let span = turn.span.child(clip(written.name(), 30), "TOOL", "action");
             span.set("tool.name", clip(written.name(), 30));
             span.json("input", &written);
+            let place = turn.step.actions.len();
             let mut record = match written.parsed() {
                 Ok(Command::Page(action)) => self.act(action, &mut batch, turn).await?,
                 Ok(Command::Done(done)) => {
@@ -96,11 +116,12 @@ impl<'a> Runner<'a> {
             record.learned = self.learn_rules(&record, turn.step.source).await;
             span.json("output", &record.outcome);
             span.settle(record.outcome.error.as_ref().map(|error| &*error.message));
-            let is_last =
-                matches!(record.action.parsed(), Ok(Command::Done(_) | Command::Ask { .. } | Command::Look {}));
-            let stops = is_last || record.outcome.effects.left_page() || !record.outcome.ok;
-            turn.step.actions.push(record);
-            if stops {
+            if let Some(ActionValue::Code(CodeResult { output: Some(output), .. })) = &record.outcome.value {
+                self.judge.code_output = record.outcome.ok.then(|| output.clone());
+            }
+            // A code step has held its place, ahead of the actions that it performed.
+            turn.step.actions.splice(place..turn.step.actions.len().min(place + 1), [record]);
+            if is_surprise(&turn.step.actions[place..], batch.rest.front()) {
                 break;
             }
         }
@@ -155,6 +176,7 @@ impl<'a> Runner<'a> {
                 self.context.messages.extend(answer.iter().map(|answer| format!("(asked: {question}) {answer}")));
                 Ok(answer.map(ActionValue::json))
             }
+            Command::Call { tool, input } => self.call_tool(tool, input, turn).await?.map(Some),
             Command::Collect { rows, into } => {
                 let (url, may_repeat) = (&self.executor.observation().url, turn.step.source == Source::Model);
                 let collected =
@@ -168,6 +190,29 @@ impl<'a> Runner<'a> {
                 Err(Error::conflict(ErrorCode::InvalidAction, "there is no such action; use read"))
             }
         }))
+    }
+
+    /// The outer error ends the run, and the inner one is the call's own.
+    async fn call_tool(&mut self, name: &str, input: &Value, turn: &mut Turn) -> Result<Result<ActionValue>> {
+        let invalid = |why: String| Ok(Err(Error::conflict(ErrorCode::InvalidAction, why)));
+        let Some((_, schema)) = self.task.tools.iter().find(|(tool, _)| tool.name == name) else {
+            return invalid(format!("there is no tool {name:?}"));
+        };
+        let input = match schema.accept(if input.is_null() { json!({}) } else { input.clone() }) {
+            Ok(input) => input,
+            Err(why) => return invalid(format!("`input` does not fit the tool {why}")),
+        };
+        let waiting = Waiting::Tool { id: Some(WaitId::generate()), name: name.into(), input };
+        let Resumption { result, error, message, .. } = self.recorder.wait_in(turn, waiting).await?;
+        let (mut result, redactor) = (result.unwrap_or_default(), &self.executor.page.redactor);
+        redactor.json(&mut result);
+        self.context.messages.extend(message);
+        let text = error.clone().unwrap_or_else(|| result.as_str().map_or_else(|| result.to_string(), Into::into));
+        self.context.results.push(clip(&inert(&text), PART));
+        Ok(match error {
+            Some(_) => Err(Error::upstream(ErrorCode::ActionFailed, "the tool gave an error")),
+            None => Ok(ActionValue::Json(result)),
+        })
     }
 
     async fn read(&mut self, part: usize, file: Option<&FileId>) -> Result<ActionValue> {
@@ -216,7 +261,9 @@ impl<'a> Runner<'a> {
             (Ok(Command::Collect { rows, .. }), Some(ActionValue::Collected(collected))) => {
                 rules.learn(&rows.as_slice().into(), &collected.into).await
             }
-            (Ok(Command::Done(done)), _) if source == Source::Model => rules.learn(&done.output, "").await,
+            (Ok(Command::Done(done)), _) if source == Source::Model && self.judge.code_output.is_none() => {
+                rules.learn(&done.output, "").await
+            }
             _ => Vec::new(),
         }
     }

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::evidence::Expect;
 use crate::model::Model;
-use crate::types::{Approval, File, OutputSchema};
+use crate::types::{Approval, File, OutputSchema, Tool};
 
 pub struct Task {
     pub words: String,
@@ -20,6 +20,9 @@ pub struct Task {
     pub may_ask: bool,
     pub expect: Expect,
     pub allow_evaluate: bool,
+    pub allow_code: bool,
+    /// Each with the schema of its input.
+    pub tools: Vec<(Tool, OutputSchema)>,
     /// The session's earlier runs, each as its task and how it ended.
     pub earlier: Vec<String>,
     pub files: Vec<File>,

@@ -45,16 +45,22 @@ impl<S: Send + Sync> FromRequest<S> for Text {
 /// A JSON body, whatever its content type says. No body is an empty object.
 pub struct Body<T>(pub T);
 
+impl<T: DeserializeOwned> Body<T> {
+    pub fn parse(text: &str) -> Result<Self> {
+        let value: serde_json::Value = crate::json::parse(if text.trim().is_empty() { "{}" } else { text })?;
+        if !value.is_object() {
+            return Err(Error::invalid("the body must be a JSON object"));
+        }
+        convert(value).map(Self)
+    }
+}
+
 impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
     type Rejection = Error;
 
     async fn from_request(request: Request, state: &S) -> Result<Self> {
         let Text(text) = Text::from_request(request, state).await?;
-        let value: serde_json::Value = crate::json::parse(if text.trim().is_empty() { "{}" } else { &text })?;
-        if !value.is_object() {
-            return Err(Error::invalid("the body must be a JSON object"));
-        }
-        convert(value).map(Self)
+        Self::parse(&text)
     }
 }
 

@@ -39,6 +39,7 @@ impl Answers {
                 let targets: Vec<String> = targets.iter().map(|target| target.label()).collect();
                 format!("Approve? (y/n) {cause}\n  {}\n  {}", json!(actions), targets.join(", "))
             }
+            Waiting::Tool { name, input, .. } => format!("The agent calls {name} with {input}. What does that give?"),
             Waiting::Paused { .. } => "Paused. Press Enter to resume.".into(),
         };
         *self.open.lock().unwrap() = Some(waiting);
@@ -56,6 +57,7 @@ impl Answers {
                             json!({"approve": true, "remember": true})
                         }
                         Waiting::Approval { .. } => json!({"approve": matches!(&*typed, "y" | "yes")}),
+                        Waiting::Tool { .. } => json!({"result": line}),
                         _ => json!({"message": Some(line).filter(|line| !line.is_empty())}),
                     };
                     answer["waiting_id"] = json!(waiting.id());

@@ -19,6 +19,7 @@ use rmcp::ServiceExt;
 use self::output::print;
 use self::settings::{Remote, Settings, Storage};
 use crate::content::pdf;
+use crate::sandbox;
 
 /// A run is one deep future, and an unoptimised build needs more than the usual stack to poll it.
 const STACK: usize = 8 << 20;
@@ -89,8 +90,10 @@ pub fn main() -> ExitCode {
         // SAFETY: no other thread exists yet.
         unsafe { std::env::remove_var(name) };
     }
-    if std::env::args_os().nth(1).is_some_and(|first| first == pdf::SUBCOMMAND) {
-        return ExitCode::from(u8::from(pdf::serve_parent().is_err()));
+    match std::env::args_os().nth(1).as_ref().and_then(|first| first.to_str()) {
+        Some(pdf::SUBCOMMAND) => return ExitCode::from(u8::from(pdf::serve_parent().is_err())),
+        Some(sandbox::SUBCOMMAND) => return ExitCode::from(u8::from(sandbox::serve_parent().is_err())),
+        _ => {}
     }
     crate::host::return_large_buffers();
     let cli = Cli::parse();

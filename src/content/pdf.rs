@@ -5,7 +5,6 @@ use std::io::{Read, Write};
 use std::process::Stdio;
 use std::time::Duration;
 
-use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::Signal;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::Semaphore;
@@ -47,12 +46,7 @@ pub async fn text_of(pdf: Vec<u8>, unreadable: impl Fn(&str) -> Error) -> Result
 
 /// The child's side: a PDF on standard input becomes text on standard output.
 pub fn serve_parent() -> anyhow::Result<()> {
-    let limits =
-        [(Resource::RLIMIT_AS, MEMORY), (Resource::RLIMIT_CPU, TIME.as_secs() + 1), (Resource::RLIMIT_CORE, 0)];
-    for (resource, limit) in limits {
-        // It fails only where the operator's own limit is lower.
-        let _ = setrlimit(resource, limit, limit);
-    }
+    host::limit_process(MEMORY, TIME.as_secs() + 1, &[]);
     host::drop_root()?;
     let mut pdf = Vec::new();
     std::io::stdin().read_to_end(&mut pdf)?;

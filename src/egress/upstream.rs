@@ -17,7 +17,7 @@ use utoipa::ToSchema;
 use super::policy::Policy;
 use crate::error::{Error, Result};
 
-#[derive(Clone, Deserialize, ToSchema)]
+#[derive(Clone, serde::Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ProxySettings {
     /// `http://host:port` or `socks5://host:port`. Credentials may also be written in it.

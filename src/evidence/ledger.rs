@@ -38,10 +38,20 @@ fn link_key(url: &str) -> String {
     percent_encoding::percent_decode_str(url.trim().trim_end_matches('/')).decode_utf8_lossy().into_owned()
 }
 
+/// A quote may have a control's ref in it, which no ledger keeps.
+pub fn wording_of(quote: &str) -> String {
+    static REF: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[ref=e[0-9]+\]").unwrap());
+    canonical(&REF.replace_all(quote, ""))
+}
+
 impl Ledger {
     /// From now on, a field that holds this text proves nothing, even after a reload.
     fn typed(&mut self, text: &str) {
         self.typed.insert(canonical(text));
+    }
+
+    pub fn was_typed(&self, text: &str) -> bool {
+        self.typed.contains(&canonical(text))
     }
 
     pub fn observed(&mut self, step: u32, observation: &Observation) {
@@ -64,14 +74,14 @@ impl Ledger {
             value: !self.holds_own_text(element),
             options: false,
             unseen: false,
-            ..Detail::ALL
+            ..Detail::WITHOUT_REF
         };
         self.add(step, &observation.url, &text, &observation.tree.text_with(&quotable));
     }
 
     /// Whether a field holds what this session put there.
     fn holds_own_text(&self, element: &Element) -> bool {
-        let is_own = |value: &String| element.edited || self.typed.contains(&canonical(value));
+        let is_own = |value: &String| element.edited || self.was_typed(value);
         element.options.is_none() && element.value.as_ref().is_some_and(is_own)
     }
 
@@ -132,7 +142,7 @@ impl Ledger {
     }
 
     pub fn find_quote(&self, quote: &str) -> Option<Evidence> {
-        let words = Some(canonical(quote)).filter(|words| !words.trim().is_empty())?;
+        let words = Some(wording_of(quote)).filter(|words| !words.trim().is_empty())?;
         let shows = |sight: &&Sight| {
             sight.words.contains(&words) || sight.marked_up.contains(&words) || sight.url == quote.trim()
         };

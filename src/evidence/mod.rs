@@ -5,5 +5,5 @@ mod ledger;
 mod rows;
 
 pub use expect::Expect;
-pub use ledger::Ledger;
+pub use ledger::{Ledger, wording_of};
 pub use rows::Rows;

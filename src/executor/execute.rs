@@ -3,6 +3,9 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use futures::future::BoxFuture;
+use serde_json::Value;
+
 use super::page_change::change_since;
 use super::permissions::Permissions;
 use super::supervisor::Supervisor;
@@ -29,6 +32,8 @@ pub struct Executor<'a> {
     pub page: &'a Page,
     pub keyring: &'a Keyring,
     pub ledger: Ledger,
+    /// What code last passed to `output`, whether or not it then ended well.
+    pub code_output: Option<Value>,
     permissions: Permissions,
     observation: Observation,
     has_acted_since_observing: bool,
@@ -42,6 +47,7 @@ impl<'a> Executor<'a> {
             page,
             keyring,
             ledger: Ledger::default(),
+            code_output: None,
             permissions,
             observation: Observation::default(),
             has_acted_since_observing: false,
@@ -85,8 +91,12 @@ impl<'a> Executor<'a> {
         Some(self.page.redactor.error(Error::conflict(code, message)))
     }
 
+    pub(super) fn guards_secrets(&self) -> bool {
+        !self.page.redactor.is_empty() || !self.keyring.is_empty()
+    }
+
     /// A run goes on only once a person has answered for each write that is held.
-    async fn await_approvals(&self) -> Result<()> {
+    pub(super) async fn await_approvals(&self) -> Result<()> {
         if self.permissions.approval == Approval::None {
             Ok(())
         } else {
@@ -100,11 +110,19 @@ impl<'a> Executor<'a> {
     }
 
     /// Fails only if the browser is gone or the supervisor fails. An action that is refused or fails has a record.
-    pub async fn execute(&mut self, intent: Intent<'_>, supervisor: &mut dyn Supervisor) -> Result<ActionRecord> {
+    pub fn execute<'b>(
+        &'b mut self,
+        intent: Intent<'b>,
+        supervisor: &'b mut dyn Supervisor,
+    ) -> BoxFuture<'b, Result<ActionRecord>> {
+        // A code step's actions come here again.
+        Box::pin(self.check_and_perform(intent, supervisor))
+    }
+
+    async fn check_and_perform(&mut self, intent: Intent<'_>, supervisor: &mut dyn Supervisor) -> Result<ActionRecord> {
         let action = intent.action;
         let refused = |error| Ok(ActionRecord::settled(action.into(), Outcome::of(Err(error))));
-        let guards_secrets = !self.page.redactor.is_empty() || !self.keyring.is_empty();
-        if let Some(error) = self.permissions.forbid(action, guards_secrets).filter(|_| intent.by_model) {
+        if let Some(error) = self.permissions.forbid(action, self.guards_secrets()).filter(|_| intent.by_model) {
             return refused(error);
         }
         self.await_approvals().await?;
@@ -117,9 +135,14 @@ impl<'a> Executor<'a> {
         if !action.only_looks() && !supervisor.announce(action, &self.observation).await? {
             return Ok(ActionRecord::untried(action.into(), ActionStatus::Skipped));
         }
+        if let Action::Code { code, inputs } = action {
+            self.has_acted_since_observing = true;
+            let outcome = Box::pin(self.run_code(code, inputs.as_ref(), intent, supervisor)).await?;
+            return Ok(ActionRecord::settled(action.into(), outcome));
+        }
         self.await_approvals().await?;
-        let outcome = self.act(action).await?;
-        self.ledger.acted(intent.step, &self.observation.url, action, &outcome);
+        let (url, outcome) = (self.page.url(), self.act(action).await?);
+        self.ledger.acted(intent.step, &url, action, &outcome);
         Ok(ActionRecord::settled(action.into(), outcome))
     }
 

@@ -1,7 +1,9 @@
 //! The one way in which an action reaches a page, whoever asks: a caller, a model, a script or a function.
 
 pub mod by_hand;
+mod code;
 mod execute;
+mod loop_watch;
 mod page_change;
 mod permissions;
 mod supervisor;

@@ -1,7 +1,7 @@
 //! Whoever answers for an action: the one who approves it, and the journal that it is written to first.
 
 use crate::error::Result;
-use crate::types::{Action, Observation};
+use crate::types::{Action, ActionRecord, Observation};
 
 /// Any error ends the action before it has touched the page.
 #[async_trait::async_trait]
@@ -12,4 +12,6 @@ pub trait Supervisor: Send {
     async fn ask_approval(&mut self, cause: String, action: &Action, page: &Observation) -> Result<bool>;
     /// Makes the intent durable, and says whether the action is still wanted.
     async fn announce(&mut self, action: &Action, page: &Observation) -> Result<bool>;
+    /// Takes the record of an action that a code step has performed.
+    fn keep(&mut self, record: ActionRecord);
 }

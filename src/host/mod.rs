@@ -6,6 +6,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::Signal;
 use nix::unistd::{User, geteuid};
 use tokio::process::Command;
@@ -55,9 +56,17 @@ pub fn drop_root() -> nix::Result<()> {
     nix::unistd::setuid(user.uid)
 }
 
+/// Limits this process, which is a child that reads or runs what a stranger wrote.
+pub fn limit_process(memory: u64, cpu_seconds: u64, others: &[(Resource, u64)]) {
+    let limits = [(Resource::RLIMIT_AS, memory), (Resource::RLIMIT_CPU, cpu_seconds), (Resource::RLIMIT_CORE, 0)];
+    for (resource, limit) in limits.iter().chain(others) {
+        // It fails only where the operator's own limit is lower.
+        let _ = setrlimit(*resource, *limit, *limit);
+    }
+}
+
 /// Each session needs several descriptors, and the usual soft limit is 1,024.
 pub fn allow_more_descriptors() {
-    use nix::sys::resource::{Resource, getrlimit, setrlimit};
     let _ = getrlimit(Resource::RLIMIT_NOFILE)
         .and_then(|(soft, hard)| setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(65_536)), hard));
 }

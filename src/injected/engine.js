@@ -38,6 +38,7 @@ import { findText, showsWords } from "./observe/find.js";
 import { readPage } from "./observe/html.js";
 import { describeTarget, findByLocator } from "./observe/locators.js";
 import { textBoxes } from "./observe/masks.js";
+import { query, readElements, readRecords, refOfHandle } from "./observe/query.js";
 import { locate } from "./observe/selectors.js";
 import { snapshot, visibleFrames } from "./observe/snapshot.js";
 import { Refusal } from "./pure/refusal.js";
@@ -73,6 +74,10 @@ const calls = {
   findText,
   visibleFrames,
   locate,
+  query,
+  readElements,
+  readRecords,
+  refOfHandle,
   readPage,
   showsWords,
   textBoxes,

@@ -73,6 +73,8 @@ impl Runs {
             approval: program.approval,
             read_only: (program.read_only || options.read_only == Some(true)).then_some(true),
             safe_requests: (!safe_requests.is_empty()).then_some(safe_requests),
+            // A repair becomes the next version, which a code step cannot be part of.
+            code: Some(false),
             ask: options.ask,
             wait_timeout_seconds: options.wait_timeout_seconds,
             allowed_domains: program.allowed_domains,

@@ -13,6 +13,7 @@ use crate::egress::Domains;
 use crate::error::{Error, ErrorCode, Result};
 use crate::functions::FunctionCall;
 use crate::sessions::{LiveSession, Slot, session_closed};
+use crate::store::run_inputs::RunInputs;
 use crate::store::runs::{RunFilter, RunRow};
 use crate::store::{Window, patiently};
 use crate::text::clip;
@@ -52,14 +53,19 @@ impl Runs {
         [slot, waiting_slot]: [Option<Slot>; 2],
         execution: &Execution,
     ) -> Result<()> {
-        let (journal, request) =
+        let (journal, mut request) =
             (RunJournal::new(self, &row, waiting_slot), serde_json::from_value::<RunRequest>(row.request.clone())?);
         let mut tally = Tally {
             conclusion: Conclusion::default(),
             usage: stored(&row.usage)?.unwrap_or_default(),
             call: stored(&row.function)?,
         };
+        let (inputs, unreadable) = self
+            .put_back(&row, &mut request)
+            .await
+            .map_or_else(|error| (RunInputs::default(), Some(error)), |inputs| (inputs, None));
         let session = match (&request.session_id, slot) {
+            _ if let Some(error) = unreadable => Err(error),
             (Some(id), _) => self.sessions.live(&row.project_id, id).await,
             (None, Some(slot)) => self.sessions.open_in(slot, &row.project_id, request.own_session()).await,
             (None, None) => Err(Error::internal("a run was claimed with no room for its browser")),
@@ -70,7 +76,11 @@ impl Runs {
             Err(error) => Err(error),
             Ok(session) => {
                 let borrowed = Borrowed { session: session.clone(), is_own: row.own_session };
-                let ending = clock::own(self.attempt(&row, &request, &session, &journal, execution, &mut tally)).await;
+                let attempt = async {
+                    let task = self.task_in(&row, &request, inputs, &session).await?;
+                    self.attempt(&task, &request, &session, &journal, execution, &mut tally).await
+                };
+                let ending = clock::own(attempt).await;
                 drop(borrowed);
                 journal.let_go().await;
                 if row.own_session {
@@ -90,8 +100,15 @@ impl Runs {
     }
 
     /// The task, with what the caller's session already holds.
-    async fn task_in(&self, row: &RunRow, request: &RunRequest, session: &LiveSession) -> Result<Task> {
+    async fn task_in(
+        &self,
+        row: &RunRow,
+        request: &RunRequest,
+        inputs: RunInputs,
+        session: &LiveSession,
+    ) -> Result<Task> {
         let mut task = request.to_task(&self.models)?;
+        task.files = self.give_files(inputs, &session.id).await?;
         if row.own_session {
             return Ok(task);
         }
@@ -115,15 +132,14 @@ impl Runs {
 
     async fn attempt(
         &self,
-        row: &RunRow,
+        task: &Task,
         request: &RunRequest,
         session: &Arc<LiveSession>,
         journal: &RunJournal<'_>,
         execution: &Execution,
         tally: &mut Tally,
     ) -> Result<()> {
-        let (page, _in_use) = (&session.page, session.in_use());
-        let task = self.task_in(row, request, session).await?;
+        let (row, page, _in_use) = (journal.claimed, &session.page, session.in_use());
         let versions = Versions {
             model: task.model.as_ref().ok().map(|model| model.full_name.clone()),
             browser: page.browser_version().into(),
@@ -146,7 +162,7 @@ impl Runs {
         page.interceptor.begin_run(row.id.clone(), request.write_policy()).await?;
         let desk = Desk::default();
         let recorder = Recorder { journal, desk: &desk, trace: &trace, usage: tally.usage, steps: row.steps as u32 };
-        let mut agent = Agent::new(&task, page, &keyring, recorder);
+        let mut agent = Agent::new(task, page, &keyring, recorder);
         let work = async {
             agent.begin().await?;
             match (&mut tally.call, request.script()?) {
@@ -169,7 +185,8 @@ impl Runs {
             Err(error) = journal.follow_writes(page) => Err(error),
             Err(error) = desk.ask_about_writes(page, journal), if task.approval != Approval::None => Err(error),
         };
-        (tally.conclusion, tally.usage) = (agent.conclusion()?, agent.usage());
+        (tally.conclusion, tally.usage) =
+            (if ending.is_ok() { agent.conclusion() } else { agent.partial_conclusion() }?, agent.usage());
         trace.json("output", &tally.conclusion);
         trace.settle(ending.as_ref().err().map(|error| &*error.message));
         ending

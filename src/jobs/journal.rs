@@ -95,7 +95,7 @@ impl Entry<'_> {
 pub struct RunJournal<'a> {
     runs: &'a Runs,
     /// The run as it was claimed.
-    claimed: &'a RunRow,
+    pub claimed: &'a RunRow,
     /// How many entries there have been. It is held for each, since they must be applied in order.
     entries: Mutex<i32>,
     pause_requested: AtomicBool,

@@ -2,6 +2,7 @@
 
 mod calls;
 mod execute;
+mod inputs;
 mod journal;
 mod request;
 mod run;

@@ -1,17 +1,20 @@
 //! What a caller may ask of a run.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::agent::Task;
+use crate::egress::ProxySettings;
 use crate::error::{Error, Result, check_range};
 use crate::evidence::Expect;
 use crate::ids::{PersonaId, SessionId, VaultId};
 use crate::model::Models;
 use crate::page::WritePolicy;
 use crate::sessions::{LONGEST_SESSION_SECONDS, ProfileChoice, SessionOptions};
-use crate::types::{Action, Approval, OutputSchema, RequestPattern, Viewport, web_url};
+use crate::types::{Action, Approval, OutputSchema, RequestPattern, Tool, Viewport, web_url};
 
 /// `true` for the run's own model, or another model's name.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -21,7 +24,22 @@ pub enum Planner {
     Named(String),
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+fn always<T>(_: &T) -> bool {
+    true
+}
+
+/// A file with its contents as `text` or as `base64`. The stored request keeps only its name.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GivenFile {
+    pub name: String,
+    #[serde(skip_serializing_if = "always")]
+    pub text: Option<String>,
+    #[serde(skip_serializing_if = "always")]
+    pub base64: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RunRequest {
     /// What to do, in words.
@@ -68,6 +86,14 @@ pub struct RunRequest {
     pub script: Option<Vec<Value>>,
     /// Lets the model run JavaScript in pages.
     pub allow_evaluate: Option<bool>,
+    /// Whether the model may write code steps. Default true.
+    pub code: Option<bool>,
+    /// Functions of yours that the model may call. The run then waits for their result.
+    #[schema(max_items = 32)]
+    pub tools: Option<Vec<Tool>>,
+    /// For the model to upload or read. With them, the body may have 100 MiB.
+    #[schema(max_items = 20)]
+    pub files: Option<Vec<GivenFile>>,
     /// Narrows where the browser connects while the run lasts.
     pub allowed_domains: Option<Vec<String>>,
     /// For the run's own session.
@@ -76,6 +102,19 @@ pub struct RunRequest {
     pub viewport: Option<Viewport>,
     /// For the run's own session: keeps the whole screencast for the replay.
     pub record: Option<bool>,
+    /// For the run's own session. Its credentials are never shown again.
+    pub proxy: Option<ProxySettings>,
+    /// For the run's own session.
+    pub locale: Option<String>,
+    /// For the run's own session.
+    #[serde(alias = "time_zone")]
+    pub timezone: Option<String>,
+    /// For the run's own session.
+    pub user_agent: Option<String>,
+    /// For the run's own session. Their values are never shown again.
+    pub headers: Option<BTreeMap<String, String>>,
+    /// For the run's own session.
+    pub header_sites: Option<Vec<String>>,
     /// Gets `run.waiting` and `run.finished`.
     pub webhook_url: Option<String>,
     /// Anything of yours, up to 16 kB.
@@ -96,6 +135,12 @@ impl RunRequest {
             viewport: self.viewport,
             profile: self.profile.clone(),
             record: self.record,
+            proxy: self.proxy.clone(),
+            locale: self.locale.clone(),
+            timezone: self.timezone.clone(),
+            user_agent: self.user_agent.clone(),
+            headers: self.headers.clone(),
+            header_sites: self.header_sites.clone(),
             allowed_domains: self.allowed_domains.clone(),
             max_duration_seconds: Some(LONGEST_SESSION_SECONDS),
             ..SessionOptions::default()
@@ -122,10 +167,25 @@ impl RunRequest {
         )?;
         check_range("the length of script", self.script()?.map(|script| script.len()), 1..=1000)?;
         self.own_session().settings()?;
-        if self.session_id.is_some() && (self.profile.is_some() || self.viewport.is_some() || self.record.is_some()) {
-            return Err(Error::invalid(
-                "with a `session_id`, give `profile`, `viewport` and `record` when opening that session",
-            ));
+        let for_own_session = [
+            ("profile", self.profile.is_some()),
+            ("viewport", self.viewport.is_some()),
+            ("record", self.record.is_some()),
+            ("proxy", self.proxy.is_some()),
+            ("locale", self.locale.is_some()),
+            ("timezone", self.timezone.is_some()),
+            ("user_agent", self.user_agent.is_some()),
+            ("headers", self.headers.is_some() || self.header_sites.is_some()),
+        ];
+        if let Some((name, _)) = for_own_session.iter().find(|(_, is_given)| *is_given && self.session_id.is_some()) {
+            return Err(Error::invalid(format!("with a `session_id`, give `{name}` when opening that session")));
+        }
+        let tools = self.tools.clone().unwrap_or_default();
+        check_range("the number of tools", Some(tools.len()), 0..=32)?;
+        if let Some(name) =
+            tools.iter().map(|tool| &tool.name).find(|name| tools.iter().filter(|tool| tool.name == **name).count() > 1)
+        {
+            return Err(Error::invalid(format!("two tools are named {name:?}")));
         }
         let expect = self.expect.clone().unwrap_or_default();
         expect.check()?;
@@ -148,6 +208,8 @@ impl RunRequest {
             may_ask: self.ask != Some(false),
             expect,
             allow_evaluate: self.allow_evaluate == Some(true),
+            allow_code: self.code != Some(false),
+            tools: tools.into_iter().map(|tool| tool.schema().map(|schema| (tool, schema))).collect::<Result<_>>()?,
             earlier: Vec::new(),
             files: Vec::new(),
         })

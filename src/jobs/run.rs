@@ -111,6 +111,7 @@ impl LockedRun {
         };
         (self.row.result, self.row.finished_at) = (Some(serde_json::to_value(conclusion)?), Some(Utc::now()));
         self.row.pause_requested = false;
+        self.delete_inputs().await?;
         let ending = code.map_or("succeeded".into(), |code| code.to_string());
         METRICS.count_run(&ending);
         tracing::info!(run = %self.row.id, steps = self.row.steps, "the run ended: {ending}");

@@ -19,9 +19,10 @@ use crate::sessions::{Sessions, session_closed};
 use crate::store::Store;
 use crate::store::events::EventRow;
 use crate::store::nodes::ThisNode;
+use crate::store::run_inputs::RunInputs;
 use crate::store::runs::{NewRun, RunRow, RunStatus};
 use crate::store::wakeups::{CANCELLATIONS, Wakeups};
-use crate::types::{Remember, Resumption, Step, Waiting, web_url};
+use crate::types::{Action, Remember, Resumption, Step, Waiting, web_url};
 
 pub struct Limits {
     pub queued_per_project: i64,
@@ -92,8 +93,11 @@ impl Runs {
     /// Everything that can be known to fail is refused here, before the run exists.
     async fn check(&self, project: &ProjectId, request: &RunRequest, is_function: bool) -> Result<()> {
         let task = request.to_task(&self.models)?;
-        let can_do_without =
-            request.model.is_none() && (is_function || request.script.is_some() && task.output.is_none());
+        let can_do_without = request.model.is_none()
+            && (is_function
+                || request.script()?.is_some_and(|script| {
+                    task.output.is_none() || script.iter().any(|action| matches!(action, Action::Code { .. }))
+                }));
         if let Some(error) = task.model.err().filter(|_| !can_do_without) {
             return Err(error);
         }
@@ -127,7 +131,7 @@ impl Runs {
         request: &RunRequest,
         call: Option<FunctionCall>,
         origin: Origin,
-    ) -> Result<NewRun<'a>> {
+    ) -> Result<(NewRun<'a>, Option<RunInputs>)> {
         self.check(project, request, call.is_some()).await?;
         let session = match &request.session_id {
             Some(id) => match self.store.session(project, id).await? {
@@ -138,7 +142,8 @@ impl Runs {
         };
         let mut body = serde_json::to_value(request)?;
         body.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, field| !field.is_null()));
-        Ok(NewRun {
+        let inputs = self.set_apart(project, request, &mut body).await?;
+        let new = NewRun {
             project,
             session,
             request: body,
@@ -146,19 +151,23 @@ impl Runs {
             request_key: origin.request_key,
             traceparent: origin.traceparent,
             webhook_url: request.webhook_url.clone(),
-        })
+        };
+        Ok((new, inputs))
     }
 
     /// Queues all of the runs or none. Those that an earlier try has queued are returned as they are.
-    pub(super) async fn enqueue(&self, new: Vec<NewRun<'_>>) -> Result<Vec<RunRow>> {
+    pub(super) async fn enqueue(&self, new: Vec<(NewRun<'_>, Option<RunInputs>)>) -> Result<Vec<RunRow>> {
         let mut rows =
-            self.store.runs_with_keys(new.iter().filter_map(|run| run.request_key.clone()).collect()).await?;
+            self.store.runs_with_keys(new.iter().filter_map(|(run, _)| run.request_key.clone()).collect()).await?;
         if !rows.is_empty() {
             return Ok(rows);
         }
         let mut batch = self.store.begin_batch().await?;
-        for new in new {
+        for (new, inputs) in new {
             let mut run = batch.add_run(new, self.limits.queued_per_project).await?;
+            if let Some(inputs) = inputs {
+                run.put_inputs(inputs).await?;
+            }
             run.change_to(RunStatus::Queued, "run.queued").await?;
             let row;
             (row, batch) = run.save().await?;
@@ -268,6 +277,9 @@ impl Runs {
         }
         if matches!(waiting, Some(Waiting::Approval { .. })) && answer.approve.is_none() {
             return Err(Error::invalid("this run waits for approval; set `approve` to true or false"));
+        }
+        if (answer.result.is_some() || answer.error.is_some()) && !matches!(waiting, Some(Waiting::Tool { .. })) {
+            return Err(Error::invalid("`result` and `error` answer a call of a tool, and this run waits for none"));
         }
         let remembers = !matches!(answer.remember, None | Some(Remember::Endpoint(false)));
         if remembers && !matches!(waiting, Some(Waiting::Approval { request: Some(_), .. })) {

@@ -13,7 +13,7 @@ use super::devtools::Devtools;
 use super::engine::Engine;
 use super::events::Events;
 use super::network::{Downloads, Guard, Interceptor, Network};
-use super::observe::{Extent, Observer, RuleReader, extent, pdf, screenshot};
+use super::observe::{Extent, Observer, Queries, RuleReader, extent, pdf, screenshot};
 use super::profile::SiteStorage;
 use super::remote::{Input, LiveView, deliver, relay};
 use super::tabs::{PageSettings, Tabs, attach_to};
@@ -21,12 +21,13 @@ use crate::browser::Browser;
 use crate::egress::Proxy;
 use crate::error::Result;
 use crate::redact::Redactor;
-use crate::types::Viewport;
+use crate::types::{Dialog, Viewport};
 
 /// Callers take turns; see `sessions`.
 pub struct Page {
     pub observer: Observer,
     pub actor: Actor,
+    pub queries: Queries,
     pub rules: RuleReader,
     pub network: Arc<Network>,
     pub downloads: Arc<Downloads>,
@@ -84,6 +85,7 @@ impl Page {
         Ok(Self {
             observer: Observer::new(engine.clone()),
             actor,
+            queries: Queries(engine.clone()),
             rules: RuleReader(engine.clone()),
             network,
             downloads: events.downloads.clone(),
@@ -120,6 +122,11 @@ impl Page {
     /// The HTTP status of the active tab's document, if it is that of an error.
     pub fn error_status(&self) -> Option<u16> {
         self.engine.tabs.list().active_tab()?.status.filter(|status| *status >= 400)
+    }
+
+    /// The confirm or prompt that waits in the active tab.
+    pub fn dialog(&self) -> Option<Dialog> {
+        self.engine.tabs.dialog()
     }
 
     pub fn viewport(&self) -> Viewport {

@@ -28,7 +28,7 @@ pub struct Capacity {
 
 pub struct Sessions {
     pub(super) store: Store,
-    pub(super) vaults: Vaults,
+    pub vaults: Vaults,
     policy: Arc<Policy>,
     node: ThisNode,
     launcher: Arc<Launcher>,

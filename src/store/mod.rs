@@ -14,6 +14,7 @@ pub mod profiles;
 pub mod queue;
 pub mod requests;
 pub mod retention;
+pub mod run_inputs;
 pub mod runs;
 pub mod sealed;
 pub mod sessions;

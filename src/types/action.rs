@@ -122,6 +122,13 @@ pub enum Action {
     Evaluate {
         expression: String,
     },
+    /// Runs JavaScript outside the page, with a `page` like Playwright's. Each action in it is checked like any other.
+    Code {
+        code: String,
+        /// The code's `inputs`.
+        #[schema(value_type = Option<Object>)]
+        inputs: Option<Value>,
+    },
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -262,6 +269,14 @@ impl Action {
         }
     }
 
+    pub fn selectors(&self) -> Vec<String> {
+        let other = match self {
+            Self::Wait { selector, .. } | Self::Drag { to: Place { selector, .. }, .. } => selector.clone(),
+            _ => None,
+        };
+        self.place().selector.into_iter().chain(other).collect()
+    }
+
     /// Whether the action only looks, so that doing it twice, or without approval, harms nothing.
     pub fn only_looks(&self) -> bool {
         matches!(self, Self::Wait { .. } | Self::Find { .. } | Self::Read {})
@@ -332,6 +347,7 @@ impl Action {
             Self::Scroll { amount, .. } => check_range("amount", *amount, 1..=10_000_000),
             Self::Drag { to, .. } => to.check(true, true).map_err(|error| Error::invalid(format!("`to`: {error}"))),
             Self::Upload { file_ids, .. } => check_range("the number of file_ids", Some(file_ids.len()), 1..=50),
+            Self::Code { code, .. } => check_range("the length of code", Some(code.trim().len()), 1..=100_000),
             Self::Find { text } if text.trim().is_empty() => Err(Error::invalid("`text` is empty")),
             Self::Wait { text: None, gone: None | Some(Gone::Invert(_)), selector: None, ms: None } => {
                 Err(Error::invalid("say what to wait for: `text`, `gone`, `selector` or `ms`"))

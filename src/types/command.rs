@@ -36,6 +36,11 @@ pub enum Command {
         part: Option<usize>,
         file_id: Option<FileId>,
     },
+    Call {
+        tool: String,
+        #[serde(default)]
+        input: Value,
+    },
     Look {},
     Inbox {},
     /// A model's extraction after a script or a function. It is recorded, and cannot be asked for.
@@ -66,7 +71,7 @@ pub const PROMPT_LINES: [(&[&str], &str); 8] = [
 impl Parse for Command {
     fn parse(json: &Value) -> Result<Self> {
         match json["type"].as_str() {
-            Some("done" | "ask" | "collect" | "read" | "look" | "inbox" | "extract") => convert(json.clone()),
+            Some("done" | "ask" | "call" | "collect" | "read" | "look" | "inbox" | "extract") => convert(json.clone()),
             _ => Action::parse(json.clone()).map(Self::Page),
         }
     }

@@ -16,6 +16,7 @@ mod request_pattern;
 mod rule;
 mod snapshot;
 mod step;
+mod tool;
 mod usage;
 mod viewport;
 mod waiting;
@@ -29,9 +30,9 @@ pub use element::{Element, ElementState};
 pub use file::{File, FileSource, LARGEST_FILE, safe_file_name};
 pub use keys::{Chord, Key, Modifier};
 pub use locator::{Locator, Setting};
-pub use observation::{Dialog, Observation, ObserveOptions, Scope, Tab};
+pub use observation::{Dialog, Observation, ObserveOptions, Scope, Suggestion, Tab};
 pub use outcome::{
-    ActionResult, ActionValue, Collected, ConsoleMessage, Effects, Match, Matches, Navigation, Outcome, Scrolled,
+    ActionValue, CodeResult, Collected, ConsoleMessage, Effects, Match, Matches, Navigation, Outcome, Scrolled,
 };
 pub use output_schema::OutputSchema;
 pub use render::{Detail, RECORD_MARK, inert, quoted};
@@ -43,8 +44,10 @@ pub use request_pattern::{RequestPattern, WEBSOCKET};
 pub use rule::{Learned, Rule};
 pub use snapshot::{Cell, Container, ContainerRole, Emphasis, Lead, Line, Node, Part, Side, Snapshot, TextSpan};
 pub use step::{
-    ActionRecord, ActionStatus, Conclusion, Evidence, Source, Step, StepObservation, StepPrompt, StepTrees,
+    ActionRecord, ActionResult, ActionStatus, Conclusion, Evidence, Source, Step, StepObservation, StepPrompt,
+    StepTrees,
 };
+pub use tool::Tool;
 pub use usage::Usage;
 pub use viewport::Viewport;
 pub use waiting::{Approval, Remember, Resumption, Waiting};

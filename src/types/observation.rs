@@ -5,8 +5,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::action::Action;
 use super::element::Element;
 use super::snapshot::Snapshot;
+use super::usage::Usage;
 use crate::error::{Result, check_range};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, ToSchema)]
@@ -30,6 +32,10 @@ pub struct ObserveOptions {
     pub cursor: Option<String>,
     /// Adds a JPEG of the viewport.
     pub screenshot: Option<bool>,
+    /// What to look for, in words. A model then suggests `actions`.
+    pub instruction: Option<String>,
+    /// For `instruction`. By default the service's.
+    pub model: Option<String>,
 }
 
 impl ObserveOptions {
@@ -58,10 +64,22 @@ pub struct Observation {
     pub screenshot: Option<String>,
     /// Parts that could not be had, and why.
     pub missing: Vec<String>,
+    /// For an `instruction`, the best first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub actions: Option<Vec<Suggestion>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
 
     /// What `snapshot` is the text of.
     #[serde(skip)]
     pub tree: Arc<Snapshot>,
+}
+
+/// An action on an element that the page has. Nothing has been done.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Suggestion {
+    pub description: String,
+    pub action: Action,
 }
 
 impl Observation {

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use super::element::Element;
 use super::file::File;
 use super::locator::Setting;
-use super::observation::{Dialog, Observation};
+use super::observation::Dialog;
 use super::request::FailedRequest;
 use crate::error::{Error, Failure, Result};
 
@@ -25,19 +25,10 @@ pub struct Outcome {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub destination: Option<Element>,
     pub effects: Effects,
-    /// What `evaluate`, `read`, `find` and `scroll` found, and what `fill` and `select` read back.
+    /// What `evaluate`, `read`, `find` and `scroll` found, what `fill` and `select` read back, and the `output` and `log`
+    /// of `code`.
     #[schema(value_type = Option<Value>)]
     pub value: Option<ActionValue>,
-}
-
-#[derive(Debug, Serialize, ToSchema)]
-pub struct ActionResult {
-    /// How many actions have been made by hand in this session, with this one.
-    pub number: usize,
-    #[serde(flatten)]
-    pub outcome: Outcome,
-    /// The page, once what the action started had settled.
-    pub observation: Observation,
 }
 
 /// What happened since the last action's result, so that late effects are reported too.
@@ -83,6 +74,8 @@ pub enum ActionValue {
     Scrolled(Scrolled),
     #[serde(skip_deserializing)]
     Collected(Collected),
+    #[serde(skip_deserializing)]
+    Code(CodeResult),
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -118,6 +111,14 @@ pub struct Collected {
     pub added: usize,
     pub already_had: usize,
     pub total: usize,
+}
+
+/// What a code step gave, also if it failed.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct CodeResult {
+    /// What it passed to `output`.
+    pub output: Option<Value>,
+    pub log: String,
 }
 
 impl ActionValue {

@@ -144,10 +144,13 @@ pub enum ActionStatus {
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct ActionRecord {
-    /// A page action, or one of the agent's own: `done`, `ask`, `collect`, `look`, `inbox` or `extract`.
+    /// A page action, or one of the agent's own: `done`, `ask`, `collect`, `call`, `look`, `inbox` or `extract`.
     #[schema(value_type = HashMap<String, Value>)]
     pub action: Written<Command>,
     pub status: ActionStatus,
+    /// The line that performed it, in the `code` action before it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
     #[serde(flatten)]
     pub outcome: Outcome,
     /// Where on the page the values of a `done` or `collect` were, in case the run becomes a function.
@@ -158,12 +161,12 @@ pub struct ActionRecord {
 
 impl ActionRecord {
     pub fn untried(action: Written<Command>, status: ActionStatus) -> Self {
-        Self { action, status, outcome: Outcome::default(), learned: Vec::new() }
+        Self { action, status, line: None, outcome: Outcome::default(), learned: Vec::new() }
     }
 
     pub fn settled(action: Written<Command>, outcome: Outcome) -> Self {
         let status = if outcome.ok { ActionStatus::Succeeded } else { ActionStatus::Failed };
-        Self { action, status, outcome, learned: Vec::new() }
+        Self { action, status, line: None, outcome, learned: Vec::new() }
     }
 
     /// Gives the record its element as the step's screenshot shows it, also if the action never reached it.
@@ -173,6 +176,22 @@ impl ActionRecord {
             self.outcome.target.get_or_insert_with(|| Element::clone(shown)).r#box = shown.r#box;
         }
     }
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct ActionResult {
+    /// How many actions have been made by hand in this session, with this one.
+    pub number: usize,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// For `code` and for an instruction, each action that it led to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub performed: Option<Vec<ActionRecord>>,
+    /// For an instruction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    /// The page, once what the action started had settled.
+    pub observation: Observation,
 }
 
 /// A quote that a page really showed.
@@ -190,9 +209,12 @@ pub struct Evidence {
 pub struct Conclusion {
     #[schema(required)]
     pub answer: Option<String>,
-    /// Valid against `response_format`. Null unless the run succeeded.
+    /// Valid against `response_format`. Null unless the run succeeded or is `partial`.
     #[schema(required)]
     pub output: Option<Value>,
+    /// True if the run failed, and `output` has the rows that it had by then. It may then not fit the schema.
+    #[schema(required)]
+    pub partial: bool,
     /// True if there is evidence, all of it and every value in `output` was seen on a page, `expect` holds, and no
     /// write is refused, blocked or unanswered.
     #[schema(required)]

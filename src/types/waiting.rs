@@ -1,6 +1,7 @@
 //! What a run asks of a person, and their answer.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::command::Command;
@@ -21,7 +22,7 @@ pub enum Approval {
     EveryStep,
 }
 
-/// Why a run needs a person. Give its `id` as the `waiting_id` of the answer.
+/// Why a run needs a person or its caller. Give its `id` as the `waiting_id` of the answer.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Waiting {
@@ -46,6 +47,12 @@ pub enum Waiting {
         /// The write that is held, if it is one that needs approval.
         request: Option<Box<HeldRequest>>,
     },
+    /// Resume with the tool's `result`, or with an `error`.
+    Tool {
+        id: Option<WaitId>,
+        name: String,
+        input: Value,
+    },
     Paused {
         id: Option<WaitId>,
     },
@@ -54,7 +61,8 @@ pub enum Waiting {
 impl Waiting {
     /// Absent only in what was stored in format 1.
     pub fn id(&self) -> Option<&WaitId> {
-        let (Self::Question { id, .. } | Self::Approval { id, .. } | Self::Paused { id }) = self;
+        let (Self::Question { id, .. } | Self::Approval { id, .. } | Self::Tool { id, .. } | Self::Paused { id }) =
+            self;
         id.as_ref()
     }
 }
@@ -78,4 +86,8 @@ pub struct Resumption {
     pub remember: Option<Remember>,
     /// An answer or an instruction for the model.
     pub message: Option<String>,
+    /// What a tool returned. The model is told not to trust it, as with a page.
+    pub result: Option<Value>,
+    /// Why a tool failed.
+    pub error: Option<String>,
 }

@@ -24,6 +24,13 @@ def sign_up_agent(prompt):
         return {"output": {"ticket": 4417}}
     if "Ask me" in prompt and "(asked" not in prompt:
         return act("ask", question="Which name?")
+    if "the member" in prompt and QUOTE not in prompt:
+        if "Eve" not in prompt:
+            assert '"members.txt"' in prompt
+            return act("call", tool="member", input={"number": 8 if "no such member" in prompt else 7})
+        return reply(act("fill", "Name", value="Eve"), act("click", "Submit"))
+    if "Type Flo" in prompt:
+        return {"actions": [{"type": "fill", "selector": "label=Name", "value": "Flo"}]}
     if "Impossible" in prompt:
         return done("It cannot be done", success=False)
     if QUOTE in prompt:

@@ -34,7 +34,7 @@ def signed_up(site):
 
 def test_the_python_sdk(drive, site, python_sdk, tmp_path):
     drive(sys.executable, PROGRAMS / "own_sdk.py", cwd=tmp_path, PYTHONPATH=str(python_sdk))
-    assert signed_up(site) == ["Ada", "Bob", "Cy", "Di"]
+    assert signed_up(site) == ["Ada", "Bob", "Cy", "Eve", "Di"]
 
 
 def test_the_typescript_sdk(drive, site, typescript_sdk):
@@ -51,7 +51,7 @@ def test_the_typescript_sdk(drive, site, typescript_sdk):
         cwd=typescript_sdk,
     )
     drive("node", "own_sdk.mjs", cwd=typescript_sdk)
-    assert signed_up(site) == ["Ada", "Bob", "Cy", "Di"]
+    assert signed_up(site) == ["Ada", "Bob", "Cy", "Eve", "Di"]
 
 
 @pytest.mark.parametrize("language", RESILIENCE)

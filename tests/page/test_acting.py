@@ -8,13 +8,20 @@ def test_every_selector_form(show):
         <ul><li>Ada <a href=#1>Edit</a><li>Bob <a href=#2>Edit</a></ul><a href=#3 hidden>Edit</a>""")
     for selector in ["#city", "css=form input", "xpath=//input", "placeholder=Where", "label=City", "textbox=City"]:
         assert page.must("fill", selector=selector, value="x")["target"]["name"] == "City"
-    for selector in ["text=Search", "button=search", "form >> button"]:
+    for selector in [
+        "text=Search",
+        "button=search",
+        "form >> button",
+        "form >> role=button",
+        'role=button[name="Search"i]',
+    ]:
         assert page.must("click", selector=selector)["target"]["role"] == "button"
     for selector in ["link=Edit >> nth=1", 'li:has-text("Bob") a', 'li:has-text("bob") >> text=Edit']:
         assert page.must("hover", selector=selector)["target"]["url"].endswith("#2")
     code, message = page.fails("click", selector="link=Edit")
     assert code == "ambiguous_selector" and message.count('link "Edit" [ref=') == 2
-    assert page.fails("click", selector="a[")[0] == "invalid_selector"
+    for selector in ["a[", "role=css[name=input]"]:
+        assert page.fails("click", selector=selector)[0] == "invalid_selector"
     assert page.fails("click", selector="#nothing")[0] == "not_found"
 
 
@@ -179,3 +186,11 @@ def test_an_animation_on_an_interval_is_waited_for(show):
     page = show("""<p id=p style='opacity:0'>Faded in</p>
         <button onclick='let ticks = 0, timer = setInterval(() => ++ticks > 15 && (p.style.opacity = 1) && clearInterval(timer), 13)'>Show</button>""")
     assert "Faded in" in page.must("click", "Show")["observation"]["snapshot"]
+
+
+def test_a_drop_down_may_show_the_value_of_the_chosen_option(show):
+    page = show("""<div id=box style="cursor:pointer;width:200px" onclick="menu.hidden = !menu.hidden">ltr</div>
+        <div id=menu hidden style="position:absolute;background:white;cursor:pointer"
+          onclick="box.textContent = event.target.dataset.value; menu.hidden = true">
+        <div data-value=ltr>Links nach rechts</div><div data-value=rtl>Rechts nach links</div></div>""")
+    assert page.must("select", selector="#box", value="Rechts nach links")["value"] == ["Rechts nach links"]

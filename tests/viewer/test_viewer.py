@@ -215,3 +215,15 @@ def test_enter_approves_nothing_and_the_plain_link_gives_no_control(viewer, audi
     press(viewer, "Reject")
     eventually(lambda: errand.wait(run)["finished_at"])
     assert not site.hits("/thanks") and "No! Wrong person" in model.prompts[1]
+
+
+def test_a_code_step_is_shown_whole_for_approval_and_then_with_each_action(viewer, audit, errand, model, site):
+    text = "for (const name of ['Ada', '<b>Bo</b>'])\n  await page.getByLabel('Name').fill(name)\nawait page.getByText('Submit').click()"
+    model.play(act("code", code=text), done(evidence=[QUOTE]))
+    run = errand.run(url=sign_up(site), approval="every_step")
+    viewer.goto(f"{errand.url}/#/runs/{run['id']}")
+    expect(viewer.get_by_role("alert").locator(".code li")).to_have_text(text.splitlines())
+    press(viewer, "Approve")
+    viewer.get_by_role("button").filter(has_text="It performed 3 actions").click()
+    expect(viewer.locator(".performed > li")).to_contain_text(["Line 2: fill", "<b>Bo</b>", "Line 3: click"])
+    audit("code")

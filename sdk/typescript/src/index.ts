@@ -6,7 +6,7 @@ import { type ClientOptions, Transport } from "./transport.js";
 
 export * from "./errors.js";
 export type { RequestFilters, Requests } from "./requests.js";
-export type { Agent, Result, Run, RunOptions } from "./runs.js";
+export type { Agent, Result, Run, RunOptions, Tool } from "./runs.js";
 export type { Scraped, ScrapeOptions, Session } from "./sessions.js";
 export type { ClientOptions, RunEvent } from "./transport.js";
 

@@ -1,5 +1,5 @@
 import { toJSONSchema, type ZodType } from "zod";
-import { RunFailed, type Schemas } from "./errors.js";
+import { ApiError, RunFailed, type Schemas } from "./errors.js";
 import { Requests } from "./requests.js";
 import type { RunEvent, Transport } from "./transport.js";
 
@@ -7,7 +7,16 @@ import type { RunEvent, Transport } from "./transport.js";
 export type WithFormat<Request, T> = Omit<Request, "response_format"> & {
   response_format?: ZodType<T> | Record<string, unknown>;
 };
-export type RunOptions<T> = WithFormat<Omit<Schemas["RunRequest"], "task">, T>;
+
+/** A function that the model may call. What it throws is told to the model. */
+export interface Tool<Input = never> {
+  description?: string;
+  parameters?: ZodType | Record<string, unknown>;
+  run: (input: Input) => unknown;
+}
+export type RunOptions<T> = WithFormat<Omit<Schemas["RunRequest"], "task" | "tools">, T> & {
+  tools?: Record<string, Tool>;
+};
 
 const isZod = <T>(format: unknown): format is ZodType<T> =>
   typeof format === "object" && format !== null && "_zod" in format;
@@ -31,7 +40,28 @@ export class Run<T> {
     private transport: Transport,
     public info: Schemas["Run"],
     private format?: unknown,
+    private tools: Record<string, Tool> = {},
   ) {}
+
+  readonly #served = new Set<unknown>();
+
+  /** Answers the call of a tool that the run waits for, if it does. */
+  async #serveTool(): Promise<boolean> {
+    const waiting = this.info.waiting_for;
+    if (waiting?.type !== "tool" || !Object.hasOwn(this.tools, waiting.name) || this.#served.has(waiting.id))
+      return false;
+    this.#served.add(waiting.id);
+    const { run, parameters } = this.tools[waiting.name];
+    const answer = await (async () => run(typed<never>(waiting.input, parameters)))().then(
+      (result) => ({ result }),
+      (error) => ({ error: String(error) }),
+    );
+    // The run may have been cancelled meanwhile.
+    await this.resume({ waiting_id: waiting.id, ...answer }).catch((error) => {
+      if (!(error instanceof ApiError && error.status === 409)) throw error;
+    });
+    return true;
+  }
 
   get id(): string {
     return this.info.id;
@@ -48,7 +78,10 @@ export class Run<T> {
   /** Every event once and in order, through lost connections, to `run.finished`. */
   async *events(after = 0): AsyncGenerator<RunEvent> {
     for await (const event of this.transport.events(`/runs/${this.id}/events`, after)) {
-      if (event.name === "run.waiting") this.info = event.data;
+      if (event.name === "run.waiting") {
+        this.info = event.data;
+        await this.#serveTool();
+      }
       yield event;
     }
   }
@@ -60,7 +93,7 @@ export class Run<T> {
   /** Resolves once the run has ended or needs a person. */
   async wait(): Promise<Schemas["Run"]> {
     do await this.#update("GET", "?wait=50");
-    while (["queued", "running"].includes(this.info.status));
+    while (["queued", "running"].includes(this.info.status) || (await this.#serveTool()));
     return this.info;
   }
 
@@ -95,8 +128,19 @@ export class Agent {
   ) {}
 
   async start<T = unknown>(task: string, options: RunOptions<T> = {}): Promise<Run<T>> {
-    const body = { task, session_id: this.sessionId, ...options, response_format: schemaOf(options.response_format) };
-    return new Run(this.transport, await this.transport.call("POST", "/runs", body), options.response_format);
+    const declared = Object.entries(options.tools ?? {}).map(([name, { description, parameters }]) => ({
+      name,
+      description,
+      parameters: schemaOf(parameters),
+    }));
+    const schemas = { response_format: schemaOf(options.response_format), tools: options.tools && declared };
+    const info = await this.transport.call<Schemas["Run"]>("POST", "/runs", {
+      task,
+      session_id: this.sessionId,
+      ...options,
+      ...schemas,
+    });
+    return new Run(this.transport, info, options.response_format, options.tools);
   }
 
   async run<T = unknown>(task: string, options: RunOptions<T> = {}): Promise<Result<T>> {

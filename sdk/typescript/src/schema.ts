@@ -681,6 +681,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sessions/{id}/act": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Act on an instruction in words
+         * @description One model call chooses the actions. They stop at the first that fails, and the result is that of the last.
+         */
+        post: operations["act_on_instruction"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sessions/{id}/actions": {
         parameters: {
             query?: never;
@@ -1209,19 +1229,33 @@ export interface components {
             expression: string;
             /** @enum {string} */
             type: "evaluate";
+        } | {
+            code: string;
+            /** @description The code's `inputs`. */
+            inputs?: Record<string, never> | null;
+            /** @enum {string} */
+            type: "code";
         };
         ActionRecord: components["schemas"]["Outcome"] & {
-            /** @description A page action, or one of the agent's own: `done`, `ask`, `collect`, `look`, `inbox` or `extract`. */
+            /** @description A page action, or one of the agent's own: `done`, `ask`, `collect`, `call`, `look`, `inbox` or `extract`. */
             action: {
                 [key: string]: unknown;
             };
             status: components["schemas"]["ActionStatus"];
+            /**
+             * Format: int32
+             * @description The line that performed it, in the `code` action before it.
+             */
+            line?: number | null;
             /** @description Where on the page the values of a `done` or `collect` were, in case the run becomes a function. */
             learned?: unknown[];
         };
         ActionResult: components["schemas"]["Outcome"] & {
             /** @description How many actions have been made by hand in this session, with this one. */
             number: number;
+            /** @description For `code` and for an instruction, each action that it led to. */
+            performed?: components["schemas"]["ActionRecord"][] | null;
+            usage?: components["schemas"]["Usage"] | null;
             /** @description The page, once what the action started had settled. */
             observation: components["schemas"]["Observation"];
         };
@@ -1295,8 +1329,13 @@ export interface components {
         Conclusion: {
             /** @default null */
             answer: string | null;
-            /** @description Valid against `response_format`. Null unless the run succeeded. */
+            /** @description Valid against `response_format`. Null unless the run succeeded or is `partial`. */
             output: unknown;
+            /**
+             * @description True if the run failed, and `output` has the rows that it had by then. It may then not fit the schema.
+             * @default false
+             */
+            partial: boolean;
             /**
              * @description True if there is evidence, all of it and every value in `output` was seen on a page, `expect` holds, and no
              *     write is refused, blocked or unanswered.
@@ -1561,6 +1600,12 @@ export interface components {
             schedule?: components["schemas"]["Schedule"] | null;
         };
         FunctionId: string;
+        /** @description A file with its contents as `text` or as `base64`. The stored request keeps only its name. */
+        GivenFile: {
+            name: string;
+            text?: string | null;
+            base64?: string | null;
+        };
         /** @description Text that must leave the page, or `true` to wait for `text` or `selector` to leave instead of to show. */
         Gone: string | boolean;
         Header: {
@@ -1588,6 +1633,12 @@ export interface components {
             html?: string | null;
             /** @description The provider's id. A message that is delivered twice is kept once. */
             id?: string | null;
+        };
+        Instruction: {
+            /** @description What to do, such as "Choose the blue one". It may have a vault's placeholders. */
+            instruction: string;
+            /** @description By default the service's. */
+            model?: string | null;
         };
         IssuedKey: components["schemas"]["ApiKey"] & {
             /** @description Shown only now. */
@@ -2067,6 +2118,9 @@ export interface components {
             screenshot?: string | null;
             /** @description Parts that could not be had, and why. */
             missing: string[];
+            /** @description For an `instruction`, the best first. */
+            actions?: components["schemas"]["Suggestion"][] | null;
+            usage?: components["schemas"]["Usage"] | null;
         };
         ObserveOptions: {
             scope?: components["schemas"]["Scope"] | null;
@@ -2076,6 +2130,10 @@ export interface components {
             cursor?: string | null;
             /** @description Adds a JPEG of the viewport. */
             screenshot?: boolean | null;
+            /** @description What to look for, in words. A model then suggests `actions`. */
+            instruction?: string | null;
+            /** @description For `instruction`. By default the service's. */
+            model?: string | null;
         };
         OriginStorage: {
             origin: string;
@@ -2091,7 +2149,10 @@ export interface components {
             setting?: components["schemas"]["Setting"] | null;
             destination?: components["schemas"]["Element"] | null;
             effects: components["schemas"]["Effects"];
-            /** @description What `evaluate`, `read`, `find` and `scroll` found, and what `fill` and `select` read back. */
+            /**
+             * @description What `evaluate`, `read`, `find` and `scroll` found, what `fill` and `select` read back, and the `output` and `log`
+             *     of `code`.
+             */
             value?: unknown;
         };
         Persona: {
@@ -2238,6 +2299,10 @@ export interface components {
             remember?: components["schemas"]["Remember"] | null;
             /** @description An answer or an instruction for the model. */
             message?: string | null;
+            /** @description What a tool returned. The model is told not to trust it, as with a page. */
+            result?: unknown;
+            /** @description Why a tool failed. */
+            error?: string | null;
         };
         Run: components["schemas"]["Conclusion"] & {
             id: components["schemas"]["RunId"];
@@ -2325,12 +2390,31 @@ export interface components {
             script?: components["schemas"]["Action"][] | null;
             /** @description Lets the model run JavaScript in pages. */
             allow_evaluate?: boolean | null;
+            /** @description Whether the model may write code steps. Default true. */
+            code?: boolean | null;
+            /** @description Functions of yours that the model may call. The run then waits for their result. */
+            tools?: components["schemas"]["Tool"][] | null;
+            /** @description For the model to upload or read. With them, the body may have 100 MiB. */
+            files?: components["schemas"]["GivenFile"][] | null;
             /** @description Narrows where the browser connects while the run lasts. */
             allowed_domains?: string[] | null;
             profile?: components["schemas"]["ProfileChoice"] | null;
             viewport?: components["schemas"]["Viewport"] | null;
             /** @description For the run's own session: keeps the whole screencast for the replay. */
             record?: boolean | null;
+            proxy?: components["schemas"]["ProxySettings"] | null;
+            /** @description For the run's own session. */
+            locale?: string | null;
+            /** @description For the run's own session. */
+            timezone?: string | null;
+            /** @description For the run's own session. */
+            user_agent?: string | null;
+            /** @description For the run's own session. Their values are never shown again. */
+            headers?: {
+                [key: string]: string;
+            } | null;
+            /** @description For the run's own session. */
+            header_sites?: string[] | null;
             /** @description Gets `run.waiting` and `run.finished`. */
             webhook_url?: string | null;
             /** @description Anything of yours, up to 16 kB. */
@@ -2531,6 +2615,11 @@ export interface components {
             name: string;
             value: string;
         };
+        /** @description An action on an element that the page has. Nothing has been done. */
+        Suggestion: {
+            description: string;
+            action: components["schemas"]["Action"];
+        };
         Tab: {
             id: string;
             url: string;
@@ -2547,6 +2636,14 @@ export interface components {
             model_ms: number;
             /** Format: int64 */
             act_ms: number;
+        };
+        Tool: {
+            /** @description Letters, digits, `_` and `-`. */
+            name: string;
+            /** @description Tells the model what it does, and when to use it. */
+            description?: string | null;
+            /** @description A JSON Schema of its input. By default it takes none. */
+            parameters?: unknown;
         };
         Upload: {
             /**
@@ -2618,7 +2715,7 @@ export interface components {
             height: number;
         };
         WaitId: string;
-        /** @description Why a run needs a person. Give its `id` as the `waiting_id` of the answer. */
+        /** @description Why a run needs a person or its caller. Give its `id` as the `waiting_id` of the answer. */
         Waiting: {
             id?: components["schemas"]["WaitId"] | null;
             question: string;
@@ -2641,6 +2738,12 @@ export interface components {
             request?: components["schemas"]["HeldRequest"] | null;
             /** @enum {string} */
             type: "approval";
+        } | {
+            id?: components["schemas"]["WaitId"] | null;
+            name: string;
+            input: unknown;
+            /** @enum {string} */
+            type: "tool";
         } | {
             id?: components["schemas"]["WaitId"] | null;
             /** @enum {string} */
@@ -4376,6 +4479,44 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    act_on_instruction: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request with the same key gets the first answer again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Instruction"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ActionResult"];
                 };
             };
             /** @description A problem */

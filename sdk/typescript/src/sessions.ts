@@ -44,9 +44,10 @@ export class Session implements AsyncDisposable {
     return this.transport.call("POST", `${this.#path}/observe`, options);
   }
 
-  /** Performs any action, and throws `ActionFailed` if it did not happen. */
-  async act(action: Schemas["Action"]): Promise<Schemas["ActionResult"]> {
-    const result: Schemas["ActionResult"] = await this.transport.call("POST", `${this.#path}/actions`, action);
+  /** Performs any action, or an instruction in words. Throws `ActionFailed` if it did not happen. */
+  async act(action: Schemas["Action"] | string): Promise<Schemas["ActionResult"]> {
+    const [path, body] = typeof action === "string" ? ["act", { instruction: action }] : ["actions", action];
+    const result: Schemas["ActionResult"] = await this.transport.call("POST", `${this.#path}/${path}`, body);
     this.#actions = result.number;
     if (result.error) throw new ActionFailed(result.error, result);
     return result;

@@ -11,6 +11,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::responses::Binary;
+use crate::agent::{act_on, suggest};
 use crate::api::auth::{Caller, Held};
 use crate::api::extract::{Body, Query, Text};
 use crate::api::services::App;
@@ -26,6 +27,7 @@ pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(observe))
         .routes(routes!(act))
+        .routes(routes!(act_on_instruction))
         .routes(routes!(scrape_session))
         .routes(routes!(scrape))
         .routes(routes!(screenshot))
@@ -36,9 +38,40 @@ pub fn routes() -> OpenApiRouter<App> {
 /// Observe the page
 #[utoipa::path(post, path = "/sessions/{id}/observe", tag = "pages", params(("id" = SessionId, Path)), request_body = ObserveOptions,
     responses((status = 200, body = Observation)))]
-async fn observe(Held(session): Held, Body(options): Body<ObserveOptions>) -> Result<Json<Observation>> {
-    let _in_use = session.in_use();
-    session.page.observer.observe(&options).await.map(Json)
+async fn observe(
+    State(app): State<App>,
+    Held(session): Held,
+    Body(options): Body<ObserveOptions>,
+) -> Result<Json<Observation>> {
+    let (_in_use, mut observation) = (session.in_use(), session.page.observer.observe(&options).await?);
+    if let Some(instruction) = &options.instruction {
+        suggest(&session, &app.runs.models.choose(options.model.as_deref())?, instruction, &mut observation).await?;
+    }
+    Ok(Json(observation))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Instruction {
+    /// What to do, such as "Choose the blue one". It may have a vault's placeholders.
+    instruction: String,
+    /// By default the service's.
+    model: Option<String>,
+}
+
+/// Act on an instruction in words
+///
+/// One model call chooses the actions. They stop at the first that fails, and the result is that of the last.
+#[utoipa::path(post, path = "/sessions/{id}/act", tag = "pages", params(("id" = SessionId, Path)), request_body = Instruction,
+    responses((status = 200, body = ActionResult)))]
+async fn act_on_instruction(
+    State(app): State<App>,
+    Held(session): Held,
+    Body(body): Body<Instruction>,
+) -> Result<Json<ActionResult>> {
+    let model = app.runs.models.choose(body.model.as_deref())?;
+    let (_in_use, _turn) = (session.in_use(), app.sessions.drive(&session).await?);
+    act_on(&session, &model, &body.instruction).await.map(Json)
 }
 
 /// Perform an action

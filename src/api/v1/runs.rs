@@ -1,22 +1,24 @@
 //! Starting, following and steering runs.
 
+use std::collections::HashMap;
 use std::convert::Infallible;
 use std::time::Duration;
 
 use axum::Json;
-use axum::extract::State;
+use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures::StreamExt;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::responses::{Binary, Created, created};
 use crate::api::auth::{Caller, Guest, header_text};
-use crate::api::extract::{Body, List, Paging, Path, Query};
+use crate::api::extract::{Body, LARGEST_JSON, LARGEST_UPLOAD, List, Paging, Path, Query, Text, unreadable_body};
 use crate::api::links::Rights;
 use crate::api::services::App;
 use crate::error::{Error, Result, check_range};
@@ -29,6 +31,7 @@ use crate::types::{Resumption, Step};
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(start_run, list_runs))
+        .layer(DefaultBodyLimit::max(LARGEST_UPLOAD))
         .routes(routes!(get_run, delete_run))
         .routes(routes!(run_events))
         .routes(routes!(list_steps))
@@ -56,12 +59,13 @@ pub fn shown_to(guest: &Guest, row: &RunRow) -> Result<Run> {
 
 /// Start a run
 #[utoipa::path(post, path = "/runs", tag = "runs", request_body = RunRequest, responses((status = 201, body = Run)))]
-async fn start_run(
-    State(app): State<App>,
-    caller: Caller,
-    origin: Origin,
-    Body(request): Body<RunRequest>,
-) -> Result<Created<Run>> {
+async fn start_run(State(app): State<App>, caller: Caller, origin: Origin, Text(text): Text) -> Result<Created<Run>> {
+    let has_files =
+        || serde_json::from_str::<HashMap<String, IgnoredAny>>(&text).is_ok_and(|fields| fields.contains_key("files"));
+    if text.len() > LARGEST_JSON && !has_files() {
+        return Err(unreadable_body(StatusCode::PAYLOAD_TOO_LARGE, String::new()));
+    }
+    let Body::<RunRequest>(request) = tokio::task::spawn_blocking(move || Body::parse(&text)).await??;
     shown_to(&caller, &app.runs.submit(&caller.project, &request, None, origin).await?).map(created)
 }
 

@@ -84,6 +84,7 @@ fn is_needed(command: &Command, outcome: &Outcome) -> Result<bool> {
         Command::Ask { .. } | Command::Inbox {} => {
             Err(not_convertible("it depended on a person's answer or on a message"))
         }
+        Command::Call { .. } => Err(not_convertible("it called one of its caller's tools")),
         Command::Page(Action::Upload { .. }) => {
             Err(not_convertible("it uploaded a file, which belongs to its session"))
         }
@@ -100,6 +101,9 @@ fn is_needed(command: &Command, outcome: &Outcome) -> Result<bool> {
 pub fn worth_repeating(steps: &[Step]) -> Result<Vec<Performed<'_>>> {
     let mut all = Vec::new();
     for (index, step) in steps.iter().enumerate() {
+        if step.actions.iter().any(|record| matches!(record.action.page_action(), Some(Action::Code { .. }))) {
+            return Err(not_convertible("it has a code step; run the task again with `code: false`"));
+        }
         let first = all.len();
         for record in step.actions.iter().filter(|record| record.outcome.ok) {
             let command = record.action.parsed()?;

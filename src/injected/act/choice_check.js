@@ -103,6 +103,7 @@ export function showsChoice({ labels }) {
     return { holds: false, shown: own };
   const bare = own.replace(/[^\p{L}\p{N}]+$/u, "");
   const shows = (/** @type {string} */ label) =>
+    (bare !== "" && bare === option?.getAttribute("data-value") && !choosing.linesBefore.includes(own)) ||
     [own, ...around].some((text) => holdsWords(text, label, true)) ||
     (bare.length > 1 && holdsWords(label, bare, true) && !choosing.linesBefore.includes(own)) ||
     hasComeBeside(control, label);

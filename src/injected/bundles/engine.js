@@ -4,10 +4,10 @@
 __getOwnPropDesc(from,key))||desc.enumerable})}return to};var __toCommonJS=mod=>__copyProps(__defProp({},"__esModule",{value:true}),mod);var engine_exports={};__export(engine_exports,{default:()=>engine_default});var setOf=words=>new Set(words.split(" "));function squeeze(text){if(!text)return"";if(!/[^\S ]| {2}|[\u200b\u00ad]/.test(text))return text.trim();return text.replace(
 /[\u200b\u00ad\ufeff]/g,"").replace(/\s+/g," ").trim()}var clip=(text,limit)=>text.length>limit?`${text.slice(0,limit-1).trimEnd()}\u2026`:text;var hasLetter=text=>/\p{L}/u.
 test(text);var isWorded=text=>/[\p{L}\p{N}]/u.test(text);var lettersOf=text=>text.replace(/[^\p{L}\p{N}]/gu,"").toLowerCase();var fold=text=>squeeze(text).toLowerCase();
-var containsText=(text,wanted)=>fold(text).includes(fold(wanted));function matchTiers(items,textOf,wanted){const[text,folded]=[squeeze(wanted),fold(wanted)];const containing=items.
-map(item=>({item,found:squeeze(textOf(item))})).filter(({found})=>found.toLowerCase().includes(folded));const[exact,anyCase]=[containing.filter(({found})=>found===
-text),containing.filter(({found})=>found.toLowerCase()===folded)];return[exact,anyCase,containing].map(tier=>tier.map(({item})=>item))}function bestMatches(items,textOf,wanted){
-const quoted=/^(["'])(.*)\1$/s.exec(wanted.trim());return matchTiers(items,textOf,quoted?.[2]??wanted).slice(0,quoted?2:3).find(tier=>tier.length)??[]}function holdsWords(text,words,whole){
+var containsText=(text,wanted)=>fold(text).includes(fold(wanted));function matchTiers(items,textOf2,wanted){const[text,folded]=[squeeze(wanted),fold(wanted)];const containing=items.
+map(item=>({item,found:squeeze(textOf2(item))})).filter(({found})=>found.toLowerCase().includes(folded));const[exact,anyCase]=[containing.filter(({found})=>found===
+text),containing.filter(({found})=>found.toLowerCase()===folded)];return[exact,anyCase,containing].map(tier=>tier.map(({item})=>item))}function bestMatches(items,textOf2,wanted){
+const quoted=/^(["'])(.*)\1$/s.exec(wanted.trim());return matchTiers(items,textOf2,quoted?.[2]??wanted).slice(0,quoted?2:3).find(tier=>tier.length)??[]}function holdsWords(text,words,whole){
 const characters=[...squeeze(words).replace(/\s/g,"")];const letter="[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}]";const edge=(character,digits)=>whole&&/\d/.test(
 character)?digits:whole&&new RegExp(letter,"u").test(character)?letter:"[]";const spelled=characters.map(character=>`\\u{${character.codePointAt(0)?.toString(16)}\
 }`).join("\\s*");return new RegExp(`(?<!${edge(characters[0]??"","\\d[.,]?")})${spelled}(?!${edge(characters.at(-1)??"","[.,]?\\d")})`,"iu").test(squeeze(text))}
@@ -453,8 +453,8 @@ const mayHold=cursorOf(hidden)==="pointer"||hasHandler(hidden)||hidden.matches(C
 return[];const within=element=>{if(NEVER_DRAWN.has(tagOf(element))||element!==hidden&&getComputedStyle(element).display==="none")return[];if(element.matches("te\
 xtarea, select, input:not([type=checkbox], [type=radio], [type=button], [type=submit])"))return[];const isOwn=OPERABLE_ROLES.has(roleOf(element))||looksClickable(
 element)||tagOf(element)==="a";const inner=isOwn&&OPERABLE_ROLES.has(roleOf(element))?[]:[...element.children].flatMap(within);if(inner.length)return inner;return isOwn||
-cursorOf(element)==="pointer"&&!(element instanceof SVGElement&&tagOf(element)!=="svg")&&declaresPointer(element)?[element]:[]};const controls=showsOnHover(hidden)?
-within(hidden):[];return controls.length<=MOST_ON_HOVER?controls:[]});var holdsControls=memoized(element=>{let room=150;const holds=parent=>{for(const node of childrenOf(
+cursorOf(element)==="pointer"&&!(element instanceof SVGElement&&tagOf(element)!=="svg")&&declaresPointer(element)?[element]:[]};const controls2=showsOnHover(hidden)?
+within(hidden):[];return controls2.length<=MOST_ON_HOVER?controls2:[]});var holdsControls=memoized(element=>{let room=150;const holds=parent=>{for(const node of childrenOf(
 parent)){if(--room<0)return true;if(!(node instanceof Element))continue;if(!isDrawn(node)||!isPainted(node)&&!node.firstElementChild){if(node.matches("input")&&
 surfaceOf(node)||hoverControlsIn(node).length)return true}else if(isFrame(node)||isOperable(node)||holds(node))return true}return false};return holds(element)});
 var titleOf=memoized(element=>{const texts=[];let room=200;const visit=(parent,isHeading)=>{for(const node of childrenOf(parent)){if(--room<0||texts.length>5)return;
@@ -558,9 +558,9 @@ before.slice(0,1):before.length?before:element.matches("input")?labels.slice(0,1
 keys:[...keysOf(element)]};if(role==="list"||role==="table")return context;const own=role==="textbox"&&codeEditorOf(element)||element;const run=flatRun(element);
 if(run)context.records.push(readSegments(run).segments);const isWhole=role!==""&&titlePart(element,role)!==void 0;let loose;for(const container of[...isWhole?[element]:
 [],...nearestAncestors(element,14)]){const{record}=context;const isOneOfMany=container===element||isRecord(container)||isRepeated(container,element);if(!record&&
-container!==element)context.keys.push(...keysOf(container));if(!isOneOfMany&&(record||loose))continue;const read2=segmentsOf(container);const segments=container===
-element?read2.segments:read2.segments.filter(segment=>!own.contains(segment.node));const values=isTextField(element)?read2.values.filter(value=>value!==element.
-value):read2.values;if(!segments.some(segment=>!segment.inButton)&&!values.length){if(isOneOfMany&&!record&&container.matches("tr, [role=row]"))context.records.
+container!==element)context.keys.push(...keysOf(container));if(!isOneOfMany&&(record||loose))continue;const read3=segmentsOf(container);const segments=container===
+element?read3.segments:read3.segments.filter(segment=>!own.contains(segment.node));const values=isTextField(element)?read3.values.filter(value=>value!==element.
+value):read3.values;if(!segments.some(segment=>!segment.inButton)&&!values.length){if(isOneOfMany&&!record&&container.matches("tr, [role=row]"))context.records.
 push(segments)}else if(record){const first=segments[0]&&parentOf(segments[0].node);const isInner=first&&record.parentElement?.contains(first)&&first.closest(CSS.
 escape(record.localName));const isTitle=first&&!(isInner&&(isInner.matches(RECORDS)||isInner.parentElement===record.parentElement));if(isTitle)context.records.push(
 segments.slice(0,1));break}else if(isOneOfMany){Object.assign(context,{record:container,values});context.records.push(recordText(element,segments))}else loose={
@@ -623,8 +623,8 @@ groupBy(waitingEntries(),entry=>kindOf4(entry.role,fingerprintIn(entry).identity
 role,readable))){const lost=lostByKind.get(kind);if(!lost)continue;const heirs=found.map(sighting=>({...sighting,...read(sighting)}));const exact=Map.groupBy(heirs,
 heir=>digestOf(heir.fingerprint));const byDigest=[...Map.groupBy(lost,entry=>digestOf(fingerprintIn(entry)))];const settled=new Set(byDigest.flatMap(([digest,some])=>pair(
 some,exact.get(digest)??[])));pair(lost.filter(entry=>!settled.has(entry)),heirs.filter(heir=>!settled.has(heir)))}}function search(entry){const name=shapeOf(fingerprintIn(
-entry).identity[1]);const isReachable=element=>isDisplayed(element)||surfaceOf(element)||hiddenUntilHover(element);const sightings=queryDeep(CSS.escape(entry.tag)).
-filter(element=>lastEntryOf.has(element)||isInsertedSince(element,entry.seenAt)).filter(element=>isReachable(element)&&(AREAS.has(entry.role)||listedRole(element)===
+entry).identity[1]);const isReachable2=element=>isDisplayed(element)||surfaceOf(element)||hiddenUntilHover(element);const sightings=queryDeep(CSS.escape(entry.tag)).
+filter(element=>lastEntryOf.has(element)||isInsertedSince(element,entry.seenAt)).filter(element=>isReachable2(element)&&(AREAS.has(entry.role)||listedRole(element)===
 entry.role)).map(element=>sightingOf(element,entry.role)).filter(({readable})=>shapeOf(readable)===name);const operable2=sightings.filter(({element})=>isOperable(
 element));const candidates=operable2.length?operable2:sightings;for(const sighting of candidates){const own=entryOf(sighting.element);if(own?.role===entry.role)
 check(own,sighting)}handOver(candidates.filter(({element})=>(entryOf(element)?.madeAt??Infinity)>entry.seenAt))}var lastShown=[];var covered;function refsOf(sightings,sight){const isObservation=sight!=="some";for(const sighting of sightings){const entry=entryOf(sighting.element);
@@ -775,9 +775,10 @@ label,held,true));return{holds:labels.every(isHeld),shown:chosen.join(", "),kept
 (option.ariaSelected==="true"||option.ariaChecked==="true");if(roleOf(control)==="listbox")return{holds:Boolean(marked||option&&emphasisOf(option)),shown:""};const own=squeeze(
 valueOf(control)??visibleText(control,400));const around=own||isListOpen()?[]:ancestorsOf(control).slice(0,3).map(parent=>visibleText(parent,400));const isShown2=label=>lettersOf(
 label)===lettersOf(own);const isAnother=choosing.labels.some(isShown2)||choosing.titles.some(isShown2);if(lettersOf(own)&&isAnother&&!labels.some(isShown2)&&!isShown2(
-choosing.title))return{holds:false,shown:own};const bare2=own.replace(/[^\p{L}\p{N}]+$/u,"");const shows=label=>[own,...around].some(text=>holdsWords(text,label,
-true))||bare2.length>1&&holdsWords(label,bare2,true)&&!choosing.linesBefore.includes(own)||hasComeBeside(control,label);return{holds:labels.every(shows)||Boolean(
-marked&&isVisible(option)),shown:own,kept:choosing.marked.filter(label=>!labels.some(named2=>named2.startsWith(label)))}}var NUMBER_PATTERN="[-\u2212]?\\d+(?:[.,'\u2019\\u00a0\\u202f]\\d+| \\d{3}\\b)*";function readingsOfNumber(written2,marks=".,"){const readings=[...marks].flatMap(
+choosing.title))return{holds:false,shown:own};const bare2=own.replace(/[^\p{L}\p{N}]+$/u,"");const shows=label=>bare2!==""&&bare2===option?.getAttribute("data-v\
+alue")&&!choosing.linesBefore.includes(own)||[own,...around].some(text=>holdsWords(text,label,true))||bare2.length>1&&holdsWords(label,bare2,true)&&!choosing.linesBefore.
+includes(own)||hasComeBeside(control,label);return{holds:labels.every(shows)||Boolean(marked&&isVisible(option)),shown:own,kept:choosing.marked.filter(label=>!labels.
+some(named2=>named2.startsWith(label)))}}var NUMBER_PATTERN="[-\u2212]?\\d+(?:[.,'\u2019\\u00a0\\u202f]\\d+| \\d{3}\\b)*";function readingsOfNumber(written2,marks=".,"){const readings=[...marks].flatMap(
 mark=>{const[whole,fraction="0",extra]=written2.replace("\u2212","-").split(mark);const grouped=/^-?(\d+|[1-9]\d{0,2}(\D\d{2,3})*\D\d{3})$/.test(whole)&&/^\d+$/.
 test(fraction)&&extra===void 0;return grouped?[Number(`${whole.replace(/[^\d-]/g,"")}.${fraction}`)]:[]});return[...new Set(readings)]}function parseNumber(written2,decimal){
 const readings=readingsOfNumber(written2,decimal??void 0);return readings.length===1?readings[0]:void 0}function numbersIn(text){const plain=text.normalize("NFK\
@@ -810,8 +811,8 @@ exec(title)?.[0]),/\d{4}/.test(title)&&monthNamedIn(title,languagesAt(field))];i
 year,month}}}return void 0}function arrowsOf({root,days}){const isArrow=part=>{const{width,height,bottom}=rectOf(part);const isSmall=width>=12&&width<=70&&height>=
 12&&bottom<=rectOf(days[0]).top;const shown=part.innerText??"";const saysLittle=!isWorded(shown)||!/\d/.test(shown)&&!monthNamedIn(shown,[]);return isSmall&&(roleOf(
 part)==="button"||looksClickable(part))&&isVisible(part)&&saysLittle&&!part.matches("select, input")};const all=[...root.querySelectorAll("*")].filter(isArrow);
-const arrows=all.filter(part=>!all.some(outer=>outer!==part&&outer.contains(part)));const textOf=part=>visibleText(part,20);const wordless=arrows.filter(part=>!isWorded(
-textOf(part))&&!/[×✕✖]/.test(textOf(part)));const inOrder=(wordless.length>1?wordless:arrows).sort((one,other)=>rectOf(one).left-rectOf(other).left);const isBetween=inOrder.
+const arrows=all.filter(part=>!all.some(outer=>outer!==part&&outer.contains(part)));const textOf2=part=>visibleText(part,20);const wordless=arrows.filter(part=>!isWorded(
+textOf2(part))&&!/[×✕✖]/.test(textOf2(part)));const inOrder=(wordless.length>1?wordless:arrows).sort((one,other)=>rectOf(one).left-rectOf(other).left);const isBetween=inOrder.
 length===3&&rectOf(inOrder[0]).left<rectOf(root).left+40;const paired=inOrder.length===3?inOrder.toSpliced(isBetween?1:0,1):inOrder;return getComputedStyle(root).
 direction==="rtl"?paired.reverse():paired}var altered=null;var watches=new WeakMap;var timesWritten=typed2=>document.documentElement.textContent.split(typed2).length;function watchBlur(field,before){const[
 typed2,done]=[rawValue(field)?.trim()??"",new AbortController];if(!typed2||isConcealed(field)||focusedElement()!==field)return;watches.set(field,done);const listening={
@@ -946,8 +947,8 @@ isWithin(focusedElement()??document.body,field);return hasFocus&&(rawValue(field
 if(!(isField||control instanceof HTMLSelectElement)||control.matches(":disabled"))return[];const name=control.name||(control.form?"":control.id);if(!name||/^(submit|button|image|reset|password)$/.
 test(control.type))return[];if(control instanceof HTMLSelectElement){const chosen=[...control.selectedOptions].map(option=>option.value);return chosen.length?chosen.
 map(value=>[name,value]):[[name,null]]}const isOff=control instanceof HTMLInputElement&&/^(checkbox|radio)$/.test(control.type)&&!control.checked;return[[name,isOff?
-null:control.value.slice(0,LONGEST_VALUE)]]}function formValues(){const controls=[...document.querySelectorAll("input, select, textarea")].slice(0,MOST_CONTROLS);
-const forms=Map.groupBy(controls,control=>control.form);return[...forms.values()].slice(0,MOST_FORMS).map(form=>form.flatMap(entriesOf))}async function hoverPoint({ref,attempt:attempt2}){if(attempt2)await nextFrame().then(nextFrame);const element=elementOf(ref);if(surfaceOf(element))return null;const hider=hiddenUntilHover(
+null:control.value.slice(0,LONGEST_VALUE)]]}function formValues(){const controls2=[...document.querySelectorAll("input, select, textarea")].slice(0,MOST_CONTROLS);
+const forms=Map.groupBy(controls2,control=>control.form);return[...forms.values()].slice(0,MOST_FORMS).map(form=>form.flatMap(entriesOf))}async function hoverPoint({ref,attempt:attempt2}){if(attempt2)await nextFrame().then(nextFrame);const element=elementOf(ref);if(surfaceOf(element))return null;const hider=hiddenUntilHover(
 element)??element;const around=ancestorsOf(hider).filter(outer=>!isRoot(outer)&&isVisible(outer));const hosts=[around[0],hider.previousElementSibling,around[1]].
 flatMap(host=>host&&isVisible(host)?host:[]);if(!hosts.length)return null;const turn=[...hosts.slice(attempt2%hosts.length),...hosts];const pointOn2=host=>{const own=rectOf(
 element).width&&encloses(rectOf(host),rectOf(element))?[rectOf(element)]:[];return pointsIn([...own,...boxesOf(host)]).find(({x,y})=>isWithin(elementAt(x,y)??document,
@@ -1082,9 +1083,9 @@ boxesOf(area));const point=spots.find(({x,y})=>{const hit=elementAt(x,y);return 
 const size=sideways?Math.min(area.clientWidth,innerWidth):Math.min(area.clientHeight,innerHeight);return{...point??spots[0]??{x:1,y:1},size,inner:area!==page}}function scrollRoom({
 sign}){const{area,sideways}=scrolling;const range=sideways?area.scrollWidth-area.clientWidth:area.scrollHeight-area.clientHeight;const style=styleOf(area);const reversed=sideways?
 style.direction==="rtl":style.flexDirection==="column-reverse";const position=reversed?range+scrollOffset():scrollOffset();return Math.max(0,Math.floor(sign>0?range-
-position:position))}async function afterWheel({read:read2}){let[last,still]=[scrolling.start,0];for(let frames=0;frames<30&&still<(scrollOffset()===scrolling.start?
+position:position))}async function afterWheel({read:read3}){let[last,still]=[scrolling.start,0];for(let frames=0;frames<30&&still<(scrollOffset()===scrolling.start?
 6:2);frames++){await nextFrame();still=scrollOffset()===last?still+1:0;last=scrollOffset()}const moved=Math.round(Math.abs(last-scrolling.start));scrolling.start=
-last;return{moved,rows:read2?rowsInSight():[]}}function rowsInSight(){const{area}=scrolling;const rect=rectOf(area);const walk=new Walk({top:rect.top-300,bottom:rect.
+last;return{moved,rows:read3?rowsInSight():[]}}function rowsInSight(){const{area}=scrolling;const rect=rectOf(area);const walk=new Walk({top:rect.top-300,bottom:rect.
 bottom+300,limit:4e4,pinned:new Set([area]),from:void 0});walk.children(area,rect,0);walk.endLine();const isStuck=part=>area.scrollTop>0&&positionOf(part)==="st\
 icky"&&Math.abs(rectOf(part).top-rect.top-area.clientTop-parseFloat(styleOf(part).top))<2&&isWithin(part,area);const placed=walk.lines.filter(line=>wordsOf(line).
 trim()&&!ancestorsOf(line.mark.node).some(isStuck)).map(line=>({line,box:line.mark.node instanceof Element?rectOf(line.mark.node):textRect(line.mark.node)}));const shown=placed.
@@ -1141,11 +1142,11 @@ ref}){const element=elementOf(ref);const path=[element,...nearestAncestors(eleme
 stop.abort();Object.assign(dropping,{stop:new AbortController,isWelcome:false,isTargeted:false,isDropped:false});const{signal}=dropping.stop;addEventListener("d\
 ragover",event=>{watchAcceptance(event,signal,()=>dropping.isTargeted=true);setTimeout(()=>dropping.isWelcome||=event.defaultPrevented)},{capture:true,signal});
 addEventListener("drop",()=>dropping.isDropped=true,{capture:true,signal});addEventListener("drop",event=>event.preventDefault(),{signal})}async function dropWelcome(){
-await nextFrame();await nextTask();return{welcome:dropping.isWelcome,targeted:dropping.isTargeted,dropped:dropping.isDropped}}function placeIn(line,wanted){const controls=controlsOf(line);const tiers=matchTiers(controls,control=>control.readable,wanted);const named2=tiers.flat()[0]??controls.
-find(control=>containsText(control.plain,wanted));if(named2)return named2.element;const start=line.mark.node instanceof Element?line.mark.node:parentOf(line.mark.
-node);const block=(line.lead==="row"?line.container?.element:void 0)??start;const text=block&&[...descendants(block,isDrawn)].find(node=>node instanceof Text&&containsText(
-node.data,wanted));return text&&parentOf(text)||(controls[0]?.element??start)}function findText({text}){const wanted=fold(text);const lines=everyLine();const texts=lines.
-map(line=>fold([wordsOf(line),...controlsOf(line).map(control=>control.plain.trim()?"":control.readable)].join(" ")));const holds=index=>{const at=`${texts[index]}\
+await nextFrame();await nextTask();return{welcome:dropping.isWelcome,targeted:dropping.isTargeted,dropped:dropping.isDropped}}function placeIn(line,wanted){const controls2=controlsOf(line);const tiers=matchTiers(controls2,control=>control.readable,wanted);const named2=tiers.flat()[0]??
+controls2.find(control=>containsText(control.plain,wanted));if(named2)return named2.element;const start=line.mark.node instanceof Element?line.mark.node:parentOf(
+line.mark.node);const block=(line.lead==="row"?line.container?.element:void 0)??start;const text=block&&[...descendants(block,isDrawn)].find(node=>node instanceof
+Text&&containsText(node.data,wanted));return text&&parentOf(text)||(controls2[0]?.element??start)}function findText({text}){const wanted=fold(text);const lines=everyLine();
+const texts=lines.map(line=>fold([wordsOf(line),...controlsOf(line).map(control=>control.plain.trim()?"":control.readable)].join(" ")));const holds=index=>{const at=`${texts[index]}\
  ${texts[index+1]??""}`.indexOf(wanted);return at>=0&&at<texts[index].length};const matches=lines.filter((_,index)=>holds(index));const shown=matches.slice(0,20);
 const exported=exportLines(shown,new Map,"some").map((line,index)=>{const place=placeIn(shown[index],wanted);return{...line,place:place?describe(place).ref:void 0}});
 return{total:matches.length,lines:exported}}function showsWords({text,whole}){const lines=everyLine();return holdsWords(lines.map(wordsOf).join(" "),text,whole)}var LONGEST_HTML=24e6;function gridHtml(rows){const grid=rows.map(()=>[]);for(const[top2,cells]of rows.entries()){let column=0;for(const{html,across,down}of cells){
@@ -1153,33 +1154,54 @@ while(grid[top2][column]!==void 0)column++;for(const row of grid.slice(top2,top2
 reduce((widest,row)=>Math.max(widest,row.length),0);if(width*grid.length>LONGEST_HTML/10)throw new Refusal("page_too_large","a table has more than 2.4 million c\
 ells");const line=(row,tag)=>`<tr>${Array.from({length:width},(_,index)=>`<${tag}>${row[index]??""}</${tag}>`).join("")}</tr>`;const head=rows[0]?.every(cell=>cell.
 header||!cell.html.trim())?grid.shift():[];return width?`<table><thead>${line(head??[],"th")}</thead><tbody>${grid.map(row=>line(row,"td")).join("")}</tbody></t\
-able>`:""}var awaitsHover=element=>!surfaceOf(element)&&isOperable(element)&&hiddenUntilHover(element)!==void 0;function reachable(found){const[shown,waiting]=[found.filter(
-surfaceOf),found.filter(awaitsHover)];const kindOf4=element=>[element,...nearestAncestors(element,2)].map(part=>`${part.localName} ${part.classList[0]}`).join();
-const kinds=new Set(waiting.map(kindOf4));const lasting=waiting.length?shown.filter(element=>!kinds.has(kindOf4(element))):shown;return lasting.length?lasting:found.
-filter(element=>shown.includes(element)||waiting.includes(element))}function named(elements,wanted){const declared=bestMatches(elements,element=>nameOf(element,
-roleOf(element)),wanted);return declared.length?declared:bestMatches(elements,element=>listedName(element,listedRole(element)),wanted)}function withText(wanted){
-const bare2=fold(wanted).replace(/^(["'])(.*)\1$/s,"$2").replace(/\s/g,"");const textOf=element=>element instanceof HTMLInputElement?element.value:visibleText(element,
-wanted.length+2e3);const candidates=queryDeep("body *, :host *").filter(element=>{const raw=element instanceof HTMLInputElement?roleOf(element)==="button"?element.
-value:"":element.textContent;return raw&&raw.length<2e4&&raw.toLowerCase().replace(/\s/g,"").includes(bare2)&&isVisible(element)});const matches=bestMatches(candidates,
-textOf,wanted);const parents=new Set(matches.flatMap(ancestorsOf));const owner=element=>[element,...ancestorsOf(element)].find(outer=>NAMED_BY_CONTENT.has(roleOf(
-outer))&&OPERABLE_ROLES.has(roleOf(outer)))??element;return[...new Set(matches.filter(element=>!parents.has(element)).map(owner))]}function atXPath(path){const result=document.
-evaluate(path,document,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);const nodes=Array.from({length:result.snapshotLength},(_,index)=>result.snapshotItem(index));
-return nodes.flatMap(node=>node instanceof Element?node:node?.parentElement??[])}function matching(selector){const parts=selector.match(/(?:"(?:[^"\\]|\\.)*"|(?! >> )[^])+/g)?.
-map(part=>part.replace(/^>> /,"").trim())??[];try{return parts.reduce((found,part,index)=>{const nth=/^nth=(-?\d+)$/.exec(part)?.[1];if(nth)return[reachable(found).
-at(Number(nth))??[]].flat();const outer=new Set(found);return matchingPart(part).filter(element=>!index||ancestorsOf(element).some(parent=>outer.has(parent))||outer.
-has(element)&&part.startsWith("text="))},[])}catch(error){throw error instanceof DOMException?new Refusal("invalid_selector",`${JSON.stringify(selector)} is not\
- a valid selector`):error}}function matchingCss(css){const[,head,,words,tail]=/^(.*?):has-text\((["'])(.*?)\2\)(.*)$/s.exec(css)??[];if(head===void 0)return queryDeep(
-css);const holders=queryDeep(/(^|\s)$/.test(head)?`${head}*`:head).filter(element=>containsText(element.textContent,words));return[...new Set(holders.flatMap(holder=>/^[\s>]/.
-test(tail)?[...holder.querySelectorAll(`:scope${tail}`)]:holder.matches(`*${tail}`)?holder:[]))]}function matchingPart(selector){const[,form="",rest=""]=/^\s*([a-z]+)\s*=(.*)$/is.
-exec(selector)??[];const kind=form.toLowerCase();const shown=elements=>elements.filter(element=>surfaceOf(element)||element.matches("[type=file]")||awaitsHover(
-element));if(kind==="css")return matchingCss(rest);if(kind==="xpath")return atXPath(rest);if(kind==="text")return withText(rest);if(kind==="placeholder")return bestMatches(
-shown(queryDeep("[placeholder]")),field=>field.getAttribute("placeholder")??"",rest);if(kind==="label")return named(shown(queryDeep("input, select, textarea, [a\
-ria-label], [aria-labelledby]")),rest);if(OPERABLE_ROLES.has(kind)||OTHER_ROLES.has(kind)){const[role,all]=[kind==="img"?"image":kind,queryDeep("*")];const declared=named(
-shown(all.filter(element=>roleOf(element)===role)),rest);if(declared.length||!/^(link|checkbox|radio|switch)$/.test(role))return declared;return named(all.filter(
-element=>isVisible(element)&&isOperable(element)&&listedRole(element)===role),rest)}if(kind)throw new Refusal("invalid_selector",`"${form}" is not a role, nor o\
-ne of css, xpath, text, label and placeholder`);return/^\s*\(*\/\//.test(selector)?atXPath(selector):matchingCss(selector)}function locate({selector}){const found=matching(
-selector);const visible=reachable(found);const listed=visible.length?visible:found;return{visible:visible.length,hidden:found.length-visible.length,elements:listed.
-slice(0,8).map(element=>describe(element))}}var KEPT_TAGS=setOf("h1 h2 h3 h4 h5 h6 p ul ol li table tr td th blockquote pre code em i strong b hr br");var ROLE_TAGS=new Map(Object.entries({table:"table",grid:"\
+able>`:""}function linesByRecord(){const records=new Map;for(const line of everyLine()){for(let container=line.container;container;container=container.parent){if(container.
+role==="record")records.set(container,records.get(container)??[]).get(container).push(line)}}return records}function cellValue({words,parts}){const[control]=parts.
+filter(isControl2);return squeeze(words.replaceAll(APART," "))||(control?checkedOf(control.element)??valueOf(control.element):"")||""}function read2({element,parent,
+emphasis},lines){const[spans,columns]=[lines.flatMap(line=>line.spans),parent?.role==="table"?columnsOf(parent.element):[]];const labelOf2=({cell})=>columns[cell?.
+column??-1]?.label;const links=lines.flatMap(controlsOf).map(control=>control.element);return{element,cells:spans.filter(labelOf2).map(span=>[labelOf2(span),cellValue(
+span)]),texts:spans.flatMap(span=>span.words.split(APART)).map(squeeze).filter(Boolean),urls:[element,...links].flatMap(link=>link instanceof HTMLAnchorElement&&
+link.href||[]),mark:emphasis&&(emphasis.word??emphasis.state)}}function recordsIn(root){const inside=[...linesByRecord()].filter(([{element}])=>!root||element!==
+root&&isWithin(element,root));const lists=[...Map.groupBy(inside,([record])=>record.parent?.element)];const sizeOf2=records2=>records2.length<2?0:records2.flatMap(
+([,lines])=>lines).reduce((sum,line)=>sum+line.size,0);const[,records=[]]=lists.find(([list])=>list===root)??lists.sort((one,other)=>sizeOf2(other[1])-sizeOf2(one[1]))[0]??
+[];return records.map(([record,lines])=>read2(record,lines))}var TYPED=setOf("textbox searchbox spinbutton");var awaitsHover=element=>!surfaceOf(element)&&isOperable(element)&&hiddenUntilHover(element)!==void 0;function reachable(found){
+const[shown,waiting]=[found.filter(surfaceOf),found.filter(awaitsHover)];const kindOf4=element=>[element,...nearestAncestors(element,2)].map(part=>`${part.localName}\
+ ${part.classList[0]}`).join();const kinds=new Set(waiting.map(kindOf4));const lasting=waiting.length?shown.filter(element=>!kinds.has(kindOf4(element))):shown;
+return lasting.length?lasting:found.filter(element=>shown.includes(element)||waiting.includes(element))}function named(elements2,wanted){const declared=bestMatches(
+elements2,element=>nameOf(element,roleOf(element)),wanted);return declared.length?declared:bestMatches(elements2,element=>listedName(element,listedRole(element)),
+wanted)}function withText(wanted){const bare2=fold(wanted).replace(/^(["'])(.*)\1$/s,"$2").replace(/\s/g,"");const textOf2=element=>element instanceof HTMLInputElement?
+element.value:visibleText(element,wanted.length+2e3);const candidates=queryDeep("body *, :host *").filter(element=>{const raw=element instanceof HTMLInputElement?
+roleOf(element)==="button"?element.value:"":element.textContent;return raw&&raw.length<2e4&&raw.toLowerCase().replace(/\s/g,"").includes(bare2)&&isVisible(element)});
+const matches=bestMatches(candidates,textOf2,wanted);const parents=new Set(matches.flatMap(ancestorsOf));const owner=element=>[element,...ancestorsOf(element)].
+find(outer=>NAMED_BY_CONTENT.has(roleOf(outer))&&OPERABLE_ROLES.has(roleOf(outer)))??element;return[...new Set(matches.filter(element=>!parents.has(element)).map(
+owner))]}function atXPath(path){const result=document.evaluate(path,document,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);const nodes=Array.from({length:result.
+snapshotLength},(_,index)=>result.snapshotItem(index));return nodes.flatMap(node=>node instanceof Element?node:node?.parentElement??[])}function matching(selector){
+const parts=selector.match(/(?:"(?:[^"\\]|\\.)*"|(?! >> )[^])+/g)?.map(part=>part.replace(/^>> /,"").trim())??[];try{return parts.reduce((found,part,index)=>{const nth=/^nth=(-?\d+)$/.
+exec(part)?.[1];if(nth)return[reachable(found).at(Number(nth))??[]].flat();const outer=new Set(found);return matchingPart(part).filter(element=>!index||ancestorsOf(
+element).some(parent=>outer.has(parent))||outer.has(element)&&part.startsWith("text="))},[])}catch(error){throw error instanceof DOMException?new Refusal("inval\
+id_selector",`${JSON.stringify(selector)} is not a valid selector`):error}}function matchingCss(css){const[,head,,words,tail]=/^(.*?):has-text\((["'])(.*?)\2\)(.*)$/s.
+exec(css)??[];if(head===void 0)return queryDeep(css);const holders=queryDeep(/(^|\s)$/.test(head)?`${head}*`:head).filter(element=>containsText(element.textContent,
+words));return[...new Set(holders.flatMap(holder=>/^[\s>]/.test(tail)?[...holder.querySelectorAll(`:scope${tail}`)]:holder.matches(`*${tail}`)?holder:[]))]}var listedControls=isWanted=>everyLine().
+flatMap(controlsOf).flatMap(({element,role})=>isWanted(role)?element:[]);function withRole(written2){const role=written2==="img"?"image":written2;const records=/^(row|listitem)$/.
+test(role)?[...linesByRecord().keys()].map(({element})=>element):void 0;const declared=queryDeep("*").filter(element=>roleOf(element)===role);if(role==="dialog")
+return[...declared,frontDialog()?.element??[]].flat();if(!records)return[...declared,...listedControls(listed=>listed===role)];return role==="row"&&declared.some(
+isVisible)?declared:records}function listedAs(role,name){if(role==="dialog")return withRole(role).filter(dialog=>isVisible(dialog)&&containsText(shownText(dialog),
+name));if(!/^(row|listitem)$/.test(role)){const own=named(listedControls(listed=>listed===role),name);const mayStandIn=role==="clickable"||OPERABLE_ROLES.has(role);
+const isAlike=listed=>!AREAS.has(listed)&&TYPED.has(listed)===TYPED.has(role);return own.length||!mayStandIn?own:named(listedControls(isAlike),`"${name.replace(
+/^"(.*)"$/s,"$1")}"`)}const records=[...linesByRecord().keys()].map(({element})=>element);const holding=records.filter(record=>containsText(shownText(record),name.
+replace(/^"(.*)"$/s,"$1")));const exact=holding.filter(record=>shownLines(record).some(line=>fold(line)===fold(name)));const found=exact.length?exact:holding;return found.
+filter(record=>!found.some(inner=>inner!==record&&isWithin(inner,record)))}var isRole=word=>OPERABLE_ROLES.has(word)||OTHER_ROLES.has(word)||word==="clickable";
+function matchingPart(selector){const[,form="",rest=""]=/^\s*([a-z]+)\s*=(.*)$/is.exec(selector)??[];const kind=form.toLowerCase();const shown=elements2=>elements2.
+filter(element=>surfaceOf(element)||element.matches("[type=file]")||awaitsHover(element));if(kind==="css")return matchingCss(rest);if(kind==="xpath")return atXPath(
+rest);if(kind==="text")return withText(rest);if(kind==="role"){const[,role="",name]=/^\s*(\w+)\s*(?:\[name=(.*?)i?\])?\s*$/s.exec(rest)??[];if(isRole(role))return name?
+matchingPart(`${role}=${name}`):[...new Set(withRole(role))]}if(kind==="placeholder")return bestMatches(shown(queryDeep("[placeholder]")),field=>field.getAttribute(
+"placeholder")??"",rest);if(kind==="label"){const declared=named(shown(queryDeep("input, select, textarea, [aria-label], [aria-labelledby]")),rest);return declared.
+length?declared:named(listedControls(role=>!AREAS.has(role)&&role!=="link"),rest)}if(isRole(kind)){const[role,all]=[kind==="img"?"image":kind,queryDeep("*")];const declared=named(
+shown(all.filter(element=>roleOf(element)===role)),rest);return declared.length&&role!=="row"?declared:[...new Set(listedAs(role,rest))]}if(kind==="role")throw new Refusal(
+"invalid_selector",`${JSON.stringify(rest)} is not a role`);if(kind)throw new Refusal("invalid_selector",`"${form}" is not a role, nor one of css, xpath, text, \
+label and placeholder`);return/^\s*\(*\/\//.test(selector)?atXPath(selector):matchingCss(selector)}function locate({selector}){const found=matching(selector);const reached=reachable(
+found);const dialog=reached.length>1?frontDialog():null;const inFront=dialog?reached.filter(element=>isWithin(element,dialog.element)):[];const visible=inFront.
+length?inFront:reached;const listed=visible.length?visible:found;return{visible:visible.length,hidden:found.length-visible.length,elements:listed.slice(0,8).map(
+element=>describe(element))}}var KEPT_TAGS=setOf("h1 h2 h3 h4 h5 h6 p ul ol li table tr td th blockquote pre code em i strong b hr br");var ROLE_TAGS=new Map(Object.entries({table:"table",grid:"\
 table",treegrid:"table",row:"tr",cell:"td",gridcell:"td",rowheader:"td",columnheader:"th",list:"ul",listitem:"li"}));var AROUND_CONTENT="nav, [role=navigation],\
  [role=banner], [role=contentinfo], [role=search]";var escapeHtml=text=>text.replace(/[&<>"]/g,character=>`&#${character.charCodeAt(0)};`);var saysNothing=html=>!html.
 replace(/<[^>]*>/g,"").trim();function isBoilerplate(element){const outside=!element.parentElement?.closest("main, article, section, [role=main]");if(!element.matches(
@@ -1224,9 +1246,32 @@ node,text})=>Number(Boolean(ticksOf(node,text)??isDeclaredTime(node)));const row
 {row:textsOf(row).slice(0,30),section:sectionOf(element)}]}function findByLocator({role,name,hint,row,section}){const isPlaced=({element,role:listed2})=>(!hint||
 hintOf(element)===hint)&&(!row||textsOf(contextOf(element,listed2).records.flat()).includes(squeeze(row)))&&(!section||sectionOf(element)===squeeze(section));const asListed=control=>control.
 role===role&&listedName(control.element,role,control.readable)===squeeze(name);const asDeclared=control=>(control.role===role||(roleOf(control.element)||"clicka\
-ble")===role)&&wordsIn(nameOf(control.element,role))===wordsIn(squeeze(name));const controls=everyLine().flatMap(controlsOf);const listed=controls.filter(asListed).
-filter(isPlaced);const fitting=listed.length?listed:controls.filter(asDeclared).filter(isPlaced);const reached=new Set(reachable(fitting.map(({element})=>element)));
-return fitting.filter(({element,onHover})=>!onHover||reached.has(element)).slice(0,8).map(control=>describe(control.element,control.role))}var marksByObservation=new Map;var askedAboutShadow=new WeakSet;var HIT_TEST_MILLIS=25;var SAMPLES="0.5 0.5,0.04 0.94,0.5 0.97,0.5 0.03,0.96 0.94,0.04 0.5,0.96 \
+ble")===role)&&wordsIn(nameOf(control.element,role))===wordsIn(squeeze(name));const controls2=everyLine().flatMap(controlsOf);const listed=controls2.filter(asListed).
+filter(isPlaced);const fitting=listed.length?listed:controls2.filter(asDeclared).filter(isPlaced);const reached=new Set(reachable(fitting.map(({element})=>element)));
+return fitting.filter(({element,onHover})=>!onHover||reached.has(element)).slice(0,8).map(control=>describe(control.element,control.role))}var[MOST_FOUND,LONGEST_TEXT,LONGEST_PHRASE]=[2e4,2e5,600];var DOCUMENT=Math.random().toString(36).slice(2,8);var elements=new Map;var handles2=new WeakMap;function handleOf2(element){
+const handle=handles2.get(element)??`${DOCUMENT}${elements.size}`;handles2.set(element,handle);elements.set(handle,elements.get(handle)??new WeakRef(element));return handle}
+var isReachable=element=>element.isConnected&&Boolean(isVisible(element)||surfaceOf(element)||element.matches("[type=file]")||awaitsHover(element));var elementsOf=handle=>[
+elements.get(handle)?.deref()??[]].flat().filter(isReachable);var controls=()=>listedControls(role=>!AREAS.has(role));function matchingFrom(selector,root){const path=/^(?:xpath=|(?=\.\.|\.?\/\/))(.*)$/s.
+exec(selector)?.[1];if(path){const found=document.evaluate(path.replace(/^\/\//,".//"),root,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:found.
+snapshotLength},(_,index)=>found.snapshotItem(index)).filter(node=>node instanceof Element)}if(/^\s*(>|:scope)/.test(selector))return[...root.querySelectorAll(selector.
+replace(/^\s*>/,":scope >"))];return[]}var FINDERS={role:withRole,control:controls,label:()=>[...queryDeep("input, select, textarea, [aria-label], [aria-labelle\
+dby]"),...controls()],placeholder:()=>queryDeep("[placeholder]"),selector:selector=>matching(selector.replace(/:visible\b/g,"")),ref:ref=>[elementOf(ref)],handle:elementsOf,
+text:hint=>{const bare2=fold(hint).replace(/\s/g,"");const isPhrase=element=>element.textContent.trim().length<=LONGEST_PHRASE||!element.firstElementChild;const mayHold=element=>/\S/.
+test(element.textContent)&&fold(element.textContent).replace(/\s/g,"").includes(bare2);return queryDeep("body *, :host *").filter(element=>isPhrase(element)&&mayHold(
+element))}};var textOf=element=>shownLines(element).join("\n").slice(0,LONGEST_TEXT);var inPageOrder=found=>[...new Set(found)].sort((one,other)=>one.compareDocumentPosition(
+other)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1);function query({kind,value,within,with_text}){const roots=within?.flatMap(elementsOf);if(roots?.length===0)return[];
+const relative=kind==="selector"?(roots??[]).flatMap(root=>matchingFrom(value,root)):[];const isInside=element=>!roots||roots.some(root=>isWithin(element,root)&&
+(root!==element||kind==="text"));const isRelative=roots&&kind==="selector"&&/^\s*(xpath=|\.\.|\.?\/\/|>|:scope)/.test(value);const found=inPageOrder((isRelative?
+relative:FINDERS[kind](value).filter(isInside)).filter(isReachable));if(found.length>MOST_FOUND)throw new Refusal("invalid_selector",`more than ${MOST_FOUND} el\
+ements match`);const[dialog,isNamed]=[frontDialog()?.element,/^(role|control|label)$/.test(kind)];return found.map(element=>{const role=isNamed?listedRole(element):
+"";const names=isNamed?[nameOf(element,roleOf(element)),listedName(element,role)]:[];return{handle:handleOf2(element),names:kind==="placeholder"?[squeeze(element.
+getAttribute("placeholder"))]:names,states:isNamed?listedStates(element,role).states:[],text:with_text||kind==="text"?textOf(element):void 0,parent:kind==="text"?
+handleOf2(parentOf(element)??element):void 0,roots:roots?.filter(root=>isWithin(element,root)).map(handleOf2),in_dialog:dialog!==void 0&&isWithin(element,dialog)}})}
+function readElements({handles:handles3,attribute}){return handles3.flatMap(elementsOf).map(element=>{const{value,states,url}=listedStates(element,listedRole(element));
+const edited=bridge.edited.has(element);const isHidden=attribute?.toLowerCase()==="value"&&element.matches("[type=password]");const written2=attribute&&!isHidden?
+element.getAttribute(attribute):null;return{text:textOf(element),value,states,url,edited,attribute:written2}})}var refOfHandle=({handle})=>elementsOf(handle).map(
+element=>describe(element).ref);function readRecords({handle}){const lists=handle?elementsOf(handle).map(recordsIn):[recordsIn()];return lists.flat().map(({element,
+...record})=>({...record,handle:handleOf2(element),text:textOf(element)}))}var marksByObservation=new Map;var askedAboutShadow=new WeakSet;var HIT_TEST_MILLIS=25;var SAMPLES="0.5 0.5,0.04 0.94,0.5 0.97,0.5 0.03,0.96 0.94,0.04 0.5,0.96 \
 0.5,0.5 0.85,0.92 0.08,0.04 0.03".split(",");function onScreen(deadline){const pinned=new Set([document.documentElement,document.body]);for(const[index,shares]of SAMPLES.
 entries())for(const node of index<2||performance.now()<deadline?layersAt(shares):[])pinned.add(node);return pinned}function likelyMargin(budget){if(!document.body||
 document.getElementsByTagName("*")[4e3])return innerHeight;const density=document.body.textContent.length/(document.scrollingElement?.scrollHeight??1);return Math.
@@ -1283,13 +1328,13 @@ querySelector("[aria-busy=true]")||shownIn(document,"iframe, canvas").some(box=>
 function readList(rule,shown){const{rows,others,container,place}=rowsOf(rule);if(!rows.length)confirmEmpty(rule,Boolean(container),shown);else if(others.some(other=>!rule.
 between?.includes(kindOf3(other))))throw new Error("the list has a row of a new kind");const fresh=rows.length?shownLines(document.body,new Set(rows)).filter(line=>!rule.
 surroundings.includes(line)):[];if(fresh.some(line=>/^(sorry\W+)?(no|0) (results|matches)\b/i.test(line)))throw new Error("the page says that nothing was found,\
- so its rows are something else");if(!rule.paged&&offersMoreRows())throw new Error("the list now goes on over more pages");const read2=rows.map(row=>Object.entries(
-rule.fields).map(([key,field])=>[key,readField(place(row,field),field,shown)]));const lost=rule.items&&Object.keys(rule.fields).find((_,index)=>read2.length&&read2.
-every(row=>(row[index][1]??null)===null));if(lost)throw new Error(`no row has ${JSON.stringify(lost)} any more`);return read2.map(row=>""in rule.fields?row[0][1]:
+ so its rows are something else");if(!rule.paged&&offersMoreRows())throw new Error("the list now goes on over more pages");const read3=rows.map(row=>Object.entries(
+rule.fields).map(([key,field])=>[key,readField(place(row,field),field,shown)]));const lost=rule.items&&Object.keys(rule.fields).find((_,index)=>read3.length&&read3.
+every(row=>(row[index][1]??null)===null));if(lost)throw new Error(`no row has ${JSON.stringify(lost)} any more`);return read3.map(row=>""in rule.fields?row[0][1]:
 Object.fromEntries(row.filter(([,value])=>value!==void 0)))}function applyRules(rules){const shown=[];const values=rules.map(({at,list,value,input})=>{try{return list?
 readList(list,shown):value?readSingle(value,shown):input}catch(error){throw new Error(`${at||"the output"}: ${error instanceof Error?error.message:error}`,{cause:error})}});
-return{values,shown}}var LEARNING_MS=300;var LARGEST_LEARNED_PAGE=3e4;var learningDeadline=0;function reproduces(read2,wanted){if(performance.now()>learningDeadline)return false;const sorted=(_,value)=>value?.
-constructor===Object?Object.entries(value).sort():value;try{return JSON.stringify(read2(),sorted)===JSON.stringify(wanted,sorted)}catch{return false}}function selectorsOf(element){
+return{values,shown}}var LEARNING_MS=300;var LARGEST_LEARNED_PAGE=3e4;var learningDeadline=0;function reproduces(read3,wanted){if(performance.now()>learningDeadline)return false;const sorted=(_,value)=>value?.
+constructor===Object?Object.entries(value).sort():value;try{return JSON.stringify(read3(),sorted)===JSON.stringify(wanted,sorted)}catch{return false}}function selectorsOf(element){
 const lasting=name=>name&&!/\d/.test(name);const own=[...element.classList].filter(lasting).slice(0,4).map(name=>`${element.localName}.${CSS.escape(name)}`);return[
 ...lasting(element.id)?[`#${CSS.escape(element.id)}`]:[],...own,CSS.escape(element.localName)]}var placedSelectorsOf=element=>[...selectorsOf(element),...ancestorsOf(
 element).slice(0,3).flatMap(selectorsOf).filter(outer=>/[#.]/.test(outer)).flatMap(outer=>selectorsOf(element).map(own=>`${outer} ${own}`))];function readingsOf(element,value){
@@ -1344,16 +1389,17 @@ test(getComputedStyle(area).overflowY)));if(!areas.length&&!last)return null;end
 scrollTo({top:area.scrollHeight,behavior:"instant"});return{count:rows.length,first,round:(last?.round??0)+1}}async function followingRules(use){try{return await use()}catch(error){throw new Refusal("rule_failed",error instanceof Error?error.message:String(error))}}function rehearse(){
 document.body.innerHTML=`<h1>A</h1><p>B <b>1</b> <a href="https://example.com/">c</a><ul><li>D <button>E</button><li>F <button>E</button></ul>
     <table><tr><th>G<tr><td><code>h</code></table><form><label>I <input></label><label><input type=checkbox> J</label><select><option>K</select></form>`;snapshot(
-{id:0,budget:16e3,whole:false});document.body.replaceChildren()}var calls={snapshot,findText,visibleFrames,locate,readPage,showsWords,textBoxes,describeTarget,findByLocator,
-learnRules,hoverPoint,aim,throughFrame,guardPointer,guardKeys,liftGuard,formValues,watchDrag,wayToDestination,dropPoint,beforeRelease,endDrag,inspectField,beginFill,
-focusBox,setValue,typeSecret,filledValue,resumeFill,pasteText,copiedText,holdsOldText,beginDate,dateWay,stepToDay,dateHeld,blurOthers,hasOtherDates,isCalendarOpen,
-takeFocus,sliderValue,beginSelect,selectNative,isListOpen,alreadyChosen,selectFilter,findOption,unwantedOptions,focusFilter,focusList,blankSpot,isListInTheWay,looksOfTag,
-isMarked,tagToRemove,showsChoice,lacksChoice,markedLabels,beginCheck,isChecked,fileInput,onlyTakesDrops,watchDrop,dropWelcome,beginScroll,scrollRoom,afterWheel,
-rowsInSight,watch,quiet,putOffFor,blurFocused:()=>focusedElement()?.blur(),readByRules:({rules})=>followingRules(()=>applyRules(rules)),scrollForRows:options=>followingRules(
-()=>scrollForRows(options)),rehearse,expectsMore:()=>bridge.laterTimers>0,offersMoreRows,hasControl:()=>currentControl()!==void 0,origin:()=>self.origin,textOfPage:()=>`${document.
-images.length} ${document.body.innerText.slice(0,1e5)}`,chosenControl:()=>describe(currentControl()??choosing.control).ref,stillFilling,bringIntoView:({ref})=>bringTo(
-operable(ref,false).surface,"center"),drawn:()=>nextFrame().then(nextFrame),frameTitle:({handle})=>describeFrame(handles[handle].deref()??document.body).name,extent:()=>({
-x:scrollX,y:scrollY,width:innerWidth,height:Math.max(innerHeight,document.scrollingElement?.scrollHeight??0)})};followChanges(document);var engine_default={async call(name,options,firstRef){
-refNumbers.next=Math.max(refNumbers.next,firstRef);takeChanges();try{const value=await calls[name](options)??null;return JSON.stringify({value,nextRef:refNumbers.
-next})}catch(error){const{code,message,mayPass}=error instanceof Refusal?error:new Refusal("script_error",`the page could not be read: ${error}`);return JSON.stringify(
-{refusal:{code,message,mayPass},nextRef:refNumbers.next})}},element:handle=>handles[handle]?.deref(),adopt:root=>void bridge.roots.set(root.host,root)};return __toCommonJS(engine_exports);})();
+{id:0,budget:16e3,whole:false});document.body.replaceChildren()}var calls={snapshot,findText,visibleFrames,locate,query,readElements,readRecords,refOfHandle,readPage,
+showsWords,textBoxes,describeTarget,findByLocator,learnRules,hoverPoint,aim,throughFrame,guardPointer,guardKeys,liftGuard,formValues,watchDrag,wayToDestination,
+dropPoint,beforeRelease,endDrag,inspectField,beginFill,focusBox,setValue,typeSecret,filledValue,resumeFill,pasteText,copiedText,holdsOldText,beginDate,dateWay,stepToDay,
+dateHeld,blurOthers,hasOtherDates,isCalendarOpen,takeFocus,sliderValue,beginSelect,selectNative,isListOpen,alreadyChosen,selectFilter,findOption,unwantedOptions,
+focusFilter,focusList,blankSpot,isListInTheWay,looksOfTag,isMarked,tagToRemove,showsChoice,lacksChoice,markedLabels,beginCheck,isChecked,fileInput,onlyTakesDrops,
+watchDrop,dropWelcome,beginScroll,scrollRoom,afterWheel,rowsInSight,watch,quiet,putOffFor,blurFocused:()=>focusedElement()?.blur(),readByRules:({rules})=>followingRules(
+()=>applyRules(rules)),scrollForRows:options=>followingRules(()=>scrollForRows(options)),rehearse,expectsMore:()=>bridge.laterTimers>0,offersMoreRows,hasControl:()=>currentControl()!==
+void 0,origin:()=>self.origin,textOfPage:()=>`${document.images.length} ${document.body.innerText.slice(0,1e5)}`,chosenControl:()=>describe(currentControl()??choosing.
+control).ref,stillFilling,bringIntoView:({ref})=>bringTo(operable(ref,false).surface,"center"),drawn:()=>nextFrame().then(nextFrame),frameTitle:({handle})=>describeFrame(
+handles[handle].deref()??document.body).name,extent:()=>({x:scrollX,y:scrollY,width:innerWidth,height:Math.max(innerHeight,document.scrollingElement?.scrollHeight??
+0)})};followChanges(document);var engine_default={async call(name,options,firstRef){refNumbers.next=Math.max(refNumbers.next,firstRef);takeChanges();try{const value=await calls[name](
+options)??null;return JSON.stringify({value,nextRef:refNumbers.next})}catch(error){const{code,message,mayPass}=error instanceof Refusal?error:new Refusal("scrip\
+t_error",`the page could not be read: ${error}`);return JSON.stringify({refusal:{code,message,mayPass},nextRef:refNumbers.next})}},element:handle=>handles[handle]?.
+deref(),adopt:root=>void bridge.roots.set(root.host,root)};return __toCommonJS(engine_exports);})();

@@ -47,7 +47,7 @@ const BY_ROLE = new Map(
 const BY_TAG = new Map(Object.entries({ form: "form", table: "table", ul: "list", ol: "list", menu: "list" }));
 
 /** The header cells of a table, with where each lies. */
-const columnsOf = memoized((table) => {
+export const columnsOf = memoized((table) => {
   const row = headerRowOf(table);
   const cells = [...(row ? contentsOf(row) : [])]
     .filter((cell) => cell instanceof Element)

@@ -1,20 +1,27 @@
 // Selectors. Whatever they match is given a ref, and is then acted on like any other ref.
 
-import { ancestorsOf, nearestAncestors, queryDeep } from "../dom/tree.js";
+import { ancestorsOf, isWithin, nearestAncestors, queryDeep } from "../dom/tree.js";
 import { Refusal } from "../pure/refusal.js";
-import { bestMatches, containsText, fold } from "../pure/text.js";
+import { bestMatches, containsText, fold, setOf } from "../pure/text.js";
 import { describe } from "../refs/description.js";
+import { frontDialog } from "../semantics/dialog.js";
 import { hiddenUntilHover } from "../semantics/hover.js";
 import { NAMED_BY_CONTENT, nameOf } from "../semantics/names.js";
 import { OPERABLE_ROLES, OTHER_ROLES, roleOf } from "../semantics/roles.js";
 import { isVisible } from "../semantics/visibility.js";
-import { visibleText } from "../semantics/visible_text.js";
-import { listedName, listedRole } from "../widgets/control.js";
+import { shownLines, shownText, visibleText } from "../semantics/visible_text.js";
+import { AREAS, listedName, listedRole } from "../widgets/control.js";
 import { isOperable } from "../widgets/pressable.js";
 import { surfaceOf } from "../widgets/surface.js";
+import { controlsOf } from "./line.js";
+import { linesByRecord } from "./record_list.js";
+import { everyLine } from "./walk.js";
+
+const TYPED = setOf("textbox searchbox spinbutton");
 
 /** @param {Element} element */
-const awaitsHover = (element) => !surfaceOf(element) && isOperable(element) && hiddenUntilHover(element) !== undefined;
+export const awaitsHover = (element) =>
+  !surfaceOf(element) && isOperable(element) && hiddenUntilHover(element) !== undefined;
 
 /** Where the pointer happens to rest must not decide which row's button is meant. @param {Element[]} found */
 export function reachable(found) {
@@ -102,6 +109,45 @@ function matchingCss(css) {
   ];
 }
 
+/** The controls that an observation lists. @param {(role: string) => boolean} isWanted */
+export const listedControls = (isWanted) =>
+  everyLine()
+    .flatMap(controlsOf)
+    .flatMap(({ element, role }) => (isWanted(role) ? element : []));
+
+/** By its markup or as it is listed. Any record counts as a row and as a list item. @param {string} written */
+export function withRole(written) {
+  const role = written === "img" ? "image" : written;
+  const records = /^(row|listitem)$/.test(role) ? [...linesByRecord().keys()].map(({ element }) => element) : undefined;
+  const declared = queryDeep("*").filter((element) => roleOf(element) === role);
+  if (role === "dialog") return [...declared, frontDialog()?.element ?? []].flat();
+  if (!records) return [...declared, ...listedControls((listed) => listed === role)];
+  return role === "row" && declared.some(isVisible) ? declared : records;
+}
+
+/** Where no element declares the role and name, what is listed so, or else any control of that name. @param {string} role @param {string} name */
+function listedAs(role, name) {
+  if (role === "dialog")
+    return withRole(role).filter((dialog) => isVisible(dialog) && containsText(shownText(dialog), name));
+  if (!/^(row|listitem)$/.test(role)) {
+    const own = named(
+      listedControls((listed) => listed === role),
+      name,
+    );
+    const mayStandIn = role === "clickable" || OPERABLE_ROLES.has(role);
+    const isAlike = (/** @type {string} */ listed) => !AREAS.has(listed) && TYPED.has(listed) === TYPED.has(role);
+    return own.length || !mayStandIn ? own : named(listedControls(isAlike), `"${name.replace(/^"(.*)"$/s, "$1")}"`);
+  }
+  const records = [...linesByRecord().keys()].map(({ element }) => element);
+  const holding = records.filter((record) => containsText(shownText(record), name.replace(/^"(.*)"$/s, "$1")));
+  const exact = holding.filter((record) => shownLines(record).some((line) => fold(line) === fold(name)));
+  const found = exact.length ? exact : holding;
+  return found.filter((record) => !found.some((inner) => inner !== record && isWithin(inner, record)));
+}
+
+/** @param {string} word */
+const isRole = (word) => OPERABLE_ROLES.has(word) || OTHER_ROLES.has(word) || word === "clickable";
+
 /** @param {string} selector @returns {Element[]} */
 function matchingPart(selector) {
   const [, form = "", rest = ""] = /^\s*([a-z]+)\s*=(.*)$/is.exec(selector) ?? [];
@@ -111,19 +157,27 @@ function matchingPart(selector) {
   if (kind === "css") return matchingCss(rest);
   if (kind === "xpath") return atXPath(rest);
   if (kind === "text") return withText(rest);
+  if (kind === "role") {
+    const [, role = "", name] = /^\s*(\w+)\s*(?:\[name=(.*?)i?\])?\s*$/s.exec(rest) ?? [];
+    if (isRole(role)) return name ? matchingPart(`${role}=${name}`) : [...new Set(withRole(role))];
+  }
   if (kind === "placeholder")
     return bestMatches(shown(queryDeep("[placeholder]")), (field) => field.getAttribute("placeholder") ?? "", rest);
-  if (kind === "label")
-    return named(shown(queryDeep("input, select, textarea, [aria-label], [aria-labelledby]")), rest);
-  if (OPERABLE_ROLES.has(kind) || OTHER_ROLES.has(kind)) {
+  if (kind === "label") {
+    const declared = named(shown(queryDeep("input, select, textarea, [aria-label], [aria-labelledby]")), rest);
+    return declared.length
+      ? declared
+      : named(
+          listedControls((role) => !AREAS.has(role) && role !== "link"),
+          rest,
+        );
+  }
+  if (isRole(kind)) {
     const [role, all] = [kind === "img" ? "image" : kind, queryDeep("*")];
     const declared = named(shown(all.filter((element) => roleOf(element) === role)), rest);
-    if (declared.length || !/^(link|checkbox|radio|switch)$/.test(role)) return declared;
-    return named(
-      all.filter((element) => isVisible(element) && isOperable(element) && listedRole(element) === role),
-      rest,
-    );
+    return declared.length && role !== "row" ? declared : [...new Set(listedAs(role, rest))];
   }
+  if (kind === "role") throw new Refusal("invalid_selector", `${JSON.stringify(rest)} is not a role`);
   if (kind)
     throw new Refusal(
       "invalid_selector",
@@ -135,7 +189,11 @@ function matchingPart(selector) {
 /** @param {{selector: string}} options */
 export function locate({ selector }) {
   const found = matching(selector);
-  const visible = reachable(found);
+  const reached = reachable(found);
+  // Of several, those that a dialog covers cannot be meant.
+  const dialog = reached.length > 1 ? frontDialog() : null;
+  const inFront = dialog ? reached.filter((element) => isWithin(element, dialog.element)) : [];
+  const visible = inFront.length ? inFront : reached;
   const listed = visible.length ? visible : found;
   return {
     visible: visible.length,

@@ -346,8 +346,8 @@ impl Actor {
             Action::Evaluate { expression } => {
                 outcome.value = evaluate(engine, tab, expression).await?.map(ActionValue::Json)
             }
-            // The executor makes the Markdown.
-            Action::Read {} => {}
+            // The executor makes the Markdown, and runs the code.
+            Action::Read {} | Action::Code { .. } => {}
             Action::NewTab { .. } | Action::SwitchTab { .. } | Action::CloseTab { .. } | Action::Dialog { .. } => {}
         }
         Ok(())

@@ -29,11 +29,12 @@ const MOST_FRAMES: usize = 20;
 pub const FRAME_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The calls that can make refs. A refusal may be followed by an observation, but makes none itself.
-const MAKES_REFS: [&str; 12] = [
+const MAKES_REFS: &[&str] = &[
     "beginDate",
     "stepToDay",
     "tagToRemove",
     "chosenControl",
+    "refOfHandle",
     "snapshot",
     "findText",
     "locate",

@@ -7,4 +7,4 @@ mod target;
 
 pub use calls::{Engine, FRAME_TIMEOUT};
 pub use frame::{Frame, FrameElement, Placement, export, outward, top_of};
-pub use target::{Target, find_by_locator, locate, resolve};
+pub use target::{Target, find_by_locator, locate, resolve, target_of};

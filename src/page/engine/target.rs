@@ -76,7 +76,7 @@ pub async fn resolve(engine: &Engine, place: &Place) -> Result<Option<Resolved>>
     Ok(Some(Resolved { target, element: exported(element, engine.redactor(), Placement::TOP), setting }))
 }
 
-fn target_of(engine: &Engine, written: &str) -> Result<Target> {
+pub fn target_of(engine: &Engine, written: &str) -> Result<Target> {
     let reference = written.trim().trim_matches(['[', ']', '@']).trim_start_matches("ref=");
     let frame = match engine.owner_of(reference) {
         RefOwner::Frame(frame) => frame,

@@ -106,6 +106,7 @@ export function resultCard(run, choose) {
       : run.answer && h("p", {}, run.answer),
     run.fallback && h("p", { class: "callout" }, `The agent took over, because ${run.fallback.message}.${repair}`),
     run.failed_requests.slice(0, 5).map((request) => h("p", { class: "callout warn" }, failureInWords(request))),
+    run.partial && h("p", { class: "callout warn" }, "The run did not finish. This is only what it had by then."),
     outputOf(run),
     run.evidence.length
       ? [h("h3", {}, "Evidence"), h("ul", { class: "quotes" }, run.evidence.map(quote))]

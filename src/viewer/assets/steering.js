@@ -1,9 +1,9 @@
 // What a person can do to a run: stop it, take over, answer it, and keep it as a function.
 
 import { access, call, urlOf } from "./api.js";
-import { button, copy, h, linkButtons, quiet } from "./dom.js";
+import { button, code, copy, h, linkButtons, quiet } from "./dom.js";
 import { ask, field, form } from "./forms.js";
-import { actionInWords } from "./steps.js";
+import { actionInWords, codeOf } from "./steps.js";
 import { heldRequest } from "./writes.js";
 
 /** @param {Run} run */
@@ -81,6 +81,16 @@ export function waitingCard({ id, waiting_for: waiting }, refresh) {
     );
   if (waiting.type === "question")
     return frame("The agent asks", h("p", {}, waiting.question), form("Answer", resume, message));
+  if (waiting.type === "tool")
+    return frame(
+      `Waiting for the tool ${waiting.name}`,
+      code(JSON.stringify(waiting.input, null, 2)),
+      form(
+        "Send result",
+        resume,
+        field("Result", "result", { rows: 3, hint: "The program that started the run usually sends this." }),
+      ),
+    );
   if (waiting.type === "paused")
     return frame(
       "Paused",
@@ -115,6 +125,7 @@ export function waitingCard({ id, waiting_for: waiting }, refresh) {
         waiting.targets.find((target) => target.ref === action.ref),
         Infinity,
       ),
+      codeOf(action),
     ),
   );
   const why = h("p", {}, `Asked because ${waiting.cause}.`, waiting.reason && ` The model says: ${waiting.reason}`);

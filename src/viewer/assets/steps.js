@@ -9,7 +9,7 @@ const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1)
 
 /** @param {Record<string, unknown>} action @param {Schemas["Element"] | null | undefined} target @param {number} limit @returns {Content} */
 export function actionInWords({ type, ...fields }, target, limit) {
-  const said = ["output", "evidence", "rows", "answer", "into", ...(target ? ["ref", "selector"] : [])];
+  const said = ["code", "output", "evidence", "rows", "answer", "into", ...(target ? ["ref", "selector"] : [])];
   const rest = Object.entries(fields).filter(
     ([name, value]) => value !== null && !said.includes(name) && !(name === "success" && value),
   );
@@ -25,6 +25,26 @@ export function actionInWords({ type, ...fields }, target, limit) {
   ];
 }
 
+/** Each action of a step, followed by those that it performed if it is code. @param {ActionRecord[]} records */
+function withPerformed(records) {
+  /** @type {ActionRecord[][]} */
+  const groups = [];
+  for (const record of records) {
+    if (record.line) groups.at(-1)?.push(record);
+    else groups.push([record]);
+  }
+  return groups;
+}
+
+/** @param {Record<string, unknown>} action */
+export const codeOf = ({ code }) =>
+  typeof code === "string" &&
+  h(
+    "ol",
+    { class: "code mono", tabindex: 0 },
+    code.split("\n").map((line) => h("li", {}, line)),
+  );
+
 /** @param {Step[]} steps @param {number} marked @param {(step: number) => void} choose */
 export function timeline(steps, marked, choose) {
   const row = (/** @type {Step} */ step) => {
@@ -36,7 +56,11 @@ export function timeline(steps, marked, choose) {
         status !== "succeeded" && [" ", badge(status)],
       );
     const lines = [
-      step.actions.map(line),
+      withPerformed(step.actions).map(([record, ...performed]) => [
+        line(record),
+        performed.length > 0 &&
+          quiet(`It performed ${performed.length} ${performed.length === 1 ? "action" : "actions"}`),
+      ]),
       step.error && h("span", { class: "did-fail" }, "No usable reply"),
       step.reason && quiet(clip(step.reason, 140)),
     ];
@@ -80,7 +104,7 @@ export function stepPicture(run, step, steps, choose) {
     step.has_screenshot ? picture : h("p", { class: "empty" }, "The page could not be pictured at this step."),
   );
   picture.onload = () =>
-    step.actions.forEach(({ target, action }, index) => {
+    withPerformed(step.actions).forEach(([{ target, action }], index) => {
       const box = target?.box ?? (typeof action.x === "number" ? [action.x - 8, Number(action.y) - 8, 16, 16] : null);
       if (!box) return;
       const [left, top, width, height] = box.map(
@@ -147,14 +171,31 @@ export function stepDetails({
   reply,
   observation,
 }) {
-  const action = (/** @type {ActionRecord} */ record) =>
-    h("li", {}, actionInWords(record.action, record.target, 400), " ", badge(record.status), effectsOf(record));
+  /** @param {ActionRecord[]} records @returns {HTMLElement} */
+  const action = ([record, ...performed]) =>
+    h(
+      "li",
+      {},
+      record.line && quiet(`Line ${record.line}: `),
+      actionInWords(record.action, record.target, 400),
+      record.line && record.setting?.row[0] && quiet(` in “${clip(record.setting.row[0], 60)}”`),
+      " ",
+      badge(record.status),
+      codeOf(record.action),
+      effectsOf(record),
+      performed.length > 0 &&
+        h(
+          "ol",
+          { class: "actions performed", tabindex: 0 },
+          performed.map((one) => action([one])),
+        ),
+    );
   const tokens = `${usage.input_tokens.toLocaleString()} in, ${usage.output_tokens.toLocaleString()} out${usage.cached_tokens ? `, ${usage.cached_tokens.toLocaleString()} cached` : ""}`;
   return card(
     `Step ${number}${source === "model" ? "" : `, from the ${source}`}`,
     reason && h("p", {}, reason),
     error && problem(error.message),
-    h("ol", { class: "actions" }, actions.map(action)),
+    h("ol", { class: "actions" }, withPerformed(actions).map(action)),
     facts({
       Page: observation.title || null,
       Observing: duration(timings.observe_ms),

@@ -39,6 +39,21 @@ let id: string;
 }
 assert.equal((await client.request<{ status: string }>("GET", `/sessions/${id}`)).status, "closed");
 
+const member = {
+  parameters: z.object({ number: z.number() }),
+  run({ number }: { number: number }) {
+    if (number !== 8) throw new Error("no such member");
+    return "Eve";
+  },
+};
+const files = [{ name: "members.txt", text: "7, 8" }];
+assert.ok((await client.agent.run("Sign up the member", { url: SITE, tools: { member }, files })).verified);
+{
+  await using session = await client.session();
+  await session.goto(SITE);
+  assert.equal((await session.act("Type Flo")).value, "Flo");
+}
+
 await assert.rejects(client.agent.run("Impossible"), RunFailed);
 await assert.rejects(
   client.agent.run("x", { max_steps: 0 }),

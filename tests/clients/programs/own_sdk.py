@@ -48,6 +48,20 @@ with client.session(vault_id=vault.id) as session:
     assert session.scrape(Ticket).output.ticket == 4417
 assert session.info.status == "closed"
 
+
+def member(number: int) -> str:
+    """The name of a member."""
+    if number != 8:
+        raise LookupError("no such member")
+    return "Eve"
+
+
+Path("members.txt").write_text("7, 8")
+assert client.agent.run("Sign up the member", url=SITE, tools=[member], files=["members.txt"]).verified
+with client.session() as session:
+    session.goto(SITE)
+    assert session.act(instruction="Type Flo").value == "Flo"
+
 with pytest.raises(RunFailed, match="gave_up"):
     client.agent.run("Impossible")
 with pytest.raises(InvalidRequest, match="max_step"):

@@ -81,6 +81,12 @@ class Action21(BaseModel):
     type: Literal["evaluate"]
 
 
+class Action22(BaseModel):
+    code: str
+    inputs: Annotated[dict[str, Any] | None, Field(description="The code's `inputs`.")] = None
+    type: Literal["code"]
+
+
 class Binary(RootModel[bytes]):
     root: Annotated[bytes, Field(description="Bytes.")]
 
@@ -239,6 +245,15 @@ class Failure(BaseModel):
     message: Annotated[str, Field(description="What happened and what to try.")]
 
 
+class GivenFile(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+    )
+    name: str
+    text: str | None = None
+    base64: str | None = None
+
+
 class Header(BaseModel):
     name: str
     value: str
@@ -259,6 +274,17 @@ class InboundMessage(BaseModel):
         str | None,
         Field(description="The provider's id. A message that is delivered twice is kept once."),
     ] = None
+
+
+class Instruction(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+    )
+    instruction: Annotated[
+        str,
+        Field(description='What to do, such as "Choose the blue one". It may have a vault\'s placeholders.'),
+    ]
+    model: Annotated[str | None, Field(description="By default the service's.")] = None
 
 
 class Language(RootModel[Literal["python", "typescript"]]):
@@ -625,6 +651,21 @@ class Timings(BaseModel):
     act_ms: Annotated[int, Field(ge=0)]
 
 
+class Tool(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+    )
+    name: Annotated[str, Field(description="Letters, digits, `_` and `-`.")]
+    description: Annotated[
+        str | None,
+        Field(description="Tells the model what it does, and when to use it."),
+    ] = None
+    parameters: Annotated[
+        Any | None,
+        Field(description="A JSON Schema of its input. By default it takes none."),
+    ] = None
+
+
 class Upload(BaseModel):
     file: Annotated[bytes, Field(description="At most 100 MiB.")]
 
@@ -678,6 +719,13 @@ class Waiting1(BaseModel):
 
 
 class Waiting3(BaseModel):
+    id: str | None = None
+    name: str
+    input: Any
+    type: Literal["tool"]
+
+
+class Waiting4(BaseModel):
     id: str | None = None
     type: Literal["paused"]
 
@@ -774,7 +822,13 @@ class Conclusion(BaseModel):
     answer: str | None
     output: Annotated[
         Any,
-        Field(description="Valid against `response_format`. Null unless the run succeeded."),
+        Field(description="Valid against `response_format`. Null unless the run succeeded or is `partial`."),
+    ]
+    partial: Annotated[
+        bool,
+        Field(
+            description="True if the run failed, and `output` has the rows that it had by then. It may then not fit the schema."
+        ),
     ]
     verified: Annotated[
         bool,
@@ -979,27 +1033,6 @@ class NewFunction(BaseModel):
     ] = None
 
 
-class Observation(BaseModel):
-    url: str
-    title: str
-    snapshot: Annotated[
-        str,
-        Field(
-            description='The visible text in reading order, with each operable element written `role "name" [ref=e12]`.'
-        ),
-    ]
-    elements: Annotated[list[Element], Field(description="The elements that have a ref in `snapshot`.")]
-    tabs: list[Tab]
-    dialog: Dialog | None = None
-    truncated: Annotated[
-        bool,
-        Field(description="Whether anything was left out. The snapshot says where."),
-    ]
-    next_cursor: Annotated[str | None, Field(description="Reads on from the first thing left out.")] = None
-    screenshot: Annotated[str | None, Field(description="A JPEG in base64, if asked for.")] = None
-    missing: Annotated[list[str], Field(description="Parts that could not be had, and why.")]
-
-
 class ObserveOptions(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
@@ -1015,6 +1048,11 @@ class ObserveOptions(BaseModel):
     ] = None
     cursor: Annotated[str | None, Field(description="A `next_cursor`, to read on from there.")] = None
     screenshot: Annotated[bool | None, Field(description="Adds a JPEG of the viewport.")] = None
+    instruction: Annotated[
+        str | None,
+        Field(description="What to look for, in words. A model then suggests `actions`."),
+    ] = None
+    model: Annotated[str | None, Field(description="For `instruction`. By default the service's.")] = None
 
 
 class OriginStorage(BaseModel):
@@ -1083,6 +1121,11 @@ class Resumption(BaseModel):
     approve: Annotated[bool | None, Field(description="Needed if the run waits for approval.")] = None
     remember: bool | list[str] | None = None
     message: Annotated[str | None, Field(description="An answer or an instruction for the model.")] = None
+    result: Annotated[
+        Any | None,
+        Field(description="What a tool returned. The model is told not to trust it, as with a page."),
+    ] = None
+    error: Annotated[str | None, Field(description="Why a tool failed.")] = None
 
 
 class Scraped(BaseModel):
@@ -1361,7 +1404,7 @@ class Outcome(BaseModel):
     value: Annotated[
         Any | None,
         Field(
-            description="What `evaluate`, `read`, `find` and `scroll` found, and what `fill` and `select` read back."
+            description="What `evaluate`, `read`, `find` and `scroll` found, what `fill` and `select` read back, and the `output` and `log`\nof `code`."
         ),
     ] = None
 
@@ -1459,6 +1502,7 @@ class RunRequest(BaseModel):
             | Action19
             | Action20
             | Action21
+            | Action22
         ]
         | None,
         Field(
@@ -1466,6 +1510,24 @@ class RunRequest(BaseModel):
         ),
     ] = None
     allow_evaluate: Annotated[bool | None, Field(description="Lets the model run JavaScript in pages.")] = None
+    code: Annotated[
+        bool | None,
+        Field(description="Whether the model may write code steps. Default true."),
+    ] = None
+    tools: Annotated[
+        list[Tool] | None,
+        Field(
+            description="Functions of yours that the model may call. The run then waits for their result.",
+            max_length=32,
+        ),
+    ] = None
+    files: Annotated[
+        list[GivenFile] | None,
+        Field(
+            description="For the model to upload or read. With them, the body may have 100 MiB.",
+            max_length=20,
+        ),
+    ] = None
     allowed_domains: Annotated[
         list[str] | None,
         Field(description="Narrows where the browser connects while the run lasts."),
@@ -1476,6 +1538,15 @@ class RunRequest(BaseModel):
         bool | None,
         Field(description="For the run's own session: keeps the whole screencast for the replay."),
     ] = None
+    proxy: ProxySettings | None = None
+    locale: Annotated[str | None, Field(description="For the run's own session.")] = None
+    timezone: Annotated[str | None, Field(description="For the run's own session.")] = None
+    user_agent: Annotated[str | None, Field(description="For the run's own session.")] = None
+    headers: Annotated[
+        dict[str, str] | None,
+        Field(description="For the run's own session. Their values are never shown again."),
+    ] = None
+    header_sites: Annotated[list[str] | None, Field(description="For the run's own session.")] = None
     webhook_url: Annotated[str | None, Field(description="Gets `run.waiting` and `run.finished`.")] = None
     metadata: Annotated[Any | None, Field(description="Anything of yours, up to 16 kB.")] = None
 
@@ -1503,34 +1574,58 @@ class Session(SessionSettings):
     closed_at: AwareDatetime | None = None
 
 
+class Suggestion(BaseModel):
+    description: str
+    action: Annotated[
+        Action1
+        | Action2
+        | Action3
+        | Action4
+        | Action5
+        | Action6
+        | Action7
+        | Action8
+        | Action9
+        | Action10
+        | Action11
+        | Action12
+        | Action13
+        | Action14
+        | Action15
+        | Action16
+        | Action17
+        | Action18
+        | Action19
+        | Action20
+        | Action21
+        | Action22,
+        Field(
+            description="An element is named by `ref`, from an observation, or by `selector`: CSS, `xpath=…`, `text=…`, `label=…`,\n`placeholder=…`, or `ROLE=NAME` such as `button=Search`."
+        ),
+    ]
+
+
 class ActionRecord(Outcome):
     action: Annotated[
         dict[str, Any],
         Field(
-            description="A page action, or one of the agent's own: `done`, `ask`, `collect`, `look`, `inbox` or `extract`."
+            description="A page action, or one of the agent's own: `done`, `ask`, `collect`, `call`, `look`, `inbox` or `extract`."
         ),
     ]
     status: Literal["succeeded", "failed", "skipped", "unknown"]
+    line: Annotated[
+        int | None,
+        Field(
+            description="The line that performed it, in the `code` action before it.",
+            ge=0,
+        ),
+    ] = None
     learned: Annotated[
         list[Any] | None,
         Field(
             description="Where on the page the values of a `done` or `collect` were, in case the run becomes a function."
         ),
     ] = None
-
-
-class ActionResult(Outcome):
-    number: Annotated[
-        int,
-        Field(
-            description="How many actions have been made by hand in this session, with this one.",
-            ge=0,
-        ),
-    ]
-    observation: Annotated[
-        Observation,
-        Field(description="The page, once what the action started had settled."),
-    ]
 
 
 class Item9(Conclusion):
@@ -1547,7 +1642,7 @@ class Item9(Conclusion):
     usage: Usage
     steps: Annotated[int, Field(description="How many there are so far.")]
     plan: list[str] | None = None
-    waiting_for: Waiting1 | Waiting2 | Waiting3 | None = None
+    waiting_for: Waiting1 | Waiting2 | Waiting3 | Waiting4 | None = None
     pause_requested: Annotated[
         bool,
         Field(description="True from a pause until the step under way has stopped."),
@@ -1598,6 +1693,32 @@ class ListStep(BaseModel):
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
+class Observation(BaseModel):
+    url: str
+    title: str
+    snapshot: Annotated[
+        str,
+        Field(
+            description='The visible text in reading order, with each operable element written `role "name" [ref=e12]`.'
+        ),
+    ]
+    elements: Annotated[list[Element], Field(description="The elements that have a ref in `snapshot`.")]
+    tabs: list[Tab]
+    dialog: Dialog | None = None
+    truncated: Annotated[
+        bool,
+        Field(description="Whether anything was left out. The snapshot says where."),
+    ]
+    next_cursor: Annotated[str | None, Field(description="Reads on from the first thing left out.")] = None
+    screenshot: Annotated[str | None, Field(description="A JPEG in base64, if asked for.")] = None
+    missing: Annotated[list[str], Field(description="Parts that could not be had, and why.")]
+    actions: Annotated[
+        list[Suggestion] | None,
+        Field(description="For an `instruction`, the best first."),
+    ] = None
+    usage: Usage | None = None
+
+
 class Run(Conclusion):
     id: str
     session_id: str | None = None
@@ -1612,7 +1733,7 @@ class Run(Conclusion):
     usage: Usage
     steps: Annotated[int, Field(description="How many there are so far.")]
     plan: list[str] | None = None
-    waiting_for: Waiting1 | Waiting2 | Waiting3 | None = None
+    waiting_for: Waiting1 | Waiting2 | Waiting3 | Waiting4 | None = None
     pause_requested: Annotated[
         bool,
         Field(description="True from a pause until the step under way has stopped."),
@@ -1651,3 +1772,22 @@ class Step(BaseModel):
     error: Failure | None = None
     usage: Usage
     timings: Timings
+
+
+class ActionResult(Outcome):
+    number: Annotated[
+        int,
+        Field(
+            description="How many actions have been made by hand in this session, with this one.",
+            ge=0,
+        ),
+    ]
+    performed: Annotated[
+        list[ActionRecord] | None,
+        Field(description="For `code` and for an instruction, each action that it led to."),
+    ] = None
+    usage: Usage | None = None
+    observation: Annotated[
+        Observation,
+        Field(description="The page, once what the action started had settled."),
+    ]

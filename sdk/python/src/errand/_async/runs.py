@@ -1,11 +1,14 @@
 """Agents and their runs."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, Generic
 
 from .. import models
-from ..errors import RunFailed
+from ..errors import Conflict, RunFailed
 from ..results import Event, Format, Result, T, schema_of, typed
+from ..tools import Tool, answer_async, attached, declaration
 from .requests import AsyncRequests
 from .transport import AsyncTransport
 
@@ -13,7 +16,11 @@ from .transport import AsyncTransport
 class AsyncRun(Generic[T]):
     """A run that has been started. `info` is the run as it was last seen."""
 
-    def __init__(self, transport: AsyncTransport, info: models.Run, response_format: Format[T]) -> None:
+    def __init__(
+        self, transport: AsyncTransport, info: models.Run, response_format: Format[T], tools: Sequence[Tool] = ()
+    ) -> None:
+        self._served: set[str | None] = set()
+        self._tools = {tool.__name__: tool for tool in tools}
         self._transport, self._format, self._path = transport, response_format, f"/runs/{info.id}"
         self.id, self.info, self.requests = info.id, info, AsyncRequests(transport, self._path)
 
@@ -21,11 +28,24 @@ class AsyncRun(Generic[T]):
         self.info = await self._transport.call(models.Run, method, self._path + path, body)
         return self.info
 
+    async def _serve_tool(self) -> bool:
+        """Answers the call of a tool that the run waits for, if it does."""
+        waiting = self.info.waiting_for
+        if not (waiting and waiting.type == "tool" and waiting.name in self._tools) or waiting.id in self._served:
+            return False
+        self._served.add(waiting.id)
+        answer = await answer_async(self._tools[waiting.name], waiting.input)
+        # The run may have been cancelled meanwhile.
+        with suppress(Conflict):
+            await self._update("POST", "/resume", {"waiting_id": waiting.id, **answer})
+        return True
+
     async def events(self, after: int = 0) -> AsyncIterator[Event]:
         """Every event once and in order, through lost connections, to `run.finished`."""
         async for event in self._transport.events(f"{self._path}/events", after):
             if event.name == "run.waiting":
                 self.info = models.Run.model_validate(event.data)
+                await self._serve_tool()
             yield event
 
     def steps(self) -> AsyncIterator[models.Step]:
@@ -33,7 +53,7 @@ class AsyncRun(Generic[T]):
 
     async def wait(self) -> models.Run:
         """Returns once the run has ended or needs a person."""
-        while (await self._update("GET", "?wait=50")).status in ("queued", "running"):
+        while (await self._update("GET", "?wait=50")).status in ("queued", "running") or await self._serve_tool():
             pass
         return self.info
 
@@ -72,9 +92,19 @@ class AsyncAgent:
     def __init__(self, transport: AsyncTransport, session_id: str | None = None) -> None:
         self._transport, self._session_id = transport, session_id
 
-    async def start(self, task: str, response_format: Format[T] = None, **options: Any) -> AsyncRun[T]:
+    async def start(
+        self,
+        task: str,
+        response_format: Format[T] = None,
+        tools: Sequence[Tool] = (),
+        files: Sequence[str | Path] = (),
+        **options: Any,
+    ) -> AsyncRun[T]:
+        """The model may call each of `tools`, for as long as the run is waited for or its events are read."""
         body = {"task": task, "session_id": self._session_id, "response_format": schema_of(response_format), **options}
-        return AsyncRun(self._transport, await self._transport.call(models.Run, "POST", "/runs", body), response_format)
+        body |= {"tools": [declaration(tool) for tool in tools] or None, "files": attached(files) or None}
+        info = await self._transport.call(models.Run, "POST", "/runs", body)
+        return AsyncRun(self._transport, info, response_format, tools)
 
     async def run(self, task: str, response_format: Format[T] = None, **options: Any) -> Result[T]:
         return await (await self.start(task, response_format, **options)).result()

@@ -43,11 +43,10 @@ class AsyncSession:
     async def observe(self, **options: Any) -> models.Observation:
         return await self._transport.call(models.Observation, "POST", f"{self._path}/observe", options)
 
-    async def act(self, type: str, **fields: Any) -> models.ActionResult:
-        """Performs any action, and raises `ActionFailed` if it did not happen."""
-        result = await self._transport.call(
-            models.ActionResult, "POST", f"{self._path}/actions", {"type": type, **fields}
-        )
+    async def act(self, type: str | None = None, **fields: Any) -> models.ActionResult:
+        """Performs any action, or with no `type` an `instruction` in words. Raises `ActionFailed` if it did not happen."""
+        path, body = ("actions", {"type": type, **fields}) if type else ("act", fields)
+        result = await self._transport.call(models.ActionResult, "POST", f"{self._path}/{path}", body)
         self._actions = result.number
         if result.error:
             raise ActionFailed(result.error, result)

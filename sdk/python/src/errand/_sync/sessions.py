@@ -40,9 +40,10 @@ class Session:
     def observe(self, **options: Any) -> models.Observation:
         return self._transport.call(models.Observation, "POST", f"{self._path}/observe", options)
 
-    def act(self, type: str, **fields: Any) -> models.ActionResult:
-        """Performs any action, and raises `ActionFailed` if it did not happen."""
-        result = self._transport.call(models.ActionResult, "POST", f"{self._path}/actions", {"type": type, **fields})
+    def act(self, type: str | None = None, **fields: Any) -> models.ActionResult:
+        """Performs any action, or with no `type` an `instruction` in words. Raises `ActionFailed` if it did not happen."""
+        path, body = ("actions", {"type": type, **fields}) if type else ("act", fields)
+        result = self._transport.call(models.ActionResult, "POST", f"{self._path}/{path}", body)
         self._actions = result.number
         if result.error:
             raise ActionFailed(result.error, result)
