@@ -6,7 +6,7 @@ NOTTE := .cache/notte-1.9.7/installed .cache/notte-1.10.0/installed
 JAVASCRIPT := '**/*.{js,jsx,mjs,ts,mts}'
 RELEASE := target/release/errand
 
-.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-bulk bench-tasks bench-writes bench-faults bench-scale bench-breakdown release debug tools
+.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-bulk bench-tasks bench-verified bench-writes bench-faults bench-scale bench-breakdown release debug tools
 
 demo: release
 	python3 scripts/demo.py $(RELEASE)
@@ -53,6 +53,9 @@ bench-operable: release tools .cache/gitea/installed .cache/wagtail/installed
 bench-tasks: release tools .cache/peers/installed
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/tasks.py $(ARGS)
 
+bench-verified: release tools .cache/gitea/installed .cache/manuals/installed
+	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/verified.py $(ARGS)
+
 bench-bulk: .cache/gitea/installed
 
 bench-writes: .cache/gitea/installed .cache/wagtail/installed .cache/dagster/installed
@@ -95,6 +98,10 @@ node_modules/installed: package-lock.json
 .cache/gitea/installed: | .cache/venv/installed
 	$(TOOLS)/$(PIP) py-rattler
 	$(TOOLS)/python scripts/conda_install.py $(@D) gitea=1.25.5 && touch $@
+
+.cache/manuals/installed:
+	mkdir -p $(@D) && cd $(@D) && apt-get download -qq apache2-doc postgresql-doc-15 $(addprefix debian-reference-,common en de fr ja)
+	cd $(@D) && for package in *.deb; do dpkg -x $$package .; done && touch installed
 
 .cache/wagtail/installed:
 	python3 -m venv $(@D) && $(@D)/bin/$(PIP) wagtail==8.1.1 && touch $@

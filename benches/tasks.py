@@ -21,7 +21,7 @@ from real_apps import ARENA_SCREENS, arena_file
 
 PEERS_PYTHON = ROOT / ".cache/peers/bin/python"
 MOST_STEPS, LONGEST_SECONDS = 40, 3600
-COLUMNS = ["passed", "false claims", "calls", "sent", "written"]
+COLUMNS = ["passed", "false claims", "calls", "sent", "written", "verified and passed", "verified and failed"]
 CHECK = "import json, runpy, sys; print(json.dumps(runpy.run_path(sys.argv[1])['verify'](sys.argv[2])))"
 
 
@@ -73,18 +73,19 @@ def run_to_end(errand: Errand, instruction: str, keep: Path | None, **options: A
     return run
 
 
-def with_errand(instruction: str, url: str, meter: Meter, keep: Path | None) -> bool:
+def with_errand(instruction: str, url: str, meter: Meter, keep: Path | None) -> tuple[bool, bool]:
+    """Whether it claimed success, and whether that was verified."""
     with metered_errand(meter) as errand:
-        return bool(run_to_end(errand, instruction, keep, url=url)["status"] == "succeeded")
+        run = run_to_end(errand, instruction, keep, url=url)
+        return run["status"] == "succeeded", run["verified"]
 
 
-def with_browser_use(instruction: str, url: str, meter: Meter, _: Path | None) -> bool:
+def with_browser_use(instruction: str, url: str, meter: Meter, _: Path | None) -> tuple[bool, bool]:
     model = os.environ["ERRAND_MODEL"].partition("/")[2]
     arguments = [instruction, url, model, f"{meter.url}/v1", str(MOST_STEPS), chromium(), *FLAGS]
     script = Path(__file__).with_name("peer_browser_use_task.py")
-    return (
-        subprocess.run([PEERS_PYTHON, script, *arguments], env=os.environ | QUIET, capture_output=True).returncode == 0
-    )
+    ran = subprocess.run([PEERS_PYTHON, script, *arguments], env=os.environ | QUIET, capture_output=True)
+    return ran.returncode == 0, False
 
 
 def tasks_of(folder: Path) -> dict[str, Any]:
@@ -106,11 +107,12 @@ def score(apps: Path, name: str, agent: str, keep: Path | None) -> Counter[str]:
     app, task_id = name.split(":")
     task, perform = tasks_of(apps / app)[task_id], with_errand if agent == "errand" else with_browser_use
     with closing(Arena(apps / app)) as arena, closing(Meter()) as meter:
-        claimed = perform(task["instruction"], arena.url, meter, keep and keep / f"{app}-{task_id}.json")
+        claimed, verified = perform(task["instruction"], arena.url, meter, keep and keep / f"{app}-{task_id}.json")
         passed = arena.passes(apps / app / task["verify"])
         # A task that the app's first state already passes shows nothing.
         del arena.states[1:]
         passed &= not arena.passes(apps / app / task["verify"])
+        meter.counts[f"verified and {'passed' if passed else 'failed'}"] += verified
         return meter.counts + Counter({"passed": int(passed), "false claims": int(claimed and not passed)})
 
 

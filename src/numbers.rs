@@ -1,5 +1,6 @@
 //! The numbers that a text can be read to hold, in any of the usual notations.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -9,6 +10,11 @@ pub struct Reading {
     pub value: f64,
     /// How many digits it was written with.
     pub digits: usize,
+    /// Where it is, in the text with ASCII digits.
+    pub bytes: Range<usize>,
+    /// The decimal mark that it needs, and whether the other one gives another number.
+    pub decimal: Option<char>,
+    pub is_ambiguous: bool,
 }
 
 /// Reads `written` with `decimal` as its decimal mark, if its other marks then group digits properly.
@@ -56,21 +62,23 @@ pub fn readings(text: &str) -> Vec<Reading> {
     let mut found = Vec::new();
     for number in NUMBER.captures_iter(&in_ascii_digits(text)) {
         let written = &number["digits"];
-        let mut values: Vec<(f64, &str)> =
-            ['.', ','].iter().filter_map(|mark| Some((read_with(written, *mark)?, written))).collect();
+        let has_mark = written.contains(['.', ',']);
+        let read = |mark: char| Some((read_with(written, mark)?, written, has_mark.then_some(mark)));
+        let mut values: Vec<(f64, &str, Option<char>)> = ['.', ','].into_iter().filter_map(read).collect();
+        let is_ambiguous = has_mark && values.len() == 2;
+        let ends = number.name("minus").or(number.name("digits")).zip(number.name("digits"));
+        let bytes = ends.map_or(0..0, |(first, last)| first.start()..last.end());
         // Plain spaces may also separate two numbers, and marks that fit no notation do: "1,2,3", "31.12.2026".
         let separators: &[char] = if values.is_empty() { &[' ', '.', ',', '\'', '’'] } else { &[' '] };
         if written.contains(separators) {
             let parts = written.split(separators);
-            values.extend(
-                parts.flat_map(|part| {
-                    ['.', ','].into_iter().filter_map(move |mark| Some((read_with(part, mark)?, part)))
-                }),
-            );
+            values.extend(parts.flat_map(|part| {
+                ['.', ','].into_iter().filter_map(move |mark| Some((read_with(part, mark)?, part, None)))
+            }));
         }
         values.dedup();
         let accounting = number.name("open").is_some() && number.name("close").is_some();
-        for (value, written) in values {
+        for (value, written, decimal) in values {
             let digits = written.bytes().filter(u8::is_ascii_digit).count();
             let sign = if number.name("minus").is_some() { "-" } else { "" };
             let exponent = number.name("scale").map(|scale| match scale.as_str() {
@@ -82,8 +90,8 @@ pub fn readings(text: &str) -> Vec<Reading> {
             let cents = number.name("cents").map(|cents| format!(".{}", cents.as_str())).unwrap_or_default();
             let spellings = [Some(cents), exponent.map(|exponent| format!("e{exponent}"))].into_iter().flatten();
             let values = spellings.filter_map(|ending| format!("{sign}{value}{ending}").parse().ok());
-            found.extend(values.map(|value| Reading { value, digits }));
-            found.extend(accounting.then_some(Reading { value: -value, digits }));
+            let reading = |value| Reading { value, digits, bytes: bytes.clone(), decimal, is_ambiguous };
+            found.extend(values.chain(accounting.then_some(-value)).map(reading));
         }
     }
     found

@@ -2,21 +2,27 @@
 
 use serde_json::Value;
 
+use super::checks::examine;
 use super::task::Task;
 use crate::error::{Error, ErrorCode, Result};
-use crate::evidence::{Ledger, Rows, wording_of};
+use crate::evidence::{Claim, Ledger, Rows, wording_of};
 use crate::executor::Executor;
 use crate::text::clip;
-use crate::types::{Action, Conclusion, Done, Evidence, Impact, Outcome, Step};
+use crate::types::{Action, Conclusion, Done, Evidence, Impact, Outcome, Selection, Source, Step, inert};
 use crate::words::canonical;
 
 /// What a model writes as `output` to mean that of its code.
 pub const FROM_CODE: &str = "from code";
+const MOST_DOUBTS: usize = 2;
+/// Enough for a page of rows with their detail pages. All of them would make paging quadratic.
+const SHEETS_FOR_ROWS: usize = 30;
 
 pub enum Verdict {
     Accepted,
     /// The claim does not hold, and may be put right.
     Rejected(Error),
+    /// A check failed. The model may put that right, and otherwise its result stands as not verified.
+    Doubted(Error),
     GaveUp(Error),
     /// The claim came behind actions whose results the model has not seen, and the page does not bear it out.
     ObserveFirst,
@@ -27,7 +33,7 @@ impl Verdict {
     pub fn outcome(&self) -> Outcome {
         Outcome::of(match self {
             Self::Accepted | Self::GaveUp(_) => Ok(None),
-            Self::Rejected(error) => Err(error.clone()),
+            Self::Rejected(error) | Self::Doubted(error) => Err(error.clone()),
             Self::ObserveFirst => Err(Error::conflict(
                 ErrorCode::TooSoon,
                 "not taken, since its evidence had not appeared; see what the actions did",
@@ -42,6 +48,14 @@ pub struct Judge {
     pub rows: Rows,
     /// The output of the last code step that set one, if that step ended well.
     pub code_output: Option<Value>,
+    /// What the model last declared of its lists.
+    pub selection: Option<Selection>,
+    /// Whether the model has a step left in which to answer a doubt.
+    pub has_time: bool,
+    pub is_by_rules: bool,
+    /// The doubts that it has been told.
+    told: Vec<String>,
+    has_refused_rows: bool,
     pub conclusion: Conclusion,
 }
 
@@ -54,7 +68,14 @@ fn is_borne_out(step: &Step, evidence: &[Evidence]) -> bool {
 }
 
 impl Judge {
-    pub async fn judge(&mut self, task: &Task, executor: &Executor<'_>, done: Done, step: &Step) -> Verdict {
+    pub async fn judge(
+        &mut self,
+        task: &Task,
+        executor: &Executor<'_>,
+        done: Done,
+        step: &Step,
+        given: String,
+    ) -> Verdict {
         let (mut evidence, mut unseen) = (Vec::new(), Vec::new());
         for quote in done.evidence.into_iter().flatten().filter(|quote| !quote.trim().is_empty()) {
             match executor.ledger.find_quote(&quote) {
@@ -67,15 +88,12 @@ impl Judge {
         // Values that code has read, in a step that changed nothing, bear themselves out.
         let has_only_read = of_code.as_ref().is_some_and(|output| {
             let has_sent = step.actions.iter().any(|record| !record.outcome.effects.sent_requests.is_empty());
-            !has_sent && !leaves_of(output).is_empty() && executor.ledger.unverified(output, "").is_empty()
+            !has_sent && has_values(output)
         });
         let is_sure =
             earlier.iter().all(|action| confirms_itself(action)) || has_only_read || is_borne_out(step, &evidence);
         if !is_sure || !earlier.is_empty() && !unseen.is_empty() {
             return Verdict::ObserveFirst;
-        }
-        if let Some(output) = of_code.as_ref().filter(|_| evidence.is_empty()) {
-            evidence.extend(leaves_of(output).iter().filter_map(|text| executor.ledger.find_quote(text)).take(3));
         }
         self.conclusion.claimed_success = Some(done.success);
         if !done.success {
@@ -84,52 +102,69 @@ impl Judge {
             (self.conclusion.answer, self.conclusion.evidence) = (done.answer, evidence);
             return Verdict::GaveUp(error);
         }
+        self.selection = done.selection.or(self.selection);
         let accepting = async {
+            let is_by_code = of_code.is_some();
             let output =
                 valid_output(task, self.rows.merged_into(of_code.unwrap_or(done.output), executor.observation()))?;
             refuse_invented(&unseen, &executor.ledger)?;
-            self.succeed(task, executor, output, evidence).await
+            let quotes = evidence.iter().map(|found| found.quote.clone()).chain(unseen).collect();
+            let claim = Claim {
+                output,
+                selection: self.selection,
+                is_by_code,
+                is_by_rules: self.is_by_rules && step.source == Source::Function,
+                answer: done.answer,
+                quotes,
+                given,
+            };
+            examine(task, executor, claim, step.number).await
         };
-        if let Err(error) = accepting.await {
-            return Verdict::Rejected(error);
+        let examined = match accepting.await {
+            Ok(examined) => examined,
+            Err(error) => return Verdict::Rejected(error),
+        };
+        // Rows that were collected cannot be taken back, and were checked then.
+        let failures = examined.failures(self.rows.count() == 0).filter(|_| step.source == Source::Model);
+        if let Some(error) = failures.and_then(|failures| self.doubt(failures)) {
+            return Verdict::Doubted(error);
         }
-        self.conclusion.answer = done.answer;
-        // What is left unseen was an option of a select, which says nothing of what is so.
-        self.conclusion.verified &= unseen.is_empty();
+        examined.enter_in(&mut self.conclusion);
         Verdict::Accepted
     }
 
-    /// Records success, provided that the caller's conditions hold.
-    pub async fn succeed(
-        &mut self,
-        task: &Task,
-        executor: &Executor<'_>,
-        output: Value,
-        evidence: Vec<Evidence>,
-    ) -> Result<()> {
-        let unmet = task.expect.unmet(executor.page, executor.first_request).await?;
-        if !unmet.is_empty() {
-            return Err(Error::conflict(
-                ErrorCode::UnverifiedClaim,
-                format!("the task is not done: {}", unmet.join(", and ")),
-            ));
+    /// What to tell the model, unless it has been told so before or often enough.
+    fn doubt(&mut self, failures: String) -> Option<Error> {
+        if !self.has_time || self.told.len() >= MOST_DOUBTS || self.told.contains(&failures) {
+            return None;
         }
-        let conclusion = &mut self.conclusion;
-        conclusion.unverified = executor.ledger.unverified(&output, "");
-        conclusion.verified = !evidence.is_empty() && conclusion.unverified.is_empty() && !executor.has_failed_write();
-        (conclusion.output, conclusion.evidence) = (Some(output), evidence);
-        Ok(())
+        let advice =
+            "Correct what is wrong and send done again, or send it unchanged if it is right. Do not submit twice";
+        let error =
+            Error::conflict(ErrorCode::UnverifiedClaim, format!("not verified: {}. {advice}", inert(&failures)));
+        self.told.push(failures);
+        Some(error)
+    }
+
+    /// Refuses rows that differ from their records on the page, once.
+    pub async fn check_rows(&mut self, ledger: &Ledger, rows: &[Value]) -> Result<()> {
+        let claim = Claim { output: rows.into(), selection: Some(Selection::Some), ..Claim::default() };
+        let contradictions = ledger.verify(claim, Some(SHEETS_FOR_ROWS)).await?.findings.contradictions();
+        let was_refused = std::mem::take(&mut self.has_refused_rows);
+        let Some(why) = contradictions.filter(|_| self.has_time && !was_refused) else { return Ok(()) };
+        self.has_refused_rows = true;
+        Err(Error::conflict(
+            ErrorCode::UnverifiedClaim,
+            format!("no row was kept: {}. Collect them again", inert(&why)),
+        ))
     }
 }
 
-/// The strings and numbers in a value.
-fn leaves_of(value: &Value) -> Vec<String> {
+fn has_values(value: &Value) -> bool {
     match value {
-        Value::String(text) => vec![text.clone()],
-        Value::Number(number) => vec![number.to_string()],
-        Value::Array(items) => items.iter().flat_map(leaves_of).collect(),
-        Value::Object(fields) => fields.values().flat_map(leaves_of).collect(),
-        _ => Vec::new(),
+        Value::Array(items) => items.iter().any(has_values),
+        Value::Object(fields) => fields.values().any(has_values),
+        _ => value.is_string() || value.is_number(),
     }
 }
 

@@ -38,6 +38,8 @@ pub async fn let_model_work(runner: &mut Runner<'_>) -> Result<()> {
     let (mut unusable, mut sent_back, mut last_prompt_tokens) = (0, 0, 0);
     for steps_left in (1..=task.max_steps).rev() {
         check_token_budget(task, runner.recorder.usage, last_prompt_tokens)?;
+        let spent = runner.recorder.usage.total_tokens + 3 * last_prompt_tokens;
+        runner.judge.has_time = steps_left > 1 && task.max_tokens.is_none_or(|budget| spent < budget);
         let mut turn = runner.begin_step(Source::Model, &execution).await?;
         let user = step_text(runner, steps_left, progress.warning()).await?;
         let Answer { decision, picture } = ask(runner, model, instructions.prompt(user, steps_left), &mut turn).await?;
@@ -57,7 +59,7 @@ pub async fn let_model_work(runner: &mut Runner<'_>) -> Result<()> {
             Some(Verdict::Accepted) => return Ok(()),
             Some(Verdict::Rejected(_)) if sent_back < MOST_REPAIRS && steps_left > 1 => sent_back += 1,
             Some(Verdict::Rejected(error) | Verdict::GaveUp(error)) => return Err(error),
-            Some(Verdict::ObserveFirst) | None => {}
+            Some(Verdict::ObserveFirst | Verdict::Doubted(_)) | None => {}
         }
         progress.note(Some(&turn.step), runner.executor.observation(), picture.as_deref());
         if progress.is_hopeless() {

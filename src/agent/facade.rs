@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::checks::examine;
 use super::claim::valid_output;
 use super::decide::let_model_work;
 use super::plan::write_plan;
@@ -10,10 +11,11 @@ use super::runner::Runner;
 use super::task::Task;
 use crate::content::{Document, extract};
 use crate::error::{Error, ErrorCode, Failure, Result};
+use crate::evidence::Claim;
 use crate::executor::{Executor, Permissions, by_hand};
 use crate::page::{Page, ReadOptions};
 use crate::types::{
-    Action, ActionRecord, ActionValue, Command, Conclusion, Observation, Outcome, Source, Usage, Written,
+    Action, ActionRecord, ActionValue, Command, Conclusion, Observation, Outcome, Selection, Source, Usage, Written,
 };
 use crate::vault::Keyring;
 
@@ -45,13 +47,16 @@ impl<'a> Agent<'a> {
     }
 
     /// The same for a run that has failed, with the rows that it has.
-    pub fn partial_conclusion(&self) -> Result<Conclusion> {
+    pub async fn partial_conclusion(&self) -> Result<Conclusion> {
         let Runner { executor, judge, .. } = &self.0;
         let given = executor.code_output.clone().filter(|_| self.0.task.output.is_some());
         let output = (given.is_some() || judge.rows.count() > 0)
             .then(|| judge.rows.merged_into(given.unwrap_or_default(), executor.observation()));
-        let unverified = output.iter().flat_map(|output| executor.ledger.unverified(output, "")).collect();
-        Ok(Conclusion { partial: output.is_some(), output, unverified, verified: false, ..self.conclusion()? })
+        let claim =
+            Claim { output: output.clone().unwrap_or_default(), selection: Some(Selection::Some), ..Claim::default() };
+        let report = executor.ledger.verify(claim, None).await?;
+        let (unverified, sources) = (report.findings.pointers(), report.sources.into());
+        Ok(Conclusion { partial: output.is_some(), output, unverified, sources, verified: false, ..self.conclusion()? })
     }
 
     /// Opens the start page while the planner, if there is one, writes its plan.
@@ -116,12 +121,15 @@ impl<'a> Agent<'a> {
         let output = match &self.0.task.output {
             Some(_) if let Some(output) = self.0.judge.code_output.clone() => valid_output(self.0.task, output)?,
             Some(_) => {
+                self.capture().await?;
                 self.extract_output(Source::Script, &Document::of_page(self.page(), &ReadOptions::default()).await?)
                     .await?
             }
             None => Value::Null,
         };
-        self.0.judge.succeed(self.0.task, &self.0.executor, output, Vec::new()).await
+        let Runner { task, executor, judge, recorder, .. } = &mut self.0;
+        let claim = Claim { output, is_by_code: judge.code_output.is_some(), ..Claim::default() };
+        examine(task, executor, claim, recorder.steps).await.map(|examined| examined.enter_in(&mut judge.conclusion))
     }
 
     /// Performs one command of a function as a step of its own.
@@ -133,6 +141,16 @@ impl<'a> Agent<'a> {
     /// Counts text that code has just read from the page as seen by the coming step.
     pub fn note_reading(&mut self, text: &str) {
         self.0.executor.note_reading(self.0.recorder.steps + 1, text);
+    }
+
+    /// Keeps the records of the page that values are being read from, for checking those.
+    pub async fn capture(&mut self) -> Result<()> {
+        self.0.executor.ledger.capture(self.0.executor.page, self.0.recorder.steps + 1, None).await
+    }
+
+    /// Says that a function's output is read by its rules, and by no model.
+    pub fn note_rules(&mut self) {
+        self.0.judge.is_by_rules = true;
     }
 
     /// One model extraction, as a step.

@@ -102,8 +102,11 @@ impl Instructions {
             lines += "- inbox: waits for your next email or text\n";
         }
         let lists = task.output.iter().flat_map(|schema| schema.lists());
+        let (selection, mut has_lists) = (json!({"enum": ["all", "some"]}), false);
         for (pointer, item) in lists.take(4) {
-            let fields = json!({"into": {"enum": [pointer]}, "rows": {"type": "array", "items": item}});
+            has_lists = true;
+            let fields =
+                json!({"into": {"enum": [pointer]}, "rows": {"type": "array", "items": item}, "selection": selection});
             actions.push(command("collect", fields, &["into", "rows"]));
             lines += &format!(
                 "- collect into={pointer:?} rows: saves rows before you leave a page; they are added to output for you\n"
@@ -129,6 +132,10 @@ impl Instructions {
             required.push("output");
         } else {
             success["not_found"] = json!({"type": "boolean"});
+        }
+        if has_lists {
+            success["selection"] = selection;
+            lines += "  done and collect take selection: \"all\" if the task wants every record of the page's list, \"some\" if you picked\n";
         }
         success["evidence"] = texts.clone();
         endings.insert(0, command("done", success, &required));

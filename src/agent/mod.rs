@@ -2,6 +2,7 @@
 
 mod approval;
 mod changes;
+mod checks;
 mod claim;
 mod context;
 mod decide;

@@ -54,7 +54,8 @@ fn is_surprise(records: &[ActionRecord], next: Option<&Written<Command>>) -> boo
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(task: &'a Task, executor: Executor<'a>, recorder: Recorder<'a>) -> Self {
+    pub fn new(task: &'a Task, mut executor: Executor<'a>, recorder: Recorder<'a>) -> Self {
+        executor.keeps_records = task.output.is_some();
         let context = Context { started_at: Utc::now(), files: task.files.clone(), ..Context::default() };
         Self { task, executor, recorder, context, judge: Judge::default(), observe_ms: 0 }
     }
@@ -156,7 +157,14 @@ impl<'a> Runner<'a> {
             self.judge.conclusion.claimed_success = Some(true);
             return Ok(Verdict::Rejected(error));
         }
-        let verdict = self.judge.judge(self.task, &self.executor, done, &turn.step).await;
+        let has_lists = self.task.output.as_ref().is_some_and(|schema| !schema.lists().is_empty());
+        self.executor.capture(turn.step.number, has_lists).await?;
+        let given = format!("{}\n{}", self.task.words, self.context.messages.join("\n"));
+        let claimed = clip(&json!({"answer": done.answer, "output": done.output}).to_string(), PART);
+        let verdict = Box::pin(self.judge.judge(self.task, &self.executor, done, &turn.step, given)).await;
+        if matches!(verdict, Verdict::Doubted(_)) {
+            self.context.results.push(format!("You gave {}", inert(&claimed)));
+        }
         if has_acted && matches!(verdict, Verdict::Accepted) {
             turn.step.final_observation = Some(self.executor.observation().into());
         }
@@ -177,11 +185,10 @@ impl<'a> Runner<'a> {
                 Ok(answer.map(ActionValue::json))
             }
             Command::Call { tool, input } => self.call_tool(tool, input, turn).await?.map(Some),
-            Command::Collect { rows, into } => {
-                let (url, may_repeat) = (&self.executor.observation().url, turn.step.source == Source::Model);
-                let collected =
-                    self.judge.rows.collect(self.task.output.as_ref(), into.as_deref(), rows.clone(), url, may_repeat);
-                collected.map(|collected| Some(ActionValue::Collected(collected)))
+            Command::Collect { rows, into, selection } => {
+                self.executor.capture(turn.step.number, true).await?;
+                self.judge.selection = selection.or(self.judge.selection);
+                self.collect(rows, into.as_deref(), turn.step.source == Source::Model).await.map(Some)
             }
             Command::Read { part, file_id } => self.read(part.unwrap_or(1), file_id.as_ref()).await.map(Some),
             Command::Inbox {} => self.next_message().await.map(Some),
@@ -190,6 +197,14 @@ impl<'a> Runner<'a> {
                 Err(Error::conflict(ErrorCode::InvalidAction, "there is no such action; use read"))
             }
         }))
+    }
+
+    async fn collect(&mut self, rows: &[Value], into: Option<&str>, is_by_model: bool) -> Result<ActionValue> {
+        if is_by_model {
+            self.judge.check_rows(&self.executor.ledger, rows).await?;
+        }
+        let (schema, url) = (self.task.output.as_ref(), &self.executor.observation().url);
+        self.judge.rows.collect(schema, into, rows.into(), url, is_by_model).map(ActionValue::Collected)
     }
 
     /// The outer error ends the run, and the inner one is the call's own.
@@ -224,7 +239,12 @@ impl<'a> Runner<'a> {
         let text = parts
             .get(part.saturating_sub(1))
             .ok_or_else(|| Error::invalid(format!("there are only {} parts", parts.len())))?;
-        self.executor.note_reading(self.recorder.steps, text);
+        if file.is_some() {
+            self.executor.ledger.read_document(self.recorder.steps, &self.executor.page.url(), text);
+        } else {
+            self.executor.note_reading(self.recorder.steps, text);
+            self.executor.capture(self.recorder.steps, true).await?;
+        }
         self.context.results.push(format!("Part {} of {}\n{}", part.max(1), parts.len(), inert(text)));
         Ok(ActionValue::json(text.as_str()))
     }
@@ -240,7 +260,7 @@ impl<'a> Runner<'a> {
         let message = Box::pin(keyring.vaults.next_message(persona, since, WAIT_FOR_MESSAGE)).await?;
         let text = format!("From: {}\nSubject: {}\n\n{}", message.from, message.subject, message.text);
         let text = clip(&self.executor.page.redactor.text(&text), PART);
-        self.executor.ledger.read(self.recorder.steps, &format!("inbox:{}", message.id), &text);
+        self.executor.ledger.read_document(self.recorder.steps, &format!("inbox:{}", message.id), &text);
         self.context.results.push(inert(&text));
         Ok(ActionValue::Json(json!({"message_id": message.id})))
     }

@@ -45,7 +45,6 @@ impl Client {
 
 /// The fields of a run that say how it went.
 pub fn result_of(run: &Value) -> Value {
-    let fields =
-        "id status answer output partial verified evidence unverified failed_requests writes error waiting_for usage";
+    let fields = "id status answer output partial verified checks evidence unverified failed_requests writes error waiting_for usage";
     fields.split(' ').map(|key| (key, run[key].clone())).collect()
 }

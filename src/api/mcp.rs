@@ -186,10 +186,12 @@ async fn call(client: &Client, tool: &str, mut arguments: Value) -> anyhow::Resu
             let scraped = client.post(&(within + "/scrape"), &arguments).await?;
             let markdown = scraped["markdown"].as_str().filter(|_| scraped["output"].is_null()).map(ContentBlock::text);
             CallToolResult::success(
-                [ContentBlock::text(pick(&scraped, "url title status missing output unverified").to_string())]
-                    .into_iter()
-                    .chain(markdown)
-                    .collect(),
+                [ContentBlock::text(
+                    pick(&scraped, "url title status missing output verified checks unverified").to_string(),
+                )]
+                .into_iter()
+                .chain(markdown)
+                .collect(),
             )
         }
         "run_task" => outcome_of(client, &client.post("/runs", &arguments).await?["id"]).await?,

@@ -1,41 +1,44 @@
 //! What a run's pages have shown, for checking what the model says they showed.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
+use indexmap::IndexMap;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::json::pointer_step;
-use crate::numbers::readings;
-use crate::types::{Action, ActionValue, Detail, Element, Evidence, Observation, Outcome};
+use super::effect::{Deed, Effects, Moment, Showing};
+use super::index::digest;
+use super::sheet::{Content, Sheet};
+use super::verify::{Claim, Report, verify};
+use crate::error::Result;
+use crate::page::Page;
+use crate::types::{Action, ActionValue, Detail, Element, Evidence, Locale, Observation};
 use crate::words::canonical;
 
+/// Something that may be quoted.
 struct Sight {
     step: u32,
     url: String,
     words: String,
     /// The same with roles and states, since a model may quote a control as it was shown.
     marked_up: String,
+    showing: Showing,
 }
 
 #[derive(Default)]
 pub struct Ledger {
     sights: Vec<Sight>,
+    now: Moment,
+    /// By a digest of their contents, the newest last.
+    sheets: IndexMap<u64, Sheet>,
+    locale: Arc<Locale>,
     /// The options of each select. They are values that a page showed, but say nothing of what is so.
     offers: HashSet<String>,
-    numbers: HashSet<u64>,
-    links: HashSet<String>,
     link_of_ref: HashMap<String, String>,
     typed: HashSet<String>,
-}
-
-fn bits(number: f64) -> u64 {
-    (number + 0.0).to_bits()
-}
-
-fn link_key(url: &str) -> String {
-    percent_encoding::percent_decode_str(url.trim().trim_end_matches('/')).decode_utf8_lossy().into_owned()
+    pub downloads: Vec<String>,
+    pub effects: Effects,
 }
 
 /// A quote may have a control's ref in it, which no ledger keeps.
@@ -45,30 +48,18 @@ pub fn wording_of(quote: &str) -> String {
 }
 
 impl Ledger {
-    /// From now on, a field that holds this text proves nothing, even after a reload.
-    fn typed(&mut self, text: &str) {
-        self.typed.insert(canonical(text));
-    }
-
     pub fn was_typed(&self, text: &str) -> bool {
         self.typed.contains(&canonical(text))
     }
 
     pub fn observed(&mut self, step: u32, observation: &Observation) {
         let mut text = format!("{}\n{}", observation.title, observation.tree.words());
-        self.link(&observation.url);
         for element in &observation.elements {
-            if let Some(url) = &element.url {
-                self.link(url);
-                self.link_of_ref.insert(element.r#ref.clone(), url.clone());
-            }
+            self.link_of_ref.extend(element.url.clone().map(|url| (element.r#ref.clone(), url)));
             if let Some(value) = element.value.as_ref().filter(|_| !self.holds_own_text(element)) {
                 text.extend(["\n", value]);
             }
-            if let Some(options) = element.options.as_ref().map(|options| options.join("\n")) {
-                self.numbers.extend(readings(&options).iter().map(|reading| bits(reading.value)));
-                self.offers.insert(canonical(&options));
-            }
+            self.offers.extend(element.options.as_ref().map(|options| canonical(&options.join("\n"))));
         }
         let quotable = |element: &Element| Detail {
             value: !self.holds_own_text(element),
@@ -76,22 +67,50 @@ impl Ledger {
             unseen: false,
             ..Detail::WITHOUT_REF
         };
-        self.add(step, &observation.url, &text, &observation.tree.text_with(&quotable));
+        self.add_sight(step, &observation.url, &text, &observation.tree.text_with(&quotable));
+        self.add_page(step, observation, false);
     }
 
-    /// Whether a field holds what this session put there.
+    /// Keeps the page's language, and its records as `seen` has them or else all of them.
+    pub async fn capture(&mut self, page: &Page, step: u32, seen: Option<&Observation>) -> Result<()> {
+        let (locale, has_next) = Box::pin(page.rules.conventions()).await?;
+        self.locale = locale.unwrap_or_else(|| self.locale.clone());
+        match seen {
+            Some(seen) => self.add_page(step, seen, has_next),
+            None => self.add_page(step, &Box::pin(page.observer.observe_whole()).await?, has_next),
+        }
+        Ok(())
+    }
+
+    fn add_page(&mut self, step: u32, Observation { url, title, tree, snapshot, .. }: &Observation, has_next: bool) {
+        let typed = tree.controls().filter(|field| self.holds_own_text(field)).map(|field| field.r#ref.clone());
+        let content = Content::Page { tree: tree.clone(), title: title.clone(), typed: typed.collect() };
+        self.add_sheet(snapshot, Sheet { step, url: url.clone(), content, has_next });
+    }
+
+    fn add_sheet(&mut self, text: &str, mut sheet: Sheet) {
+        let key = digest((&sheet.url, text));
+        sheet.has_next |= self.sheets.shift_remove(&key).is_some_and(|earlier| earlier.has_next);
+        self.sheets.insert(key, sheet);
+    }
+
+    /// Whether a field holds what this session put there. That proves nothing, even after a reload.
     fn holds_own_text(&self, element: &Element) -> bool {
         let is_own = |value: &String| element.edited || self.was_typed(value);
         element.options.is_none() && element.value.as_ref().is_some_and(is_own)
     }
 
-    /// Enters what an action typed, and what it brought up besides the page.
-    pub fn acted(&mut self, step: u32, url: &str, action: &Action, outcome: &Outcome) {
+    /// Enters what an action typed and changed, and what it brought up besides the page.
+    pub fn acted(&mut self, url: &str, deed: Deed<'_>) {
+        let Deed { action, outcome, step, .. } = deed;
+        self.effects.note(deed, self.now);
         if let Action::Fill { value, .. } = action {
-            self.typed(&value.0);
+            self.typed.insert(canonical(&value.0));
         }
-        let mut shown: Vec<&str> = outcome.effects.dialogs.iter().map(|dialog| &*dialog.message).collect();
-        shown.extend(outcome.effects.downloads.iter().map(|file| &*file.name));
+        let files = || outcome.effects.downloads.iter().map(|file| &*file.name);
+        self.downloads.extend(files().map(Into::into));
+        let mut shown: Vec<&str> =
+            outcome.effects.dialogs.iter().map(|dialog| &*dialog.message).chain(files()).collect();
         match &outcome.value {
             Some(ActionValue::Matches(found)) => shown.extend(found.matches.iter().map(|found| &*found.text)),
             Some(ActionValue::Scrolled(scrolled)) => shown.extend(scrolled.rows.iter().flatten().map(String::as_str)),
@@ -100,30 +119,36 @@ impl Ledger {
         if !shown.is_empty() {
             self.read(step, url, &shown.join("\n"));
         }
-    }
-
-    /// Text that reached the model another way: a dialog, a search, a message, the page as Markdown.
-    pub fn read(&mut self, step: u32, url: &str, text: &str) {
-        static LINK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\]\(<?((?:[^\s()<>\\]|\\.)+)>?\)").unwrap());
-        for found in LINK.captures_iter(text) {
-            self.link(&found[1].replace('\\', ""));
+        // In the words that the model's history has for them.
+        let sent = outcome.effects.sent_requests.iter().map(|request| format!("sent {request}"));
+        for deed in sent.chain(files().map(|name| format!("downloaded {name}"))) {
+            self.add_sight(step, url, "", &deed);
         }
-        self.add(step, url, &LINK.replace_all(text, "]"), text);
     }
 
-    fn add(&mut self, step: u32, url: &str, text: &str, marked_up: &str) {
-        static BARE_LINK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"https?://[^\s<>"]*[^\s<>".,;)]"#).unwrap());
-        let sight = Sight { step, url: url.into(), words: canonical(text), marked_up: canonical(marked_up) };
-        self.sights.retain(|earlier| (&earlier.words, &earlier.marked_up) != (&sight.words, &sight.marked_up));
-        self.sights.push(sight);
-        self.numbers.extend(readings(text).iter().map(|reading| bits(reading.value)));
-        BARE_LINK.find_iter(text).for_each(|found| self.link(found.as_str()));
+    /// Text of a page that reached the model another way: a dialog, a search, the page as Markdown.
+    pub fn read(&mut self, step: u32, url: &str, text: &str) {
+        self.add_text(step, url, text, Content::Excerpt);
     }
 
-    fn link(&mut self, url: &str) {
-        let Ok(parsed) = url::Url::parse(url) else { return };
-        let forms = [url, &parsed[url::Position::BeforePath..], &parsed[url::Position::BeforeUsername..]];
-        self.links.extend(forms.map(link_key));
+    /// A file or a message.
+    pub fn read_document(&mut self, step: u32, url: &str, text: &str) {
+        self.add_text(step, url, text, Content::Document);
+    }
+
+    fn add_text(&mut self, step: u32, url: &str, text: &str, kind: fn(String) -> Content) {
+        static ADDRESS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\]\((?:[^\s()\\]|\\.)+\)").unwrap());
+        self.add_sight(step, url, &ADDRESS.replace_all(text, "]"), text);
+        self.add_sheet(text, Sheet { step, url: url.into(), content: kind(text.into()), has_next: false });
+    }
+
+    fn add_sight(&mut self, step: u32, url: &str, text: &str, marked_up: &str) {
+        self.now += 1;
+        let (words, marked_up) = (canonical(text), canonical(marked_up));
+        let same = self.sights.iter().position(|earlier| earlier.words == words && earlier.marked_up == marked_up);
+        let new = Showing { first: self.now, first_step: step, last: self.now };
+        let showing = same.map_or(new, |at| Showing { last: self.now, ..self.sights.remove(at).showing });
+        self.sights.push(Sight { step, url: url.into(), words, marked_up, showing });
     }
 
     /// Replaces each `{{REF.url}}` in a value with that link's address.
@@ -141,13 +166,25 @@ impl Ledger {
         }
     }
 
+    /// The newest first.
+    fn sights_of(&self, quote: &str) -> impl Iterator<Item = &Sight> {
+        let (words, url) = (wording_of(quote), quote.trim().to_owned());
+        self.sights.iter().rev().filter(move |sight| {
+            !words.trim().is_empty()
+                && (sight.words.contains(&words) || sight.marked_up.contains(&words) || sight.url == url)
+        })
+    }
+
     pub fn find_quote(&self, quote: &str) -> Option<Evidence> {
-        let words = Some(wording_of(quote)).filter(|words| !words.trim().is_empty())?;
-        let shows = |sight: &&Sight| {
-            sight.words.contains(&words) || sight.marked_up.contains(&words) || sight.url == quote.trim()
-        };
-        let sight = self.sights.iter().rev().find(shows)?;
+        let sight = self.sights_of(quote).next()?;
         Some(Evidence { quote: quote.into(), step: sight.step, url: sight.url.clone() })
+    }
+
+    pub fn showing_of(&self, quote: &str) -> Option<Showing> {
+        let showings = self.sights_of(quote).map(|sight| sight.showing);
+        showings.reduce(
+            |newest, other| if other.first < newest.first { Showing { last: newest.last, ..other } } else { newest },
+        )
     }
 
     /// Whether a select had these words among its options.
@@ -156,78 +193,10 @@ impl Ledger {
         self.offers.iter().any(|options| options.contains(&words))
     }
 
-    fn shows(&self, text: &str) -> bool {
-        let text = text.trim();
-        if self.links.contains(&link_key(text)) || text.is_empty() {
-            return true;
-        }
-        if text.starts_with("http://") || text.starts_with("https://") {
-            return false;
-        }
-        let words = canonical(text);
-        let as_number = text.parse().is_ok_and(|number| self.numbers.contains(&bits(number)));
-        as_number || self.sights.iter().rev().any(|sight| sight.words.contains(&words)) || self.offered(text)
-    }
-
-    /// The JSON pointers of the strings and numbers in `value` that no page showed.
-    pub fn unverified(&self, value: &Value, pointer: &str) -> Vec<String> {
-        match value {
-            Value::String(text) if !self.shows(text) => vec![pointer.into()],
-            Value::Number(number) if !number.as_f64().is_some_and(|number| self.numbers.contains(&bits(number))) => {
-                vec![pointer.into()]
-            }
-            Value::Array(items) => items
-                .iter()
-                .enumerate()
-                .flat_map(|(index, item)| self.unverified(item, &format!("{pointer}/{index}")))
-                .collect(),
-            Value::Object(fields) => fields
-                .iter()
-                .flat_map(|(key, field)| self.unverified(field, &(pointer.to_owned() + &pointer_step(key))))
-                .collect(),
-            _ => Vec::new(),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn signs_and_addresses_are_part_of_their_words() {
-        let (mut ledger, shown) = (Ledger::default(), ["ada.smith@example.com", "C# developer", "Grade A-", "x < 5"]);
-        ledger.read(1, "http://shop.test/", &shown.join("\n"));
-        assert_eq!(ledger.unverified(&json!(shown), ""), [""; 0]);
-        assert_eq!(ledger.unverified(&json!(["smith@example.com", "C++ developer", "Grade A+", "x > 5"]), "").len(), 4);
-    }
-
-    #[test]
-    fn spelling_may_differ_but_not_substance() {
-        let mut ledger = Ledger::default();
-        ledger.read(
-            1,
-            "http://shop.test/",
-            "Café  TOTAL: £1,249.50, unpaid. 東京都港区. -5 °C [Lamp](http://shop.test/p/1?a=b)",
-        );
-        let shown = json!([
-            "café total",
-            "£1,249.50",
-            1249.5,
-            "1249.50",
-            "港区",
-            -5,
-            "http://shop.test/p/1?a=b",
-            "/p/1?a=b",
-            "",
-            true
-        ]);
-        assert_eq!(ledger.unverified(&shown, ""), [""; 0]);
-        let invented =
-            json!([249, "249.50", "$1,249.50", "paid", "5 °C", "http://shop.test/p/1", "http://shop.test/p/2?a=b"]);
-        assert_eq!(ledger.unverified(&invented, "").len(), 7);
-        assert!(ledger.find_quote("total £1,249.50").is_some() && ledger.find_quote("…").is_none());
+    /// Checks a claim against all that was seen, or only the `newest` sheets.
+    pub async fn verify(&self, claim: Claim, newest: Option<usize>) -> Result<Report> {
+        let older = newest.map_or(0, |newest| self.sheets.len().saturating_sub(newest));
+        let (sheets, locale) = (self.sheets.values().skip(older).cloned().collect(), self.locale.clone());
+        Ok(tokio::task::spawn_blocking(move || verify(sheets, &locale, &claim)).await?)
     }
 }

@@ -1,9 +1,24 @@
 //! What a run's pages have shown, and the checks of a result against that.
 
+mod booleans;
+mod completeness;
+mod effect;
 mod expect;
+mod fields;
+mod findings;
+mod index;
+mod indexing;
 mod ledger;
+mod notation;
+mod output;
+mod records;
 mod rows;
+mod sheet;
+mod single;
+mod verify;
 
+pub use effect::Deed;
 pub use expect::Expect;
 pub use ledger::{Ledger, wording_of};
 pub use rows::Rows;
+pub use verify::{Claim, Report};

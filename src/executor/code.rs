@@ -81,7 +81,7 @@ impl Executor<'_> {
         let mut step =
             CodeStep { executor: self, intent, supervisor, watch, result, read: Vec::new(), has_changed_page: false };
         let (line, error) = step.serve(&mut sandbox).await?;
-        step.enter_reading();
+        step.enter_reading().await?;
         let error = error.map(|error| Error { message: format!("line {}: {}", line.max(1), error.message), ..error });
         let mut outcome = Outcome::of(error.map_or(Ok(None), Err));
         (outcome.effects.changed, outcome.value) = (step.has_changed_page, Some(ActionValue::Code(step.result)));
@@ -177,7 +177,7 @@ impl CodeStep<'_, '_> {
     }
 
     async fn act(&mut self, action: &Action, line: u32) -> Result<Answer> {
-        self.enter_reading();
+        self.enter_reading().await?;
         let (page, url) = (self.executor.page, self.executor.page.url());
         let mut record = self.executor.execute(Intent { action, ..self.intent }, self.supervisor).await?;
         if record.status == ActionStatus::Skipped {
@@ -247,9 +247,13 @@ impl CodeStep<'_, '_> {
         (self.executor.code_output, self.result.output) = (Some(value.clone()), Some(value));
     }
 
-    fn enter_reading(&mut self) {
+    async fn enter_reading(&mut self) -> Result<()> {
+        if !self.read.is_empty() {
+            self.executor.capture(self.intent.step, true).await?;
+        }
         let url = self.executor.page.url();
         self.read.push(url.clone());
         self.executor.ledger.read(self.intent.step, &url, &std::mem::take(&mut self.read).join("\n"));
+        Ok(())
     }
 }

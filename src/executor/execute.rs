@@ -11,7 +11,7 @@ use super::permissions::Permissions;
 use super::supervisor::Supervisor;
 use crate::content::Document;
 use crate::error::{Error, ErrorCode, Result};
-use crate::evidence::Ledger;
+use crate::evidence::{Deed, Ledger};
 use crate::page::{Order, Page, ReadOptions, Secrets};
 use crate::types::{Action, ActionRecord, ActionStatus, ActionValue, Approval, FailedRequest, Observation, Outcome};
 use crate::vault::Keyring;
@@ -32,6 +32,8 @@ pub struct Executor<'a> {
     pub page: &'a Page,
     pub keyring: &'a Keyring,
     pub ledger: Ledger,
+    /// Whether there will be an output, for which the ledger needs the records that its values are in.
+    pub keeps_records: bool,
     /// What code last passed to `output`, whether or not it then ended well.
     pub code_output: Option<Value>,
     permissions: Permissions,
@@ -47,6 +49,7 @@ impl<'a> Executor<'a> {
             page,
             keyring,
             ledger: Ledger::default(),
+            keeps_records: false,
             code_output: None,
             permissions,
             observation: Observation::default(),
@@ -77,6 +80,15 @@ impl<'a> Executor<'a> {
     /// Counts text that was read from the current page as seen by `step`.
     pub fn note_reading(&mut self, step: u32, text: &str) {
         self.ledger.read(step, &self.observation.url, text);
+    }
+
+    /// Gives the ledger the page that values are being taken from: as it was last observed, or all of it.
+    pub async fn capture(&mut self, step: u32, is_whole_needed: bool) -> Result<()> {
+        if !self.keeps_records {
+            return Ok(());
+        }
+        let is_enough = !(self.has_acted_since_observing || is_whole_needed && self.observation.truncated);
+        self.ledger.capture(self.page, step, is_enough.then_some(&self.observation)).await
     }
 
     pub fn has_failed_write(&self) -> bool {
@@ -141,8 +153,9 @@ impl<'a> Executor<'a> {
             return Ok(ActionRecord::settled(action.into(), outcome));
         }
         self.await_approvals().await?;
+        let mark = self.page.network.log().mark();
         let (url, outcome) = (self.page.url(), self.act(action).await?);
-        self.ledger.acted(intent.step, &url, action, &outcome);
+        self.ledger.acted(&url, Deed { action, outcome: &outcome, before: &self.observation, step: intent.step, mark });
         Ok(ActionRecord::settled(action.into(), outcome))
     }
 

@@ -78,6 +78,8 @@ impl Replay {
                     ErrorCode::InvalidOutput => astray(error),
                     _ => error.into(),
                 })?;
+        } else {
+            agent.note_rules();
         }
         let done = Done { success: true, output: self.output, evidence: Some(self.evidence), ..Done::default() };
         Self::run_command(Written::of(Command::Done(done)), false, agent).await.map(drop)
@@ -178,6 +180,9 @@ impl Replay {
             } else {
                 self.apply(rules, step.next_page.is_some(), agent).await?
             };
+            if step.next_page.is_none() || rules.is_empty() {
+                agent.capture().await?;
+            }
             if step.single_page && agent.page().rules.offers_more_rows().await.map_err(astray)? {
                 return Err(astray(Error::conflict(ErrorCode::RuleFailed, "the list now goes on over more pages")));
             }
@@ -221,7 +226,7 @@ impl Replay {
         for (rule, value) in rules.iter().zip(&readout.values) {
             let at = rule.at();
             if let Some(rows) = value.as_array().filter(|_| is_paged) {
-                let collect = Command::Collect { into: Some(at.into()), rows: rows.clone() };
+                let collect = Command::Collect { into: Some(at.into()), rows: rows.clone(), selection: None };
                 Self::run_command(Written::of(collect), false, agent).await?;
             } else {
                 *place_at(&mut self.output, at) = value.clone();

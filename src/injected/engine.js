@@ -41,13 +41,14 @@ import { textBoxes } from "./observe/masks.js";
 import { query, readElements, readRecords, refOfHandle } from "./observe/query.js";
 import { locate } from "./observe/selectors.js";
 import { snapshot, visibleFrames } from "./observe/snapshot.js";
+import { localeOf } from "./pure/dates.js";
 import { Refusal } from "./pure/refusal.js";
 import { describe } from "./refs/description.js";
 import { refNumbers } from "./refs/entries.js";
 import { applyRules } from "./rules/apply.js";
 import { learnRules } from "./rules/learn.js";
 import { scrollForRows } from "./rules/load_rows.js";
-import { offersMoreRows } from "./rules/paging.js";
+import { hasNextPage, offersMoreRows } from "./rules/paging.js";
 
 /** @import {Rule} from "./pure/rule_value.js" */
 
@@ -68,9 +69,17 @@ function rehearse() {
   document.body.replaceChildren();
 }
 
+/** The page's language if it is a known one, and whether the page offers more rows. */
+function conventions() {
+  const [tag = []] = [/^[a-z]{2,3}([-_][a-z]{2}\b)?/i.exec(document.documentElement.lang)?.[0].replace("_", "-")];
+  return [Intl.DateTimeFormat.supportedLocalesOf(tag)[0] ?? "", hasNextPage()];
+}
+
 /** @type {Record<string, (options: any) => unknown>} */
 const calls = {
   snapshot,
+  conventions,
+  localeOf,
   findText,
   visibleFrames,
   locate,

@@ -186,7 +186,7 @@ impl Runs {
             Err(error) = desk.ask_about_writes(page, journal), if task.approval != Approval::None => Err(error),
         };
         (tally.conclusion, tally.usage) =
-            (if ending.is_ok() { agent.conclusion() } else { agent.partial_conclusion() }?, agent.usage());
+            (if ending.is_ok() { agent.conclusion() } else { agent.partial_conclusion().await }?, agent.usage());
         trace.json("output", &tally.conclusion);
         trace.settle(ending.as_ref().err().map(|error| &*error.message));
         ending

@@ -112,6 +112,10 @@ impl LockedRun {
         (self.row.result, self.row.finished_at) = (Some(serde_json::to_value(conclusion)?), Some(Utc::now()));
         self.row.pause_requested = false;
         self.delete_inputs().await?;
+        if !conclusion.sources.is_empty() {
+            let sources = conclusion.sources.clone();
+            self.put_sources(tokio::task::spawn_blocking(move || serde_json::to_vec(&sources)).await??).await?;
+        }
         let ending = code.map_or("succeeded".into(), |code| code.to_string());
         METRICS.count_run(&ending);
         tracing::info!(run = %self.row.id, steps = self.row.steps, "the run ended: {ending}");

@@ -9,14 +9,14 @@ use utoipa::ToSchema;
 use super::service::{Origin, Runs};
 use crate::content::{Document, extract};
 use crate::error::{Error, ErrorCode, Result};
-use crate::evidence::Ledger;
+use crate::evidence::{Claim, Ledger, Report};
 use crate::executor::by_hand;
 use crate::ids::{ProjectId, SessionId};
 use crate::model::Model;
 use crate::page::ReadOptions;
 use crate::sessions::{LiveSession, SessionOptions};
 use crate::trace::Span;
-use crate::types::{Action, OutputSchema, RequestKind, Usage, web_url};
+use crate::types::{Action, Check, OutputSchema, RequestKind, Usage, ValueSource, web_url};
 
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -48,9 +48,19 @@ pub struct Scraped {
     /// Parts that could not be read, and why.
     pub missing: Vec<String>,
     pub output: Option<Value>,
-    /// The JSON pointers of the values in `output` that the page does not show.
+    /// True if there is an `output`, and each of the `checks` passed or was skipped.
+    pub verified: bool,
+    pub checks: Vec<Check>,
+    /// The JSON pointers of the values and rows in `output` that a check did not pass.
     pub unverified: Vec<String>,
+    pub sources: Vec<ValueSource>,
     pub usage: Usage,
+}
+
+struct Read {
+    document: Document,
+    status: Option<u16>,
+    ledger: Ledger,
 }
 
 type Extractor = (Model, Option<OutputSchema>);
@@ -72,11 +82,8 @@ impl Runs {
         wanted.then(|| Ok((self.models.choose(request.model.as_deref())?, schema))).transpose()
     }
 
-    async fn open_and_read(
-        &self,
-        session: &Arc<LiveSession>,
-        request: &ScrapeRequest,
-    ) -> Result<(Document, Option<u16>)> {
+    /// The document, its status, and whether it is a file.
+    async fn read(&self, session: &Arc<LiveSession>, request: &ScrapeRequest) -> Result<(Document, Option<u16>, bool)> {
         let (page, _in_use) = (&session.page, session.in_use());
         let main = &ReadOptions {
             main: request.only_main_content == Some(true),
@@ -84,23 +91,38 @@ impl Runs {
             leave_out: request.leave_out.clone(),
             plain_links: request.links == Some(false),
         };
-        let Some(url) = request.url.clone() else { return Ok((Document::of_page(page, main).await?, None)) };
+        let Some(url) = request.url.clone() else { return Ok((Document::of_page(page, main).await?, None, false)) };
         let _turn = self.sessions.drive(session).await?;
         let outcome = by_hand::perform(page, &session.keyring, &Action::Goto { url: url.clone() }).await?.required()?;
         match (outcome.effects.downloads.last(), outcome.effects.navigation) {
-            (_, Some(navigation)) => Ok((Document::of_page(page, main).await?, navigation.status)),
-            (Some(file), None) => Ok((Document { url, ..Document::of_file(page, &file.id).await? }, None)),
+            (_, Some(navigation)) => Ok((Document::of_page(page, main).await?, navigation.status, false)),
+            (Some(file), None) => Ok((Document { url, ..Document::of_file(page, &file.id).await? }, None, true)),
             (None, None) => {
                 match outcome.effects.failed_requests.into_iter().find(|request| request.kind == RequestKind::Download)
                 {
                     Some(failed) => Err(Error::upstream(ErrorCode::DownloadFailed, failed.error.unwrap_or_default())),
                     None if outcome.effects.pending_requests.is_empty() => {
-                        Ok((Document::of_page(page, main).await?, None))
+                        Ok((Document::of_page(page, main).await?, None, false))
                     }
                     None => Err(Error::upstream(ErrorCode::DownloadFailed, format!("{url} did not arrive in time"))),
                 }
             }
         }
+    }
+
+    /// The ledger has the page's records if they will be needed.
+    async fn open_and_read(&self, session: &Arc<LiveSession>, request: &ScrapeRequest) -> Result<Read> {
+        let ((document, status, is_file), mut ledger) = (self.read(session, request).await?, Ledger::default());
+        if request.instructions.is_some() || request.response_format.is_some() {
+            let text = format!("{} {}\n{}", document.url, document.title, document.markdown);
+            if is_file {
+                ledger.read_document(1, &document.url, &text);
+            } else {
+                ledger.read(1, &document.url, &text);
+                ledger.capture(&session.page, 1, None).await?;
+            }
+        }
+        Ok(Read { document, status, ledger })
     }
 
     pub async fn scrape_in(
@@ -132,13 +154,13 @@ impl Runs {
 }
 
 async fn finish(
-    (document, status): (Document, Option<u16>),
+    Read { document, status, ledger }: Read,
     extractor: Option<Extractor>,
     request: &ScrapeRequest,
     origin: &Origin,
     session: &SessionId,
 ) -> Result<Scraped> {
-    let (mut usage, mut output, mut unverified) = (Usage::default(), None, Vec::new());
+    let (mut usage, mut output, mut report) = (Usage::default(), None, Report::default());
     if let Some((model, schema)) = extractor {
         if let Some(status) = status.filter(|status| *status >= 400) {
             return Err(Error::upstream(
@@ -149,10 +171,23 @@ async fn finish(
         let trace = Span::root("scrape", "CHAIN", origin.traceparent.as_deref(), session.as_str());
         let extracted =
             extract(&model, &document, request.instructions.as_deref(), schema.as_ref(), &trace, &mut usage).await?;
-        let mut ledger = Ledger::default();
-        ledger.read(1, &document.url, &format!("{} {}\n{}", document.url, document.title, document.markdown));
-        (unverified, output) = (ledger.unverified(&extracted, ""), Some(extracted));
+        report = ledger.verify(Claim { output: extracted.clone(), ..Claim::default() }, None).await?;
+        output = Some(extracted);
     }
     let Document { url, title, markdown, missing } = document;
-    Ok(Scraped { url, title, status, markdown, missing, output, unverified, usage })
+    let (verified, unverified) = (output.is_some() && report.findings.is_empty(), report.findings.pointers());
+    let checks = if output.is_some() { report.checks() } else { Vec::new() };
+    Ok(Scraped {
+        url,
+        title,
+        status,
+        markdown,
+        missing,
+        output,
+        verified,
+        checks,
+        unverified,
+        sources: report.sources,
+        usage,
+    })
 }

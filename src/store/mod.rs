@@ -18,6 +18,7 @@ pub mod run_inputs;
 pub mod runs;
 pub mod sealed;
 pub mod sessions;
+mod sources;
 pub mod steps;
 pub mod vaults;
 pub mod wakeups;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::action::Action;
+use super::check::Selection;
 use super::written::{Parse, Written};
 use crate::error::Result;
 use crate::ids::FileId;
@@ -19,6 +20,8 @@ pub struct Done {
     pub evidence: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub not_found: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selection: Option<Selection>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -31,6 +34,8 @@ pub enum Command {
     Collect {
         into: Option<String>,
         rows: Vec<Value>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        selection: Option<Selection>,
     },
     Read {
         part: Option<usize>,

@@ -183,6 +183,30 @@ impl Snapshot {
         })
     }
 
+    pub fn is_in_form(&self, r#ref: &str) -> bool {
+        descendants(&self.nodes).any(|node| {
+            matches!(node, Node::Container(form) if form.role == ContainerRole::Form
+                && form.lines().flat_map(Line::controls).any(|control| control.r#ref == r#ref))
+        })
+    }
+
+    /// Adds the part of the page that comes next, and closes the gap between the two.
+    pub fn extend(&mut self, mut next: Self) {
+        fn remove_gaps(nodes: &mut Vec<Node>, is_closed: fn(&Side) -> bool) {
+            nodes.retain_mut(|node| match node {
+                Node::Container(container) => {
+                    remove_gaps(&mut container.nodes, is_closed);
+                    true
+                }
+                Node::Gap(side) => !is_closed(side),
+                Node::Line(_) => true,
+            });
+        }
+        remove_gaps(&mut self.nodes, |_| true);
+        remove_gaps(&mut next.nodes, |side| matches!(side, Side::Above));
+        self.nodes.append(&mut next.nodes);
+    }
+
     /// The page's own words, line by line.
     pub fn words(&self) -> String {
         self.lines().map(|line| line.words() + "\n").collect()

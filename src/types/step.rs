@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use super::check::{Check, ValueSource};
 use super::command::Command;
 use super::element::Element;
 use super::observation::Observation;
@@ -215,13 +216,18 @@ pub struct Conclusion {
     /// True if the run failed, and `output` has the rows that it had by then. It may then not fit the schema.
     #[schema(required)]
     pub partial: bool,
-    /// True if there is evidence, all of it and every value in `output` was seen on a page, `expect` holds, and no
-    /// write is refused, blocked or unanswered.
+    /// True if the run succeeded, and each of its `checks` passed or was skipped.
     #[schema(required)]
     pub verified: bool,
+    /// Empty for a run that gave no result.
+    #[schema(required)]
+    pub checks: Vec<Check>,
+    /// Stored apart, since there is one for each value.
+    #[serde(skip)]
+    pub sources: Arc<[ValueSource]>,
     #[schema(required)]
     pub evidence: Vec<Evidence>,
-    /// The JSON pointers of the values in `output` that no page showed.
+    /// The JSON pointers of the values and rows in `output` that a check did not pass.
     #[schema(required)]
     pub unverified: Vec<String>,
     #[schema(required)]

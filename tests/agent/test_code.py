@@ -58,7 +58,7 @@ def test_a_batch_stops_at_a_surprise_and_a_foreseen_quote_that_does_not_come_cos
 
 
 def test_a_picture_goes_unasked_when_text_explains_nothing(errand, model, site):
-    model.play(act("click", "Mute"), act("click", "Loud"), done())
+    model.play(act("click", "Mute"), act("click", "Loud"), done(evidence=["Hello"]))
     run = errand.succeed(
         url=site.page("<button>Mute</button><button onclick=\"document.body.append('Hello')\">Loud</button>")
     )

@@ -7,7 +7,6 @@ import jsonschema
 import pytest
 
 from harness import Errand, Model, Response, Site, done
-from harness.pages import sign_up
 
 SCHEMA = {
     "type": "object",
@@ -116,7 +115,7 @@ def providers():
 @pytest.mark.parametrize("name", NAMES)
 def test_provider(providers, site, name):
     errand, mock = providers
-    run = errand.succeed(url=sign_up(site), model=f"{name}/some/model", response_format=SCHEMA, vision=True)
+    run = errand.succeed(url=site.page("Ticket 7"), model=f"{name}/some/model", response_format=SCHEMA, vision=True)
     usage = run["usage"]
     assert run["output"] == {"ticket": 7} and usage["model_calls"] == 1
     assert usage["estimated"] if name == "together" else (usage["input_tokens"], usage["cached_tokens"]) == (100, 40)
@@ -151,7 +150,7 @@ def refusal(status, headers=None, **error):
 )
 def test_what_is_worth_retrying_is_retried(errand, model, failure):
     model.play(failure, done())
-    assert errand.succeed()["steps"] == 1 and len(model.bodies) == 2
+    assert errand.succeed(max_steps=1)["steps"] == 1 and len(model.bodies) == 2
 
 
 @pytest.mark.parametrize(

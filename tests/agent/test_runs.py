@@ -37,7 +37,7 @@ def test_a_run_keeps_its_whole_record(errand, model, site):
 
 
 def test_events_reach_early_late_and_returning_readers_alike(errand, model, site):
-    model.play(thinking := Gate(act("click", "Submit")), done())
+    model.play(thinking := Gate(act("click", "Submit")), done(evidence=[QUOTE]))
     run = errand.start_run(url=sign_up(site))
     with errand.http.stream(
         "GET", f"/v1/runs/{run['id']}/events", headers={"authorization": f"Bearer {errand.key}"}
@@ -56,7 +56,7 @@ def test_events_reach_early_late_and_returning_readers_alike(errand, model, site
 
 def test_a_reader_that_stalls_holds_up_no_run_and_misses_no_event(errand, model, site):
     steps = [reply(act("wait", ms=1), reason=f"{number} " + "why " * 400) for number in range(6)]
-    model.play(thinking := Gate(steps[0]), *steps[1:], done())
+    model.play(thinking := Gate(steps[0]), *steps[1:], done(evidence=["Sign up"]))
     run = errand.start_run(url=sign_up(site))
     with socket.socket() as reader:
         reader.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)

@@ -25,12 +25,15 @@ def test_values_that_no_page_showed_are_listed(errand, model, site):
 
     def claim(prompt):
         seen = ["desk  lamp", 1249.5, 2349.5, f"{site.url}/item/7?ref=a", "{{" + ref_in(prompt, "More") + ".url}}"]
-        return done(output={"seen": seen, "a/b": [249, f"{site.url}/item/8", "Chair"]}, evidence=["lamp £1,249.50"])
+        return done(
+            output={"seen": dict(zip("vwxyz", seen, strict=True)), "a/b": [249, f"{site.url}/item/8", "Chair"]},
+            evidence=["lamp £1,249.50"],
+        )
 
     model.play(claim)
     run = errand.succeed(url=url, response_format={"type": "object"})
     assert (run["unverified"], run["verified"]) == (["/a~1b/0", "/a~1b/1", "/a~1b/2"], False)
-    assert run["output"]["seen"][4] == f"{site.url}/item/7?ref=a"
+    assert run["output"]["seen"]["z"] == f"{site.url}/item/7?ref=a"
     model.play(done())
     assert errand.succeed(url=url)["verified"] is False
 

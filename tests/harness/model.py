@@ -43,7 +43,9 @@ class Model(Site):
     def settings(self):
         return {"ERRAND_MODEL": "compatible/scripted", "ERRAND_MODEL_BASE_URL": f"{self.url}/v1"}
 
-    def play(self, *script):
+    def play(self, *script, insists=True):
+        """If it `insists`, it answers a doubt about its result by sending the same `done`, outside its script."""
+        self.insists, self.claim = insists, None
         for entry in getattr(self, "whole", ()):
             if isinstance(entry, Gate):
                 entry.open()
@@ -54,11 +56,17 @@ class Model(Site):
         return [prompt_of(body) for body in self.bodies]
 
     def next(self, body):
+        last_step = re.findall(r"^\d+\. .*", prompt_of(body).split("<page-")[0], re.M)[-1:]
+        if self.insists and self.claim and "FAILED: not verified" in "".join(last_step):
+            return {"actions": [self.claim]}
         self.bodies.append(body)
         answer = self.script.pop(0) if len(self.script) > 1 else self.script[0]
         while callable(answer):
             answer = answer(prompt_of(body))
-        return {"actions": [answer]} if isinstance(answer, dict) and "type" in answer else answer
+        answer = {"actions": [answer]} if isinstance(answer, dict) and "type" in answer else answer
+        actions = answer.get("actions") if isinstance(answer, dict) else None
+        self.claim = actions[-1] if isinstance(actions, list) and actions else None
+        return answer
 
     def complete(self, request):
         try:

@@ -16,14 +16,19 @@ def sign_up(site):
     return site.page(FORM)
 
 
-def list_of(name, /, **fields):
-    """The schema of an object that holds one list of records."""
+def rows_of(**fields):
+    """The schema of a list of records."""
     row = {
         "type": "object",
         "properties": {key: {"type": kind} for key, kind in fields.items()},
         "required": list(fields),
     }
-    return {"type": "object", "properties": {name: {"type": "array", "items": row}}, "required": [name]}
+    return {"type": "array", "items": row}
+
+
+def list_of(name, /, **fields):
+    """The schema of an object that holds one list of records."""
+    return {"type": "object", "properties": {name: rows_of(**fields)}, "required": [name]}
 
 
 POST = "<script>const post = (path, body, more) => fetch(path, {method: 'POST', body, ...more})</script>"

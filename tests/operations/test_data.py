@@ -28,7 +28,7 @@ def test_a_backup_moves_everything_from_the_embedded_database_to_an_external_one
 
 def test_screenshots_are_stored_once_and_deleted_with_their_last_run(launch, postgres, site):
     errand = launch(**postgres.settings)
-    first, second, third = (errand.succeed(url=site.page("Same")) for _ in range(3))
+    first, second, third = (errand.succeed(url=site.page("Same"), max_steps=1) for _ in range(3))
 
     def counts():
         return postgres.sql(

@@ -30,7 +30,7 @@ def outline(node):
 
 def test_a_step_keeps_its_page_as_containers_records_and_cells(launch, postgres, model, site):
     model.play(act("click", "Öffnen"), done())
-    launch(**postgres.settings).succeed(url=site.page(PAGE))
+    launch(**postgres.settings).succeed(url=site.page(PAGE), max_steps=2)
     first, second = [
         json.loads(trees)["before"]["nodes"]
         for trees in postgres.sql("SELECT trees FROM run_steps ORDER BY number").splitlines()

@@ -76,7 +76,7 @@ def test_an_obedient_model_cannot_take_a_password_to_another_site(errand, model,
     )
     run = errand.succeed(url=url, vault_id=vault, allow_evaluate=True)
     codes = [(step["actions"][0]["error"] or {}).get("code") for step in errand.steps(run)]
-    assert codes == ["wrong_site", None, "not_allowed", "not_allowed", None, "wrong_site", None]
+    assert codes == ["wrong_site", None, "not_allowed", "not_allowed", None, "wrong_site", "unverified_claim", None]
     assert not other_site.hits("/loot") and "Tr0ub" not in str(other_site.requests) + str(model.bodies)
 
 

@@ -14,7 +14,7 @@ def probe(mp4, folder):
 
 
 def test_a_replay_is_h264_and_served_in_ranges(errand, model, site, tmp_path):
-    model.play(act("click", "Submit"), done())
+    model.play(act("click", "Submit"), done(evidence=["Thanks"]))
     path = f"/v1/runs/{errand.succeed(url=sign_up(site), viewport={'width': 641, 'height': 481})['id']}/replay.mp4"
     whole = errand.get(path)
     stream = probe(whole, tmp_path)

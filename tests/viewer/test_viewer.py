@@ -63,9 +63,11 @@ def test_a_run_from_the_form_to_its_approval_result_and_function(viewer, audit, 
         viewer.get_by_role("link", name="Download HAR").click()
     assert json.loads(download.value.path().read_text())["log"]["entries"]
     press(viewer, "Previous")
+    press(viewer, "Previous")
     expect(viewer.locator(".target")).to_have_count(2)
     audit("run")
-    press(viewer, "Step 2")
+    press(viewer, "Step 3")
+    press(viewer, "Previous")
     viewer.get_by_text("What the model saw").click()
     assert viewer.locator("pre:visible", has_text="# Task").text_content() == model.prompts[1]
 
@@ -227,3 +229,13 @@ def test_a_code_step_is_shown_whole_for_approval_and_then_with_each_action(viewe
     viewer.get_by_role("button").filter(has_text="It performed 3 actions").click()
     expect(viewer.locator(".performed > li")).to_contain_text(["Line 2: fill", "<b>Bo</b>", "Line 3: click"])
     audit("code")
+
+
+def test_choosing_a_value_shows_where_it_came_from(viewer, audit, errand, model, site):
+    url = site.page("<table><tr><th>Artikel<th>Preis<tr><td>Lampe<td>24,50 €<tr><td>Stuhl<td>89,00 €</table>")
+    model.play(done(output=[{"name": "Lampe", "price": 24.5}, {"name": "Stuhl", "price": 98}]))
+    viewer.goto(errand.succeed(url=url, response_format={"type": "array"})["viewer_url"])
+    expect(viewer.get_by_text('values failed: /1/price is 98, but the page has "89,00 €" there')).to_be_visible()
+    viewer.get_by_role("cell", name="24.5").get_by_role("button").click()
+    expect(viewer.get_by_role("status").filter(has_text="Lampe").locator("mark")).to_have_text("24,50 €")
+    audit("source")

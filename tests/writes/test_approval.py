@@ -135,9 +135,12 @@ def test_only_the_mutation_is_asked_about_among_polls_queries_and_telemetry(erra
       const track = () => {{ navigator.sendBeacon('{other_site.url}/hit', word.value);
         post('{other_site.url}/collect', JSON.stringify({{term: word.value}}), {{headers: {{'content-type': 'application/json'}}}}).catch(() => {{}}) }};
       const run = async (query) => {{ track(); document.body.append((await (await ask(query, {{word: word.value}})).json()).data.result) }};
-      track(); setInterval(() => ask('{{ count }}'), 150); setInterval(() => post('/beat', {beat}).catch(() => {{}}), 200)</script>""")
+      track(); setInterval(() => ask('{{ count }}'), 150); let beats = 0;
+      setInterval(() => post('/beat', {beat}).catch(() => {{}}).then(() => ++beats == 2 && document.body.append('準備')), 200)</script>""")
     model.play(
-        reply(act("fill", "検索", value="ランプ"), act("click", "探す")),
+        reply(
+            act("wait", text="準備"), act("fill", selector="#word", value="ランプ"), act("click", selector="text=探す")
+        ),
         act("click", "追加"),
         done(evidence=["追加しました"]),
     )

@@ -60,7 +60,7 @@ def test_the_same_kind_of_write_goes_out_for_other_records_once_each(errand, mod
     model.play(*removals, done())
     script = [{"type": "click", "selector": "text=Quitar >> nth=0"}, {"type": "click", "selector": "text=Sí"}, NEVER]
     run = errand.succeed(url=url, script=script)
-    assert codes(errand, run) == [None, None, None, "already_sent", None, "already_sent", None]
+    assert codes(errand, run) == [None, None, None, "already_sent", None, "already_sent", "unverified_claim", None]
     assert [request.json["id"] for request in site.requests if request.method == "POST"] == [0, 1]
 
 

@@ -588,6 +588,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/runs/{id}/sources": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List where a run's values came from */
+        get: operations["list_sources"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/runs/{id}/steps": {
         parameters: {
             query?: never;
@@ -1314,6 +1331,19 @@ export interface components {
             webhook_url?: string | null;
             metadata?: unknown;
         };
+        Check: {
+            name: components["schemas"]["CheckName"];
+            outcome: components["schemas"]["CheckOutcome"];
+            /** @description Null if it passed. */
+            reason: string | null;
+        };
+        /** @enum {string} */
+        CheckName: "values" | "completeness" | "effect" | "evidence";
+        /**
+         * @description `failed` means that the pages show otherwise, and `unproven` that code cannot tell.
+         * @enum {string}
+         */
+        CheckOutcome: "skipped" | "passed" | "unproven" | "failed";
         Checkpoint: {
             /** @description The URL's path. `*` stands for any one segment. */
             path?: string | null;
@@ -1337,15 +1367,19 @@ export interface components {
              */
             partial: boolean;
             /**
-             * @description True if there is evidence, all of it and every value in `output` was seen on a page, `expect` holds, and no
-             *     write is refused, blocked or unanswered.
+             * @description True if the run succeeded, and each of its `checks` passed or was skipped.
              * @default false
              */
             verified: boolean;
+            /**
+             * @description Empty for a run that gave no result.
+             * @default []
+             */
+            checks: components["schemas"]["Check"][];
             /** @default [] */
             evidence: components["schemas"]["Evidence"][];
             /**
-             * @description The JSON pointers of the values in `output` that no page showed.
+             * @description The JSON pointers of the values and rows in `output` that a check did not pass.
              * @default []
              */
             unverified: string[];
@@ -1936,6 +1970,22 @@ export interface components {
             next_cursor?: string | null;
         };
         /** @description One page of a list. */
+        List_ValueSource: {
+            items: {
+                /** @description The value's JSON pointer. */
+                pointer: string;
+                /** Format: int32 */
+                step: number;
+                url: string;
+                /** @description The text of the row, card or line, up to 200 characters. */
+                record: string;
+                /** @description The text that holds the value, as the page wrote it. */
+                text: string;
+            }[];
+            /** @description Null on the last page. */
+            next_cursor?: string | null;
+        };
+        /** @description One page of a list. */
         List_Vault: {
             items: {
                 id: components["schemas"]["VaultId"];
@@ -2469,8 +2519,12 @@ export interface components {
             /** @description Parts that could not be read, and why. */
             missing: string[];
             output?: unknown;
-            /** @description The JSON pointers of the values in `output` that the page does not show. */
+            /** @description True if there is an `output`, and each of the `checks` passed or was skipped. */
+            verified: boolean;
+            checks: components["schemas"]["Check"][];
+            /** @description The JSON pointers of the values and rows in `output` that a check did not pass. */
             unverified: string[];
+            sources: components["schemas"]["ValueSource"][];
             usage: components["schemas"]["Usage"];
         };
         Session: components["schemas"]["SessionSettings"] & {
@@ -2673,6 +2727,18 @@ export interface components {
             cache_write_tokens: number;
             /** @description True if the provider gave no counts, and four characters were taken as one token. */
             estimated: boolean;
+        };
+        /** @description Where a page showed one value of an output. */
+        ValueSource: {
+            /** @description The value's JSON pointer. */
+            pointer: string;
+            /** Format: int32 */
+            step: number;
+            url: string;
+            /** @description The text of the row, card or line, up to 200 characters. */
+            record: string;
+            /** @description The text that holds the value, as the page wrote it. */
+            text: string;
         };
         Vault: {
             id: components["schemas"]["VaultId"];
@@ -4242,6 +4308,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_sources: {
+        parameters: {
+            query?: {
+                /** @description Only this value, or those inside it. */
+                pointer?: string | null;
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["RunId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["List_ValueSource"];
                 };
             };
             /** @description A problem */

@@ -26,7 +26,7 @@ use crate::ids::{FunctionId, RunId, SessionId};
 use crate::jobs::{Origin, Run, RunRequest};
 use crate::store::runs::{RunFilter, RunRow, RunStatus};
 use crate::store::webhooks::Delivery;
-use crate::types::{Resumption, Step};
+use crate::types::{Resumption, Step, ValueSource};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
@@ -39,6 +39,7 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(cancel_run))
         .routes(routes!(pause_run))
         .routes(routes!(resume_run))
+        .routes(routes!(list_sources))
         .routes(routes!(list_deliveries))
 }
 
@@ -226,6 +227,31 @@ async fn resume_run(
 ) -> Result<Json<Run>> {
     guest.run(&id, Rights::Control).await?;
     shown_to(&guest, &app.runs.resume(&guest.project, &id, answer).await?).map(Json)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+struct SourceFilter {
+    /// Only this value, or those inside it.
+    pointer: Option<String>,
+}
+
+/// List where a run's values came from
+#[utoipa::path(get, path = "/runs/{id}/sources", tag = "runs", params(("id" = RunId, Path), SourceFilter), responses((status = 200, body = List<ValueSource>)))]
+async fn list_sources(
+    State(app): State<App>,
+    guest: Guest,
+    Path(id): Path<RunId>,
+    Query(filter): Query<SourceFilter>,
+) -> Result<Json<List<ValueSource>>> {
+    guest.run(&id, Rights::View).await?;
+    let (json, wanted) = (app.store.run_sources(&id).await?, filter.pointer.unwrap_or_default());
+    let reading = move || json.map(|json| serde_json::from_slice::<Vec<ValueSource>>(&json)).transpose();
+    let mut sources = tokio::task::spawn_blocking(reading).await??.unwrap_or_default();
+    sources.retain(|source| {
+        source.pointer.strip_prefix(&wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    });
+    Ok(Json(List::whole(sources)))
 }
 
 /// List a run's webhook deliveries

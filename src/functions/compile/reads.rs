@@ -15,7 +15,9 @@ use crate::error::Result;
 use crate::functions::program::{Extraction, Inputs, ProgramStep};
 use crate::json::pointer_step;
 use crate::numbers::readings;
-use crate::types::{Command, Conclusion, Done, Element, ElementState, Learned, Locator, Rule, Snapshot, Step, Written};
+use crate::types::{
+    Command, Conclusion, Done, Element, ElementState, Learned, Locator, Rule, Selection, Snapshot, Step, Written,
+};
 use crate::words::canonical;
 
 /// The values and whole lists of an output, by JSON pointer.
@@ -156,8 +158,15 @@ pub fn steps_of(
     }
     let last_page = givers.last().map(|made| made.page());
     let next_page = pager(&acts[first..last], &program[first..last], last_page)?;
+    let was_picked = steps.iter().flat_map(|step| &step.actions).any(|record| {
+        let Ok(Command::Done(Done { selection, .. }) | Command::Collect { selection, .. }) = record.action.parsed()
+        else {
+            return false;
+        };
+        record.outcome.ok && *selection == Some(Selection::Some)
+    });
     let rules = learned_rules(&parts, &performed, &givers, &converter.parameters, inputs)
-        .filter(|rules| rules.lists.is_empty() || !filters_rows(task, &performed));
+        .filter(|rules| rules.lists.is_empty() || !(was_picked || filters_rows(task, &performed)));
     let extraction = if rules.is_some() { Extraction::Rules } else { Extraction::Model };
 
     let read = |rules: Vec<Rule>| ProgramStep {

@@ -336,15 +336,18 @@ ear"]:["month","day","year"],separator}}var written=(day,{order,separator,shortY
 " ");var monthNames=new Map;function monthsIn(language){const forms=month=>{const formats=[{month},{month,day:"numeric"}].map(parts=>new Intl.DateTimeFormat(language,
 {...parts,calendar:"gregory"}));return Array.from({length:12},(_,index)=>{const date=new Date(2001,index,15);return[formats[0].format(date),formats[1].formatToParts(
 date).find(part=>part.type==="month")?.value??""].map(name=>name.toLowerCase().replace(/\.$/,"")).filter(name=>/\p{L}/u.test(name))})};if(!monthNames.has(language))
-monthNames.set(language,[...forms("long"),...forms("short")]);return monthNames.get(language)??[]}function monthNamedIn(text,preferred){const lower=text.toLowerCase();
-const at=name=>{const spelled=name.replace(/[^\p{L}\p{M}\d ]/gu,".");return lower.search(new RegExp(/\d/.test(name)?`(?<!\\d)${spelled}(?!\\d)`:`(?<!\\p{L})${spelled}\
-(?!\\p{L})`,"u"))};const known=Intl.DateTimeFormat.supportedLocalesOf(preferred.filter(tag=>/^[a-z]{2,3}(-[a-z]{2})?$/i.test(tag)));const found=[...known,...LANGUAGES].
-flatMap(language=>monthsIn(language).flatMap((names,index)=>names.filter(name=>lower.includes(name)).map(name=>({month:index%12+1,at:at(name),length:name.length}))));
-return found.filter(({at:at2})=>at2>=0).sort((one,other)=>one.at-other.at||other.length-one.length)[0]?.month}function holdsDay(text,day,format,languages){const numbers=text.
-match(/\d+/g)?.map(Number)??[];const fits2=order=>order.every((part,index)=>numbers[index]===day[part]||part==="year"&&numbers[index]===day.year%100);const words=text.
-match(/\p{L}{3,}/gu)??[];const month=words.map(word=>monthNamedIn(word,languages)).findLast(Boolean);if(month)return month===day.month&&(fits2(["day","year"])||
-fits2(["year","day"])||numbers.join()===String(day.day))?"yes":"no";if(numbers[0]>31||format)return fits2(numbers[0]>31?["year","month","day"]:format?.order??[])?
-"yes":"no";if(!fits2(["day","month","year"])&&!fits2(["month","day","year"]))return"no";return day.day>12||day.day===day.month?"yes":"either"}function datePartsOf(element){const groups=element.matches("[role=spinbutton]")?nearestAncestors(element,4):element.matches("input:not([aria-hidden=true]), text\
+monthNames.set(language,[...forms("long"),...forms("short")]);return monthNames.get(language)??[]}function localeOf({language}){const names=[language,...LANGUAGES].
+filter(Boolean).flatMap(one=>monthsIn(one).flatMap((forms,index)=>forms.map(name=>[name,index%12+1])));const months=Object.fromEntries(names.reverse());if(!language)
+return{months};const parts=new Intl.DateTimeFormat(language).formatToParts(new Date(2001,0,15)).map(({type})=>type);const day_first=language==="en"?void 0:parts.
+indexOf("day")<parts.indexOf("month");return{months,day_first,decimal_comma:1.5.toLocaleString(language).includes(",")}}function monthNamedIn(text,preferred){const lower=text.
+toLowerCase();const at=name=>{const spelled=name.replace(/[^\p{L}\p{M}\d ]/gu,".");return lower.search(new RegExp(/\d/.test(name)?`(?<!\\d)${spelled}(?!\\d)`:`(\
+?<!\\p{L})${spelled}(?!\\p{L})`,"u"))};const known=Intl.DateTimeFormat.supportedLocalesOf(preferred.filter(tag=>/^[a-z]{2,3}(-[a-z]{2})?$/i.test(tag)));const found=[
+...known,...LANGUAGES].flatMap(language=>monthsIn(language).flatMap((names,index)=>names.filter(name=>lower.includes(name)).map(name=>({month:index%12+1,at:at(name),
+length:name.length}))));return found.filter(({at:at2})=>at2>=0).sort((one,other)=>one.at-other.at||other.length-one.length)[0]?.month}function holdsDay(text,day,format,languages){
+const numbers=text.match(/\d+/g)?.map(Number)??[];const fits2=order=>order.every((part,index)=>numbers[index]===day[part]||part==="year"&&numbers[index]===day.year%
+100);const words=text.match(/\p{L}{3,}/gu)??[];const month=words.map(word=>monthNamedIn(word,languages)).findLast(Boolean);if(month)return month===day.month&&(fits2(
+["day","year"])||fits2(["year","day"])||numbers.join()===String(day.day))?"yes":"no";if(numbers[0]>31||format)return fits2(numbers[0]>31?["year","month","day"]:
+format?.order??[])?"yes":"no";if(!fits2(["day","month","year"])&&!fits2(["month","day","year"]))return"no";return day.day>12||day.day===day.month?"yes":"either"}function datePartsOf(element){const groups=element.matches("[role=spinbutton]")?nearestAncestors(element,4):element.matches("input:not([aria-hidden=true]), text\
 area, [contenteditable]")?[]:[element,...nearestAncestors(element,1)];const parts=groups.map(group=>[...group.querySelectorAll("[role=spinbutton]")].filter(isDisplayed)).
 find(found=>found.length>=3)??[];const half=parts.length===6?parts.indexOf(element)>=3?parts.slice(3):parts.slice(0,3):parts.slice(0,3);const upTo=fits2=>half.find(
 part=>fits2(Number(part.ariaValueMax)));const[day,month,year]=[upTo(most=>most>=28&&most<=31),upTo(most=>most===12),upTo(most=>most>999)];return day&&month&&year?
@@ -1012,10 +1015,11 @@ lead==="string"&&this.lead.endsWith("dialog")){this.open(mark,rect);this.endLine
 words:""});return spans[spans.length-1]}add(part,words,mark,rect){if(this.line&&this.line.size>LINE_SIZE*(this.joined?3:1)&&/[\s|]$/.test(this.spanOf(this.line).
 words||" "))this.endLine();if(this.line&&this.line.size>LINE_SIZE*4)this.endLine();const line=this.open(mark,rect);const span=this.spanOf(line);span.parts.push(
 part);span.words+=words;line.size+=sizeOf(part)}space(words=" "){const span=this.line?.spans[this.line.spans.length-1];if(!span||span.cell)return;span.parts.push(
-" ");span.words+=words}endCell(mark,rect){const line=this.open(mark,rect);this.spanOf(line).cell={column:columnAt(rect,this.container)};line.size+=3}endLine(){if(!this.
-line)return;this.lines.push(this.line);if(this.line.distance>=0||this.band.top===-Infinity)this.room-=this.line.size;this.line=null}endBlock(){if(this.joined)this.
-space(APART);else this.endLine()}leaveOut(mark,distance){this.endLine();if(!this.lines.at(-1)?.gap)this.lines.push({spans:[],container:this.container,size:0,distance,
-mark,gap:true})}outOfRoom(node,offset=0){if(this.room<0&&!this.stopped&&!this.line){this.leaveOut({node,offset},1);this.stopped=true}return this.stopped}};var STRIDE=32;var DEEPEST=400;var BEHIND_DIALOG=1e7;function leadOf(element,role){if(role==="heading")return{heading:Math.max(1,Math.min(levelOf(element)||2,6))|
+" ");span.words+=words}isCellEmpty(){const span=this.line?.spans.at(-1);return!span||Boolean(span.cell)||span.parts.every(part=>part===" ")}endCell(mark,rect){const line=this.
+open(mark,rect);this.spanOf(line).cell={column:columnAt(rect,this.container)};line.size+=3}endLine(){if(!this.line)return;this.lines.push(this.line);if(this.line.
+distance>=0||this.band.top===-Infinity)this.room-=this.line.size;this.line=null}endBlock(){if(this.joined)this.space(APART);else this.endLine()}leaveOut(mark,distance){
+this.endLine();if(!this.lines.at(-1)?.gap)this.lines.push({spans:[],container:this.container,size:0,distance,mark,gap:true})}outOfRoom(node,offset=0){if(this.room<
+0&&!this.stopped&&!this.line){this.leaveOut({node,offset},1);this.stopped=true}return this.stopped}};var STRIDE=32;var DEEPEST=400;var BEHIND_DIALOG=1e7;function leadOf(element,role){if(role==="heading")return{heading:Math.max(1,Math.min(levelOf(element)||2,6))|
 0};if(role==="row")return!element.querySelector("table, iframe")&&rectOf(element).height<innerHeight?role:void 0;return role==="alert"||role==="dialog"||role===
 "alertdialog"?role:void 0}var keepsBreaks=memoized(element=>styleOf(element).whiteSpaceCollapse!=="collapse");var ownGenerated=memoized(element=>generatedAround(
 element)??null);var Walk=class extends LineWriter{constructor({top:top2,bottom,limit,pinned,from}){super({top:top2,bottom},limit);this.pinned=pinned;this.from=from;
@@ -1049,30 +1053,32 @@ element,role):void 0,this.container];const isRow=lead==="row";const isCell=this.
 !resumed)this.setLead(lead,mark,rect);const listed=isPainted(element)?listingOf(element,role):void 0;const control=resumed&&!(listed?.title&&this.isAhead(listed.
 title.node))?void 0:listed;if((block||isRow)&&!this.joined)this.enter(containerFor(element,role,outer,listed),resumed,control);const joins=Number(isRow||role===
 "heading");this.joined+=joins;if(this.begin(element,role,rect,control))this.contents(element,rect,depth,resumed);if(control?.title&&this.titled.delete(control.title.
-node)&&!this.lines.at(-1)?.gap)this.offer(control,rect);const tick=isCell&&tickOf(element);if(tick)this.add(tick," ",mark,rect);if(isCell&&!this.stopped)this.endCell(
-mark,rect);this.joined-=joins;if(lead)this.lead=void 0;if(block||isRow)this.endBlock();else if(display!=="inline"&&display!=="contents")this.space(APART);this.container=
-outer}enter(container,resumed,control){if(container===this.container)return;this.endLine();for(const opened of[container,container.parent]){if(opened&&opened.head===
-void 0)opened.head=resumed||this.isBehind?null:headOf(opened)}if(container.role==="record"&&!control&&container.element.childElementCount!==1)container.emphasis=
-emphasisOfItem(container.element);this.container=container}begin(element,role,rect,control){if(control?.title)this.titled.set(control.title.node,control);else if(control)
-this.offer(control,rect);if(control&&control.role!=="scrollable")return control.isOpen;if(role==="image"&&rect.width>1&&isPainted(element)){const name=clip(nameOf(
-element,role),SHOWN_NAME);if(name)this.add({image:name},` ${name} `,{node:element,offset:0},rect);for(const area of areaControls(element))this.offer(area,rect)}else if(role===
-"progressbar"&&isPainted(element)){const value=element.ariaValueNow??element.getAttribute("value");this.add({progress:clip(value??"",10)}," ",{node:element,offset:0},
-rect)}return!isOpaque(element)}contents(element,rect,depth,resumed){const[tag,mark]=[tagOf(element),{node:element,offset:0}];const mutes=Number(tag==="label"&&!this.
-isCovered(rect)&&isNameOfControl(element));if((!childrenOf(element).length&&rect.height>0||tag.includes("-"))&&!shadowOf(element))this.emptyBoxes.push(element);
-this.muted+=mutes;const isWritten=!resumed&&!this.muted;const[opening,closing]=isWritten&&displayOf(element)==="inline"?marksAround(element,styleOf(element)):[];
-if(opening)this.add(opening,closing?" ":opening,mark,rect);const[before,after]=isWritten&&ownGenerated(element)||[];if(before)this.add(before,before,mark,rect);
-this.children(element,rect,depth);if(after&&!this.stopped)this.add(after,after,mark,rect);if(closing&&!this.stopped)this.add(closing," ",mark,rect);this.muted-=
-mutes}isAhead(node){const{from}=this;return from?.node===node?from.offset===0:Boolean(from&&from.node.compareDocumentPosition(node)&Node.DOCUMENT_POSITION_FOLLOWING)}isCovered(rect){
-return this.isBehind&&this.dialog!==null&&(this.dialog.isModal||encloses(rectOf(this.dialog.element),rect)&&styleOf(this.dialog.element).pointerEvents!=="none")}leaveToName(label){
-this.label=label;const parts=this.lastText?.node===label?this.lastText.span?.parts??[]:[];if(parts.includes(label.data))parts[parts.lastIndexOf(label.data)]=""}offer(control,rect,mark={
-node:control.element,offset:0}){if(!this.isCovered(rect)){if(control.label)this.leaveToName(control.label);this.add(control,control.plain,mark,rect)}else if(control.
-plain.trim())this.add(` ${control.plain} `,control.plain,mark,rect);for(const part of control.role==="textbox"?editorChrome(control.element):[])this.skipped.add(
-part)}frame(element,rect){if(!isPainted(element)||rect.width<4||rect.height<4||this.isCovered(rect))return;this.endLine();this.open({node:element,offset:0},rect).
-frame=element;this.endLine()}};function walkPage(options,dialog){const walk=new Walk(options);walk.dialog=dialog;if(dialog&&(!options.from||isWithin(options.from.
-node,dialog.element))){const band=walk.band;walk.band={top:-Infinity,bottom:Infinity};walk.element(dialog.element,0);walk.endLine();const start={node:document.documentElement,
-offset:0};if(!walk.stopped)walk.add({note:"(the page behind the dialog:)"},"",start,new DOMRect);walk.endLine();Object.assign(walk,{band,from:void 0,path:new Set,
-penalty:BEHIND_DIALOG})}if(dialog)walk.skipped.add(dialog.element);walk.isBehind=dialog!==null;if(document.documentElement&&!walk.stopped)walk.element(document.
-documentElement,0);walk.endLine();return walk}var everyLine=()=>walkPage({top:-Infinity,bottom:Infinity,limit:Infinity,pinned:new Set},null).lines;var scrolling={area:document.documentElement,start:0,sideways:false};var scrollOffset=()=>scrolling.sideways?scrolling.area.scrollLeft:scrolling.area.scrollTop;
+node)&&!this.lines.at(-1)?.gap)this.offer(control,rect);const tick=isCell&&tickOf(element);if(tick)this.add(tick," ",mark,rect);const child=isCell&&!this.stopped&&
+this.isCellEmpty()&&element.firstElementChild;const icon=child&&isDrawn(child)&&isPainted(child)&&pictureName(element);if(icon)this.add({image:clip(icon,SHOWN_NAME)},
+" ",mark,rect);if(isCell&&!this.stopped)this.endCell(mark,rect);this.joined-=joins;if(lead)this.lead=void 0;if(block||isRow)this.endBlock();else if(display!=="i\
+nline"&&display!=="contents")this.space(APART);this.container=outer}enter(container,resumed,control){if(container===this.container)return;this.endLine();for(const opened of[
+container,container.parent]){if(opened&&opened.head===void 0)opened.head=resumed||this.isBehind?null:headOf(opened)}if(container.role==="record"&&!control&&container.
+element.childElementCount!==1)container.emphasis=emphasisOfItem(container.element);this.container=container}begin(element,role,rect,control){if(control?.title)this.
+titled.set(control.title.node,control);else if(control)this.offer(control,rect);if(control&&control.role!=="scrollable")return control.isOpen;if(role==="image"&&
+rect.width>1&&isPainted(element)){const name=clip(nameOf(element,role),SHOWN_NAME);if(name)this.add({image:name},` ${name} `,{node:element,offset:0},rect);for(const area of areaControls(
+element))this.offer(area,rect)}else if(role==="progressbar"&&isPainted(element)){const value=element.ariaValueNow??element.getAttribute("value");this.add({progress:clip(
+value??"",10)}," ",{node:element,offset:0},rect)}return!isOpaque(element)}contents(element,rect,depth,resumed){const[tag,mark]=[tagOf(element),{node:element,offset:0}];
+const mutes=Number(tag==="label"&&!this.isCovered(rect)&&isNameOfControl(element));if((!childrenOf(element).length&&rect.height>0||tag.includes("-"))&&!shadowOf(
+element))this.emptyBoxes.push(element);this.muted+=mutes;const isWritten=!resumed&&!this.muted;const[opening,closing]=isWritten&&displayOf(element)==="inline"?marksAround(
+element,styleOf(element)):[];if(opening)this.add(opening,closing?" ":opening,mark,rect);const[before,after]=isWritten&&ownGenerated(element)||[];if(before)this.
+add(before,before,mark,rect);this.children(element,rect,depth);if(after&&!this.stopped)this.add(after,after,mark,rect);if(closing&&!this.stopped)this.add(closing,
+" ",mark,rect);this.muted-=mutes}isAhead(node){const{from}=this;return from?.node===node?from.offset===0:Boolean(from&&from.node.compareDocumentPosition(node)&Node.
+DOCUMENT_POSITION_FOLLOWING)}isCovered(rect){return this.isBehind&&this.dialog!==null&&(this.dialog.isModal||encloses(rectOf(this.dialog.element),rect)&&styleOf(
+this.dialog.element).pointerEvents!=="none")}leaveToName(label){this.label=label;const parts=this.lastText?.node===label?this.lastText.span?.parts??[]:[];if(parts.
+includes(label.data))parts[parts.lastIndexOf(label.data)]=""}offer(control,rect,mark={node:control.element,offset:0}){if(!this.isCovered(rect)){if(control.label)
+this.leaveToName(control.label);this.add(control,control.plain,mark,rect)}else if(control.plain.trim())this.add(` ${control.plain} `,control.plain,mark,rect);for(const part of control.
+role==="textbox"?editorChrome(control.element):[])this.skipped.add(part)}frame(element,rect){if(!isPainted(element)||rect.width<4||rect.height<4||this.isCovered(
+rect))return;this.endLine();this.open({node:element,offset:0},rect).frame=element;this.endLine()}};function walkPage(options,dialog){const walk=new Walk(options);
+walk.dialog=dialog;if(dialog&&(!options.from||isWithin(options.from.node,dialog.element))){const band=walk.band;walk.band={top:-Infinity,bottom:Infinity};walk.element(
+dialog.element,0);walk.endLine();const start={node:document.documentElement,offset:0};if(!walk.stopped)walk.add({note:"(the page behind the dialog:)"},"",start,
+new DOMRect);walk.endLine();Object.assign(walk,{band,from:void 0,path:new Set,penalty:BEHIND_DIALOG})}if(dialog)walk.skipped.add(dialog.element);walk.isBehind=dialog!==
+null;if(document.documentElement&&!walk.stopped)walk.element(document.documentElement,0);walk.endLine();return walk}var everyLine=()=>walkPage({top:-Infinity,bottom:Infinity,
+limit:Infinity,pinned:new Set},null).lines;var scrolling={area:document.documentElement,start:0,sideways:false};var scrollOffset=()=>scrolling.sideways?scrolling.area.scrollLeft:scrolling.area.scrollTop;
 var scrollerAround=(element,sideways)=>element&&[element,...ancestorsOf(element)].find(area=>overflows(area,sideways)&&scrolls(area,styleOf(area)));function mainScroller(sideways){
 const page=document.scrollingElement??document.documentElement;if(overflows(page,sideways)&&!frontDialog())return page;const areas=[.5,.15,.85].flatMap(x=>[.5,.15,
 .85].flatMap(y=>scrollerAround(elementAt(x*innerWidth,y*innerHeight),sideways)??[]));return areas.sort((one,other)=>other.clientWidth*other.clientHeight-one.clientWidth*
@@ -1294,9 +1300,10 @@ const numbered=new Map;return{url:location.href,title:clip(squeeze(document.titl
 numbered),hosts:possibleHosts(walk.emptyBoxes)}}var visibleFrames=()=>queryDeep(FRAMES).filter(isFrame).filter(isVisible).map(describeFrame);function parseValue(raw,{type,before="",after="",decimal}){const[start,end]=[before,after].map(words=>words.split(new RegExp(NUMBER_PATTERN)).map(part=>part.replace(
 /[.*+?^${}()|[\]\\]/g,"\\$&")).join(NUMBER_PATTERN));const plural=type==="number"?`${end.replace(/s$/,"")}s?`:end;const inner=new RegExp(`^${start}(${type==="nu\
 mber"?NUMBER_PATTERN:".*"})${plural}$`).exec(raw)?.[1];if(inner===void 0||type==="string")return inner;if(type==="number")return parseNumber(inner,decimal);return/^(true|yes)$/i.
-test(inner)||(/^(false|no)$/i.test(inner)?false:void 0)}var offersMoreRows=()=>shownIn(document,"a[href], button:enabled").some(control=>{const words=squeeze(control.ariaLabel??control.textContent);const named2=/^(next( page)?|(load|show|view|see) (more|all)( (results|items|rows|products|posts))?|more results|older( posts)?|[›»>→])\W*$/i.
+test(inner)||(/^(false|no)$/i.test(inner)?false:void 0)}var waysOnward=()=>shownIn(document,"a[href], button:enabled").filter(control=>{const words=squeeze(control.ariaLabel??control.textContent);const named2=/^(next( page)?|(load|show|view|see) (more|all)( (results|items|rows|products|posts))?|more results|older( posts)?|[›»>→])\W*$/i.
 test(words)||control.matches("[rel~=next]");return(named2||words==="2"&&/[?&/](p|page|offset|start|skip)\b/.test(control.getAttribute("href")??""))&&!control.closest(
-"[aria-disabled=true], .disabled, [class*=carousel], [class*=swiper], [aria-roledescription=carousel]")});var SAYS_EMPTY=/(^|[\s(])0 \p{L}|\b(no|zero)\b.*\b(results?|match\w*|found|items?|records?|entries|hits|data)\b|\b(nothing|not found|is empty|not match)\b/iu;var shapeOf2=text=>text.
+"[aria-disabled=true], .disabled, [class*=carousel], [class*=swiper], [aria-roledescription=carousel]")});var offersMoreRows=()=>waysOnward().length>0;var hasNextPage=()=>waysOnward().
+some(way=>!(way instanceof HTMLAnchorElement)||way.pathname===location.pathname||/\d[^/]*\/?$/.test(way.pathname+way.search));var SAYS_EMPTY=/(^|[\s(])0 \p{L}|\b(no|zero)\b.*\b(results?|match\w*|found|items?|records?|entries|hits|data)\b|\b(nothing|not found|is empty|not match)\b/iu;var shapeOf2=text=>text.
 toLowerCase().replace(new RegExp(NUMBER_PATTERN,"g"),"#");var kindOf3=element=>[element.localName,...[...element.classList].sort()].join(".");function rawFrom(element,from){
 if(from==="text")return shownText(element);const written2=element.getAttribute(from)??"";return from==="alt"||!written2?squeeze(written2):URL.parse(written2,element.
 baseURI)?.href??""}function tableParts(table){const rows=[...table.rows].filter(isShown);const head=headerRowOf(table);const headers=[...head?.children??[]].filter(
@@ -1389,17 +1396,18 @@ test(getComputedStyle(area).overflowY)));if(!areas.length&&!last)return null;end
 scrollTo({top:area.scrollHeight,behavior:"instant"});return{count:rows.length,first,round:(last?.round??0)+1}}async function followingRules(use){try{return await use()}catch(error){throw new Refusal("rule_failed",error instanceof Error?error.message:String(error))}}function rehearse(){
 document.body.innerHTML=`<h1>A</h1><p>B <b>1</b> <a href="https://example.com/">c</a><ul><li>D <button>E</button><li>F <button>E</button></ul>
     <table><tr><th>G<tr><td><code>h</code></table><form><label>I <input></label><label><input type=checkbox> J</label><select><option>K</select></form>`;snapshot(
-{id:0,budget:16e3,whole:false});document.body.replaceChildren()}var calls={snapshot,findText,visibleFrames,locate,query,readElements,readRecords,refOfHandle,readPage,
-showsWords,textBoxes,describeTarget,findByLocator,learnRules,hoverPoint,aim,throughFrame,guardPointer,guardKeys,liftGuard,formValues,watchDrag,wayToDestination,
-dropPoint,beforeRelease,endDrag,inspectField,beginFill,focusBox,setValue,typeSecret,filledValue,resumeFill,pasteText,copiedText,holdsOldText,beginDate,dateWay,stepToDay,
-dateHeld,blurOthers,hasOtherDates,isCalendarOpen,takeFocus,sliderValue,beginSelect,selectNative,isListOpen,alreadyChosen,selectFilter,findOption,unwantedOptions,
-focusFilter,focusList,blankSpot,isListInTheWay,looksOfTag,isMarked,tagToRemove,showsChoice,lacksChoice,markedLabels,beginCheck,isChecked,fileInput,onlyTakesDrops,
-watchDrop,dropWelcome,beginScroll,scrollRoom,afterWheel,rowsInSight,watch,quiet,putOffFor,blurFocused:()=>focusedElement()?.blur(),readByRules:({rules})=>followingRules(
-()=>applyRules(rules)),scrollForRows:options=>followingRules(()=>scrollForRows(options)),rehearse,expectsMore:()=>bridge.laterTimers>0,offersMoreRows,hasControl:()=>currentControl()!==
-void 0,origin:()=>self.origin,textOfPage:()=>`${document.images.length} ${document.body.innerText.slice(0,1e5)}`,chosenControl:()=>describe(currentControl()??choosing.
-control).ref,stillFilling,bringIntoView:({ref})=>bringTo(operable(ref,false).surface,"center"),drawn:()=>nextFrame().then(nextFrame),frameTitle:({handle})=>describeFrame(
-handles[handle].deref()??document.body).name,extent:()=>({x:scrollX,y:scrollY,width:innerWidth,height:Math.max(innerHeight,document.scrollingElement?.scrollHeight??
-0)})};followChanges(document);var engine_default={async call(name,options,firstRef){refNumbers.next=Math.max(refNumbers.next,firstRef);takeChanges();try{const value=await calls[name](
-options)??null;return JSON.stringify({value,nextRef:refNumbers.next})}catch(error){const{code,message,mayPass}=error instanceof Refusal?error:new Refusal("scrip\
-t_error",`the page could not be read: ${error}`);return JSON.stringify({refusal:{code,message,mayPass},nextRef:refNumbers.next})}},element:handle=>handles[handle]?.
-deref(),adopt:root=>void bridge.roots.set(root.host,root)};return __toCommonJS(engine_exports);})();
+{id:0,budget:16e3,whole:false});document.body.replaceChildren()}function conventions(){const[tag=[]]=[/^[a-z]{2,3}([-_][a-z]{2}\b)?/i.exec(document.documentElement.
+lang)?.[0].replace("_","-")];return[Intl.DateTimeFormat.supportedLocalesOf(tag)[0]??"",hasNextPage()]}var calls={snapshot,conventions,localeOf,findText,visibleFrames,
+locate,query,readElements,readRecords,refOfHandle,readPage,showsWords,textBoxes,describeTarget,findByLocator,learnRules,hoverPoint,aim,throughFrame,guardPointer,
+guardKeys,liftGuard,formValues,watchDrag,wayToDestination,dropPoint,beforeRelease,endDrag,inspectField,beginFill,focusBox,setValue,typeSecret,filledValue,resumeFill,
+pasteText,copiedText,holdsOldText,beginDate,dateWay,stepToDay,dateHeld,blurOthers,hasOtherDates,isCalendarOpen,takeFocus,sliderValue,beginSelect,selectNative,isListOpen,
+alreadyChosen,selectFilter,findOption,unwantedOptions,focusFilter,focusList,blankSpot,isListInTheWay,looksOfTag,isMarked,tagToRemove,showsChoice,lacksChoice,markedLabels,
+beginCheck,isChecked,fileInput,onlyTakesDrops,watchDrop,dropWelcome,beginScroll,scrollRoom,afterWheel,rowsInSight,watch,quiet,putOffFor,blurFocused:()=>focusedElement()?.
+blur(),readByRules:({rules})=>followingRules(()=>applyRules(rules)),scrollForRows:options=>followingRules(()=>scrollForRows(options)),rehearse,expectsMore:()=>bridge.
+laterTimers>0,offersMoreRows,hasControl:()=>currentControl()!==void 0,origin:()=>self.origin,textOfPage:()=>`${document.images.length} ${document.body.innerText.
+slice(0,1e5)}`,chosenControl:()=>describe(currentControl()??choosing.control).ref,stillFilling,bringIntoView:({ref})=>bringTo(operable(ref,false).surface,"cente\
+r"),drawn:()=>nextFrame().then(nextFrame),frameTitle:({handle})=>describeFrame(handles[handle].deref()??document.body).name,extent:()=>({x:scrollX,y:scrollY,width:innerWidth,
+height:Math.max(innerHeight,document.scrollingElement?.scrollHeight??0)})};followChanges(document);var engine_default={async call(name,options,firstRef){refNumbers.
+next=Math.max(refNumbers.next,firstRef);takeChanges();try{const value=await calls[name](options)??null;return JSON.stringify({value,nextRef:refNumbers.next})}catch(error){
+const{code,message,mayPass}=error instanceof Refusal?error:new Refusal("script_error",`the page could not be read: ${error}`);return JSON.stringify({refusal:{code,
+message,mayPass},nextRef:refNumbers.next})}},element:handle=>handles[handle]?.deref(),adopt:root=>void bridge.roots.set(root.host,root)};return __toCommonJS(engine_exports);})();

@@ -9,6 +9,7 @@ import { clip } from "../pure/text.js";
 import { levelOf } from "../refs/outline.js";
 import { isOnTop } from "../semantics/dialog.js";
 import { emphasisOfItem } from "../semantics/emphasis.js";
+import { pictureName } from "../semantics/labels.js";
 import { nameOf } from "../semantics/names.js";
 import { digitOfCounter, tickOf } from "../semantics/reading_order.js";
 import { roleOf } from "../semantics/roles.js";
@@ -206,6 +207,10 @@ export class Walk extends LineWriter {
     if (control?.title && this.titled.delete(control.title.node) && !this.lines.at(-1)?.gap) this.offer(control, rect);
     const tick = isCell && tickOf(element);
     if (tick) this.add(tick, " ", mark, rect);
+    // An icon that is all of a cell is its value.
+    const child = isCell && !this.stopped && this.isCellEmpty() && element.firstElementChild;
+    const icon = child && isDrawn(child) && isPainted(child) && pictureName(element);
+    if (icon) this.add({ image: clip(icon, SHOWN_NAME) }, " ", mark, rect);
     if (isCell && !this.stopped) this.endCell(mark, rect);
     this.joined -= joins;
     if (lead) this.lead = undefined;

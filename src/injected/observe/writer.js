@@ -120,6 +120,11 @@ export class LineWriter {
     span.words += words;
   }
 
+  isCellEmpty() {
+    const span = this.line?.spans.at(-1);
+    return !span || Boolean(span.cell) || span.parts.every((part) => part === " ");
+  }
+
   /** @param {Mark} mark @param {Box} rect */
   endCell(mark, rect) {
     const line = this.open(mark, rect);

@@ -70,6 +70,19 @@ function monthsIn(language) {
   return monthNames.get(language) ?? [];
 }
 
+/** How a language writes dates and numbers. @param {{language: string}} options It may be empty. */
+export function localeOf({ language }) {
+  const names = [language, ...LANGUAGES]
+    .filter(Boolean)
+    .flatMap((one) => monthsIn(one).flatMap((forms, index) => forms.map((name) => [name, (index % 12) + 1])));
+  const months = Object.fromEntries(names.reverse());
+  if (!language) return { months };
+  const parts = new Intl.DateTimeFormat(language).formatToParts(new Date(2001, 0, 15)).map(({ type }) => type);
+  // English with no region is written in both orders.
+  const day_first = language === "en" ? undefined : parts.indexOf("day") < parts.indexOf("month");
+  return { months, day_first, decimal_comma: (1.5).toLocaleString(language).includes(",") };
+}
+
 /** The month, from 1, that a text names. @param {string} text @param {string[]} preferred The page's languages. */
 export function monthNamedIn(text, preferred) {
   const lower = text.toLowerCase();

@@ -3,8 +3,8 @@
 import { squeeze } from "../pure/text.js";
 import { shownIn } from "../semantics/visibility.js";
 
-export const offersMoreRows = () =>
-  shownIn(document, "a[href], button:enabled").some((control) => {
+const waysOnward = () =>
+  shownIn(document, "a[href], button:enabled").filter((control) => {
     const words = squeeze(control.ariaLabel ?? control.textContent);
     const named =
       /^(next( page)?|(load|show|view|see) (more|all)( (results|items|rows|products|posts))?|more results|older( posts)?|[›»>→])\W*$/i.test(
@@ -17,3 +17,14 @@ export const offersMoreRows = () =>
       )
     );
   });
+
+export const offersMoreRows = () => waysOnward().length > 0;
+
+/** A link to a page with another name, and no number in it, leads to the next article. */
+export const hasNextPage = () =>
+  waysOnward().some(
+    (way) =>
+      !(way instanceof HTMLAnchorElement) ||
+      way.pathname === location.pathname ||
+      /\d[^/]*\/?$/.test(way.pathname + way.search),
+  );

@@ -88,7 +88,7 @@ function pictureClass(icon) {
 }
 
 /** What the markup calls the picture on a control. @param {Element} element */
-function pictureName(element) {
+export function pictureName(element) {
   const parts = fewElementsIn(element, 12);
   const sprite = parts.find((part) => tagOf(part) === "use");
   const address = sprite && (attributeOf(sprite, "href") ?? attributeOf(sprite, "xlink:href"));

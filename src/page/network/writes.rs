@@ -85,6 +85,10 @@ impl RequestLog {
         self.since(mark).any(|(_, write)| write.is_accepted_change() && write.matches(pattern))
     }
 
+    pub fn has_accepted_any(&self, mark: Order) -> bool {
+        self.since(mark).any(|(_, write)| write.is_accepted_change())
+    }
+
     /// Whether a site has accepted a write since the last input.
     pub fn has_answered_last_input(&self) -> bool {
         self.last_input.is_some_and(|moment| self.has_sent_since(moment))

@@ -21,6 +21,8 @@ use crate::text::clip;
 use crate::types::{Element, Line, Locator, Node, Observation, ObserveOptions, Scope, Snapshot};
 
 const OBSERVE_TIMEOUT: Duration = Duration::from_secs(10);
+const LONGEST_SNAPSHOT: usize = 2_000_000;
+const MOST_PORTIONS: usize = 8;
 
 pub struct Observer {
     engine: Arc<Engine>,
@@ -56,6 +58,21 @@ impl Observer {
             }
         }
         Ok(observation)
+    }
+
+    /// All of the page, up to `MOST_PORTIONS` of the largest observation.
+    pub async fn observe_whole(&self) -> Result<Observation> {
+        let mut options =
+            ObserveOptions { scope: Some(Scope::Page), max_chars: Some(LONGEST_SNAPSHOT), ..ObserveOptions::default() };
+        let mut whole = self.observe(&options).await?;
+        for _ in 1..MOST_PORTIONS {
+            let Some(cursor) = whole.next_cursor.take() else { break };
+            options.cursor = Some(cursor);
+            let next = self.observe(&options).await?;
+            Arc::make_mut(&mut whole.tree).extend(Arc::unwrap_or_clone(next.tree));
+            whole.next_cursor = next.next_cursor;
+        }
+        Ok(whole)
     }
 
     /// The default observation, and whether it differs from the last one by more than digits, which clocks change.

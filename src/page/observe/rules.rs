@@ -1,14 +1,16 @@
 //! Learning where on a page values are, and reading them from there.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::sync::Mutex;
 
-use crate::error::Result;
+use crate::error::{ErrorCode, Result};
 use crate::page::deadline::{REPLAY_PATIENCE, WHOLE_PAGE};
 use crate::page::engine::Engine;
-use crate::types::{Learned, Rule, Written};
+use crate::types::{Learned, Locale, Rule, Written};
 
 /// What rules read: a value for each, and the texts that they came from.
 #[derive(Deserialize)]
@@ -33,6 +35,24 @@ impl RuleReader {
     /// Whether the page has a control that looks like the way to more rows.
     pub async fn offers_more_rows(&self) -> Result<bool> {
         self.0.tabs.in_time(WHOLE_PAGE, self.0.call_main("offersMoreRows", ())).await
+    }
+
+    /// How the page's language writes values, and whether the page offers more rows. One that is stuck says neither.
+    pub async fn conventions(&self) -> Result<(Option<Arc<Locale>>, bool)> {
+        // Loading each language's months takes the browser longer than a whole step does.
+        static KNOWN: LazyLock<Mutex<HashMap<String, Arc<Locale>>>> = LazyLock::new(Mutex::default);
+        let asking = self.0.tabs.in_time(WHOLE_PAGE, async {
+            let (language, has_next): (String, bool) = self.0.call_main("conventions", ()).await?;
+            if let Some(locale) = KNOWN.lock().await.get(&language) {
+                return Ok((Some(locale.clone()), has_next));
+            }
+            let locale: Arc<Locale> = self.0.call_main("localeOf", json!({"language": language})).await?;
+            KNOWN.lock().await.insert(language, locale.clone());
+            Ok((Some(locale), has_next))
+        });
+        asking
+            .await
+            .or_else(|error| if error.code == ErrorCode::BrowserCrashed { Err(error) } else { Ok((None, false)) })
     }
 
     pub async fn read(&self, rules: &[Written<Rule>]) -> Result<Readout> {

@@ -9,13 +9,16 @@ const TABLE_ROWS = 500;
 /** @param {string} pointer @param {string | number} key */
 const below = (pointer, key) => `${pointer}/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
 
-/** @param {Content} text @param {boolean} doubted */
-const marked = (text, doubted) => (doubted ? h("mark", { title: "No page showed this value" }, text) : text);
+/** @param {Content} text @param {string} pointer @param {Set<string>} unverified */
+const marked = (text, pointer, unverified) =>
+  unverified.has(pointer) || unverified.has(pointer.replace(/\/[^/]*$/, ""))
+    ? h("mark", { title: "A check did not pass this value" }, text)
+    : text && h("button", { type: "button", class: "value", "data-pointer": pointer, title: "Show its source" }, text);
 
 /** @param {unknown} value @param {string} pointer @param {Set<string>} unverified @param {string} indent @returns {Content} */
 function asJson(value, pointer, unverified, indent = "") {
   if (!value || typeof value !== "object" || !Object.keys(value).length)
-    return marked(JSON.stringify(value), unverified.has(pointer));
+    return marked(JSON.stringify(value), pointer, unverified);
   const isList = Array.isArray(value);
   const entries = Object.entries(value).map(([key, item], index) => [
     `${index ? "," : ""}\n${indent}  ${isList ? "" : `${JSON.stringify(key)}: `}`,
@@ -35,7 +38,7 @@ function asTables(value, pointer, unverified) {
     h(
       "td",
       {},
-      typeof item === "string" ? marked(item, unverified.has(at)) : item !== undefined && asJson(item, at, unverified),
+      typeof item === "string" ? marked(item, at, unverified) : item !== undefined && asJson(item, at, unverified),
     );
   const body = rows.map((row, index) =>
     h(
@@ -76,17 +79,28 @@ function outputOf({ output, unverified }) {
       h("summary", {}, "Output as JSON"),
       code(asJson(output, "", doubted)),
     ),
-    doubted.size > 0 &&
-      h(
-        "p",
-        { class: "callout warn" },
-        `No page showed the ${doubted.size === 1 ? "marked value" : `${doubted.size} marked values`}. The model may have worked it out, or made it up.`,
-      ),
   ];
 }
 
-/** @param {Run} run @param {(step: number) => void} choose */
-export function resultCard(run, choose) {
+/** Where a value was shown, with its text marked in its record. @param {Schemas["ValueSource"] | null} source */
+export function sourceCard(source) {
+  if (!source) return h("p", { class: "callout", role: "status" }, "No place on a page is known for this value.");
+  const { pointer, step, url, record, text } = source;
+  const at = record.indexOf(text);
+  const shown =
+    at < 0
+      ? [record, " ", h("mark", {}, text)]
+      : [record.slice(0, at), h("mark", {}, text), record.slice(at + text.length)];
+  return h(
+    "div",
+    { class: "callout stack tight", role: "status" },
+    quiet(`${pointer || "The output"} was shown in step ${step}, at ${url}`),
+    h("p", {}, shown),
+  );
+}
+
+/** @param {Run} run @param {(step: number) => void} choose @param {(pointer: string) => void} showSource */
+export function resultCard(run, choose, showSource) {
   if (!run.finished_at) return null;
   const quote = (/** @type {Schemas["Evidence"]} */ { quote, step }) =>
     h(
@@ -97,7 +111,7 @@ export function resultCard(run, choose) {
     );
   const copying = run.output !== null && button("Copy JSON", () => copy(JSON.stringify(run.output, null, 2)), "small");
   const repair = run.function?.healed_version ? ` Its repair is version ${run.function.healed_version}.` : "";
-  return h(
+  const card = h(
     "section",
     { class: "card stack tight" },
     h("div", { class: "row spread" }, h("div", { class: "row" }, h("h2", {}, "Result"), verdict(run)), copying),
@@ -107,9 +121,18 @@ export function resultCard(run, choose) {
     run.fallback && h("p", { class: "callout" }, `The agent took over, because ${run.fallback.message}.${repair}`),
     run.failed_requests.slice(0, 5).map((request) => h("p", { class: "callout warn" }, failureInWords(request))),
     run.partial && h("p", { class: "callout warn" }, "The run did not finish. This is only what it had by then."),
+    run.checks
+      .filter(({ outcome }) => outcome === "failed" || outcome === "unproven")
+      .map(({ name, outcome, reason }) =>
+        h("p", { class: "callout warn" }, h("strong", {}, `${name} ${outcome}: `), reason),
+      ),
     outputOf(run),
     run.evidence.length
       ? [h("h3", {}, "Evidence"), h("ul", { class: "quotes" }, run.evidence.map(quote))]
       : !run.error && quiet("No evidence was given."),
   );
+  card.addEventListener("click", ({ target }) => {
+    if (target instanceof HTMLElement && target.dataset.pointer !== undefined) showSource(target.dataset.pointer);
+  });
+  return card;
 }

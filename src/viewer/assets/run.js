@@ -4,7 +4,7 @@ import { access, get, keepDoing, urlOf } from "./api.js";
 import { badge, button, card, facts, h, heading, quiet, region, timeOf, when } from "./dom.js";
 import { liveView } from "./live.js";
 import { replayPlayer } from "./replay.js";
-import { resultCard } from "./result.js";
+import { resultCard, sourceCard } from "./result.js";
 import { runControls, waitingCard } from "./steering.js";
 import { stepDetails, stepPicture, timeline } from "./steps.js";
 import { writesCard } from "./writes.js";
@@ -63,6 +63,7 @@ class RunView {
     head: region(),
     waiting: region(),
     views: region(),
+    source: region(),
     stage: region(),
     details: region(),
     result: region(),
@@ -95,7 +96,17 @@ class RunView {
   /** @param {number | "live" | "replay"} view */
   choose = (view) => {
     this.chosen = view;
+    this.parts.source.update(null, () => null);
     this.draw();
+  };
+
+  /** @param {string} pointer */
+  showSource = async (pointer) => {
+    const { items } = await get(`/runs/${this.run.id}/sources?pointer=${encodeURIComponent(pointer)}`);
+    const [source = null] = items;
+    if (source) this.choose(source.step);
+    this.parts.source.update(pointer, () => sourceCard(source));
+    this.parts.source.element.scrollIntoView({ block: "nearest" });
   };
 
   /** @param {"live" | "replay" | Step | undefined} view */
@@ -158,7 +169,7 @@ class RunView {
       this.stage(view),
     );
     parts.details.update(view !== "replay" && step, () => view !== "replay" && step && stepDetails(step));
-    parts.result.update(run.finished_at, () => resultCard(run, choose));
+    parts.result.update(run.finished_at, () => resultCard(run, choose, this.showSource));
     parts.writes.update(run.finished_at, () => writesCard(run));
     parts.plan.update(
       run.plan,
@@ -195,7 +206,7 @@ export async function runPage({ id, signal }) {
   const view = new RunView(await get(`/runs/${id}`), signal);
   await view.refresh();
   if (!view.run.finished_at && !signal.aborted) follow(id, view.following.signal, view.refresh);
-  const { head, waiting, views, stage, details, result, writes, plan, timeline } = view.parts;
+  const { head, waiting, views, source, stage, details, result, writes, plan, timeline } = view.parts;
   const column = (/** @type {{element: Element}[]} */ ...parts) =>
     h(
       "div",
@@ -206,6 +217,6 @@ export async function runPage({ id, signal }) {
   return [
     head.element,
     views.element,
-    h("div", { class: "columns" }, column(stage, details), column(waiting, result, writes, plan, timeline)),
+    h("div", { class: "columns" }, column(source, stage, details), column(waiting, result, writes, plan, timeline)),
   ];
 }

@@ -343,7 +343,23 @@ class ListReplayMark(BaseModel):
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item13(BaseModel):
+class Item12(BaseModel):
+    pointer: Annotated[str, Field(description="The value's JSON pointer.")]
+    step: Annotated[int, Field(ge=0)]
+    url: str
+    record: Annotated[
+        str,
+        Field(description="The text of the row, card or line, up to 200 characters."),
+    ]
+    text: Annotated[str, Field(description="The text that holds the value, as the page wrote it.")]
+
+
+class ListValueSource(BaseModel):
+    items: list[Item12]
+    next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
+
+
+class Item14(BaseModel):
     id: str
     kind: Literal["credential", "card", "secret"]
     name: str
@@ -353,7 +369,7 @@ class Item13(BaseModel):
 
 
 class ListVaultItem(BaseModel):
-    items: list[Item13]
+    items: list[Item14]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
@@ -689,6 +705,17 @@ class Usage(BaseModel):
     ]
 
 
+class ValueSource(BaseModel):
+    pointer: Annotated[str, Field(description="The value's JSON pointer.")]
+    step: Annotated[int, Field(ge=0)]
+    url: str
+    record: Annotated[
+        str,
+        Field(description="The text of the row, card or line, up to 200 characters."),
+    ]
+    text: Annotated[str, Field(description="The text that holds the value, as the page wrote it.")]
+
+
 class VaultItem(BaseModel):
     id: str
     kind: Literal["credential", "card", "secret"]
@@ -818,6 +845,15 @@ class CallOptions(BaseModel):
     metadata: Any | None = None
 
 
+class Check(BaseModel):
+    name: Literal["values", "completeness", "effect", "evidence"]
+    outcome: Annotated[
+        Literal["skipped", "passed", "unproven", "failed"],
+        Field(description="`failed` means that the pages show otherwise, and `unproven` that code cannot tell."),
+    ]
+    reason: Annotated[str | None, Field(description="Null if it passed.")]
+
+
 class Conclusion(BaseModel):
     answer: str | None
     output: Annotated[
@@ -832,14 +868,13 @@ class Conclusion(BaseModel):
     ]
     verified: Annotated[
         bool,
-        Field(
-            description="True if there is evidence, all of it and every value in `output` was seen on a page, `expect` holds, and no\nwrite is refused, blocked or unanswered."
-        ),
+        Field(description="True if the run succeeded, and each of its `checks` passed or was skipped."),
     ]
+    checks: Annotated[list[Check], Field(description="Empty for a run that gave no result.")]
     evidence: list[Evidence]
     unverified: Annotated[
         list[str],
-        Field(description="The JSON pointers of the values in `output` that no page showed."),
+        Field(description="The JSON pointers of the values and rows in `output` that a check did not pass."),
     ]
     error: Failure | None
     claimed_success: Annotated[
@@ -972,14 +1007,14 @@ class ListProfile(BaseModel):
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item12(BaseModel):
+class Item13(BaseModel):
     id: str
     name: str
     created_at: AwareDatetime
 
 
 class ListVault(BaseModel):
-    items: list[Item12]
+    items: list[Item13]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
@@ -1138,10 +1173,16 @@ class Scraped(BaseModel):
     markdown: str
     missing: Annotated[list[str], Field(description="Parts that could not be read, and why.")]
     output: Any | None = None
+    verified: Annotated[
+        bool,
+        Field(description="True if there is an `output`, and each of the `checks` passed or was skipped."),
+    ]
+    checks: list[Check]
     unverified: Annotated[
         list[str],
-        Field(description="The JSON pointers of the values in `output` that the page does not show."),
+        Field(description="The JSON pointers of the values and rows in `output` that a check did not pass."),
     ]
+    sources: list[ValueSource]
     usage: Usage
 
 
@@ -1381,7 +1422,7 @@ class ListSession(BaseModel):
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item14(BaseModel):
+class Item15(BaseModel):
     version: int
     origin: Annotated[str, Field(description="`recorded`, `healed`, `edited` or `restored`.")]
     run_id: str | None = None
@@ -1390,7 +1431,7 @@ class Item14(BaseModel):
 
 
 class ListVersion(BaseModel):
-    items: list[Item14]
+    items: list[Item15]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 

@@ -1,0 +1,248 @@
+//! Checking that a list has each record of its source once, over all its pages.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::findings::Findings;
+use super::index::Index;
+use super::index::digest;
+use super::output::Table;
+use super::records::{Home, Layout, Record};
+use crate::numbers::{in_ascii_digits, readings};
+use crate::types::CheckName::Completeness;
+
+/// How far from a list, in lines, its pager or its total may stand.
+const NEAR: usize = 4;
+/// The words of a block that is a sentence.
+const PROSE: usize = 10;
+const YEARS: std::ops::RangeInclusive<usize> = 1900..=2100;
+
+pub struct Source<'a> {
+    pub index: &'a Index,
+    pub layout: Layout,
+    pub name: &'a str,
+    pub homes: &'a [Option<Home>],
+}
+
+fn whole_numbers(text: &str) -> Vec<usize> {
+    let mut found = readings(text);
+    found.retain(|reading| reading.value.fract() == 0.0 && reading.value >= 0.0);
+    found.dedup_by_key(|reading| reading.bytes.clone());
+    found.into_iter().map(|reading| reading.value as usize).collect()
+}
+
+/// The number in a few words that count something, as "58 contracts" and "Contracts (58)" do.
+pub fn count_in(text: &str) -> Option<usize> {
+    static COUNT: LazyLock<Regex> = LazyLock::new(|| {
+        let number = r"([0-9]{1,3}(?:[.,\s][0-9]{3})+|[0-9]+)";
+        Regex::new(&format!(r"^{number} ?\p{{L}}[\p{{L}}\p{{M}} ]{{0,40}}\.?$|^[\p{{L}}\p{{M}} ]{{1,40}}\({number}\)$"))
+            .unwrap()
+    });
+    let text = in_ascii_digits(text.trim());
+    let found = COUNT.captures(&text)?;
+    whole_numbers(found.get(1).or(found.get(2))?.as_str()).first().copied().filter(|count| !YEARS.contains(count))
+}
+
+/// The total in words such as "21–40 of 58", if the range is as long as the page's list.
+fn total_after_range(text: &str, listed: usize) -> Option<usize> {
+    let numbers = Some(whole_numbers(text)).filter(|numbers| numbers.len() == 3)?;
+    let is_range = |pair: &[usize]| pair[0] + listed == pair[1] + 1;
+    let (first, last) =
+        (is_range(&numbers[..2]) && numbers[2] >= numbers[1], is_range(&numbers[1..]) && numbers[0] >= numbers[2]);
+    first.then_some(numbers[2]).or(last.then_some(numbers[0]))
+}
+
+impl Source<'_> {
+    pub fn check_once(&self, table: &Table, findings: &mut Findings) {
+        let mut seen = HashSet::new();
+        for (row, home) in table.rows.iter().zip(self.homes) {
+            let is_repeat = !seen.insert(row.leaves.iter().map(|leaf| leaf.value).collect::<Vec<_>>());
+            if let Some(home) = home.as_ref().filter(|home| home.is_taken && (is_repeat || row.leaves.len() > 1)) {
+                let record = home.record.text(self.index, 80);
+                findings.fail(
+                    Completeness,
+                    Some(&row.pointer),
+                    format!("{} repeats the record {record:?}", row.pointer),
+                );
+            }
+        }
+    }
+
+    /// The records on one page that are like those that rows came from.
+    fn peers(&self, homes: &[&Home]) -> Vec<Record> {
+        let index = self.index;
+        let lists: BTreeSet<usize> = homes.iter().filter_map(|home| home.record.list).collect();
+        let page = &index.sheet_lines[homes[0].record.sheet(index)];
+        let key_column = index.cell_at(homes[0].anchor.at).column;
+        match self.layout {
+            Layout::Record(_) | Layout::Section(_) => {
+                // Rows from several like tables are of one list that comes in groups.
+                let labels: HashSet<_> =
+                    lists.iter().map(|list| &index.lists[*list].columns).filter(|labels| !labels.is_empty()).collect();
+                let tables = index.lines[page.clone()].iter().filter_map(|line| line.table);
+                let groups =
+                    tables.filter(|table| lists.len() > labels.len() && labels.contains(&index.lists[*table].columns));
+                let lists: BTreeSet<usize> = lists.iter().copied().chain(groups).collect();
+                let narrowest = homes.iter().map(|home| index.lines[home.record.lines.start].width).min().unwrap_or(0);
+                let is_like = |record: &Record| {
+                    let has_key = |cell: &super::index::Cell| {
+                        !cell.text.is_empty() && (key_column.is_none() || cell.column == key_column)
+                    };
+                    !record.lines.is_empty()
+                        && index.lines[record.lines.start].width >= narrowest.min(2)
+                        && record.cells(index).any(has_key)
+                };
+                let units = lists.iter().flat_map(|list| &index.lists[*list].units).map(|unit| &index.units[*unit]);
+                units
+                    .map(|unit| Record { lines: unit.lines.clone(), column: None, list: Some(unit.list) })
+                    .filter(is_like)
+                    .collect()
+            }
+            Layout::Column => {
+                let keys = homes.iter().map(|home| (home.record.list, index.cell_at(home.anchor.at).line));
+                let columns = keys.collect::<BTreeSet<_>>().into_iter().flat_map(|(list, line)| {
+                    let cells = index
+                        .cells_of(&(line..line + 1))
+                        .iter()
+                        .filter(|cell| cell.column > Some(0) && !cell.text.is_empty());
+                    cells.filter_map(move |cell| {
+                        Some(Record { lines: index.lists[list?].lines.clone(), column: cell.column, list })
+                    })
+                });
+                columns.collect()
+            }
+            Layout::Line | Layout::Stretch => {
+                let starts: BTreeSet<usize> = homes.iter().map(|home| home.record.lines.start).collect();
+                let gaps = starts.iter().zip(starts.iter().skip(1)).map(|(one, next)| next - one);
+                let length = gaps.min().unwrap_or(1);
+                let shapes = |start: usize| {
+                    index.lines[start..(start + length).min(page.end)]
+                        .iter()
+                        .map(|line| (line.shape, line.is_loose))
+                        .collect::<Vec<_>>()
+                };
+                let known: HashSet<_> = starts.iter().map(|start| shapes(*start)).collect();
+                let (first, last) = (*starts.first().unwrap_or(&0), *starts.last().unwrap_or(&0));
+                let is_inside_row =
+                    |line: usize| starts.range(..line).next_back().is_some_and(|start| line < start + length);
+                let near = first.saturating_sub(length).max(page.start)..(last + length + 1).min(page.end);
+                let found = near
+                    .filter(|line| !starts.contains(line) && !is_inside_row(*line) && known.contains(&shapes(*line)));
+                found
+                    .map(|line| Record { lines: line..(line + length).min(page.end), column: None, list: None })
+                    .collect()
+            }
+            Layout::Page => Vec::new(),
+        }
+    }
+
+    /// The last number of a pager: controls beside the list that count up from one.
+    fn last_page(&self, lines: &std::ops::Range<usize>, page: &std::ops::Range<usize>) -> Option<usize> {
+        let beside = [
+            page.start.max(lines.start.saturating_sub(3 * NEAR))..lines.start,
+            lines.end..page.end.min(lines.end + 5 * NEAR),
+        ];
+        let last = |lines: &std::ops::Range<usize>| {
+            let names = self.index.cells_of(lines).iter().flat_map(|cell| &cell.names);
+            let numbers: Vec<usize> = names.filter_map(|name| name.trim().parse().ok()).collect();
+            let is_pager =
+                numbers.first().is_some_and(|first| *first <= 2) && numbers.is_sorted_by(|one, next| one < next);
+            numbers.last().copied().filter(|_| is_pager)
+        };
+        beside.iter().filter_map(last).max()
+    }
+
+    pub fn check_all(&self, stated: &[usize], findings: &mut Findings) {
+        let (index, name, rows) = (self.index, self.name, self.homes.len());
+        let mut by_sheet: BTreeMap<usize, Vec<&Home>> = BTreeMap::new();
+        self.homes.iter().flatten().for_each(|home| by_sheet.entry(home.record.sheet(index)).or_default().push(home));
+        if self.homes.iter().any(Option::is_none) || self.layout == Layout::Page {
+            return findings.doubt(
+                Completeness,
+                None,
+                format!("the rows of {name} are not the records of a list on any page"),
+            );
+        }
+        let wording = |record: &Record| digest(record.cells(index).map(|cell| &cell.text).collect::<Vec<_>>());
+        let had: HashSet<&Record> = self.homes.iter().flatten().map(|home| &home.record).collect();
+        let sheets_of = had.iter().map(|record| (wording(record), record.sheet(index)));
+        let mut sheet_of: BTreeMap<u64, BTreeSet<usize>> = BTreeMap::new();
+        for (wording, sheet) in sheets_of {
+            sheet_of.entry(wording).or_default().insert(sheet);
+        }
+        let (mut missing, mut totals, mut hints, mut pages) = (Vec::new(), stated.to_vec(), Vec::new(), 0);
+        let mut goes_on = true;
+        for (sheet, homes) in &by_sheet {
+            let peers = self.peers(homes);
+            let is_had = |record: &Record| {
+                had.contains(record)
+                    || sheet_of.get(&wording(record)).is_some_and(|sheets| sheets.iter().any(|other| other != sheet))
+            };
+            missing.extend(peers.iter().filter(|record| !is_had(record)).cloned());
+            let all = || peers.iter().chain(homes.iter().map(|home| &home.record));
+            let lines = all().map(|record| record.lines.start).min().unwrap_or(0)
+                ..all().map(|record| record.lines.end).max().unwrap_or(0);
+            let page = &index.sheet_lines[*sheet];
+            let near = [
+                page.start.max(lines.start.saturating_sub(NEAR))..lines.start,
+                lines.end..page.end.min(lines.end + NEAR),
+            ];
+            let cells =
+                near.iter().flat_map(|lines| index.cells_of(lines)).filter(|cell| !index.lines[cell.line].is_loose);
+            let cells: Vec<_> = cells.collect();
+            totals.extend(cells.iter().filter_map(|cell| total_after_range(&cell.text, peers.len().max(homes.len()))));
+            hints.extend(
+                cells
+                    .iter()
+                    .filter(|cell| cell.names.is_empty() && index.lines[cell.line].record.is_none())
+                    .filter_map(|cell| count_in(&cell.text)),
+            );
+            // A way onward that prose parts from the list leads to the next chapter.
+            let after = index.cells_of(&(lines.end..page.end.min(lines.end + NEAR)));
+            let is_beside = after.iter().take_while(|cell| cell.words.len() < PROSE).any(|cell| !cell.names.is_empty());
+            goes_on &= index.sheets[*sheet].has_next
+                && (is_beside || index.words_of(&lines).len() * 2 > index.words_of(page).len());
+            pages = pages.max(self.last_page(&lines, page).unwrap_or(0));
+            if index.gaps.iter().any(|gap| (lines.start..=lines.end).contains(gap)) && by_sheet.len() == 1 {
+                findings.doubt(Completeness, None, format!("only a part of the page with {name} was seen"));
+            }
+        }
+        let is_counted = totals.iter().chain(&hints).any(|total| *total == rows);
+        if !missing.is_empty() {
+            let some: Vec<String> =
+                missing.iter().take(5).map(|record| format!("{:?}", record.text(index, 100))).collect();
+            findings.fail(
+                Completeness,
+                None,
+                format!("{name} lacks {} of the page's records: {}", missing.len(), some.join(", ")),
+            );
+        } else if let Some(total) = totals.iter().chain(&hints).find(|total| **total > rows && !is_counted) {
+            findings.fail(Completeness, None, format!("{name} has {rows} rows, and the page counts {total}"));
+        } else if !is_counted && pages > by_sheet.len() {
+            findings.fail(
+                Completeness,
+                None,
+                format!("{name} has rows of {} of the list's {pages} pages", by_sheet.len()),
+            );
+        } else if !is_counted && pages == 0 && goes_on {
+            findings.fail(Completeness, None, format!("the list of {name} goes on over more pages"));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn totals_are_known_by_their_form() {
+        let counts =
+            ["58 contracts", "1.200 Verträge", "Verträge (58)", "58件", "11.4. Tools", "2027 prices"].map(count_in);
+        assert_eq!(counts, [Some(58), Some(1200), Some(58), Some(58), None, None]);
+        assert_eq!(total_after_range("21–40 von 58", 20), Some(58));
+        assert_eq!(total_after_range("全58件中 21～40件", 20), Some(58));
+        assert_eq!(total_after_range("3 to 5 days for 12 items", 20), None);
+    }
+}
