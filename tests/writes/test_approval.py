@@ -126,8 +126,9 @@ def test_an_endpoint_can_be_allowed_for_the_rest_of_the_run(errand, model, site,
 
 @pytest.mark.parametrize("beat", ["Date.now()", "'alive'", "JSON.stringify({op: 'poll', at: new Date()})"])
 def test_only_the_mutation_is_asked_about_among_polls_queries_and_telemetry(errand, model, site, other_site, beat):
+    # The beats wait for the model's first step, since one that came while the page loads would be asked about.
     site["/graphql"] = lambda request: {
-        "data": {"result": "追加しました" if "mutation" in request.json["query"] else "三件"}
+        "data": {"result": "追加しました" if "mutation" in request.json["query"] else "三件", "on": bool(model.prompts)}
     }
     other_site["*"] = Response("", 200, {"access-control-allow-origin": "*", "access-control-allow-headers": "*"})
     url = site.page(f"""{GRAPHQL}<input aria-label=検索 id=word><button onclick="run('{{ find }}')">探す</button>
@@ -135,8 +136,8 @@ def test_only_the_mutation_is_asked_about_among_polls_queries_and_telemetry(erra
       const track = () => {{ navigator.sendBeacon('{other_site.url}/hit', word.value);
         post('{other_site.url}/collect', JSON.stringify({{term: word.value}}), {{headers: {{'content-type': 'application/json'}}}}).catch(() => {{}}) }};
       const run = async (query) => {{ track(); document.body.append((await (await ask(query, {{word: word.value}})).json()).data.result) }};
-      track(); setInterval(() => ask('{{ count }}'), 150); let beats = 0;
-      setInterval(() => post('/beat', {beat}).catch(() => {{}}).then(() => ++beats == 2 && document.body.append('準備')), 200)</script>""")
+      track(); let on, beats = 0; setInterval(async () => on = (await (await ask('{{ count }}')).json()).data.on || on, 150);
+      setInterval(() => on && post('/beat', {beat}).catch(() => {{}}).then(() => ++beats == 2 && document.body.append('準備')), 200)</script>""")
     model.play(
         reply(
             act("wait", text="準備"), act("fill", selector="#word", value="ランプ"), act("click", selector="text=探す")
