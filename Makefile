@@ -53,7 +53,7 @@ bench-operable: release tools .cache/gitea/installed .cache/wagtail/installed
 bench-tasks: release tools .cache/peers/installed
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/tasks.py $(ARGS)
 
-bench-verified: release tools .cache/gitea/installed .cache/manuals/installed
+bench-verified: release tools .cache/gitea/installed .cache/wagtail/installed .cache/manuals/installed
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/verified.py $(ARGS)
 
 bench-bulk: .cache/gitea/installed
@@ -100,7 +100,7 @@ node_modules/installed: package-lock.json
 	$(TOOLS)/python scripts/conda_install.py $(@D) gitea=1.25.5 && touch $@
 
 .cache/manuals/installed:
-	mkdir -p $(@D) && cd $(@D) && apt-get download -qq apache2-doc postgresql-doc-15 $(addprefix debian-reference-,common en de fr ja)
+	mkdir -p $(@D) && cd $(@D) && apt-get download -qq apache2-doc postgresql-doc-15 python3.11-doc installation-guide-amd64 $(addprefix debian-reference-,common en de fr ja)
 	cd $(@D) && for package in *.deb; do dpkg -x $$package .; done && touch installed
 
 .cache/wagtail/installed:

@@ -47,6 +47,8 @@ from django.contrib.auth.models import User
 from home.models import HomePage, Notice
 Notice.objects.create(text="Open until six").save_revision()
 User.objects.create_superuser({USER!r}, "clerk@example.com", {PASSWORD!r})
+for number, name in enumerate(["ada", "bo", "cy", "dilek", "emre", "fay"]):
+    User.objects.create_user(name, name + "@example.com", first_name=name.title(), is_staff=number % 3 == 0)
 for number in range(30):
     HomePage.objects.first().add_child(instance=HomePage(title=f"Report {{number}}", live=number % 3 > 0))
 """

@@ -1,4 +1,4 @@
-"""How often `verified` is right, for true answers about real pages and for seeded mistakes. Usage: verified.py [SEED] [-v]"""
+"""How often `verified` is right, for true answers about real pages and for seeded mistakes. Usage: verified.py [SEED] [-v] [--later] [--no-labels]"""
 
 import copy
 import random
@@ -16,8 +16,8 @@ import httpx
 from playwright.sync_api import sync_playwright
 
 from harness import Errand, Model, Session, act, done, reply
-from real_apps import PASSWORD, USER, App, gitea
-from verified_pages import Case, Rows, gitea_pages, manuals
+from real_apps import PASSWORD, USER, App, gitea, wagtail
+from verified_pages import Case, Rows, gitea_pages, later_manuals, manuals, wagtail_pages
 
 LIST = {"type": "array", "items": {"type": "object"}}
 
@@ -71,8 +71,9 @@ def spoil(case: Case, chance: random.Random) -> Iterator[tuple[str, list[Rows]]]
 def answer(errand: Errand, model: Model, session: Session, case: Case, pages: list[Rows]) -> dict[str, Any]:
     """The model reads each page, and gives all rows at its last step, when no check can send them back."""
     rows = copy.deepcopy(list(chain(*pages)))
+    labels = [{"field": name, "label": label} for name, label in case.labels.items() if "--no-labels" not in sys.argv]
     turns = [reply(act("read"), act("goto", url=url)) for url in case.urls[1 : len(pages)]]
-    model.play(*turns, done(output=rows if case.is_list else rows[0], selection="all"))
+    model.play(*turns, done(output=rows if case.is_list else rows[0], selection="all", labels=labels))
     if len(case.urls) > 1 or session.observe(max_chars=200)["url"] != case.urls[0]:
         session.must("goto", url=case.urls[0])
     schema = LIST if case.is_list else {"type": "object"}
@@ -125,7 +126,13 @@ def main(seed: int, verbose: bool) -> None:
         errand = stack.enter_context(Errand(model))
         session = stack.enter_context(errand.session())
         app = gitea(stack, Path(stack.enter_context(tempfile.TemporaryDirectory())))
-        for case in chain(manuals(stack, session, chance), gitea_pages(app, session, chance)):
+        if "--later" in sys.argv:
+            cms = wagtail(stack, Path(stack.enter_context(tempfile.TemporaryDirectory())))
+            cases = chain(later_manuals(stack, session, chance), wagtail_pages(cms, session))
+            app.sign_in(session)
+        else:
+            cases = chain(manuals(stack, session, chance), gitea_pages(app, session, chance))
+        for case in cases:
             where = f"{case.kind} {case.urls[0]}"
             count(f"right, {case.kind}", answer(errand, model, session, case, case.pages), where)
             for name, pages in spoil(case, chance):

@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from typing import Any
@@ -27,6 +27,8 @@ class Case:
     # A list is read from each of these in turn.
     urls: list[str]
     pages: list[Rows] = field(default_factory=list)
+    # What the model declares: the page's own label for each field.
+    labels: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_list(self) -> bool:
@@ -42,6 +44,12 @@ def as_rows(grid: list[list[str]]) -> Rows:
     """A column of plain whole numbers is given as numbers. Fields are not named after the page's own labels."""
     is_whole = [all(cell.isascii() and cell.isdigit() for cell in column) for column in zip(*grid, strict=True)]
     return [{f"f{at}": int(cell) if is_whole[at] else cell for at, cell in enumerate(row)} for row in grid]
+
+
+def labelled(language: str, url: str, rows: list[list[str]]) -> Case:
+    """Each row is a field's name, its label and its value."""
+    values, labels = {name: value for name, _, value in rows}, {name: label for name, label, _ in rows}
+    return Case("labels", language, [url], [[values]], labels)
 
 
 def is_usable(grid: list[list[str]]) -> bool:
@@ -63,21 +71,26 @@ def tables(session: Session, urls: list[str], language: str, count: int, chance:
             return
 
 
-def manuals(stack: ExitStack, session: Session, chance: random.Random) -> Iterator[Case]:
+def serve_manuals(stack: ExitStack) -> Callable[[str], list[str]]:
     site = stack.enter_context(closing(Site({"*": lambda request: arena_file(MANUALS, request)})))
 
     def found(pattern: str) -> list[str]:
         paths = sorted(path for path in MANUALS.glob(pattern) if not path.is_symlink())
         return [f"{site.url}/{path.relative_to(MANUALS)}" for path in paths]
 
+    return found
+
+
+def manuals(stack: ExitStack, session: Session, chance: random.Random) -> Iterator[Case]:
+    found = serve_manuals(stack)
     for language in ["en", "de", "fr", "ja"]:
         yield from tables(session, found(f"debian-reference/ch*.{language}.html"), language, 3, chance)
     yield from tables(session, found("doc/postgresql-doc-15/html/[dfi]*.html"), "en", 6, chance)
     for language in ["en", "fr", "tr"]:
         for url in chance.sample(found(f"doc/apache2-doc/manual/{language}/mod/mod_*.html"), 3):
             # Each value is named by the page's own English word for its label, as a caller would name it.
-            pairs = "all('table.module tr').map((row) => [row.querySelector('a').hash.slice(1), text(row.cells[1])])"
-            yield Case("labels", language, [url], [[dict(read(session, url, pairs))]])
+            rows = "all('table.module tr').map((row) => [row.querySelector('a').hash.slice(1), ...[...row.cells].map(text)])"
+            yield labelled(language, url, read(session, url, rows))
         [url] = found(f"doc/apache2-doc/manual/{language}/mod/index.html")
         modules = """all('.section dt').map((term) => ({name: text(term), about: text(term.nextElementSibling),
             group: text(term.closest('.section').querySelector('h2'))}))"""
@@ -133,3 +146,39 @@ def gitea_pages(app: App, session: Session, chance: random.Random) -> Iterator[C
             yield Case(kind, language[:2], [url], [read(session, url, expression)])
         urls = [f"{app.url}/{USER}/shop/issues?lang={language}&page={page}" for page in [1, 2]]
         yield Case("paged", language[:2], urls, [read(session, url, ISSUES) for url in urls])
+
+
+def later_manuals(stack: ExitStack, session: Session, chance: random.Random) -> Iterator[Case]:
+    found = serve_manuals(stack)
+    for language in ["es", "ru", "ko", "zh_CN"]:
+        yield from tables(session, found(f"doc/installation-guide-amd64/{language}/*.html"), language, 2, chance)
+    yield from tables(session, found("doc/python3.11/html/library/[a-r]*.html"), "en", 12, chance)
+    entries = """all('.toctree-wrapper > ul > li > a').map((link) => ({title: text(link), url: link.href}))"""
+    for name in chance.sample(["text", "numeric", "filesys", "persistence", "markup", "ipc", "debug", "crypto"], 4):
+        [url] = found(f"doc/python3.11/html/library/{name}.html")
+        yield Case("cards", "en", [url], [read(session, url, entries)])
+
+
+WAGTAIL_PAGES = """all('table.listing tbody tr').map((row) => ({title: text(row.querySelector('.title a')),
+    url: row.querySelector('.title a').href, live: row.querySelector('.w-status--primary') !== null}))"""
+WAGTAIL = {
+    "/admin/users/": """all('table.listing tbody tr').map(({cells}) => ({name: text(cells[1].querySelector('a')),
+        login: text(cells[2])}))""",
+    "/admin/pages/3/": WAGTAIL_PAGES,
+    "/admin/pages/usage/home/homepage/": WAGTAIL_PAGES,
+    "/django-admin/auth/user/": """all('#result_list tbody tr').map((row) => ({name: text(row.querySelector('th')),
+        email: text(row.querySelector('.field-email')), staff: row.querySelector('img').alt === 'True'}))""",
+}
+
+
+def wagtail_pages(app: App, session: Session) -> Iterator[Case]:
+    app.sign_in(session)
+    root = app.url.removesuffix("/admin")
+    for language in ["en", "nl", "pl", "ar"]:
+        session.must("goto", url=f"{app.url}/account/")
+        session.js(f"document.querySelector('[name=locale-preferred_language]').value = {language!r}")
+        session.must("fill", selector="#id_name_email-first_name", value="Clara")
+        session.must("fill", selector="#id_name_email-last_name", value="Clerk", submit=True)
+        for path, expression in WAGTAIL.items():
+            if language == "en" or path.startswith("/admin"):
+                yield Case("table", language, [root + path], [read(session, root + path, expression)])

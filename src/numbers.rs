@@ -56,12 +56,16 @@ pub fn readings(text: &str) -> Vec<Reading> {
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
         let digits =
             r"[0-9]{1,3}(?:[ \u{a0}\u{202f}\u{2009}][0-9]{3})+\b(?:[.,][0-9]+)?|[0-9]+(?:[.,'’][0-9]+)*|\B\.[0-9]+";
-        Regex::new(&format!(r"(?<minus>\B[-−]\p{{Sc}}?)?(?<open>\(\p{{Sc}}?)?(?<digits>{digits})(?<close>\))?(?:(?<scale>[kKM]\b|[万億亿])|\^(?<cents>[0-9]{{2}})\b)?"))
+        Regex::new(&format!(r"(?<minus>\B[-−]\p{{Sc}}?)?(?<open>\(\p{{Sc}}?)?(?<digits>{digits})(?<close>\))?(?:万(?<units>[0-9]{{1,4}})|(?<scale>[kKM]\b|[万億亿])|\^(?<cents>[0-9]{{2}})\b)?"))
             .unwrap()
     });
     let mut found = Vec::new();
-    for number in NUMBER.captures_iter(&in_ascii_digits(text)) {
-        let written = &number["digits"];
+    let text = in_ascii_digits(text);
+    for number in NUMBER.captures_iter(&text) {
+        let (written, whole) = (&number["digits"], number.get_match());
+        let (before, after) = (&text[..whole.start()], &text[whole.end()..]);
+        let is_bare = |rest: &str| rest.len() < 9 && !rest.contains(char::is_alphanumeric);
+        let stands_alone = is_bare(before) && is_bare(after);
         let has_mark = written.contains(['.', ',']);
         let read = |mark: char| Some((read_with(written, mark)?, written, has_mark.then_some(mark)));
         let mut values: Vec<(f64, &str, Option<char>)> = ['.', ','].into_iter().filter_map(read).collect();
@@ -70,7 +74,7 @@ pub fn readings(text: &str) -> Vec<Reading> {
         let bytes = ends.map_or(0..0, |(first, last)| first.start()..last.end());
         // Plain spaces may also separate two numbers, and marks that fit no notation do: "1,2,3", "31.12.2026".
         let separators: &[char] = if values.is_empty() { &[' ', '.', ',', '\'', '’'] } else { &[' '] };
-        if written.contains(separators) {
+        if written.contains(separators) && (values.is_empty() || !stands_alone && !written.contains(',')) {
             let parts = written.split(separators);
             values.extend(parts.flat_map(|part| {
                 ['.', ','].into_iter().filter_map(move |mark| Some((read_with(part, mark)?, part, None)))
@@ -78,9 +82,13 @@ pub fn readings(text: &str) -> Vec<Reading> {
         }
         values.dedup();
         let accounting = number.name("open").is_some() && number.name("close").is_some();
+        // Ledgers write a negative amount in brackets, or with its sign behind it.
+        let is_negative = stands_alone && has_mark && (accounting || after.starts_with(['-', '−']));
+        let units = number.name("units").and_then(|units| units.as_str().parse::<f64>().ok());
         for (value, written, decimal) in values {
+            let value = units.map_or(value, |units| value * 10_000.0 + units);
             let digits = written.bytes().filter(u8::is_ascii_digit).count();
-            let sign = if number.name("minus").is_some() { "-" } else { "" };
+            let sign = if number.name("minus").is_some() || is_negative { "-" } else { "" };
             let exponent = number.name("scale").map(|scale| match scale.as_str() {
                 "k" | "K" => 3,
                 "万" => 4,
@@ -91,7 +99,7 @@ pub fn readings(text: &str) -> Vec<Reading> {
             let spellings = [Some(cents), exponent.map(|exponent| format!("e{exponent}"))].into_iter().flatten();
             let values = spellings.filter_map(|ending| format!("{sign}{value}{ending}").parse().ok());
             let reading = |value| Reading { value, digits, bytes: bytes.clone(), decimal, is_ambiguous };
-            found.extend(values.chain(accounting.then_some(-value)).map(reading));
+            found.extend(values.chain((accounting && !is_negative).then_some(-value)).map(reading));
         }
     }
     found
@@ -122,6 +130,9 @@ mod tests {
             ("１，２００円", 1200.0),
             ("١٢٥", 125.0),
             ("3万円", 30_000.0),
+            ("1万2000円", 12_000.0),
+            ("120,00-", -120.0),
+            ("Post ($5.00)", 5.0),
             ("1.2k stars", 1200.0),
             ("low –7°C", -7.0),
         ] {
@@ -132,6 +143,10 @@ mod tests {
             ("£1,249.50", 1249.0),
             ("1.249,50 €", 50.0),
             ("4417", 441.0),
+            ("1万2000円", 2000.0),
+            ("120,00-", 120.0),
+            ("(120.00)", 120.0),
+            ("1 299,90 €", 299.9),
             ("-5", 5.0),
             ("3-5", -5.0),
             ("0.125", 125.0),

@@ -114,6 +114,7 @@ impl Judge {
                 selection: self.selection,
                 is_by_code,
                 is_by_rules: self.is_by_rules && step.source == Source::Function,
+                labels: done.labels.unwrap_or_default(),
                 answer: done.answer,
                 quotes,
                 given,
@@ -138,8 +139,7 @@ impl Judge {
         if !self.has_time || self.told.len() >= MOST_DOUBTS || self.told.contains(&failures) {
             return None;
         }
-        let advice =
-            "Correct what is wrong and send done again, or send it unchanged if it is right. Do not submit twice";
+        let advice = "Code can err. Correct what is wrong and send done again, or send it unchanged if it is right. Do not submit twice";
         let error =
             Error::conflict(ErrorCode::UnverifiedClaim, format!("not verified: {}. {advice}", inert(&failures)));
         self.told.push(failures);

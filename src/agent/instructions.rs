@@ -129,6 +129,9 @@ impl Instructions {
                     "  output(value) sets the result, also for rows that are pushed to it later. done then has output={FROM_CODE:?}\n"
                 );
             }
+            let label = object(json!({"field": text, "label": text}), &["field", "label"]);
+            success["labels"] = json!({"type": "array", "items": label});
+            lines += "  done takes labels: [{field, label}], the page's label or column for each field that it calls otherwise\n";
             required.push("output");
         } else {
             success["not_found"] = json!({"type": "boolean"});

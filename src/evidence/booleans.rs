@@ -8,7 +8,6 @@ use super::index::digest;
 use super::index::{Index, NO_WORD};
 use super::output::Table;
 use super::records::{Home, Layout};
-use super::single::label_of;
 
 /// A word or a mark of a record that no value accounts for, with its column.
 type Feature = (Option<u64>, u64);
@@ -50,8 +49,11 @@ fn are_alike(rows: &[(&Shown, bool)], column: Option<u64>) -> bool {
     let kinds = |block: &u64| rows.iter().map(|(shown, _)| shown.blocks.get(block)).collect::<HashSet<_>>();
     let kinds: Vec<_> =
         blocks.iter().filter(|block| column.is_none_or(|column| **block == column)).map(kinds).collect();
-    let is_free_text =
-        |kinds: &HashSet<_>| column.is_none() && kinds.len() > (rows.len() / 2).max(2) && !kinds.contains(&None);
+    // Among a few rows, short words that differ may as well be states.
+    let is_free_text = |kinds: &HashSet<Option<&BTreeSet<u64>>>| {
+        let is_varied = kinds.len() > 4 || kinds.iter().flatten().any(|words| words.len() > 4);
+        column.is_none() && kinds.len() > (rows.len() / 2).max(2) && !kinds.contains(&None) && is_varied
+    };
     kinds.iter().all(|kinds| kinds.len() == 1 || is_free_text(kinds))
         && kinds.iter().any(|kinds| kinds.len() == 1 && kinds.iter().flatten().any(|features| !features.is_empty()))
 }
@@ -104,10 +106,10 @@ pub fn check_booleans(
         .and_then(|home| home.record.list)
         .map_or(&[][..], |list| &index.lists[list].columns);
     for field in fields {
-        let name = label_of(&table.fields[field]);
+        let name = &table.labels[field].words;
         let column = labels
             .iter()
-            .find(|label| crate::words::canonical(label) == name)
+            .find(|label| crate::words::canonical(label) == *name)
             .map(digest)
             .filter(|_| layout != Layout::Column);
         let of_rows = table.rows.iter_mut().zip(homes).zip(&shown).filter_map(|((row, home), shown)| {

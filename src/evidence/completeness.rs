@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::findings::Findings;
-use super::index::Index;
-use super::index::digest;
-use super::output::Table;
+use super::index::{Cell, Index, digest};
+use super::output::{Leaf, Table};
 use super::records::{Home, Layout, Record};
 use crate::numbers::{in_ascii_digits, readings};
 use crate::types::CheckName::Completeness;
+use crate::words::canonical;
 
 /// How far from a list, in lines, its pager or its total may stand.
 const NEAR: usize = 4;
@@ -87,9 +87,8 @@ impl Source<'_> {
                 let lists: BTreeSet<usize> = lists.iter().copied().chain(groups).collect();
                 let narrowest = homes.iter().map(|home| index.lines[home.record.lines.start].width).min().unwrap_or(0);
                 let is_like = |record: &Record| {
-                    let has_key = |cell: &super::index::Cell| {
-                        !cell.text.is_empty() && (key_column.is_none() || cell.column == key_column)
-                    };
+                    let has_key =
+                        |cell: &Cell| !cell.text.is_empty() && (key_column.is_none() || cell.column == key_column);
                     !record.lines.is_empty()
                         && index.lines[record.lines.start].width >= narrowest.min(2)
                         && record.cells(index).any(has_key)
@@ -154,7 +153,50 @@ impl Source<'_> {
         beside.iter().filter_map(last).max()
     }
 
-    pub fn check_all(&self, stated: &[usize], findings: &mut Findings) {
+    /// Whether a record only heads the list or sums it up, in markup that does not say so.
+    fn is_no_item(&self, record: &Record, peers: &[Record], table: &Table) -> bool {
+        let (index, cells) = (self.index, || record.cells(self.index).filter(|cell| !cell.text.is_empty()));
+        let has_number = |record: &Record| record.cells(index).any(|cell| cell.text.contains(char::is_numeric));
+        let names_fields =
+            || cells().filter(|cell| table.labels.iter().any(|label| label.words == canonical(&cell.text)));
+        let is_sum = |field: usize| {
+            let leaves = table.rows.iter().flat_map(|row| &row.leaves).filter(|leaf| leaf.field == field);
+            let parts: Vec<f64> = leaves.filter_map(|leaf| leaf.value.as_f64()).filter(|part| *part != 0.0).collect();
+            let sum: f64 = parts.iter().sum();
+            // Small counts add up to another by chance.
+            let is_telling = parts.len() > 2 && sum.abs() >= 100.0;
+            is_telling && cells().flat_map(|cell| readings(&cell.text)).any(|shown| (shown.value - sum).abs() < 0.005)
+        };
+        let is_header = || {
+            let lacks_figures = peers.len() > 3 && !has_number(record) && peers[1..].iter().all(has_number);
+            names_fields().count() > 1 || lacks_figures && cells().all(|cell| cell.links.is_empty())
+        };
+        peers.first() == Some(record) && is_header()
+            || peers.last() == Some(record) && (0..table.fields.len()).any(is_sum)
+    }
+
+    /// A row's own list of values, such as its tags, must have all the items of the page's.
+    pub fn check_inner_lists(&self, table: &Table, findings: &mut Findings) {
+        let index = self.index;
+        for (row, home) in table.rows.iter().zip(self.homes).filter_map(|(row, home)| Some((row, home.as_ref()?))) {
+            let unit_of = |leaf: &Leaf| index.line_at(leaf.hit?.at).record;
+            let had: HashSet<usize> = row.leaves.iter().filter_map(unit_of).collect();
+            let lists = row
+                .leaves
+                .iter()
+                .filter(|leaf| leaf.is_repeated)
+                .filter_map(unit_of)
+                .map(|unit| index.units[unit].list);
+            let lists: BTreeSet<usize> = lists.filter(|list| Some(*list) != home.record.list).collect();
+            let mut units = lists.iter().flat_map(|list| &index.lists[*list].units);
+            if let Some(unit) = units.find(|unit| !had.contains(unit) && !index.units[**unit].lines.is_empty()) {
+                let text = Record { lines: index.units[*unit].lines.clone(), column: None, list: None }.text(index, 80);
+                findings.fail(Completeness, Some(&row.pointer), format!("{} lacks {text:?}", row.pointer));
+            }
+        }
+    }
+
+    pub fn check_all(&self, table: &Table, stated: &[usize], findings: &mut Findings) {
         let (index, name, rows) = (self.index, self.name, self.homes.len());
         let mut by_sheet: BTreeMap<usize, Vec<&Home>> = BTreeMap::new();
         self.homes.iter().flatten().for_each(|home| by_sheet.entry(home.record.sheet(index)).or_default().push(home));
@@ -173,14 +215,16 @@ impl Source<'_> {
             sheet_of.entry(wording).or_default().insert(sheet);
         }
         let (mut missing, mut totals, mut hints, mut pages) = (Vec::new(), stated.to_vec(), Vec::new(), 0);
-        let mut goes_on = true;
+        let (mut goes_on, mut offer) = (true, None);
         for (sheet, homes) in &by_sheet {
             let peers = self.peers(homes);
             let is_had = |record: &Record| {
                 had.contains(record)
                     || sheet_of.get(&wording(record)).is_some_and(|sheets| sheets.iter().any(|other| other != sheet))
             };
-            missing.extend(peers.iter().filter(|record| !is_had(record)).cloned());
+            missing.extend(
+                peers.iter().filter(|record| !is_had(record) && !self.is_no_item(record, &peers, table)).cloned(),
+            );
             let all = || peers.iter().chain(homes.iter().map(|home| &home.record));
             let lines = all().map(|record| record.lines.start).min().unwrap_or(0)
                 ..all().map(|record| record.lines.end).max().unwrap_or(0);
@@ -201,6 +245,12 @@ impl Source<'_> {
             );
             // A way onward that prose parts from the list leads to the next chapter.
             let after = index.cells_of(&(lines.end..page.end.min(lines.end + NEAR)));
+            // "View all 27" and "Next 20", right below the list.
+            let below = index.cells_of(&(lines.end..page.end.min(lines.end + 1)));
+            let is_offer = |cell: &&Cell| cell.words.len() > 1 && cell.names.contains(&canonical(&cell.text));
+            offer = below.iter().filter(is_offer).find(|cell| {
+                matches!(whole_numbers(&cell.text)[..], [count] if count >= homes.len() && count != rows && !YEARS.contains(&count))
+            });
             let is_beside = after.iter().take_while(|cell| cell.words.len() < PROSE).any(|cell| !cell.names.is_empty());
             goes_on &= index.sheets[*sheet].has_next
                 && (is_beside || index.words_of(&lines).len() * 2 > index.words_of(page).len());
@@ -228,6 +278,8 @@ impl Source<'_> {
             );
         } else if !is_counted && pages == 0 && goes_on {
             findings.fail(Completeness, None, format!("the list of {name} goes on over more pages"));
+        } else if let Some(offer) = offer.filter(|_| !is_counted && pages == 0 && by_sheet.len() == 1) {
+            findings.doubt(Completeness, None, format!("{name} has {rows} rows, and the page offers {:?}", offer.text));
         }
     }
 }

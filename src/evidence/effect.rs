@@ -2,7 +2,7 @@
 
 use super::findings::Findings;
 use crate::page::Order;
-use crate::types::{Action, CheckName::Effect, Impact, Observation, Outcome};
+use crate::types::{Action, CheckName::Effect, Element, Impact, Observation, Outcome};
 
 /// A point in a run: the number of sights that there had been.
 pub type Moment = usize;
@@ -42,6 +42,10 @@ pub struct Effects {
     draft: Option<Draft>,
     /// A field that was edited on a page that was then left.
     abandoned: Option<(String, Order)>,
+    /// The text fields of forms that were filled since their form was last used.
+    filled: Vec<Element>,
+    /// One of them, when another form was sent.
+    passed_over: Option<Element>,
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +63,7 @@ impl Effects {
         let (effects, target) = (&outcome.effects, outcome.target.as_ref());
         let began = self.draft.as_ref().map_or(now, |draft| draft.began);
         let only_leaves = action.leaves_page() || target.is_some_and(|target| target.role == "link");
+        self.follow_forms(action, outcome, before);
         let refused = effects.failed_requests.iter().find(|request| request.impact == Impact::RefusedWrite);
         let refused = refused.map(|request| format!("{} {}", request.method, request.url));
         if let Some(request) = effects.sent_requests.last().or(refused.as_ref()) {
@@ -73,7 +78,7 @@ impl Effects {
         } else if let Some(target) = target.filter(|_| outcome.ok && action.only_sets_field()) {
             let is_text = matches!(action, Action::Fill { .. });
             let awaits_sending = is_text
-                || before.tree.is_in_form(&target.r#ref)
+                || before.tree.form_of(&target.r#ref).is_some()
                 || self.draft.as_ref().is_some_and(|draft| draft.awaits_sending);
             let words = Some(before.tree.words());
             self.draft = Some(Draft { began, field: target.words().into(), mark, awaits_sending, words });
@@ -85,6 +90,24 @@ impl Effects {
             if !ticks_box && self.draft.take().is_some() {
                 self.changes.push(Change { began, ended: now, step, kind: String::new() });
             }
+        }
+    }
+
+    fn follow_forms(&mut self, action: &Action, Outcome { target, effects, .. }: &Outcome, before: &Observation) {
+        if let Some((target, form)) = target.as_ref().and_then(|one| Some((one, before.tree.form_of(&one.r#ref)?))) {
+            let is_entry = matches!(action, Action::Fill { submit: None | Some(false), .. });
+            if is_entry && effects.sent_requests.is_empty() && target.role == "textbox" {
+                self.passed_over.take_if(|field| field.is_named_like(target));
+                return self.filled.push(target.clone());
+            }
+            self.filled.retain(|field| !form.has(&field.r#ref));
+            self.passed_over.take_if(|field| form.has(&field.r#ref));
+            if !effects.sent_requests.is_empty() {
+                self.passed_over = self.filled.pop().or(self.passed_over.take());
+            }
+        }
+        if effects.left_page() || target.is_none() {
+            self.filled.clear();
         }
     }
 
@@ -102,7 +125,9 @@ impl Effects {
         let unsent = draft.filter(|draft| draft.awaits_sending && !had_effect(draft)).map(|draft| &draft.field);
         let abandoned =
             self.abandoned.as_ref().filter(|(_, mark)| !reads && !has_sent_since(*mark)).map(|(field, _)| field);
-        if let Some(field) = unsent.or(abandoned) {
+        if let Some(field) =
+            unsent.or(abandoned).or(self.passed_over.as_ref().filter(|_| !reads).map(|field| &field.name))
+        {
             findings.fail(Effect, None, format!("{field:?} was edited, and nothing has sent or saved that"));
             return true;
         }

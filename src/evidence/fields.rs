@@ -182,7 +182,13 @@ impl Fields<'_> {
     fn custom_of(&self, leaves: &[(&Leaf, &[Hit])], is_in_record: bool) -> Custom {
         let index = self.index;
         let slot_at = |hit: &Hit| slot_of(index, index.cell_at(hit.at), self.layout);
-        let slot = usual(leaves.iter().map(|(_, hits)| hits.iter().map(slot_at).collect()));
+        let is_exact = |leaf: &Leaf, hit: &Hit| leaf.probe.exact.binary_search(hit).is_ok();
+        // A column that holds just the value is its own, though another has it among other words.
+        let slots = |(leaf, hits): &(&Leaf, &[Hit])| {
+            let has_own_cell = hits.iter().any(|hit| is_exact(leaf, hit));
+            hits.iter().filter(|hit| !has_own_cell || is_exact(leaf, hit)).map(slot_at).collect()
+        };
+        let slot = usual(leaves.iter().map(slots));
         let placed = || {
             leaves
                 .iter()

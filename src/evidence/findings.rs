@@ -41,6 +41,10 @@ impl Findings {
         self.add(check, CheckOutcome::Failed, pointer, reason);
     }
 
+    pub(super) fn fail_all<'a>(&mut self, check: CheckName, pointers: impl Iterator<Item = &'a str>, reason: &str) {
+        pointers.for_each(|pointer| self.fail(check, Some(pointer), reason.into()));
+    }
+
     /// For what code cannot tell either way.
     pub fn doubt(&mut self, check: CheckName, pointer: Option<&str>, reason: String) {
         self.add(check, CheckOutcome::Unproven, pointer, reason);
@@ -138,8 +142,9 @@ impl Findings {
     }
 
     fn in_words(&self, is_wanted: impl Fn(&Finding) -> bool) -> Option<String> {
-        let wanted: Vec<&str> =
+        let mut wanted: Vec<&str> =
             self.all.iter().filter(|finding| is_wanted(finding)).map(|finding| &*finding.reason).collect();
+        wanted.dedup();
         let rest =
             wanted.len().checked_sub(MOST_REASONS).filter(|rest| *rest > 0).map(|rest| format!("; and {rest} more"));
         (!wanted.is_empty()).then(|| wanted[..wanted.len().min(MOST_REASONS)].join("; ") + &rest.unwrap_or_default())

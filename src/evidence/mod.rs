@@ -8,6 +8,7 @@ mod fields;
 mod findings;
 mod index;
 mod indexing;
+mod labels;
 mod ledger;
 mod notation;
 mod output;

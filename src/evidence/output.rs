@@ -4,7 +4,9 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use super::index::{Hit, Index, Probe};
+use super::labels::Label;
 use crate::json::pointer_step;
+use crate::types::FieldLabel;
 
 pub struct Leaf<'a> {
     pub pointer: String,
@@ -37,7 +39,15 @@ pub struct Row<'a> {
 pub struct Table<'a> {
     /// As pointers within a row.
     pub fields: IndexSet<String>,
+    /// What a page would call each field.
+    pub labels: Vec<Label>,
     pub rows: Vec<Row<'a>>,
+}
+
+impl Table<'_> {
+    pub fn label_fields(&mut self, declared: &[FieldLabel]) {
+        self.labels = self.fields.iter().map(|field| Label::of(field, declared)).collect();
+    }
 }
 
 pub struct Output<'a> {

@@ -207,6 +207,12 @@ impl<'a> Finder<'a> {
                 let mut found = self.candidates(row, layout, after, rows.len() > 2);
                 let best = found.iter().map(|(shown, _)| *shown).max();
                 found.retain(|(shown, _)| Some(*shown) == best);
+                // A section that has the row's table in it shows the same values, and is not its record.
+                let spans: Vec<Range<usize>> = found.iter().map(|(_, home)| home.record.lines.clone()).collect();
+                let holds = |outer: &Range<usize>, inner: &Range<usize>| {
+                    outer != inner && outer.contains(&inner.start) && inner.end <= outer.end
+                };
+                found.retain(|(_, home)| !spans.iter().any(|inner| holds(&home.record.lines, inner)));
                 let ahead =
                     found.iter().map(|(_, home)| index.words_of(&home.record.lines)).filter(|at| at.start >= after);
                 after = ahead.map(|words| words.end).min().unwrap_or(after);

@@ -1,27 +1,20 @@
 //! Checking the values that are in no list: each is shown, by its own label, and no two come from rival records.
 
+use std::collections::HashSet;
+use std::ops::Range;
+
 use super::findings::Findings;
-use super::index::{Hit, Index};
+use super::index::{Cell, Hit, Index};
+use super::labels::Label;
 use super::output::{Leaf, Table};
 use super::records::{Home, Record, are_rivals, is_whole};
 use crate::words::canonical;
 
 const MOST_TRIED: usize = 40;
 
-/// The wording of a field's name, as a page would write it.
-pub fn label_of(field: &str) -> String {
-    let mut previous = ' ';
-    let letters = field.rsplit('/').next().unwrap_or_default().chars().flat_map(|letter| {
-        let begins_word = letter.is_uppercase() && std::mem::replace(&mut previous, letter).is_lowercase();
-        previous = letter;
-        begins_word.then_some(' ').into_iter().chain([letter])
-    });
-    canonical(&letters.collect::<String>())
-}
-
-/// What the page has by each label that is the field's name: the rest of its row or line, its column, or the next line.
-fn labelled(index: &Index, field: &str) -> Vec<(Record, Hit)> {
-    let name = label_of(field).into();
+/// What the page has by each place of a field's label: the rest of its row or line, its column, or the next line.
+fn labelled(index: &Index, label: &Label) -> Vec<(Record, Hit)> {
+    let name = label.words.as_str().into();
     let probe = index.probe(&name);
     let beside = |label: Hit| {
         let (cell, line) = (index.cell_at(label.at), index.line_at(label.at));
@@ -35,9 +28,14 @@ fn labelled(index: &Index, field: &str) -> Vec<(Record, Hit)> {
             return None;
         }
         let is_alone = is_all && line.cells.end == index.cell_of_word[label.at] + 1;
+        let tile = line.record.map(|unit| &index.units[unit].lines).filter(|tile| tile.len() == 2);
         let record = match line.table {
             Some(table) if line.record.is_none() && line.width > 1 => {
                 Record { lines: index.lists[table].lines.clone(), column: Some(cell.column?), list: Some(table) }
+            }
+            // A tile may have its figure above its label.
+            None if let Some(tile) = tile.filter(|_| is_alone) => {
+                Record { lines: tile.clone(), column: None, list: None }
             }
             _ if line.is_heading && is_alone => {
                 Record { lines: index.units[line.section?].lines.clone(), column: None, list: None }
@@ -58,13 +56,44 @@ fn places_of(index: &Index, leaf: &Leaf) -> Vec<Hit> {
     hits
 }
 
+/// Whether a code such as "KT-200" is only the beginning of the page's "KT-200-B".
+fn is_cut(index: &Index, leaf: &Leaf, hit: Hit) -> bool {
+    let Some(code) = leaf.value.as_str().filter(|text| !text.contains(' ') && text.contains(char::is_numeric)) else {
+        return false;
+    };
+    let text = &index.cell_at(hit.at).text;
+    let goes_on = |(at, _): (usize, &str)| {
+        text[at + code.len()..].strip_prefix(['-', '_']).is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
+    };
+    text.contains(code) && text.match_indices(code).all(goes_on)
+}
+
+/// The words of the sections that are headed by the name of the object that a field is in.
+fn sections_for(index: &Index, field: &str) -> Vec<Range<usize>> {
+    let Some((outer, _)) = field.rsplit_once('/').filter(|(outer, _)| !outer.is_empty()) else { return Vec::new() };
+    let headed =
+        labelled(index, &Label::of(outer, &[])).into_iter().filter(|(_, hit)| index.line_at(hit.at).is_heading);
+    headed.map(|(record, _)| index.words_of(&record.lines)).collect()
+}
+
 pub fn check_single(index: &Index, table: &mut Table, findings: &mut Findings) {
-    let Table { fields, rows } = table;
+    let Table { labels: names, rows, fields } = table;
     let leaves = &mut rows[0].leaves;
     let mut places: Vec<Vec<Hit>> = Vec::new();
+    // Tiles are built like the records of a list, but each has another label.
+    let mut has_own_tile = Vec::new();
     for (at, leaf) in leaves.iter().enumerate() {
-        let (labels, anywhere) = (labelled(index, &fields[leaf.field]), places_of(index, leaf));
-        let beside: Vec<Hit> = labels.iter().flat_map(|(record, _)| record.find(index, leaf)).collect();
+        let (mut labels, mut anywhere) = (labelled(index, &names[leaf.field]), places_of(index, leaf));
+        let sections = sections_for(index, &fields[leaf.field]);
+        let is_in_section = |(_, label): &(Record, Hit)| sections.iter().any(|words| words.contains(&label.at));
+        let has_section = labels.iter().any(is_in_section);
+        labels.retain(|label| !has_section || is_in_section(label));
+        let sheets: HashSet<usize> = labels.iter().map(|(record, _)| record.sheet(index)).collect();
+        let is_tile =
+            |(record, label): &(Record, Hit)| index.cell_at(label.at).words == label.words() && record.lines.len() == 2;
+        has_own_tile.push(!labels.is_empty() && sheets.len() == labels.len() && labels.iter().all(is_tile));
+        let mut beside: Vec<Hit> = labels.iter().flat_map(|(record, _)| record.find(index, leaf)).collect();
+        [&mut beside, &mut anywhere].into_iter().for_each(|hits| hits.retain(|hit| !is_cut(index, leaf, *hit)));
         // A word like the field's name may be no label. It is one if a like value, or another field's, stands by it.
         let is_label = |(record, label): &&(Record, Hit)| {
             let list = |hit: Hit| {
@@ -73,11 +102,19 @@ pub fn check_single(index: &Index, table: &mut Table, findings: &mut Findings) {
             let has_number =
                 || record.cells(index).any(|cell| cell.words.clone().any(|at| index.is_number[index.words[at]]));
             let mut others = leaves.iter().enumerate().filter(|(other, _)| *other != at).take(MOST_TRIED);
-            list(*label).is_some() && anywhere.iter().any(|hit| list(*hit) == list(*label))
+            let is_blank = |cell: &Cell| !cell.text.is_empty() && !cell.text.contains(char::is_alphanumeric);
+            if leaf.value.is_null() {
+                return record.lines.len() < 3 && record.column.is_none() && has_number();
+            }
+            names[leaf.field].is_declared
+                || has_section
+                || record.cells(index).count() == 2 && record.cells(index).any(is_blank)
+                || list(*label).is_some() && anywhere.iter().any(|hit| list(*hit) == list(*label))
                 || leaf.value.is_number() && record.lines.len() < 3 && has_number()
                 || others.any(|(_, other)| record.find(index, other).iter().any(|hit| is_whole(index, other, *hit)))
         };
-        match labels.iter().find(is_label).filter(|_| beside.is_empty() && leaf.is_spelled()) {
+        match labels.iter().find(is_label).filter(|_| beside.is_empty() && (leaf.is_spelled() || leaf.value.is_null()))
+        {
             Some((record, anchor)) => {
                 findings.misplaced(
                     index,
@@ -108,13 +145,13 @@ pub fn check_single(index: &Index, table: &mut Table, findings: &mut Findings) {
         Home { record: Record { lines, column: None, list: None }, anchor, is_taken: false }
     });
     let mut chosen: Vec<Hit> = Vec::new();
-    for (leaf, hits) in leaves.iter_mut().zip(&places) {
+    for ((leaf, hits), has_own_tile) in leaves.iter_mut().zip(&places).zip(has_own_tile) {
         if let Some(value) = leaf.value.as_bool() {
-            let found = shown_as(index, &fields[leaf.field]).map(|(on, at)| (on == value, at));
+            let found = shown_as(index, &names[leaf.field]).map(|(on, at)| (on == value, at));
             findings.judge_boolean(index, leaf, found, None);
         } else if let Some(home) = home.as_ref().filter(|_| !hits.is_empty()) {
             let others = || chosen.iter().take(MOST_TRIED).chain([&home.anchor]);
-            let fit = hits.iter().filter(|hit| others().all(|other| agree(*other, **hit)));
+            let fit = hits.iter().filter(|hit| has_own_tile || others().all(|other| agree(*other, **hit)));
             leaf.hit = fit.min_by_key(|hit| others().any(|other| other != *hit && other.overlaps(**hit))).copied();
             chosen.extend(leaf.hit);
             if leaf.hit.is_none() {
@@ -125,11 +162,11 @@ pub fn check_single(index: &Index, table: &mut Table, findings: &mut Findings) {
 }
 
 /// The state of the box that has the field's name, or true if that name is all that a block of text says.
-fn shown_as(index: &Index, field: &str) -> Option<(bool, usize)> {
-    let name = label_of(field);
-    let named = index.cells.iter().rev().filter(|cell| cell.names.iter().any(|own| own.contains(&name)));
+fn shown_as(index: &Index, field: &Label) -> Option<(bool, usize)> {
+    let name = &field.words;
+    let named = index.cells.iter().rev().filter(|cell| cell.names.iter().any(|own| own.contains(name)));
     let beside = || labelled(index, field).into_iter().flat_map(|(record, _)| record.cells(index).collect::<Vec<_>>());
-    let state = |cell: &super::index::Cell| Some((cell.checked?, cell.words.start));
+    let state = |cell: &Cell| Some((cell.checked?, cell.words.start));
     named.filter_map(state).next().or_else(|| beside().find_map(state)).or_else(|| {
         let is_statement = |(_, label): &(Record, Hit)| {
             let (line, cell) = (index.line_at(label.at), index.cell_at(label.at));

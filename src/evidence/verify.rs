@@ -9,6 +9,7 @@ use super::completeness::{Source, count_in};
 use super::fields::Fields;
 use super::findings::Findings;
 use super::index::{Hit, Index};
+use super::labels::check_labels;
 use super::notation::dates_in;
 use super::output::{Output, Table};
 use super::records::{Finder, Home, Record};
@@ -16,7 +17,7 @@ use super::sheet::Sheet;
 use super::single::check_single;
 use crate::numbers::{in_ascii_digits, readings};
 use crate::text::clip;
-use crate::types::{Check, CheckName, Locale, Selection, ValueSource};
+use crate::types::{Check, CheckName, FieldLabel, Locale, Selection, ValueSource};
 
 #[derive(Default)]
 pub struct Claim {
@@ -26,6 +27,7 @@ pub struct Claim {
     pub is_by_code: bool,
     /// A function's rules tie each boolean to its place, and know an empty list by what stands around it.
     pub is_by_rules: bool,
+    pub labels: Vec<FieldLabel>,
     pub answer: Option<String>,
     pub quotes: Vec<String>,
     /// The user's own words, whose numbers an answer may repeat.
@@ -134,6 +136,7 @@ pub fn verify(sheets: Vec<Sheet>, locale: &Locale, claim: &Claim) -> Report {
     report.findings.trusts_booleans = claim.is_by_rules;
     let index = &Index::of(sheets, locale.clone());
     let Output { mut single, mut lists, .. } = Output::of(&claim.output, index);
+    lists.values_mut().chain([&mut single]).for_each(|table| table.label_fields(&claim.labels));
     check_single(index, &mut single, &mut report.findings);
     report.add_sources(index, &single, &[None]);
     if !lists.is_empty() {
@@ -159,6 +162,7 @@ pub fn verify(sheets: Vec<Sheet>, locale: &Locale, claim: &Claim) -> Report {
         let finder = Finder::new(index, table);
         let (layout, homes) = finder.homes(&table.rows);
         Fields { index, layout, key: finder.key }.check(table, &homes, findings);
+        check_labels(index, layout, table, findings);
         check_booleans(index, layout, table, &homes, findings);
         check_nesting(index, table, &homes, &anchors, findings);
         let source = Source { index, layout, name, homes: &homes };
@@ -167,7 +171,8 @@ pub fn verify(sheets: Vec<Sheet>, locale: &Locale, claim: &Claim) -> Report {
             // A quote of one record's own words counts nothing but that record's things.
             let is_total =
                 |count: &&usize| !table.rows.iter().flat_map(|row| &row.leaves).any(|leaf| leaf.value == **count);
-            source.check_all(&stated.iter().filter(is_total).copied().collect::<Vec<_>>(), findings);
+            source.check_inner_lists(table, findings);
+            source.check_all(table, &stated.iter().filter(is_total).copied().collect::<Vec<_>>(), findings);
         }
         anchors.extend(
             table.rows.iter().zip(&homes).filter_map(|(row, home)| Some((row.pointer.clone(), home.as_ref()?.anchor))),
@@ -182,14 +187,55 @@ pub fn verify(sheets: Vec<Sheet>, locale: &Locale, claim: &Claim) -> Report {
 
 #[cfg(test)]
 mod tests {
+    use rand::{RngExt, SeedableRng, rngs::StdRng};
     use serde_json::json;
 
     use super::super::sheet::Content;
     use super::*;
+    use crate::types::{Container, ContainerRole, Lead, Line, Node, Part, Snapshot, TextSpan};
 
     fn unverified(text: &str, values: Value) -> usize {
         let sheet = Sheet { step: 1, url: String::new(), content: Content::Excerpt(text.into()), has_next: false };
         verify(vec![sheet], &Locale::default(), &Claim { output: values, ..Claim::default() }).findings.pointers().len()
+    }
+
+    fn table(rows: &[Value]) -> Sheet {
+        let span = |value: &Value| {
+            let words = value.as_str().map_or_else(|| value.to_string(), Into::into);
+            TextSpan { parts: [Part::Text(words.clone())].into(), words, cell: None }
+        };
+        let container = |role, nodes| Node::Container(Container { role, columns: Vec::new(), emphasis: None, nodes });
+        let record = |row: &Value| {
+            let spans = row.as_object().unwrap().values().map(span).collect();
+            container(ContainerRole::Record, vec![Node::Line(Line { lead: Some(Lead::Row), spans, window: None })])
+        };
+        let nodes = vec![container(ContainerRole::Table, rows.iter().map(record).collect())];
+        let (tree, title, typed) = (Snapshot { url: String::new(), nodes }.into(), String::new(), [].into());
+        Sheet { step: 1, url: String::new(), content: Content::Page { tree, title, typed }, has_next: false }
+    }
+
+    #[test]
+    fn any_table_verifies_its_own_rows_and_none_with_a_mistake() {
+        let mut random = StdRng::seed_from_u64(19);
+        for _ in 0..200 {
+            let row = |at: usize| {
+                let name = format!("{} {}", ["Lampe", "椅子", "Стол"][at % 3], char::from(b'a' + at as u8));
+                json!({"name": name, "few": random.random_range(1..4), "many": random.random_range(1..90)})
+            };
+            let rows: Vec<Value> = (0..12).map(row).collect();
+            let holds = |output: &[Value]| {
+                let claim = Claim { output: output.into(), ..Claim::default() };
+                verify(vec![table(&rows)], &Locale::default(), &claim).findings.is_empty()
+            };
+            let (mut wrong, [one, other]) = (rows.clone(), [(); 2].map(|()| random.random_range(0..rows.len())));
+            match random.random_range(0..4) {
+                0 => drop(wrong.remove(one)),
+                1 => wrong.push(rows[one].clone()),
+                2 => wrong[one]["many"] = rows[other]["many"].clone(),
+                _ => wrong[one]["few"] = rows[one]["many"].clone(),
+            }
+            assert!(holds(&rows) && holds(&wrong) == (wrong == rows), "{wrong:?} for {rows:?}");
+        }
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use chrono::Utc;
+use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 
 use super::service::{Execution, Runs};
@@ -84,8 +85,10 @@ impl Runs {
         (row.status, row.node_id, row.attempt, row.last_write) = (RunStatus::Running, Some(me), row.attempt + 1, 0);
         row.started_at.get_or_insert_with(Utc::now);
         let row = run.commit().await?;
-        tokio::spawn(async move {
-            if let Err(error) = claim.runs.execute(row, [slot, waiting_slot], &claim.execution).await {
+        // A run parses and checks whole pages between its waits. On a thread of its own, that delays nobody else.
+        tokio::task::spawn_blocking(move || {
+            let execution = Box::pin(claim.runs.execute(row, [slot, waiting_slot], &claim.execution));
+            if let Err(error) = Handle::current().block_on(execution) {
                 tracing::info!(run = %claim.id, "this node let go of the run: {error}");
             }
             // The room that the run has left may be what another waits for.

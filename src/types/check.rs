@@ -41,6 +41,13 @@ pub enum Selection {
     Some,
 }
 
+/// The words that a page has for a field of the output, as the model declares them.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FieldLabel {
+    pub field: String,
+    pub label: String,
+}
+
 /// Where a page showed one value of an output.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct ValueSource {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::action::Action;
-use super::check::Selection;
+use super::check::{FieldLabel, Selection};
 use super::written::{Parse, Written};
 use crate::error::Result;
 use crate::ids::FileId;
@@ -22,6 +22,8 @@ pub struct Done {
     pub not_found: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub selection: Option<Selection>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub labels: Option<Vec<FieldLabel>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -25,7 +25,7 @@ mod web_url;
 mod written;
 
 pub use action::{Action, Button, Choice, Direction, Gone, Place, Text};
-pub use check::{Check, CheckName, CheckOutcome, Locale, Selection, ValueSource};
+pub use check::{Check, CheckName, CheckOutcome, FieldLabel, Locale, Selection, ValueSource};
 pub use command::{Command, Done, PROMPT_LINES};
 pub use domain::{is_public_suffix, registrable_domain};
 pub use element::{Element, ElementState};

@@ -164,6 +164,10 @@ impl Container {
     pub fn lines(&self) -> impl Iterator<Item = &Line> {
         lines_in(&self.nodes)
     }
+
+    pub fn has(&self, r#ref: &str) -> bool {
+        self.lines().flat_map(Line::controls).any(|control| control.r#ref == r#ref)
+    }
 }
 
 impl Snapshot {
@@ -183,10 +187,10 @@ impl Snapshot {
         })
     }
 
-    pub fn is_in_form(&self, r#ref: &str) -> bool {
-        descendants(&self.nodes).any(|node| {
-            matches!(node, Node::Container(form) if form.role == ContainerRole::Form
-                && form.lines().flat_map(Line::controls).any(|control| control.r#ref == r#ref))
+    pub fn form_of(&self, r#ref: &str) -> Option<&Container> {
+        descendants(&self.nodes).find_map(|node| match node {
+            Node::Container(form) if form.role == ContainerRole::Form && form.has(r#ref) => Some(form),
+            _ => None,
         })
     }
 

@@ -233,3 +233,77 @@ def test_an_icon_that_is_all_of_a_cell_is_a_value(errand, model, site):
     assert claim(errand, model, schema, where={"url": url}, output=rows)["verified"] and "cross" in model.prompts[0]
     rows[1]["on"] = True
     assert not claim(errand, model, schema, where={"url": url}, output=rows)["verified"]
+
+
+def test_a_field_is_tied_to_its_label_on_the_page(errand, model, site):
+    """No comparing of rows shows two fields that are swapped in each of them."""
+    rows, schema = (
+        [["Kiel", 4, 17], ["Ulm", 9, 23], ["Hof", 2, 31]],
+        rows_of(town="string", low="integer", high="integer"),
+    )
+    right = [{"town": town, "low": low, "high": high} for town, low, high in rows]
+    crossed = [row | {"low": row["high"], "high": row["low"]} for row in right]
+    labels = [{"field": "low", "label": "Tief"}, {"field": "high", "label": "Hoch"}]
+    for head, declared in [(["Town", "Low", "High"], None), (["Ort", "Tief", "Hoch"], labels)]:
+        where = {"url": site.page("<h1>Shop</h1>" + table([head, *rows]))}
+        assert claim(errand, model, schema, where=where, output=right, labels=declared)["verified"]
+        run = claim(errand, model, schema, where=where, output=crossed, labels=declared)
+        assert f'/low has the values under "{head[2]}"' in reasons(run)["values"] and "/2/high" in run["unverified"]
+    where = {"url": site.page("<h1>Shop</h1><dl><dt>Tief<dd>frostig<dt>Hoch<dd>mild</dl>")}
+    for output, is_right in [({"low": "frostig", "high": "mild"}, True), ({"low": "mild", "high": "frostig"}, False)]:
+        assert (
+            claim(errand, model, {"type": "object"}, where=where, output=output, labels=labels)["verified"] == is_right
+        )
+
+
+def rows_named(*rows):
+    return [dict(zip(["name", "sum"], row, strict=True)) for row in rows]
+
+
+BILL = rows_named(["Satz", 850], ["Druck", 180], ["Porto", 25])
+BILL_CELLS = [[row["name"], f"{row['sum']},00"] for row in BILL]
+TEAMS = [{"team": "Nord", "members": ["Ann", "Bo"]}, {"team": "Süd", "members": ["Cy", "Di", "Ed"]}]
+# Each is a page, its right answer, and a wrong one.
+ORDINARY_PAGES = {
+    "tiles": ("<div><div><p>14<p>Open</div><div><p>7<p>Late</div></div>", {"open": 14, "late": 7}, {"open": 7}),
+    "a total": (table([["A", "B"], *BILL_CELLS, ["Summe", "1.055,00"]]), BILL, BILL[:2]),
+    "a header of divs": (
+        "".join(f"<div><div>{one}</div><div>{other}</div></div>" for one, other in [["A", "B"], *BILL_CELLS]),
+        BILL,
+        BILL[1:],
+    ),
+    "a sign behind": ("<p>Sum: 120,00-</p><dl><dt>Rest<dd>80,00-</dl>", {"rest": -80}, {"rest": 80}),
+    "a longer code": ("<p>Nr.: KT-200-B", {"code": "KT-200-B"}, {"code": "KT-200"}),
+    "a value left out": ("<dl><dt>Fax<dd>—<dt>Sum<dd>12,50</dl>", {"fax": None, "sum": 12.5}, {"sum": None}),
+    "a blank": ("<dl><dt>Fax<dd>—<dt>Phone<dd>55 22</dl>", {"phone": "55 22"}, {"fax": "55 22"}),
+    "sections": (
+        "<h2>From</h2><p>City: Ulm<h2>To</h2><p>City: Hof",
+        {"from": {"city": "Ulm"}, "to": {"city": "Hof"}},
+        {"from": {"city": "Hof"}, "to": {"city": "Ulm"}},
+    ),
+    "inner lists": (
+        "<ul><li>Nord<ul><li>Ann<li>Bo</ul><li>Süd<ul><li>Cy<li>Di<li>Ed</ul></ul>",
+        TEAMS,
+        [TEAMS[0], TEAMS[1] | {"members": ["Cy", "Di"]}],
+    ),
+}
+
+
+@pytest.mark.parametrize("page,right,wrong", ORDINARY_PAGES.values(), ids=ORDINARY_PAGES)
+def test_ordinary_pages(errand, model, site, page, right, wrong):
+    where = {"session_id": errand.session(site.page(f"<html lang=de><h1>Shop</h1>{page}")).id}
+    schema = {"type": "array" if isinstance(right, list) else "object"}
+    assert reasons(claim(errand, model, schema, where=where, output=right)) == {}
+    assert not claim(errand, model, schema, where=where, output=wrong)["verified"]
+
+
+def test_saving_one_form_does_not_send_another(errand, model, site):
+    site["/save"] = "Gespeichert"
+    forms = (
+        f"<form method=post action=/save><input aria-label={name}><button>{name}!</button></form>" for name in "AB"
+    )
+    model.play(
+        reply(act("fill", "A", value="x"), act("fill", "B", value="y"), act("click", "B!")),
+        done(evidence=["Gespeichert"]),
+    )
+    assert '"A" was edited' in reasons(errand.succeed(url=site.page("".join(forms))))["effect"]
