@@ -6,7 +6,7 @@ NOTTE := .cache/notte-1.9.7/installed .cache/notte-1.10.0/installed
 JAVASCRIPT := '**/*.{js,jsx,mjs,ts,mts}'
 RELEASE := target/release/errand
 
-.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-bulk bench-tasks bench-verified bench-writes bench-faults bench-scale bench-breakdown release debug tools
+.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-bulk bench-functions bench-tasks bench-verified bench-writes bench-faults bench-scale bench-breakdown release debug tools
 
 demo: release
 	python3 scripts/demo.py $(RELEASE)
@@ -58,9 +58,11 @@ bench-verified: release tools .cache/gitea/installed .cache/wagtail/installed .c
 
 bench-bulk: .cache/gitea/installed
 
+bench-functions: .cache/gitea/installed .cache/wagtail/installed
+
 bench-writes: .cache/gitea/installed .cache/wagtail/installed .cache/dagster/installed
 
-bench-bulk bench-writes bench-faults bench-scale bench-breakdown: bench-%: release tools
+bench-bulk bench-functions bench-writes bench-faults bench-scale bench-breakdown: bench-%: release tools
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/$*.py
 
 # It makes up URLs, so it runs in a network namespace that has only loopback. That needs root.

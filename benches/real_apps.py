@@ -39,6 +39,8 @@ DB_TYPE = sqlite3
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
+[session]
+PROVIDER = file
 [cron.update_checker]
 ENABLED = false
 """
@@ -149,15 +151,15 @@ def gitea(stack: ExitStack, folder: Path) -> App:
     return App("gitea", url, screens, ["/user/login", "#user_name", "#password"])
 
 
-def wagtail(stack: ExitStack, folder: Path) -> App:
+def wagtail(stack: ExitStack, folder: Path, more_models: str = "", more_data: str = "") -> App:
     port, tools = free_port(), ROOT / ".cache/wagtail/bin"
     subprocess.run([tools / "wagtail", "start", "shop", folder], check=True, capture_output=True)
     with (folder / "shop/settings/dev.py").open("a") as settings:
         settings.write("WAGTAIL_ENABLE_UPDATE_CHECK = False\nWAGTAIL_GRAVATAR_PROVIDER_URL = None\n")
     manage: list[str | Path] = [tools / "python", folder / "manage.py"]
     with (folder / "home/models.py").open("a") as models:
-        models.write(WAGTAIL_SNIPPET)
-    for step in [["makemigrations", "home"], ["migrate"], ["shell", "-c", WAGTAIL_SEED]]:
+        models.write(WAGTAIL_SNIPPET + more_models)
+    for step in [["makemigrations", "home"], ["migrate"], ["shell", "-c", WAGTAIL_SEED + more_data]]:
         subprocess.run([*manage, *step], check=True, capture_output=True)
     stack.enter_context(serving([*manage, "runserver", "--noreload", f"127.0.0.1:{port}"], port, folder))
     screens = ["/", "/pages/3/", "/pages/5/edit/", "/users/", "/images/multiple/add/", "/account/"]

@@ -47,6 +47,7 @@ macro_rules! ids {
 }
 
 ids! {
+    BatchId "bat",
     DeliveryId "msg",
     FileId "file",
     FunctionId "fn",

@@ -25,7 +25,7 @@ pub async fn examine(task: &Task, executor: &Executor<'_>, claim: Claim, step: u
         return Err(Error::conflict(ErrorCode::UnverifiedClaim, message));
     }
     let (ledger, output, answer) = (&executor.ledger, claim.output.clone(), claim.answer.clone());
-    let mut quotes = claim.quotes.clone();
+    let (mut quotes, was_read_by_rules) = (claim.quotes.clone(), claim.is_by_rules && !output.is_null());
     let mut report = ledger.verify(claim, None).await?;
     report.sources.iter_mut().for_each(|source| source.step = source.step.min(step));
     let Report { findings, sources, .. } = &mut report;
@@ -53,7 +53,7 @@ pub async fn examine(task: &Task, executor: &Executor<'_>, claim: Claim, step: u
         };
         evidence.extend(worded().map(quoted));
     }
-    if evidence.is_empty() && is_unprompted && (has_changed || sources.is_empty()) {
+    if evidence.is_empty() && is_unprompted && (has_changed || sources.is_empty() && !was_read_by_rules) {
         let reason = "there is no evidence, such as a page's words, a control's state, or History's \"sent …\"";
         findings.fail(CheckName::Evidence, None, reason.into());
     }
@@ -65,6 +65,10 @@ pub async fn examine(task: &Task, executor: &Executor<'_>, claim: Claim, step: u
 }
 
 impl Examined {
+    pub fn doubt(&mut self, check: CheckName, reason: &str) {
+        self.report.findings.doubt(check, None, reason.into());
+    }
+
     /// What the model could put right. It has been told of a failed write already.
     pub fn failures(&self, may_change_values: bool) -> Option<String> {
         self.report.findings.failures(|check| match check {

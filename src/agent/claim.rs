@@ -8,7 +8,7 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::evidence::{Claim, Ledger, Rows, wording_of};
 use crate::executor::Executor;
 use crate::text::clip;
-use crate::types::{Action, Conclusion, Done, Evidence, Impact, Outcome, Selection, Source, Step, inert};
+use crate::types::{Action, CheckName, Conclusion, Done, Evidence, Impact, Outcome, Selection, Source, Step, inert};
 use crate::words::canonical;
 
 /// What a model writes as `output` to mean that of its code.
@@ -53,6 +53,8 @@ pub struct Judge {
     /// Whether the model has a step left in which to answer a doubt.
     pub has_time: bool,
     pub is_by_rules: bool,
+    /// What a function's replay has found that keeps its result from being verified.
+    pub doubts: Vec<(CheckName, String)>,
     /// The doubts that it has been told.
     told: Vec<String>,
     has_refused_rows: bool,
@@ -121,10 +123,11 @@ impl Judge {
             };
             examine(task, executor, claim, step.number).await
         };
-        let examined = match accepting.await {
+        let mut examined = match accepting.await {
             Ok(examined) => examined,
             Err(error) => return Verdict::Rejected(error),
         };
+        self.doubts.iter().for_each(|(check, reason)| examined.doubt(*check, reason));
         // Rows that were collected cannot be taken back, and were checked then.
         let failures = examined.failures(self.rows.count() == 0).filter(|_| step.source == Source::Model);
         if let Some(error) = failures.and_then(|failures| self.doubt(failures)) {

@@ -12,10 +12,11 @@ use super::task::Task;
 use crate::content::{Document, extract};
 use crate::error::{Error, ErrorCode, Failure, Result};
 use crate::evidence::Claim;
-use crate::executor::{Executor, Permissions, by_hand};
+use crate::executor::{Coverage, Executor, Permissions, by_hand};
 use crate::page::{Page, ReadOptions};
 use crate::types::{
-    Action, ActionRecord, ActionValue, Command, Conclusion, Observation, Outcome, Selection, Source, Usage, Written,
+    Action, ActionRecord, ActionValue, CheckName, Command, Conclusion, File, Observation, Outcome, Selection, Source,
+    Usage, Written,
 };
 use crate::vault::Keyring;
 
@@ -37,13 +38,44 @@ impl<'a> Agent<'a> {
         self.0.executor.observation()
     }
 
+    pub fn task(&self) -> &'a Task {
+        self.0.task
+    }
+
+    pub fn has_vault(&self) -> bool {
+        !self.0.executor.keyring.is_empty()
+    }
+
+    pub fn coverage(&mut self) -> &mut Coverage {
+        &mut self.0.executor.coverage
+    }
+
+    pub fn downloads(&self) -> Vec<File> {
+        self.0.context.files[self.0.task.files.len()..].to_vec()
+    }
+
+    /// Keeps a replay's result from being verified.
+    pub fn doubt(&mut self, check: CheckName, reason: String) {
+        let doubt = (check, reason);
+        if !self.0.judge.doubts.contains(&doubt) {
+            self.0.judge.doubts.push(doubt);
+        }
+    }
+
+    /// Takes what code last passed to `output`, so that it cannot pass for the whole result.
+    pub fn take_code_output(&mut self) -> Option<Value> {
+        self.0.judge.code_output = None;
+        self.0.executor.code_output.take()
+    }
+
     pub fn usage(&self) -> Usage {
         self.0.recorder.usage
     }
 
     /// What the run has come to so far.
     pub fn conclusion(&self) -> Result<Conclusion> {
-        Ok(Conclusion { failed_requests: self.0.executor.failed_writes()?, ..self.0.judge.conclusion.clone() })
+        let (failed_requests, files) = (self.0.executor.failed_writes()?, self.downloads());
+        Ok(Conclusion { failed_requests, files, ..self.0.judge.conclusion.clone() })
     }
 
     /// The same for a run that has failed, with the rows that it has.
@@ -90,6 +122,7 @@ impl<'a> Agent<'a> {
         }
         self.page().interceptor.forbid_repeats().await?;
         self.0.context.hand_over(&why);
+        (self.0.judge.doubts, self.0.executor.coverage.known) = (Vec::new(), None);
         self.0.judge.conclusion.fallback = Some(why);
         self.work().await
     }

@@ -102,7 +102,7 @@ impl Instructions {
             lines += "- inbox: waits for your next email or text\n";
         }
         let lists = task.output.iter().flat_map(|schema| schema.lists());
-        let (selection, mut has_lists) = (json!({"enum": ["all", "some"]}), false);
+        let (selection, mut has_lists) = (json!({"enum": ["all", "some", "first"]}), false);
         for (pointer, item) in lists.take(4) {
             has_lists = true;
             let fields =
@@ -138,7 +138,8 @@ impl Instructions {
         }
         if has_lists {
             success["selection"] = selection;
-            lines += "  done and collect take selection: \"all\" if the task wants every record of the page's list, \"some\" if you picked\n";
+            required.push("selection");
+            lines += "  done and collect take selection: \"all\" if the task wants every record of the page's list, \"first\" if only its head, \"some\" if it sets a condition, even one that all meet\n";
         }
         success["evidence"] = texts.clone();
         endings.insert(0, command("done", success, &required));

@@ -55,7 +55,7 @@ fn is_surprise(records: &[ActionRecord], next: Option<&Written<Command>>) -> boo
 
 impl<'a> Runner<'a> {
     pub fn new(task: &'a Task, mut executor: Executor<'a>, recorder: Recorder<'a>) -> Self {
-        executor.keeps_records = task.output.is_some();
+        (executor.keeps_records, executor.coverage.is_on) = (task.output.is_some(), true);
         let context = Context { started_at: Utc::now(), files: task.files.clone(), ..Context::default() };
         Self { task, executor, recorder, context, judge: Judge::default(), observe_ms: 0 }
     }
@@ -114,7 +114,7 @@ impl<'a> Runner<'a> {
                     ActionRecord::settled(written, Outcome::of(Err(Error { code: ErrorCode::InvalidAction, ..error })))
                 }
             };
-            record.learned = self.learn_rules(&record, turn.step.source).await;
+            record.learned.extend(self.learn_rules(&record, turn.step.source).await);
             span.json("output", &record.outcome);
             span.settle(record.outcome.error.as_ref().map(|error| &*error.message));
             if let Some(ActionValue::Code(CodeResult { output: Some(output), .. })) = &record.outcome.value {

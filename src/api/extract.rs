@@ -151,3 +151,12 @@ impl Paging {
         })
     }
 }
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Deletion {
+    /// Deletes it though functions need it, and stops their schedules.
+    #[serde(default)]
+    #[param(required = false)]
+    pub force: bool,
+}

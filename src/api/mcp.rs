@@ -205,7 +205,7 @@ async fn call(client: &Client, tool: &str, mut arguments: Value) -> anyhow::Resu
             CallToolResult::structured(result_of(&client.post(&format!("/runs/{id}/cancel"), &arguments).await?))
         }
         "list_functions" => {
-            let brief = |function: &Value| json!({"function_id": function["id"], "name": function["name"], "task": function["program"]["task"], "example_inputs": function["program"]["parameters"]});
+            let brief = |function: &Value| json!({"function_id": function["id"], "name": function["name"], "task": function["program"]["task"], "input_schema": function["input_schema"], "example_inputs": function["program"]["parameters"]});
             let listed = client.get("/functions?limit=500").await?;
             CallToolResult::structured(
                 json!({"functions": listed["items"].as_array().into_iter().flatten().map(brief).collect::<Value>()}),

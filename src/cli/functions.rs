@@ -1,13 +1,14 @@
 //! `errand function`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use base64::prelude::*;
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::output::print;
-use super::run::{follow, read_json};
+use super::run::follow;
 use crate::api::{Client, result_of};
 use crate::error::Result;
 use crate::ids::{FunctionId, RunId};
@@ -34,9 +35,15 @@ pub enum Command {
         /// NAME=VALUE
         #[arg(long = "input", value_parser = pair)]
         inputs: Vec<(String, String)>,
-        /// A JSON file with a list of inputs. One result is printed per line, in its order
-        #[arg(long, conflicts_with = "inputs")]
+        /// NAME=PATH, for an input that is a file
+        #[arg(long = "file", value_parser = pair)]
+        files: Vec<(String, String)>,
+        /// A file of CSV, JSON Lines or a JSON list, with one call's inputs in each row. One result is printed per line
+        #[arg(long, conflicts_with_all = ["inputs", "files"])]
         each: Option<PathBuf>,
+        /// With --each, prints one table of inputs, results and errors at the end
+        #[arg(long, requires = "each")]
+        csv: bool,
     },
     /// Print a Playwright script
     Export {
@@ -78,13 +85,15 @@ pub async fn run(client: &Client, command: Command) -> anyhow::Result<bool> {
             }
         }
         Command::Show { id } => print(client.get(&format!("/functions/{id}")).await?),
-        Command::Run { id, each: Some(file), .. } => return run_each(client, &id, &read_json(&file)?).await,
-        Command::Run { id, inputs, .. } => {
-            return follow(
-                client,
-                &client.post(&format!("/functions/{id}/runs"), &json!({"inputs": Value::from_iter(inputs)})).await?,
-            )
-            .await;
+        Command::Run { id, each: Some(file), csv, .. } => return run_each(client, &id, read(&file)?, csv).await,
+        Command::Run { id, inputs, files, .. } => {
+            let mut inputs: serde_json::Map<_, _> =
+                inputs.into_iter().map(|(name, text)| (name, text.into())).collect();
+            for (name, path) in files {
+                inputs.insert(name, json!({"name": path, "base64": BASE64_STANDARD.encode(read(path.as_ref())?)}));
+            }
+            return follow(client, &client.post(&format!("/functions/{id}/runs"), &json!({"inputs": inputs})).await?)
+                .await;
         }
         Command::Export { id, language } => {
             print(
@@ -100,15 +109,13 @@ pub async fn run(client: &Client, command: Command) -> anyhow::Result<bool> {
     Ok(true)
 }
 
-async fn run_each(client: &Client, id: &FunctionId, inputs: &Value) -> anyhow::Result<bool> {
-    let calls: Value = inputs
-        .as_array()
-        .context("the file must hold a list of inputs")?
-        .iter()
-        .map(|inputs| json!({"inputs": inputs}))
-        .collect();
-    let (batch, mut all_succeeded) =
-        (client.post(&format!("/functions/{id}/batch"), &json!({"calls": calls})).await?, true);
+fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
+    std::fs::read(path).with_context(|| format!("{} cannot be read", path.display()))
+}
+
+async fn run_each(client: &Client, id: &FunctionId, table: Vec<u8>, as_csv: bool) -> anyhow::Result<bool> {
+    let sent = client.send(client.request(Method::POST, &format!("/functions/{id}/batch")).body(table)).await?;
+    let (batch, mut all_succeeded): (Value, _) = (sent.json().await?, true);
     for mut run in batch["items"].as_array().cloned().unwrap_or_default() {
         while run["finished_at"].is_null() {
             if run["status"] == "waiting" {
@@ -117,7 +124,13 @@ async fn run_each(client: &Client, id: &FunctionId, inputs: &Value) -> anyhow::R
             run = client.get(&format!("/runs/{}?wait=60", run["id"].as_str().unwrap_or_default())).await?;
         }
         all_succeeded &= run["status"] == "succeeded";
-        print(result_of(&run).to_string());
+        if !as_csv {
+            print(result_of(&run).to_string());
+        }
+    }
+    if let Some(batch) = batch["items"][0]["function"]["batch_id"].as_str().filter(|_| as_csv) {
+        let table = client.request(Method::GET, &format!("/functions/{id}/batches/{batch}?format=csv"));
+        print(client.send(table).await?.text().await?.trim_end());
     }
     Ok(all_succeeded)
 }

@@ -43,6 +43,8 @@ pub enum ErrorCode {
     MethodNotAllowed,
     ModelError,
     NavigationFailed,
+    NeededByFunctions,
+    NeedsLogic,
     NoDialog,
     NoFfmpeg,
     NoHistory,

@@ -63,9 +63,8 @@ impl Error {
         use ErrorCode::*;
         let code = match failure.code {
             BlockedAddress | CertificateError | NavigationFailed | ProxyFailed | Rejected | TargetNotFound
-            | AmbiguousTarget | CheckpointFailed | RuleFailed | InvalidOutput | UnverifiedClaim | WriteBlocked => {
-                failure.code
-            }
+            | AmbiguousTarget | CheckpointFailed | RuleFailed | InvalidOutput | UnverifiedClaim | WriteBlocked
+            | DownloadFailed => failure.code,
             _ => ActionFailed,
         };
         let kind = if code == BlockedAddress { Kind::Forbidden } else { Kind::Upstream };

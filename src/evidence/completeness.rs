@@ -54,6 +54,11 @@ fn total_after_range(text: &str, listed: usize) -> Option<usize> {
     first.then_some(numbers[2]).or(last.then_some(numbers[0]))
 }
 
+/// The total that words beside a page of `listed` records state.
+pub fn stated_total(text: &str, listed: usize) -> Option<usize> {
+    total_after_range(text, listed).or_else(|| count_in(text))
+}
+
 impl Source<'_> {
     pub fn check_once(&self, table: &Table, findings: &mut Findings) {
         let mut seen = HashSet::new();
@@ -171,7 +176,16 @@ impl Source<'_> {
             let lacks_figures = peers.len() > 3 && !has_number(record) && peers[1..].iter().all(has_number);
             names_fields().count() > 1 || lacks_figures && cells().all(|cell| cell.links.is_empty())
         };
-        peers.first() == Some(record) && is_header()
+        // The parts of a card that stands alone look like a list of their own.
+        let is_part = || match (&table.rows[..], self.homes) {
+            ([row], [Some(home)]) => row
+                .leaves
+                .iter()
+                .any(|leaf| !record.find(index, leaf).is_empty() && home.record.find(index, leaf).is_empty()),
+            _ => false,
+        };
+        is_part()
+            || peers.first() == Some(record) && is_header()
             || peers.last() == Some(record) && (0..table.fields.len()).any(is_sum)
     }
 

@@ -68,6 +68,8 @@ impl Effects {
         let refused = refused.map(|request| format!("{} {}", request.method, request.url));
         if let Some(request) = effects.sent_requests.last().or(refused.as_ref()) {
             let kind = request.split('?').next().unwrap_or_default().replace(|c: char| c.is_ascii_digit(), "");
+            // What a page sends as it opens or closes is no change of a run that only reads.
+            let kind = if action.leaves_page() { String::new() } else { kind };
             self.changes.push(Change { began, ended: now, step, kind });
             (self.draft, self.abandoned) = (None, None);
         } else if effects.navigation.is_some() || !effects.downloads.is_empty() {

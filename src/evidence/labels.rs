@@ -2,32 +2,10 @@
 
 use super::findings::Findings;
 use super::index::{Hit, Index};
-use super::output::{Row, Table};
+use super::output::{Label, Row, Table};
 use super::records::Layout;
-use crate::types::{CheckName, FieldLabel};
+use crate::types::CheckName;
 use crate::words::canonical;
-
-pub struct Label {
-    pub words: String,
-    /// Whether the model said so. Otherwise it is only the field's own name.
-    pub is_declared: bool,
-}
-
-impl Label {
-    pub fn of(field: &str, declared: &[FieldLabel]) -> Self {
-        let name = field.rsplit('/').next().unwrap_or_default();
-        if let Some(found) = declared.iter().find(|found| found.field.rsplit(['/', '.']).next() == Some(name)) {
-            return Self { words: canonical(&found.label), is_declared: true };
-        }
-        let mut previous = ' ';
-        let letters = name.chars().flat_map(|letter| {
-            let begins_word = letter.is_uppercase() && previous.is_lowercase();
-            previous = letter;
-            begins_word.then_some(' ').into_iter().chain([letter])
-        });
-        Self { words: canonical(&letters.collect::<String>()), is_declared: false }
-    }
-}
 
 /// The heading of a value's column, or of its row where each record is a column.
 fn heading_at(index: &Index, hit: Hit, layout: Layout) -> Option<&str> {

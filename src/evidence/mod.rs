@@ -18,6 +18,7 @@ mod sheet;
 mod single;
 mod verify;
 
+pub use completeness::stated_total;
 pub use effect::Deed;
 pub use expect::Expect;
 pub use ledger::{Ledger, wording_of};

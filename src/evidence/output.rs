@@ -4,9 +4,9 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use super::index::{Hit, Index, Probe};
-use super::labels::Label;
 use crate::json::pointer_step;
 use crate::types::FieldLabel;
+use crate::words::canonical;
 
 pub struct Leaf<'a> {
     pub pointer: String,
@@ -35,11 +35,33 @@ pub struct Row<'a> {
     pub parent: Option<String>,
 }
 
+/// What a page would call a field.
+pub struct Label {
+    pub words: String,
+    /// Whether the model said so. Otherwise it is only the field's own name.
+    pub is_declared: bool,
+}
+
+impl Label {
+    pub fn of(field: &str, declared: &[FieldLabel]) -> Self {
+        let name = field.rsplit('/').next().unwrap_or_default();
+        if let Some(found) = declared.iter().find(|found| found.field.rsplit(['/', '.']).next() == Some(name)) {
+            return Self { words: canonical(&found.label), is_declared: true };
+        }
+        let mut previous = ' ';
+        let letters = name.chars().flat_map(|letter| {
+            let begins_word = letter.is_uppercase() && previous.is_lowercase();
+            previous = letter;
+            begins_word.then_some(' ').into_iter().chain([letter])
+        });
+        Self { words: canonical(&letters.collect::<String>()), is_declared: false }
+    }
+}
+
 #[derive(Default)]
 pub struct Table<'a> {
     /// As pointers within a row.
     pub fields: IndexSet<String>,
-    /// What a page would call each field.
     pub labels: Vec<Label>,
     pub rows: Vec<Row<'a>>,
 }

@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use super::findings::Findings;
 use super::index::{Cell, Hit, Index};
-use super::labels::Label;
-use super::output::{Leaf, Table};
+use super::output::{Label, Leaf, Table};
 use super::records::{Home, Record, are_rivals, is_whole};
 use crate::words::canonical;
 

@@ -140,7 +140,8 @@ pub fn verify(sheets: Vec<Sheet>, locale: &Locale, claim: &Claim) -> Report {
     check_single(index, &mut single, &mut report.findings);
     report.add_sources(index, &single, &[None]);
     if !lists.is_empty() {
-        let picked = (claim.selection == Some(Selection::Some)).then_some("the model picked the rows");
+        let picked =
+            claim.selection.is_some_and(|selection| selection != Selection::All).then_some("the model picked the rows");
         report.why_not_counted = claim.is_by_code.then_some("a code step chose the rows").or(picked);
     }
     let stated: Vec<usize> =

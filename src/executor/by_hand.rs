@@ -5,64 +5,37 @@ use std::sync::Arc;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::execute::{Executor, Intent};
-use super::permissions::Permissions;
-use super::supervisor::Supervisor;
+use super::demonstration::Watcher;
+use super::unsupervised::execute;
+pub use super::unsupervised::perform;
 use crate::error::{Error, Result};
 use crate::json::convert;
-use crate::page::Page;
 use crate::sessions::{LiveSession, Sessions};
-use crate::types::{Action, ActionRecord, ActionResult, Observation, Outcome};
-use crate::vault::Keyring;
+use crate::types::{Action, ActionRecord, ActionResult, Outcome};
 
-/// Callers need nobody's approval, and what they do is not journaled.
-#[derive(Default)]
-struct TheCaller {
-    /// By a code step, after the step itself.
-    performed: Vec<ActionRecord>,
-}
-
-#[async_trait::async_trait]
-impl Supervisor for TheCaller {
-    fn has_approval(&self) -> bool {
-        true
-    }
-
-    async fn ask_approval(&mut self, _: String, _: &Action, _: &Observation) -> Result<bool> {
-        Ok(true)
-    }
-
-    async fn announce(&mut self, _: &Action, _: &Observation) -> Result<bool> {
-        Ok(true)
-    }
-
-    fn keep(&mut self, record: ActionRecord) {
-        self.performed.push(record);
-    }
-}
-
-/// The action's record, and those of the actions that it led to.
-async fn execute(
-    page: &Page,
-    keyring: &Keyring,
+/// Performs an action, which is part of the demonstration if one is under way.
+async fn execute_watched(
+    session: &LiveSession,
     action: &Action,
     by_model: bool,
-) -> Result<(ActionRecord, Vec<ActionRecord>)> {
-    let (intent, mut caller) = (Intent { action, by_model, flagged: false, step: 0 }, TheCaller::default());
-    let record = Executor::new(page, keyring, Permissions::default()).execute(intent, &mut caller).await?;
-    Ok((record, caller.performed.into_iter().skip(1).collect()))
+) -> Result<(Outcome, Vec<ActionRecord>)> {
+    let mut shown = session.demonstration.lock().await;
+    let mut watcher = shown.as_mut().filter(|_| !action.only_looks()).map(|shown| Watcher { session, shown });
+    let step = match &mut watcher {
+        Some(watcher) => Some(watcher.settle().await?),
+        None => None,
+    };
+    let (ActionRecord { outcome, .. }, performed) = execute(&session.page, &session.keyring, action, by_model).await?;
+    if let Some((mut watcher, step)) = watcher.zip(step).filter(|_| outcome.ok) {
+        watcher.add_done(step, action, outcome.clone());
+    }
+    Ok((outcome, performed))
 }
 
-/// For whoever already has the turn in the session.
-pub async fn perform(page: &Page, keyring: &Keyring, action: &Action) -> Result<Outcome> {
-    Ok(execute(page, keyring, action, false).await?.0.outcome)
-}
-
-/// The same, as one of the session's actions, and with the page afterwards. `by_model` is for one that a model chose.
+/// For whoever has the turn: one of the session's actions, with the page afterwards. `by_model` is for one that a model chose.
 pub async fn act_in_turn(session: &LiveSession, action: &Action, by_model: bool) -> Result<ActionResult> {
     session.page.network.log().persons_input = (!action.only_looks()).then(Instant::now);
-    let (ActionRecord { mut outcome, .. }, performed) =
-        execute(&session.page, &session.keyring, action, by_model).await?;
+    let (mut outcome, performed) = execute_watched(session, action, by_model).await?;
     let (observation, differs) = session.page.observer.observe_change().await?;
     outcome.effects.changed |= differs && outcome.ok && !action.only_looks();
     let is_code = matches!(action, Action::Code { .. });
@@ -84,12 +57,19 @@ pub async fn input(sessions: &Sessions, session: &LiveSession, message: Value) -
     let _turn = sessions.drive(session).await?;
     session.mark_changed();
     if message["type"] != "action" {
-        return session.page.input(convert(message)?).await;
+        let (input, mut shown) = (convert(message.clone())?, session.demonstration.lock().await);
+        let Some(mut watcher) = shown.as_mut().map(|shown| Watcher { session, shown }) else {
+            return session.page.input(input).await;
+        };
+        watcher.before_input(&message).await?;
+        session.page.input(input).await?;
+        watcher.after_input(&message).await;
+        return Ok(());
     }
     let action = Action::parse(message["action"].clone())?;
     if !action.operates_browser() {
         return Err(Error::invalid("the live view takes only actions on addresses, history, tabs and dialogs"));
     }
     session.page.network.log().persons_input = Some(Instant::now());
-    perform(&session.page, &session.keyring, &action).await?.required().map(drop)
+    execute_watched(session, &action, false).await?.0.required().map(drop)
 }

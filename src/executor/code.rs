@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::coverage::Aftermath;
 use super::execute::{Executor, Intent};
 use super::loop_watch::LoopWatch;
 use super::permissions::{NO_COMPARING, compares_attributes};
@@ -13,7 +14,10 @@ use crate::clock;
 use crate::error::{Error, ErrorCode, Failure, Result};
 use crate::sandbox::Sandbox;
 use crate::text::clip;
-use crate::types::{Action, ActionRecord, ActionStatus, ActionValue, CodeResult, Observation, ObserveOptions, Outcome};
+use crate::types::{
+    Action, ActionRecord, ActionStatus, ActionValue, CodeResult, Observation, ObserveOptions, Outcome, Survey,
+    texts_under,
+};
 
 const LONGEST_LOG: usize = 24_000;
 const LONGEST_SLEEP: Duration = Duration::from_secs(10);
@@ -31,7 +35,9 @@ enum Op {
     Act { action: Value, target: Option<String>, to: Option<String> },
     Query { kind: String, value: String, within: Option<Vec<String>>, with_text: bool },
     Read { handles: Vec<String>, attribute: Option<String> },
-    Records { handle: Option<String> },
+    Records { handle: Option<String>, is_again: Option<bool> },
+    Listed { handles: Vec<String> },
+    KnowsList,
     Observe,
     Url,
     Sleep { ms: u64 },
@@ -138,7 +144,12 @@ impl CodeStep<'_, '_> {
                 self.find(&kind, &value, within.as_deref(), with_text).await.into()
             }
             Op::Read { handles, attribute } => self.read(&handles, attribute.as_deref()).await.into(),
-            Op::Records { handle } => self.records(handle.as_deref()).await.into(),
+            Op::Records { handle, is_again } => match self.records(handle.as_deref(), is_again == Some(true)).await {
+                Err(error) if error.code == ErrorCode::RuleFailed => Answer::Stop(error),
+                listing => listing.into(),
+            },
+            Op::Listed { handles } => self.note_listed(&handles).await.into(),
+            Op::KnowsList => Answer::Value((!self.executor.coverage.known_at(&page.url()).is_empty()).into()),
             Op::Observe => {
                 self.observe().await.map(|page| json!({"title": page.title, "snapshot": page.snapshot})).into()
             }
@@ -187,10 +198,15 @@ impl CodeStep<'_, '_> {
         self.has_changed_page |= record.outcome.effects.changed;
         let (mut verdict, repeat) = (self.watch.check_outcome(&record), self.watch.as_repeat(action, &record, &url));
         let Outcome { error, value, effects, .. } = record.outcome.clone();
+        let has_sent = record.has_written();
         self.supervisor.keep(record);
         if let Some(key) = repeat.filter(|_| verdict.is_ok()) {
             let shown = self.observe().await?.tree.text_without_refs();
             verdict = self.watch.check_repeat(&key, &shown);
+        }
+        if let Some(request) = effects.sent_requests.last().filter(|_| has_sent && self.executor.coverage.known.is_some()) {
+            let (request, has_stayed, page) = (request.clone(), effects.has_stayed_on(&url), self.observe().await?);
+            self.executor.coverage.aftermaths.push(Aftermath { request, has_stayed, page });
         }
         let error_page = effects.navigation.and_then(|to| Some((to.url, to.status.filter(|status| *status >= 400)?)));
         Ok(match (verdict, error, error_page) {
@@ -199,7 +215,7 @@ impl CodeStep<'_, '_> {
             (.., Some((url, status))) => {
                 Answer::Failed(Error::upstream(ErrorCode::NavigationFailed, format!("{url} answered {status}")))
             }
-            _ => Answer::Value(json!({"value": value, "dialog": page.dialog()})),
+            _ => Answer::Value(json!({"value": value, "dialog": page.dialog(), "has_sent": has_sent})),
         })
     }
 
@@ -230,11 +246,30 @@ impl CodeStep<'_, '_> {
         Ok(found.into())
     }
 
-    async fn records(&mut self, handle: Option<&str>) -> Result<Value> {
-        let found = self.executor.page.queries.records(handle).await?;
-        let lists = found.iter().flat_map(|record| [&record["texts"], &record["urls"]]).filter_map(Value::as_array);
-        self.read.extend(lists.map(|texts| texts.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\t")));
-        Ok(found.into())
+    async fn records(&mut self, handle: Option<&str>, is_again: bool) -> Result<Value> {
+        let Executor { page, coverage, .. } = &mut *self.executor;
+        let (url, is_addressable) = (page.url(), coverage.is_addressable());
+        let survey = page.queries.list_in(handle, &coverage.known_at(&url)).await?;
+        // Later on, the step itself may have emptied the list.
+        if let Some(why) = survey.stop.as_ref().filter(|_| survey.records.is_empty() && coverage.sights.is_empty()) {
+            return Err(Error::conflict(ErrorCode::RuleFailed, why));
+        }
+        if !is_again {
+            coverage.note_list(&url, &survey, is_addressable);
+        }
+        let lines = survey.records.iter().flat_map(|record| ["texts", "urls"].map(|key| texts_under(record, key)));
+        self.read.extend(lines.map(|texts| texts.collect::<Vec<_>>().join("\t")));
+        let Survey { records, has_more, next, .. } = survey;
+        Ok(json!({"records": records, "has_more": has_more, "next": next, "is_addressable": is_addressable}))
+    }
+
+    async fn note_listed(&mut self, handles: &[String]) -> Result<Value> {
+        let Executor { page, coverage, .. } = &mut *self.executor;
+        if coverage.is_on {
+            let survey = page.queries.list_around(handles, &coverage.known_at(&page.url())).await?;
+            coverage.note_list(&page.url(), &survey, coverage.is_addressable());
+        }
+        Ok(Value::Null)
     }
 
     async fn observe(&mut self) -> Result<Observation> {

@@ -6,6 +6,7 @@ use std::time::Instant;
 use futures::future::BoxFuture;
 use serde_json::Value;
 
+use super::coverage::Coverage;
 use super::page_change::change_since;
 use super::permissions::Permissions;
 use super::supervisor::Supervisor;
@@ -13,7 +14,9 @@ use crate::content::Document;
 use crate::error::{Error, ErrorCode, Result};
 use crate::evidence::{Deed, Ledger};
 use crate::page::{Order, Page, ReadOptions, Secrets};
-use crate::types::{Action, ActionRecord, ActionStatus, ActionValue, Approval, FailedRequest, Observation, Outcome};
+use crate::types::{
+    Action, ActionRecord, ActionStatus, ActionValue, Approval, FailedRequest, Observation, Outcome, Place,
+};
 use crate::vault::Keyring;
 
 /// An action, and how it came to be asked for.
@@ -36,6 +39,8 @@ pub struct Executor<'a> {
     pub keeps_records: bool,
     /// What code last passed to `output`, whether or not it then ended well.
     pub code_output: Option<Value>,
+    pub coverage: Coverage,
+    is_in_code: bool,
     permissions: Permissions,
     observation: Observation,
     has_acted_since_observing: bool,
@@ -51,6 +56,8 @@ impl<'a> Executor<'a> {
             ledger: Ledger::default(),
             keeps_records: false,
             code_output: None,
+            coverage: Coverage::default(),
+            is_in_code: false,
             permissions,
             observation: Observation::default(),
             has_acted_since_observing: false,
@@ -148,15 +155,51 @@ impl<'a> Executor<'a> {
             return Ok(ActionRecord::untried(action.into(), ActionStatus::Skipped));
         }
         if let Action::Code { code, inputs } = action {
-            self.has_acted_since_observing = true;
+            (self.has_acted_since_observing, self.is_in_code) = (true, true);
             let outcome = Box::pin(self.run_code(code, inputs.as_ref(), intent, supervisor)).await?;
-            return Ok(ActionRecord::settled(action.into(), outcome));
+            self.is_in_code = false;
+            return Ok(self.record_of(action, outcome));
         }
         self.await_approvals().await?;
+        let (url, was_addressable) = (self.page.url(), self.coverage.is_addressable());
+        if let Some(place) = self.place_in_record(action)
+            && let Some(survey) = self.page.queries.list_of(&place).await
+        {
+            self.coverage.note_pick(&url, survey);
+        }
         let mark = self.page.network.log().mark();
-        let (url, outcome) = (self.page.url(), self.act(action).await?);
+        let outcome = self.act(action).await?;
         self.ledger.acted(&url, Deed { action, outcome: &outcome, before: &self.observation, step: intent.step, mark });
-        Ok(ActionRecord::settled(action.into(), outcome))
+        let heads_list = outcome.setting.as_ref().is_some_and(|setting| setting.heads.is_some());
+        let may_only_tick = outcome.ok && !outcome.effects.left_page() && outcome.effects.sent_requests.is_empty();
+        if heads_list
+            && may_only_tick
+            && self.coverage.is_on
+            && let Ok(survey) = self.page.queries.ticked_list().await
+        {
+            self.coverage.note_list(&url, &survey, was_addressable);
+        }
+        self.coverage.note_action(action, &outcome);
+        Ok(self.record_of(action, outcome))
+    }
+
+    /// What a code step's actions find out goes with the step itself.
+    fn record_of(&mut self, action: &Action, outcome: Outcome) -> ActionRecord {
+        let learned = if self.is_in_code { Vec::new() } else { self.coverage.take_learned() };
+        ActionRecord { learned, ..ActionRecord::settled(action.into(), outcome) }
+    }
+
+    /// Where the action chooses a record, if it may do that. Opening a record's address is choosing it too.
+    fn place_in_record(&self, action: &Action) -> Option<Place> {
+        let link = |url: &str| self.observation.elements.iter().find(|link| link.url.as_deref() == Some(url));
+        let place = match action {
+            _ if !self.coverage.is_on || self.is_in_code => return None,
+            Action::Goto { url } => Place { r#ref: Some(link(url)?.r#ref.clone()), ..Place::default() },
+            Action::Click { .. } | Action::Check { .. } | Action::Select { .. } | Action::Fill { .. } => action.place(),
+            _ => return None,
+        };
+        let is_in_record = |r#ref: &String| self.observation.tree.records().any(|record| record.has(r#ref));
+        (place.selector.is_some() || place.r#ref.as_ref().is_some_and(is_in_record)).then_some(place)
     }
 
     /// Waits for a person, and returns why the action must not go ahead, if it must not.

@@ -2,12 +2,16 @@
 
 pub mod by_hand;
 mod code;
+mod coverage;
+pub mod demonstration;
 mod execute;
 mod loop_watch;
 mod page_change;
 mod permissions;
 mod supervisor;
+mod unsupervised;
 
+pub use coverage::{Coverage, Sight, keys_of};
 pub use execute::{Executor, Intent};
 pub use permissions::Permissions;
 pub use supervisor::Supervisor;

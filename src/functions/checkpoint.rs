@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::error::Result;
-use crate::types::{Effects, Side, Snapshot, path_of};
+use crate::types::{Effects, Side, Snapshot, fits_path, path_of};
 use crate::words::canonical;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -25,6 +25,12 @@ pub struct Checkpoint {
     /// The message of an alert that the action brings up.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub alert: Option<String>,
+    /// For code: words by which the page confirmed its writes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirmation: Option<String>,
+    /// For code: whether each form that it sends must lead to another page.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub leaves_forms: bool,
 }
 
 pub fn shape(text: &str) -> String {
@@ -49,16 +55,8 @@ impl Checkpoint {
 
     /// The line that shows `text`, if the checkpoint holds; otherwise what is amiss.
     pub fn check(&self, url: &str, page: &Snapshot) -> Result<Option<String>, String> {
-        let path = path_of(url);
-        let segments =
-            |path: &str| path.split('/').filter(|segment| !segment.is_empty()).map(str::to_owned).collect::<Vec<_>>();
-        if let Some(wanted) = &self.path {
-            let (pattern, real) = (segments(wanted), segments(&path));
-            if pattern.len() != real.len()
-                || pattern.iter().zip(real).any(|(pattern, real)| pattern != "*" && *pattern != real)
-            {
-                return Err(format!("the page is {path}, not {wanted}"));
-            }
+        if let Some(wanted) = self.path.as_ref().filter(|wanted| !fits_path(wanted, url)) {
+            return Err(format!("the page is {}, not {wanted}", path_of(url)));
         }
         if let Some(wanted) = self
             .heading

@@ -2,12 +2,14 @@
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 
+use super::difference::Change;
 use super::program::{Inputs, Program};
 use super::schedule::Schedule;
 use crate::error::{Error, Result};
-use crate::ids::{FunctionId, RunId};
+use crate::ids::{BatchId, FunctionId, RunId};
 use crate::store::functions::{FunctionRow, VersionRow};
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -22,6 +24,8 @@ pub struct Function {
     /// Whether the agent takes over when a step fails.
     pub heal: bool,
     pub program: Program,
+    /// The JSON Schema that a call's `inputs` must fit.
+    pub input_schema: Value,
     pub schedule: Option<Schedule>,
     pub next_run_at: Option<DateTime<Utc>>,
     /// Why the last scheduled run could not be started.
@@ -32,8 +36,10 @@ pub struct Function {
 #[derive(Serialize, ToSchema)]
 pub struct Version {
     pub version: i32,
-    /// `recorded`, `healed`, `edited` or `restored`.
+    /// `recorded`, `demonstrated`, `healed`, `edited` or `restored`.
     pub origin: String,
+    /// For a repair that was not proved, why not. Calls use it only once it is restored or pinned.
+    pub candidate: Option<String>,
     pub run_id: Option<RunId>,
     pub program: Program,
     pub created_at: DateTime<Utc>,
@@ -49,8 +55,17 @@ pub struct FunctionCall {
     pub heal: bool,
     /// The version that this run's repair became.
     pub healed_version: Option<i32>,
-    /// Why a repair that worked did not become a version.
+    /// Why a repair that worked did not become the version in use.
     pub not_kept: Option<String>,
+    /// The version that it is kept as all the same, for a person to inspect.
+    pub candidate_version: Option<i32>,
+    /// The batch that it is part of.
+    pub batch_id: Option<BatchId>,
+    /// Whether its schedule reports only changes.
+    #[serde(default)]
+    pub only_changes: bool,
+    /// If so, how its output differs from that of the last such run. Null for the first.
+    pub changes: Option<Vec<Change>>,
 }
 
 /// Only the fields that are given change.
@@ -75,6 +90,7 @@ impl TryFrom<FunctionRow> for Function {
     type Error = Error;
 
     fn try_from(row: FunctionRow) -> Result<Self> {
+        let program: Program = serde_json::from_value(row.program)?;
         Ok(Self {
             id: row.id,
             name: row.name,
@@ -82,7 +98,8 @@ impl TryFrom<FunctionRow> for Function {
             latest_version: row.latest_version,
             pinned: row.pinned_version.is_some(),
             heal: row.heal,
-            program: serde_json::from_value(row.program)?,
+            input_schema: program.inputs_schema(),
+            program,
             schedule: row.schedule.map(serde_json::from_value).transpose()?,
             next_run_at: row.next_tick_at,
             schedule_error: row.schedule_error,
@@ -94,7 +111,7 @@ impl TryFrom<FunctionRow> for Function {
 impl TryFrom<VersionRow> for Version {
     type Error = Error;
 
-    fn try_from(VersionRow { version, origin, run_id, program, created_at }: VersionRow) -> Result<Self> {
-        Ok(Self { version, origin, run_id, program: serde_json::from_value(program)?, created_at })
+    fn try_from(VersionRow { version, origin, candidate, run_id, program, created_at }: VersionRow) -> Result<Self> {
+        Ok(Self { version, origin, candidate, run_id, program: serde_json::from_value(program)?, created_at })
     }
 }

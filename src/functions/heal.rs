@@ -1,15 +1,11 @@
-//! Keeping a model's repair of a call as the function's next version.
+//! The program of a call that a model had to finish.
 
 use serde_json::Value;
 
-use super::compile::{Parameters, compile, not_convertible};
-use super::function::FunctionCall;
+use super::compile::{Parameters, Recording, Wish, compile, not_convertible};
 use super::program::{ActionTemplate, Extraction, Inputs, Program};
-use super::recording::load_recording;
-use crate::error::{Error, ErrorCode, Result};
-use crate::store::Store;
-use crate::store::runs::RunRow;
-use crate::types::Conclusion;
+use crate::error::Result;
+use crate::types::Selection;
 
 /// Whether an input is also something that the program types or opens whatever its inputs are.
 fn repeats_a_constant(inputs: &Inputs, program: &Program) -> Result<bool> {
@@ -26,25 +22,30 @@ fn has_empty_list(output: &Value) -> bool {
     is_empty(output) || output.as_object().is_some_and(|fields| fields.values().any(is_empty))
 }
 
-/// Returns the new version's number.
-pub async fn keep_repair(
-    store: &Store,
-    run: &RunRow,
-    call: &FunctionCall,
-    old: Program,
-    conclusion: Conclusion,
-) -> Result<i32> {
-    if repeats_a_constant(&call.inputs, &old)? {
+pub fn repair_of(recording: &Recording, inputs: &Inputs, old: Program) -> Result<Program> {
+    if inputs.len() < old.parameters.len() {
+        return Err(not_convertible("this call left out an input, whose steps the repair would lack"));
+    }
+    if repeats_a_constant(inputs, &old)? {
         return Err(not_convertible(
             "an input of this call equals a fixed value of the program, so their places cannot be told apart",
         ));
     }
-    let recording = load_recording(store, run, conclusion).await?;
-    let Program { steps, extraction, parameters, .. } = compile(&recording, call.inputs.clone())?;
-    if old.extraction == Extraction::Rules && recording.conclusion.output.as_ref().is_some_and(has_empty_list) {
+    let reads_all = matches!(old.extraction, Extraction::Rules | Extraction::Code);
+    if reads_all && recording.conclusion.output.as_ref().is_some_and(has_empty_list) {
         return Err(not_convertible("an empty list shows nothing to learn from"));
     }
-    let program = serde_json::to_value(Program { steps, extraction, parameters, ..old })?;
-    let added = store.add_version(&call.id, Some(call.version), &program, "healed", Some(&run.id)).await?;
-    added.ok_or_else(|| Error::conflict(ErrorCode::Superseded, "the function already has a newer version"))
+    let selection = (old.extraction == Extraction::Rules).then_some(Selection::All);
+    let wish = Wish { parameters: inputs.clone(), input_schema: old.input_schema.clone(), selection, filter: None };
+    let Program { steps, extraction, extraction_reason, parameters, input_schema, downloads, .. } =
+        compile(recording, &wish)?;
+    Ok(Program {
+        steps,
+        extraction,
+        extraction_reason,
+        parameters,
+        input_schema,
+        downloads: downloads.max(old.downloads),
+        ..old
+    })
 }

@@ -2,16 +2,32 @@
 
 mod checkpoint;
 mod compile;
+mod difference;
 mod export;
 mod function;
+mod general;
 mod heal;
+mod inputs;
+mod playwright;
 mod program;
+mod reading;
 mod recording;
 mod replay;
 mod schedule;
 mod service;
+mod sign_in;
+mod stop;
+mod table;
+mod whole_job;
 
-pub use export::Language;
+pub use compile::{Recording, Wish, compile, draft, not_convertible};
+pub use difference::{changes, program_diff};
 pub use function::{Function, FunctionCall, FunctionChange, Version};
-pub use program::{Extraction, Inputs};
-pub use service::Functions;
+pub use general::Author;
+pub use heal::repair_of;
+pub use inputs::GivenInputs;
+pub use playwright::Language;
+pub use program::{Extraction, Inputs, Program};
+pub use recording::load_recording;
+pub use service::{Functions, try_out};
+pub use table::{read_table, write_csv};

@@ -12,8 +12,10 @@ use utoipa::ToSchema;
 use super::checkpoint::Checkpoint;
 use crate::error::{Error, Result, check_range};
 use crate::evidence::Expect;
-use crate::ids::{PersonaId, ProfileId, VaultId};
-use crate::types::{Action, Approval, Choice, Locator, OutputSchema, RequestPattern, Rule, Viewport, Written, web_url};
+use crate::ids::{FileId, PersonaId, ProfileId, VaultId};
+use crate::types::{
+    Action, Approval, Choice, File, KnownList, Locator, OutputSchema, RequestPattern, Rule, Viewport, Written, web_url,
+};
 
 pub type Inputs = BTreeMap<String, String>;
 
@@ -26,6 +28,8 @@ pub enum Extraction {
     None,
     /// Learned rules read it, with no model.
     Rules,
+    /// A code step gives it, with no model.
+    Code,
     /// Each run makes one model extraction from the pages that it read.
     Model,
 }
@@ -39,8 +43,17 @@ pub struct Program {
     /// Each input's name, with the value that it had in the recorded run.
     #[schema(value_type = BTreeMap<String, String>)]
     pub parameters: Inputs,
+    /// A JSON Schema for a call's inputs. Without one, each parameter is a text that must be given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_schema: Option<Value>,
     pub steps: Vec<ProgramStep>,
     pub extraction: Extraction,
+    /// Why `extraction` is `model`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extraction_reason: Option<String>,
+    /// How many files a call must download.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub downloads: Option<usize>,
     pub response_format: Option<Value>,
     pub expect: Option<Expect>,
     pub approval: Option<Approval>,
@@ -73,6 +86,15 @@ pub struct ProgramStep {
     /// Whether the action waits for a person when `approval` is `consequential`, whatever it sends.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub consequential: bool,
+    /// Whether it sent a write when it was recorded.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sends: bool,
+    /// The lists that its code goes through, that its box ticks, or that a model reads.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lists: Vec<KnownList>,
+    /// Whether it ticks all of a page, so that it and the steps after it are done for each page of the list.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub each_page: bool,
     /// What the action must lead to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checkpoint: Option<Checkpoint>,
@@ -83,10 +105,10 @@ pub struct ProgramStep {
     /// Whether to scroll before the read, for as long as that loads more rows.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub scroll: bool,
-    /// Whether a read for the model fails if the page offers more pages of rows. Rules know that by themselves.
+    /// Whether a read for the model needs the whole list: it follows a pager, or fails if it cannot.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub single_page: bool,
-    /// Clicked after each read, for as long as it is there and enabled.
+    /// Clicked after each read, for as long as it is there and enabled. A pager with numbers needs none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_page: Option<Locator>,
 }
@@ -100,18 +122,42 @@ impl ActionTemplate {
     pub fn of(action: &Action, has_target: bool) -> Self {
         let mut json = action.to_json();
         if let Some(fields) = json.as_object_mut() {
-            fields.retain(|key, _| !(has_target && matches!(&**key, "ref" | "selector") || key == "to"));
+            fields.retain(|key, _| {
+                !(has_target && matches!(&**key, "ref" | "selector") || key == "to" || key == "inputs")
+            });
         }
         Self(json)
     }
 
-    /// The action, aimed at the elements with these refs.
-    pub fn aimed(&self, target: Option<&str>, to: Option<&str>) -> Result<Action> {
+    pub fn code(source: &str) -> Self {
+        Self(json!({"type": "code", "code": source}))
+    }
+
+    pub fn json(&self) -> &Value {
+        &self.0
+    }
+
+    pub fn source(&self) -> Option<&str> {
+        self.0["code"].as_str()
+    }
+
+    /// Names an upload's files by templates, where a session's ids stood.
+    pub fn uploading(mut self, names: Vec<String>) -> Self {
+        self.0["file_ids"] = names.into();
+        self
+    }
+
+    /// The action, aimed at the elements with these refs. An upload's files are those of `files` that it names.
+    pub fn aimed(&self, target: Option<&str>, to: Option<&str>, files: &[File]) -> Result<Action> {
         let mut action = Some(self.0.clone())
             .filter(Value::is_object)
             .ok_or_else(|| Error::invalid("`action` must be an object"))?;
         if action.get("ref").is_some() {
             return Err(Error::invalid("a ref lasts only as long as its session; describe the element in `target`"));
+        }
+        for name in action.get_mut("file_ids").and_then(Value::as_array_mut).into_iter().flatten() {
+            let id = files.iter().rfind(|file| *name == file.name).map(|file| file.id.clone());
+            *name = id.unwrap_or_else(FileId::generate).as_str().into();
         }
         action["ref"] = target.into();
         action["to"] = to.map(|to| json!({"ref": to})).or(action.get("to").cloned()).into();
@@ -129,7 +175,7 @@ impl ActionTemplate {
     }
 
     pub fn answers_dialog(&self) -> bool {
-        matches!(self.aimed(None, None), Ok(Action::Dialog { .. }))
+        matches!(self.aimed(None, None, &[]), Ok(Action::Dialog { .. }))
     }
 }
 
@@ -154,13 +200,26 @@ fn fill_url(template: &str, inputs: &Inputs) -> String {
     fill_text(template, &encoded.collect())
 }
 
-/// Inputs never go into code.
+/// Inputs never go into code, selectors or schemas.
+pub fn is_verbatim(key: &str) -> bool {
+    matches!(
+        key,
+        "code"
+            | "input_schema"
+            | "container"
+            | "expression"
+            | "selector"
+            | "items"
+            | "response_format"
+            | "parameters"
+            | "url_matches"
+            | "safe_requests"
+    )
+}
+
 fn fill(value: &mut Value, key: &str, inputs: &Inputs) {
     match value {
-        _ if matches!(
-            key,
-            "expression" | "selector" | "items" | "response_format" | "parameters" | "url_matches" | "safe_requests"
-        ) => {}
+        _ if is_verbatim(key) => {}
         Value::String(text) => *text = if key == "url" { fill_url(text, inputs) } else { fill_text(text, inputs) },
         Value::Array(items) => items.iter_mut().for_each(|item| fill(item, key, inputs)),
         Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| fill(field, key, inputs)),
@@ -169,10 +228,36 @@ fn fill(value: &mut Value, key: &str, inputs: &Inputs) {
 }
 
 impl ProgramStep {
+    pub fn source(&self) -> Option<&str> {
+        self.action.as_ref()?.source()
+    }
+
+    pub fn enters(&self, text: &str) -> bool {
+        self.action.iter().flat_map(ActionTemplate::entered).any(|entered| entered.contains(text))
+    }
+
+    pub fn uses(&self, name: &str) -> bool {
+        let values: Vec<_> = self.read.iter().flatten().filter_map(|rule| rule.parsed().ok()?.value.as_ref()).collect();
+        match self.source() {
+            Some(source) => source.contains(&format!("inputs.{name}")),
+            None => json!([self.action, self.target, self.to, values]).to_string().contains(&placeholder_of(name)),
+        }
+    }
+
+    /// Whether all that it does is to put this input into a field.
+    pub fn only_enters(&self, name: &str) -> bool {
+        self.action.as_ref().is_some_and(|ActionTemplate(action)| {
+            let given = action.get("value").or(action.get("file_ids"));
+            let placeholder = placeholder_of(name);
+            action.get("submit").is_none()
+                && given.is_some_and(|given| *given == placeholder || *given == json!([placeholder]))
+        })
+    }
+
     fn check(&self) -> Result<()> {
         let any_ref = |locator: &Option<Locator>| locator.as_ref().map(|_| "e1");
         match (&self.action, &self.read) {
-            (Some(action), None) => action.aimed(any_ref(&self.target), any_ref(&self.to)).map(drop),
+            (Some(action), None) => action.aimed(any_ref(&self.target), any_ref(&self.to), &[]).map(drop),
             (None, Some(rules)) => rules.iter().try_for_each(|rule| rule.parsed().map(drop)),
             _ => Err(Error::invalid("a step has either an `action` or a `read`")),
         }
@@ -180,23 +265,15 @@ impl ProgramStep {
 }
 
 impl Program {
-    /// The program with its inputs in place. Each must be given, and no other.
+    /// The program with its inputs in place. A field whose input is left out is not touched.
     pub fn with(&self, inputs: &Inputs) -> Result<Self> {
-        let known = || self.parameters.keys().cloned().collect::<Vec<_>>().join(", ");
-        if let Some(extra) = inputs.keys().find(|name| !self.parameters.contains_key(*name)) {
-            return Err(Error::invalid(format!("this function has no input {extra:?}; its inputs are [{}]", known())));
+        let (mut program, mut all) = (self.clone(), inputs.clone());
+        for name in self.parameters.keys().filter(|name| !inputs.contains_key(*name)) {
+            program.steps.retain(|step| !step.only_enters(name));
+            all.insert(name.clone(), String::new());
         }
-        for name in self.parameters.keys() {
-            let value = inputs.get(name).ok_or_else(|| Error::invalid(format!("the input {name:?} is missing")))?;
-            check_range(&format!("the length of inputs.{name}"), Some(value.len()), 0..=10_000)?;
-            if value.contains("{{") && value.contains("vault.") {
-                return Err(Error::invalid(format!(
-                    "the input {name:?} holds a vault placeholder, which only the program may"
-                )));
-            }
-        }
-        let mut program = serde_json::to_value(self)?;
-        fill(&mut program, "", inputs);
+        let mut program = serde_json::to_value(program)?;
+        fill(&mut program, "", &all);
         Ok(serde_json::from_value(program)?)
     }
 
@@ -214,13 +291,20 @@ impl Program {
         filled.expect.iter().try_for_each(Expect::check)?;
         self.viewport.iter().try_for_each(Viewport::check)?;
         let written = serde_json::to_string(self)?;
-        if let Some(name) = self.parameters.keys().find(|name| !written.contains(&placeholder_of(name))) {
+        if let Some(name) = self
+            .parameters
+            .keys()
+            .find(|name| !written.contains(&placeholder_of(name)) && !self.steps.iter().any(|step| step.uses(name)))
+        {
             return Err(Error::invalid(format!("the parameter {name:?} is used nowhere in the program")));
         }
-        let reads = self.steps.iter().any(|step| step.read.is_some());
+        let reads = self
+            .steps
+            .iter()
+            .any(|step| step.read.is_some() || self.extraction == Extraction::Code && step.source().is_some());
         if (self.extraction != Extraction::None) != (reads && self.response_format.is_some()) {
             return Err(Error::invalid(
-                "`extraction` is `none` unless the program has a `response_format` and a `read` step",
+                "`extraction` is `none` unless the program has a `response_format` and a `read` or code step",
             ));
         }
         for (index, step) in filled.steps.iter().enumerate() {

@@ -3,8 +3,8 @@
 use super::compile::{Recording, trees_from_text};
 use crate::error::Result;
 use crate::store::runs::RunRow;
-use crate::store::{Store, patiently};
-use crate::types::{Conclusion, Step};
+use crate::store::{Store, Window, patiently};
+use crate::types::{Conclusion, FileSource, Step};
 
 pub async fn load_recording(store: &Store, run: &RunRow, conclusion: Conclusion) -> Result<Recording> {
     let mut steps = Vec::new();
@@ -23,7 +23,13 @@ pub async fn load_recording(store: &Store, run: &RunRow, conclusion: Conclusion)
         Some(id) => store.session(&run.project_id, id).await.ok().map(|session| session.settings),
         None => None,
     };
+    let mut files = match &run.session_id {
+        Some(id) => store.files(id, &Window { before: None, limit: 1000 }).await?,
+        None => Vec::new(),
+    };
+    files.retain(|file| matches!(file.source, FileSource::Upload));
     Ok(Recording {
+        files,
         request: serde_json::from_value(run.request.clone())?,
         session: session.map(serde_json::from_value).transpose()?,
         steps,

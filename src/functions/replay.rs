@@ -1,119 +1,282 @@
 //! Running a program. Nothing is guessed: an unclear target, a missed checkpoint or a rule that fails stops it.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::checkpoint::Checkpoint;
-use super::program::{Extraction, Program, ProgramStep};
+use super::program::{Extraction, Inputs, Program, ProgramStep};
+use super::reading::{MOST_PAGES, Reading, collect};
+use super::sign_in::{is_signed_in, login_form, sign_in, sign_in_steps};
+use super::stop::{Stop, amiss, astray, not_an_error_page, perform, perform_json, run_command};
+use super::whole_job::{check_whole_job, check_writes};
 use crate::agent::Agent;
 use crate::clock;
-use crate::content::Document;
-use crate::error::{Error, ErrorCode, Failure, Result};
-use crate::json::place_at;
-use crate::page::{REPLAY_PATIENCE, ReadOptions};
-use crate::types::{
-    Action, Command, Done, Effects, ElementState, FailedRequest, ObserveOptions, Outcome, Rule, Source, Written,
-};
+use crate::error::{Error, ErrorCode, Result};
+use crate::executor::keys_of;
+use crate::page::REPLAY_PATIENCE;
+use crate::types::{Action, CheckName, Command, Done, ObserveOptions, Rule, Source, Written, path_of};
 
-const MOST_PAGES: usize = 500;
 const SLOWEST_ANSWER: Duration = Duration::from_secs(45);
 
-/// Why a replay stopped.
-pub enum Stop {
-    /// The page is not as the program expects. An agent may be able to go on.
-    Astray(Failure),
-    Fatal(Error),
+pub struct Replay<'a> {
+    /// With its inputs in place.
+    pub program: &'a Program,
+    pub inputs: &'a Inputs,
+    pub downloads: usize,
+    /// A trial changes nothing: it ends before the first step that would, and only signing in may write.
+    pub is_trial: bool,
+    pub reading: Reading,
 }
 
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Fatal(error)
+impl Replay<'_> {
+    /// Returns whether it went to the end, which a trial may not.
+    pub async fn run(mut self, agent: &mut Agent<'_>) -> Result<bool, Stop> {
+        let ending = self.run_signed_in(agent).await;
+        if matches!(ending, Err(Stop::Astray(_))) && !self.is_trial {
+            self.hand_over_rows(agent).await?;
+        }
+        ending
     }
-}
 
-fn astray(error: Error) -> Stop {
-    if error.code == ErrorCode::BrowserCrashed { Stop::Fatal(error) } else { Stop::Astray(error.into()) }
-}
-
-fn not_an_error_page(agent: &Agent<'_>) -> Result<(), Stop> {
-    let failed = |status| {
-        Error::conflict(ErrorCode::CheckpointFailed, format!("{} answered with status {status}", agent.page().url()))
-    };
-    agent.page().error_status().map_or(Ok(()), |status| Err(astray(failed(status))))
-}
-
-fn none_failed(requests: &[FailedRequest]) -> Result<(), Stop> {
-    requests.iter().find(|request| request.impact.spoils_page()).map_or(Ok(()), |request| {
-        Err(astray(Error::conflict(
-            ErrorCode::CheckpointFailed,
-            format!("a request failed: {}", request.in_words(500)),
-        )))
-    })
-}
-
-#[derive(Default)]
-pub struct Replay {
-    output: Value,
-    evidence: Vec<String>,
-    /// The pages for a model's extraction.
-    document: Document,
-}
-
-impl Replay {
-    pub async fn run(mut self, program: &Program, agent: &mut Agent<'_>) -> Result<(), Stop> {
-        for (index, step) in program.steps.iter().enumerate() {
-            let read_next = program.steps.get(index + 1).and_then(|next| next.read.as_deref());
-            match (&step.read, read_next) {
-                (Some(rules), _) => self.read(step, rules, agent).await?,
-                (None, Some(rules @ [_, ..])) => self.act_for_new_values(step, rules, agent).await?,
-                (None, _) => self.act(step, agent).await?,
+    async fn run_signed_in(&mut self, agent: &mut Agent<'_>) -> Result<bool, Stop> {
+        let (program, mark) = (self.program, agent.page().network.log().mark());
+        let form = |agent: &Agent<'_>| {
+            login_form(agent.observation()).filter(|_| agent.has_vault() && sign_in_steps(program).is_empty())
+        };
+        let is_elsewhere = path_of(&agent.page().url()) != path_of(&program.url);
+        let begins_with_code =
+            program.steps.first().and_then(ProgramStep::source).is_some_and(|code| !code.contains("{{vault."));
+        if form(agent).is_none() || !(is_elsewhere || begins_with_code) {
+            match self.run_steps(agent).await {
+                Err(Stop::Astray(_))
+                    if form(agent).is_some()
+                        && !agent.page().network.log().has_accepted_any(mark)
+                        && self.reading.output.is_null() => {}
+                ending => return ending,
             }
         }
+        self.allow_writes(true, agent);
+        sign_in(form(agent).unwrap_or_default(), &program.url, agent).await?;
+        (*agent.coverage(), self.reading) = (agent.coverage().restarted(), Reading::default());
+        self.run_steps(agent).await
+    }
+
+    fn allow_writes(&self, are_allowed: bool, agent: &Agent<'_>) {
+        let is_restricted =
+            self.program.read_only || self.program.approval.is_some_and(|mode| mode != Default::default());
+        if self.is_trial && !is_restricted {
+            agent.page().interceptor.set_run_read_only(!are_allowed);
+        }
+    }
+
+    async fn run_steps(&mut self, agent: &mut Agent<'_>) -> Result<bool, Stop> {
+        let (steps, login, mut at) = (&self.program.steps, sign_in_steps(self.program), 0);
+        while let Some(step) = steps.get(at) {
+            self.allow_writes(login.contains(&at), agent);
+            if login.contains(&at)
+                && !steps[..at].iter().any(|step| step.enters("{{vault."))
+                && is_signed_in(self.program, at, login.end, agent).await?
+            {
+                at = login.end;
+                continue;
+            }
+            let is_deed = step.sends
+                || step.consequential
+                || self.program.extraction == Extraction::None && at + 1 == steps.len();
+            if self.is_trial && is_deed && !login.contains(&at) {
+                return self.refs_for(step, agent).await.map(|_| false);
+            }
+            if step.each_page && !self.is_trial && self.program.extraction == Extraction::None {
+                self.for_each_page(&steps[at..], agent).await?;
+                break;
+            }
+            match (&step.read, steps.get(at + 1).and_then(|next| next.read.as_deref())) {
+                (Some(rules), _) => self.reading.read(step, rules, agent).await?,
+                (None, Some(rules @ [_, ..])) if step.source().is_none() => {
+                    self.act_for_new_values(step, rules, agent).await?
+                }
+                (None, _) => self.act(step, agent).await?,
+            }
+            at += 1;
+        }
+        self.finish(agent).await.map(|()| true)
+    }
+
+    async fn finish(&mut self, agent: &mut Agent<'_>) -> Result<(), Stop> {
         not_an_error_page(agent)?;
-        if program.extraction == Extraction::Model {
-            self.output =
-                agent.extract_output(Source::Function, &self.document).await.map_err(|error| match error.code {
-                    ErrorCode::InvalidOutput => astray(error),
-                    _ => error.into(),
-                })?;
-        } else {
+        self.await_downloads(agent).await?;
+        check_whole_job(self.program, self.inputs, agent).await?;
+        let Reading { output, evidence, document } = &mut self.reading;
+        evidence.extend(agent.downloads().pop().map(|file| file.name));
+        let coverage = agent.coverage();
+        if let Some(first) = coverage.sights.first().filter(|first| first.writes_before == coverage.writes) {
+            match first.survey.proof.clone() {
+                Some(line) => evidence.extend(Some(line).inspect(|line| agent.note_reading(line))),
+                None if self
+                    .program
+                    .steps
+                    .iter()
+                    .any(|step| step.sends && !step.lists.is_empty() || step.each_page) =>
+                {
+                    agent.doubt(
+                        CheckName::Effect,
+                        "no record was changed, and code cannot know that none should be".into(),
+                    );
+                }
+                None => {}
+            }
+        }
+        if self.program.extraction == Extraction::Model {
+            *output = agent.extract_output(Source::Function, document).await.map_err(|error| match error.code {
+                ErrorCode::InvalidOutput => astray(error),
+                _ => error.into(),
+            })?;
+        } else if self.program.extraction != Extraction::Code || !agent.coverage().sights.is_empty() {
             agent.note_rules();
         }
-        let done = Done { success: true, output: self.output, evidence: Some(self.evidence), ..Done::default() };
-        Self::run_command(Written::of(Command::Done(done)), false, agent).await.map(drop)
+        let done = Done { success: true, output: output.clone(), evidence: Some(evidence.clone()), ..Done::default() };
+        run_command(Written::of(Command::Done(done)), false, agent).await.map(drop)
     }
 
-    async fn run_command(
-        command: Written<Command>,
-        consequential: bool,
+    async fn await_downloads(&self, agent: &mut Agent<'_>) -> Result<(), Stop> {
+        let (wanted, deadline) = (self.downloads, clock::now() + REPLAY_PATIENCE);
+        // Code may have had no record to download anything for.
+        if agent.downloads().len() < wanted
+            && agent.coverage().sights.first().is_some_and(|sight| sight.keys.is_empty())
+        {
+            agent.doubt(CheckName::Effect, "nothing was downloaded".into());
+            return Ok(());
+        }
+        while agent.downloads().len() < wanted {
+            if clock::now() > deadline {
+                return amiss(
+                    ErrorCode::DownloadFailed,
+                    format!("{} of {wanted} files were downloaded", agent.downloads().len()),
+                );
+            }
+            perform_json(json!({"type": "wait", "ms": 1500}), agent).await?;
+        }
+        Ok(())
+    }
+
+    /// Gives the agent the rows so far, as long as they fit the schema.
+    async fn hand_over_rows(&mut self, agent: &mut Agent<'_>) -> Result<(), Stop> {
+        let output = agent.take_code_output().unwrap_or_else(|| self.reading.output.take());
+        for (at, _) in agent.task().output.iter().flat_map(|schema| schema.lists()) {
+            let rows = output.pointer(&at).and_then(Value::as_array).filter(|rows| !rows.is_empty());
+            if let Some(rows) = rows
+                && let Err(fatal @ Stop::Fatal(_)) = collect(&at, rows, agent).await
+            {
+                return Err(fatal);
+            }
+        }
+        Ok(())
+    }
+
+    /// Does `steps` for each page of the list whose rows the first of them ticks.
+    async fn for_each_page(&mut self, steps: &[ProgramStep], agent: &mut Agent<'_>) -> Result<(), Stop> {
+        let (page, known, mut done) = (agent.page(), Vec::from_iter(&steps[0].lists), HashSet::new());
+        let is_addressable = agent.coverage().is_addressable();
+        for _ in 0..MOST_PAGES {
+            let (url, survey) = (page.url(), page.queries.list_in(None, &known).await.map_err(astray)?);
+            let keys = keys_of(&survey);
+            let fresh = keys.iter().filter(|keys| !keys.iter().any(|key| done.contains(key))).count();
+            agent.coverage().note_list(&url, &survey, is_addressable);
+            if done.is_empty() {
+                survey.stop.iter().try_for_each(|why| amiss(ErrorCode::RuleFailed, why))?;
+            }
+            let can_go_on =
+                is_addressable && (fresh == keys.len() || fresh == 0) && (survey.next.is_some() || !survey.has_more);
+            if !can_go_on && (survey.has_more || !done.is_empty()) {
+                return amiss(
+                    ErrorCode::RuleFailed,
+                    "the list goes on over more pages, which cannot be ticked one by one",
+                );
+            }
+            match (fresh, survey.next) {
+                (0, None) => return Ok(()),
+                (0, Some(next)) => {
+                    let next = page.queries.ref_of(&next).await.map_err(astray)?;
+                    perform_json(json!({"type": "click", "ref": next}), agent).await?;
+                }
+                _ => {
+                    let unconfirmed = self.act_on_page(steps, !survey.has_more && done.is_empty(), agent).await?;
+                    done.extend(keys.into_iter().flatten());
+                    if survey.has_more || unconfirmed.is_some() {
+                        perform_json(json!({"type": "goto", "url": url}), agent).await?;
+                    }
+                    // The words of the recording may only have said that no records were left.
+                    if let Some(why) = unconfirmed {
+                        let now = page.queries.list_in(None, &known).await.map_err(astray)?;
+                        if keys_of(&now).iter().flatten().any(|key| done.contains(key)) {
+                            return amiss(ErrorCode::CheckpointFailed, why);
+                        }
+                    }
+                    if !survey.has_more {
+                        return Ok(());
+                    }
+                }
+            }
+        }
+        Err(Error::conflict(ErrorCode::MaxSteps, format!("the list goes on past {MOST_PAGES} pages")).into())
+    }
+
+    /// Does the steps once. For one page of several, it returns what is amiss with the last one's words.
+    async fn act_on_page(
+        &mut self,
+        steps: &[ProgramStep],
+        is_only_page: bool,
         agent: &mut Agent<'_>,
-    ) -> Result<Effects, Stop> {
-        let Outcome { error, effects, .. } = agent.replay(command, consequential).await?;
-        error.map_or(Ok(effects), |failure| Err(Stop::Astray(failure)))
+    ) -> Result<Option<String>, Stop> {
+        let mut steps = steps.to_vec();
+        let last = steps.last_mut().and_then(|step| step.checkpoint.as_mut()).filter(|_| !is_only_page);
+        let words =
+            last.map(|own| Checkpoint { heading: own.heading.take(), text: own.text.take(), ..Checkpoint::default() });
+        for step in &steps {
+            self.act(step, agent).await?;
+        }
+        let page = agent.page().observer.observe_whole().await?;
+        Ok(words.and_then(|words| words.check(&page.url, &page.tree).err()))
     }
 
-    async fn perform(action: &Action, consequential: bool, agent: &mut Agent<'_>) -> Result<Effects, Stop> {
-        let effects = Self::run_command(action.into(), consequential, agent).await?;
-        none_failed(&effects.failed_requests).map(|()| effects)
-    }
-
-    async fn act(&mut self, step: &ProgramStep, agent: &mut Agent<'_>) -> Result<(), Stop> {
+    async fn refs_for(&self, step: &ProgramStep, agent: &mut Agent<'_>) -> Result<[Option<String>; 2], Stop> {
         let mut refs = [None, None];
         for (found, wanted) in refs.iter_mut().zip([&step.target, &step.to]) {
             if let Some(wanted) = wanted {
                 *found = Some(agent.page().observer.only_located(wanted).await.map_err(astray)?.r#ref);
             }
         }
-        let action =
+        Ok(refs)
+    }
+
+    async fn act(&mut self, step: &ProgramStep, agent: &mut Agent<'_>) -> Result<(), Stop> {
+        let ([target, to], files) = (self.refs_for(step, agent).await?, &agent.task().files);
+        let template =
             step.action.as_ref().ok_or_else(|| Error::invalid("a step has neither an `action` nor a `read`"))?;
-        let effects =
-            Self::perform(&action.aimed(refs[0].as_deref(), refs[1].as_deref())?, step.consequential, agent).await?;
+        let mut action = template.aimed(target.as_deref(), to.as_deref(), files)?;
+        if let Action::Code { inputs, .. } = &mut action {
+            *inputs = Some(self.program.inputs_for_code(self.inputs, files));
+        }
+        let seen = agent.coverage().sights.len();
+        agent.coverage().known = Some(step.lists.clone());
+        let effects = perform(&action, step.consequential, agent).await?;
+        if step.source().is_some() {
+            self.reading.evidence.extend(check_writes(step.checkpoint.as_ref(), agent)?);
+        } else if step.lists.is_empty() && agent.coverage().sights[seen..].iter().any(|sight| sight.survey.has_more) {
+            return amiss(ErrorCode::RuleFailed, "the list goes on over more pages, and this step ticks only one");
+        }
         let Some(checkpoint) = &step.checkpoint else { return Ok(()) };
-        let alerted = checkpoint.check_alerts(&effects);
-        self.evidence.extend(alerted.map_err(|amiss| astray(Error::conflict(ErrorCode::CheckpointFailed, amiss)))?);
-        self.reach(checkpoint, agent).await
+        self.reading
+            .evidence
+            .extend(checkpoint.check_alerts(&effects).or_else(|why| amiss(ErrorCode::CheckpointFailed, why))?);
+        self.reach(checkpoint, agent).await?;
+        // Where the page confirmed nothing, the site's answer is all that there is.
+        let sent = effects.sent_requests.last().filter(|_| step.sends && !agent.coverage().sights.is_empty());
+        self.reading.evidence.extend(sent.map(|request| format!("sent {request}")));
+        Ok(())
     }
 
     /// A page may go on showing its earlier rows for a while after it is asked for others.
@@ -152,7 +315,7 @@ impl Replay {
             match checkpoint.check(&page.url, &page.tree) {
                 Ok(line) => {
                     line.iter().for_each(|line| agent.note_reading(line));
-                    self.evidence.extend(line);
+                    self.reading.evidence.extend(line);
                     return Ok(());
                 }
                 Err(amiss) if clock::now() > deadline => {
@@ -166,72 +329,5 @@ impl Replay {
                 .observe(&ObserveOptions { max_chars: Some(100_000), ..ObserveOptions::default() })
                 .await?;
         }
-    }
-
-    async fn read(&mut self, step: &ProgramStep, rules: &[Written<Rule>], agent: &mut Agent<'_>) -> Result<(), Stop> {
-        let mut last_read = None;
-        for _ in 0..MOST_PAGES {
-            not_an_error_page(agent)?;
-            if step.scroll {
-                none_failed(&agent.page().actor.load_rows(rules).await.map_err(astray)?)?;
-            }
-            let read = if rules.is_empty() {
-                self.keep_page(agent).await?
-            } else {
-                self.apply(rules, step.next_page.is_some(), agent).await?
-            };
-            if step.next_page.is_none() || rules.is_empty() {
-                agent.capture().await?;
-            }
-            if step.single_page && agent.page().rules.offers_more_rows().await.map_err(astray)? {
-                return Err(astray(Error::conflict(ErrorCode::RuleFailed, "the list now goes on over more pages")));
-            }
-            let Some(wanted) = &step.next_page else { return Ok(()) };
-            if last_read.replace(read.clone()) == Some(read) {
-                return Err(astray(Error::conflict(
-                    ErrorCode::CheckpointFailed,
-                    format!("{wanted} led to the same rows"),
-                )));
-            }
-            let mut found = agent.page().observer.all_located(wanted).await.map_err(astray)?;
-            found.retain(|element| !element.is(ElementState::Disabled));
-            let Some(next) = found.first() else {
-                // A pager that was only reworded must not pass for the end of the list.
-                let renamed = Error::conflict(ErrorCode::RuleFailed, format!("the list goes on, but not by {wanted}"));
-                return if agent.page().rules.offers_more_rows().await.map_err(astray)? {
-                    Err(astray(renamed))
-                } else {
-                    Ok(())
-                };
-            };
-            Self::perform(&Action::parse(json!({"type": "click", "ref": next.r#ref}))?, false, agent).await?;
-        }
-        Err(Error::conflict(ErrorCode::MaxSteps, format!("the list goes on past {MOST_PAGES} pages")).into())
-    }
-
-    async fn keep_page(&mut self, agent: &mut Agent<'_>) -> Result<Value, Stop> {
-        let page = Document::of_page(agent.page(), &ReadOptions::default()).await.map_err(astray)?;
-        self.document =
-            Document { markdown: format!("{}{}\n\n", self.document.markdown, page.markdown), ..page.clone() };
-        Ok(page.markdown.into())
-    }
-
-    /// Rows of one page among several go to the agent, which then has them if it must take over.
-    async fn apply(&mut self, rules: &[Written<Rule>], is_paged: bool, agent: &mut Agent<'_>) -> Result<Value, Stop> {
-        let readout = agent.page().rules.read(rules).await.map_err(astray)?;
-        agent.note_reading(&readout.shown.join("\n"));
-        let quotable =
-            readout.shown.iter().filter(|text| text.contains(char::is_alphanumeric) && !text.starts_with("http"));
-        self.evidence.extend(quotable.take(3_usize.saturating_sub(self.evidence.len())).cloned());
-        for (rule, value) in rules.iter().zip(&readout.values) {
-            let at = rule.at();
-            if let Some(rows) = value.as_array().filter(|_| is_paged) {
-                let collect = Command::Collect { into: Some(at.into()), rows: rows.clone(), selection: None };
-                Self::run_command(Written::of(collect), false, agent).await?;
-            } else {
-                *place_at(&mut self.output, at) = value.clone();
-            }
-        }
-        Ok(readout.values.into())
     }
 }

@@ -4,7 +4,7 @@ use chrono::{DateTime, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::program::Inputs;
+use super::inputs::GivenInputs;
 use crate::error::{Error, Result};
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -15,9 +15,12 @@ pub struct Schedule {
     /// Such as `Europe/Berlin`. Default UTC.
     pub timezone: Option<String>,
     #[serde(default)]
-    #[schema(value_type = std::collections::BTreeMap<String, String>)]
-    pub inputs: Inputs,
+    #[schema(value_type = std::collections::BTreeMap<String, Value>)]
+    pub inputs: GivenInputs,
     pub webhook_url: Option<String>,
+    /// The webhook gets a run only if its output has changed, or if it failed or is not verified.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_changes: bool,
 }
 
 impl Schedule {

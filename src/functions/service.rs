@@ -2,17 +2,16 @@
 
 use chrono::Utc;
 
-use super::compile::{compile, not_convertible};
 use super::function::{Function, FunctionCall, FunctionChange};
-use super::heal::keep_repair;
 use super::program::{Inputs, Program};
-use super::recording::load_recording;
-use super::replay::{Replay, Stop};
+use super::reading::Reading;
+use super::replay::Replay;
 use super::schedule::Schedule;
+use super::stop::Stop;
 use crate::agent::Agent;
 use crate::error::{Error, Result};
 use crate::ids::{FunctionId, ProjectId, RunId};
-use crate::store::runs::{RunRow, RunStatus};
+use crate::store::functions::NewVersion;
 use crate::store::{Store, patiently};
 
 pub struct Functions {
@@ -32,74 +31,88 @@ impl Functions {
         Ok(serde_json::from_value(patiently(|| self.store.program(id, version)).await?)?)
     }
 
-    /// The program of a run that succeeded.
-    pub async fn program_of_run(&self, project: &ProjectId, run: &RunId, parameters: Inputs) -> Result<Program> {
-        let row = self.store.run(project, run).await?;
-        let result = row.result.clone().filter(|_| row.status == RunStatus::Succeeded);
-        let conclusion = serde_json::from_value(result.ok_or_else(|| not_convertible("it has not succeeded"))?)?;
-        compile(&load_recording(&self.store, &row, conclusion).await?, parameters)
-    }
-
+    /// `run` is what the program was made of, if a person did not show it.
     pub async fn create(
         &self,
         project: &ProjectId,
-        run: &RunId,
         name: &str,
-        parameters: Inputs,
         heal: bool,
+        program: &Program,
+        run: Option<&RunId>,
     ) -> Result<Function> {
-        let (name, program, id) =
-            (crate::text::name(name)?, self.program_of_run(project, run, parameters).await?, FunctionId::generate());
-        self.store.add_function(project, &id, name, heal, &serde_json::to_value(program)?, run).await?;
+        let (id, origin) = (FunctionId::generate(), if run.is_some() { "recorded" } else { "demonstrated" });
+        let version = NewVersion { program: serde_json::to_value(program)?, origin, run, candidate: None };
+        self.store.add_function(project, &id, crate::text::name(name)?, heal, version).await?;
         self.get(project, &id).await
     }
 
     pub async fn change(&self, project: &ProjectId, id: &FunctionId, change: FunctionChange) -> Result<Function> {
-        let mut row = self.store.function(project, id).await?;
+        let mut locked = self.store.lock_function(project, id).await?;
         let new_version = match (change.program, change.restore) {
             (Some(_), Some(_)) => return Err(Error::invalid("give `program` or `restore`, not both")),
-            (Some(program), None) => program.check().map(|()| Some((program, "edited")))?,
-            (None, Some(version)) => Some((self.program(id, version).await?, "restored")),
+            (Some(program), None) => {
+                program.check().and(program.check_inputs_schema()).map(|_| Some((program, "edited")))?
+            }
+            (None, Some(version)) => Some((serde_json::from_value(locked.program(version).await?)?, "restored")),
             (None, None) => None,
         };
-        row.name = crate::text::name(change.name.as_ref().unwrap_or(&row.name))?.into();
-        row.heal = change.heal.unwrap_or(row.heal);
-        row.pinned_version = change.pin.unwrap_or(row.pinned_version);
-        let in_use = match (row.pinned_version, &new_version) {
+        let pinned = change.pin.unwrap_or(locked.row.pinned_version);
+        let in_use: Program = match (pinned, &new_version) {
             (None, Some((program, _))) => program.clone(),
-            (pinned, _) => self.program(id, pinned.unwrap_or(row.latest_version)).await?,
+            _ => serde_json::from_value(locked.program(pinned.unwrap_or(locked.row.latest_version)).await?)?,
         };
+        let row = &mut locked.row;
+        row.name = crate::text::name(change.name.as_ref().unwrap_or(&row.name))?.into();
+        (row.heal, row.pinned_version) = (change.heal.unwrap_or(row.heal), pinned);
         if let Some(schedule) = change.schedule {
-            row.next_tick_at = schedule.as_ref().map(|schedule| schedule.tick_after(Utc::now())).transpose()?;
-            (row.schedule, row.schedule_error) = (schedule.map(serde_json::to_value).transpose()?, None);
+            (row.schedule, row.next_tick_at) = (schedule.map(serde_json::to_value).transpose()?, None);
+            row.schedule_error = None;
         }
-        if let Some(schedule) = row.schedule.clone() {
+        if let Some(schedule) = row.schedule.clone().map(serde_json::from_value::<Schedule>).transpose()? {
+            // A schedule that a deletion stopped goes on once the program no longer needs what was deleted.
+            if row.next_tick_at.is_none() && (row.schedule_error.is_none() || new_version.is_some()) {
+                (row.next_tick_at, row.schedule_error) = (Some(schedule.tick_after(Utc::now())?), None);
+            }
             if !in_use.needs_session.is_empty() {
                 return Err(Error::invalid("a schedule cannot call a function that `needs_session`"));
             }
-            let fitted = in_use.with(&serde_json::from_value::<Schedule>(schedule)?.inputs);
+            let fitted = in_use.accept(schedule.inputs);
             fitted.map_err(|error| Error::invalid(format!("the schedule does not fit the program: {error}")))?;
         }
         if let Some((program, origin)) = new_version {
-            self.store.add_version(id, None, &serde_json::to_value(program)?, origin, None).await?;
+            locked
+                .add_version(NewVersion { program: serde_json::to_value(program)?, origin, run: None, candidate: None })
+                .await?;
         }
-        self.store.update_function(&row).await?;
+        locked.commit().await?;
         self.get(project, id).await
     }
 
-    /// Replays a call. If the agent has to finish it, what was done becomes the next version.
-    pub async fn replay(&self, run: &RunRow, call: &mut FunctionCall, agent: &mut Agent<'_>) -> Result<()> {
-        let program = self.program(&call.id, call.version).await?;
-        match Replay::default().run(&program.with(&call.inputs)?, agent).await {
-            Ok(()) => return Ok(()),
-            Err(Stop::Fatal(error)) => return Err(error),
-            Err(Stop::Astray(failure)) if !call.heal => return Err(Error::from_failure(failure)),
-            Err(Stop::Astray(failure)) => agent.take_over(failure).await?,
+    /// Replays a call, and lets the agent finish it if it must.
+    pub async fn replay(&self, call: &FunctionCall, agent: &mut Agent<'_>) -> Result<()> {
+        let program = self.program(&call.id, call.version).await?.with(&call.inputs)?;
+        let counted = match program.downloads {
+            None => patiently(|| self.store.recorded_downloads(&call.id, call.version)).await?,
+            Some(_) => 0,
+        };
+        let downloads = program.downloads.unwrap_or(counted);
+        let replay =
+            Replay { program: &program, inputs: &call.inputs, downloads, is_trial: false, reading: Reading::default() };
+        match replay.run(agent).await {
+            Ok(_) => Ok(()),
+            Err(Stop::Fatal(error)) => Err(error),
+            Err(Stop::Astray(failure)) if !call.heal => Err(Error::from_failure(failure)),
+            Err(Stop::Astray(failure)) => agent.take_over(failure).await,
         }
-        match keep_repair(&self.store, run, call, program, agent.conclusion()?).await {
-            Ok(version) => call.healed_version = Some(version),
-            Err(error) => call.not_kept = Some(error.message),
-        }
-        Ok(())
     }
+}
+
+/// Replays a program as far as that changes nothing, and returns whether that is to its end.
+pub async fn try_out(program: &Program, inputs: &Inputs, agent: &mut Agent<'_>) -> Result<bool> {
+    let (program, downloads) = (&program.with(inputs)?, program.downloads.unwrap_or(0));
+    let replay = Replay { program, inputs, downloads, is_trial: true, reading: Reading::default() };
+    replay.run(agent).await.map_err(|stop| match stop {
+        Stop::Fatal(error) => error,
+        Stop::Astray(failure) => Error::from_failure(failure),
+    })
 }

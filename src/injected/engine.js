@@ -34,11 +34,13 @@ import { describeFrame, handles } from "./dom/frames.js";
 import { bringTo } from "./dom/geometry.js";
 import { nextFrame } from "./dom/timing.js";
 import { focusedElement } from "./dom/tree.js";
+import { hasNextPage, surveyAround, surveyList, surveyPick, surveyRead, surveyTicked } from "./lists/survey.js";
 import { findText, showsWords } from "./observe/find.js";
 import { readPage } from "./observe/html.js";
 import { describeTarget, findByLocator } from "./observe/locators.js";
 import { textBoxes } from "./observe/masks.js";
-import { query, readElements, readRecords, refOfHandle } from "./observe/query.js";
+import { controlAt, focusedControl } from "./observe/person.js";
+import { query, readElements, refOfHandle } from "./observe/query.js";
 import { locate } from "./observe/selectors.js";
 import { snapshot, visibleFrames } from "./observe/snapshot.js";
 import { localeOf } from "./pure/dates.js";
@@ -48,7 +50,6 @@ import { refNumbers } from "./refs/entries.js";
 import { applyRules } from "./rules/apply.js";
 import { learnRules } from "./rules/learn.js";
 import { scrollForRows } from "./rules/load_rows.js";
-import { hasNextPage, offersMoreRows } from "./rules/paging.js";
 
 /** @import {Rule} from "./pure/rule_value.js" */
 
@@ -85,7 +86,13 @@ const calls = {
   locate,
   query,
   readElements,
-  readRecords,
+  surveyList,
+  surveyAround,
+  surveyPick,
+  surveyTicked,
+  surveyRead,
+  controlAt,
+  focusedControl,
   refOfHandle,
   readPage,
   showsWords,
@@ -159,7 +166,6 @@ const calls = {
   scrollForRows: (options) => followingRules(() => scrollForRows(options)),
   rehearse,
   expectsMore: () => bridge.laterTimers > 0,
-  offersMoreRows,
   hasControl: () => currentControl() !== undefined,
   origin: () => self.origin,
   textOfPage: () => `${document.images.length} ${document.body.innerText.slice(0, 100_000)}`,

@@ -1,71 +1,55 @@
 // What an exported Playwright script runs in the page.
 
+import { forget } from "./dom/cache.js";
+import { surveyList, surveyRead } from "./lists/survey.js";
+import { controlsByLocator } from "./observe/locators.js";
+import { elementsOf } from "./observe/query.js";
 import { statement, wordsIn } from "./pure/statement.js";
-import { holdsWords, squeeze } from "./pure/text.js";
+import { holdsWords } from "./pure/text.js";
 import { applyRules } from "./rules/apply.js";
 import { scrollForRows } from "./rules/load_rows.js";
-import { offersMoreRows } from "./rules/paging.js";
+import { pagerOf } from "./rules/paging.js";
 import { hiddenUntilHover } from "./semantics/hover.js";
+import { isDisabled } from "./semantics/states.js";
 import { shownIn } from "./semantics/visibility.js";
 import { shownLines, shownText } from "./semantics/visible_text.js";
-import { checkedOf, listedName, listedRole } from "./widgets/control.js";
-import { isOperable } from "./widgets/pressable.js";
+import { checkedOf } from "./widgets/control.js";
 import { surfaceOf } from "./widgets/surface.js";
 
+/** @import {KnownList} from "./lists/survey.js" */
 /** @import {Rule} from "./pure/rule_value.js" */
 
-/** The same, among the elements that the service lists with this role and name though their markup gives none. @param {Element[]} elements @param {{role: string, name: string, row?: string, section?: string, hint?: string}} wanted */
-function narrowAsListed(elements, wanted) {
-  const isReachable = (/** @type {Element} */ element) => surfaceOf(element) ?? hiddenUntilHover(element);
-  const listed = elements.filter(
-    (element) =>
-      isOperable(element) &&
-      isReachable(element) &&
-      listedRole(element) === wanted.role &&
-      listedName(element, wanted.role) === wanted.name,
-  );
-  return narrow(listed, wanted).map((index) => elements.indexOf(listed[index]));
+/** @typedef {Parameters<typeof controlsByLocator>[0]} Locator */
+
+/** The selector engine is another copy of this code, so the way to the next page is kept on the page's window. */
+const shared = /** @type {{errandNext?: Element}} */ (/** @type {unknown} */ (window));
+
+/** @param {Locator} wanted */
+function located(wanted) {
+  forget();
+  const elements = controlsByLocator(wanted).map(({ element }) => element);
+  const address = (/** @type {Element} */ link) => (link instanceof HTMLAnchorElement && link.href) || link;
+  return elements.filter((one, index) => !index || address(one) !== address(elements[index - 1]));
 }
 
-/** What to hover so that the element shows; null if it shows already. @param {Element} element */
-const hoverHost = (element) => (surfaceOf(element) ? null : (hiddenUntilHover(element)?.parentElement ?? null));
-
-/** The indexes of the candidates that are in this row and section. @param {Element[]} candidates @param {{row?: string, section?: string, hint?: string}} wanted */
-function narrow(candidates, { row, section, hint }) {
-  const headings = shownIn(document, "h1, h2, h3, h4, h5, h6, legend, [role=heading]");
-  const fits = (/** @type {Element} */ element) => {
-    let record = element;
-    while (
-      !record.matches("tr, li, article") &&
-      record.parentElement &&
-      !candidates.some((other) => other !== element && record.parentElement?.contains(other))
-    ) {
-      record = record.parentElement;
-    }
-    const texts = [record, ...record.querySelectorAll("*")]
-      .flatMap((inner) => [...inner.childNodes])
-      .map((node) => squeeze(node.textContent ?? ""));
-    const above = headings.findLast(
-      (heading) => heading.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING,
-    );
-    const hinted =
-      !hint ||
-      hint
-        .replace(/ ?\S*…$/, "")
-        .split(" ")
-        .every((clue) => element.outerHTML.includes(clue));
-    return hinted && (!row || texts.includes(row)) && (!section || (above && shownText(above) === section));
-  };
-  const address = (/** @type {Element} */ element) =>
-    element instanceof HTMLAnchorElement && /^[^#]/.test(element.getAttribute("href") ?? "") ? element.href : element;
-  const fitting = candidates.filter(fits);
-  return fitting
-    .filter((element, index) => fitting.findIndex((other) => address(other) === address(element)) === index)
-    .map((element) => candidates.indexOf(element));
+/** Playwright does not hover a row to reach its button. @param {Element} element */
+function revealed(element) {
+  const hidden = surfaceOf(element) ? undefined : hiddenUntilHover(element);
+  if (hidden instanceof HTMLElement) hidden.style.cssText += "visibility: visible; opacity: 1; display: revert";
+  return element;
 }
 
-/** @param {{path?: string, heading?: string, text?: string}} checkpoint */
-function holds({ path, heading, text }) {
+const selectorEngine = {
+  /** @param {unknown} _ @param {string} selector */
+  queryAll: (_, selector) =>
+    selector === "next" ? [shared.errandNext ?? []].flat() : located(JSON.parse(selector)).map(revealed),
+  /** @param {unknown} root @param {string} selector */
+  query: (root, selector) => selectorEngine.queryAll(root, selector)[0],
+};
+
+/** @param {{path?: string, heading?: string, text?: string, only_page_of?: string}} checkpoint */
+function holds({ path, heading, text, only_page_of: items }) {
+  if (items && pagerOf(shownIn(document, items))?.hasMore) throw new Error("the list goes on over more pages");
   const segments = (/** @type {string} */ whole) => whole.split("/").filter(Boolean);
   const lines = () => [
     ...shownLines(document.body),
@@ -97,8 +81,56 @@ function reading(rules) {
   }
 }
 
+/** What the rules read before the last action. @type {string | null} */
+let earlier = null;
+
+/** @param {unknown} output @param {string} at @param {unknown} value */
+function merged(output, at, value) {
+  const keys = `output${at}`.split("/").map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+  const [root, last] = [{ output }, keys.pop() ?? ""];
+  const place = keys.reduce((/** @type {any} */ parent, key) => (parent[key] ??= {}), root);
+  place[last] = Array.isArray(value) ? [...(place[last] ?? []), ...value] : value;
+  return root.output;
+}
+
+/** Reads one page into the output, and says whether there is a next. @param {{read: Rule[], scroll?: boolean, single_page?: boolean, next_page?: Locator, lists?: KnownList[]}} step @param {{output: unknown, text?: string}} state */
+async function read({ read: rules, scroll, single_page, next_page, lists }, state) {
+  // A page may go on showing its earlier values for a while after it is asked for others.
+  for (let waited = 0; earlier && reading(rules) === earlier && waited < 10_000; waited += 100)
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  earlier = null;
+  refuseErrorPage();
+  let last = null;
+  while (scroll && (last = await scrollForRows({ rules, last, patience: 3000 })));
+  const text = document.body.innerText;
+  const values = rules.length ? applyRules(rules).values : [[text]];
+  const output = values.reduce((all, value, index) => merged(all, rules[index]?.at ?? "", value), state.output);
+  if (!single_page && !next_page && !rules.some(({ list }) => list && !list.paged)) return { output, next: false };
+  const { next, has_more, has_pager, stop } = surveyRead({ rules, surroundings: lists?.[0]?.surroundings });
+  const ways = next ? elementsOf(next) : next_page && (has_more || !has_pager) ? located(next_page) : [];
+  shared.errandNext = ways.find((way) => !isDisabled(way));
+  if (!shared.errandNext && (has_more || (stop && !state.text)))
+    throw new Error(stop ?? "the list goes on over pages that this script cannot reach");
+  return { output, text, next: Boolean(shared.errandNext) };
+}
+
+/** The records of a code step's list. @param {KnownList[]} lists */
+function list(lists) {
+  const known = lists.filter(({ path }) => holds({ path }));
+  const [{ records, list, next, has_more, stop }] = surveyList({ known });
+  if (stop && !records.length && !sessionStorage.errandHasListed) throw new Error(stop);
+  [shared.errandNext, sessionStorage.errandHasListed] = [next ? elementsOf(next)[0] : undefined, "yes"];
+  const rows = records.map(({ cells, texts, urls }) => ({
+    ...{ text: texts.join(" · "), texts, url: urls[0] ?? null, urls },
+    ...Object.fromEntries(cells),
+  }));
+  return { records: rows, items: list?.items, next, has_more, text: document.body.innerText };
+}
+
 /** @param {{said: string[], alert: string}} options */
-const wasAlerted = ({ said, alert }) => said.some((message) => statement(message) === statement(alert));
+function checkAlert({ said, alert }) {
+  if (statement(said.at(-1) ?? "") !== statement(alert)) throw new Error(`no alert said ${JSON.stringify(alert)}`);
+}
 
 /** @param {{url_contains?: string, url_matches?: string, text?: string, no_text?: string}} expect */
 function meets({ url_contains: part, url_matches: pattern, text, no_text: noText }) {
@@ -111,17 +143,6 @@ function meets({ url_contains: part, url_matches: pattern, text, no_text: noText
   );
 }
 
-export default {
-  applyRules,
-  holds,
-  meets,
-  narrow,
-  offersMoreRows,
-  checkedOf,
-  hoverHost,
-  narrowAsListed,
-  reading,
-  refuseErrorPage,
-  scrollForRows,
-  wasAlerted,
-};
+const note = (/** @type {Rule[]} */ rules) => void (earlier = reading(rules));
+
+export default { checkAlert, checkedOf, holds, list, meets, note, read, refuseErrorPage, selectorEngine };

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::Value;
+
 use super::journal::{Entry, RunJournal};
 use super::request::RunRequest;
 use super::run::{Run, Versions, stored};
@@ -11,7 +13,8 @@ use crate::agent::{Agent, Desk, Recorder, Task, by_hand_in_words};
 use crate::clock;
 use crate::egress::Domains;
 use crate::error::{Error, ErrorCode, Result};
-use crate::functions::FunctionCall;
+use crate::functions::{FunctionCall, changes};
+use crate::ids::ProjectId;
 use crate::sessions::{LiveSession, Slot, session_closed};
 use crate::store::run_inputs::RunInputs;
 use crate::store::runs::{RunFilter, RunRow};
@@ -19,6 +22,7 @@ use crate::store::{Window, patiently};
 use crate::text::clip;
 use crate::trace::Span;
 use crate::types::{Approval, Conclusion, Usage};
+use crate::vault::Keyring;
 
 const DEFAULT_TIMEOUT_SECONDS: u32 = 900;
 
@@ -95,8 +99,47 @@ impl Runs {
         if execution.stop.is_cancelled() {
             return Ok(());
         }
+        if let Some(call) = tally.call.as_mut().filter(|_| ending.is_ok()) {
+            tokio::select! {
+                () = execution.stop.cancelled() => return Ok(()),
+                followed = Box::pin(self.follow_up(&row, &request, call, &tally.conclusion)) => followed?,
+            }
+        }
         tally.conclusion.error = ending.err().map(Into::into);
         journal.write(Entry::Finished(&tally.conclusion, tally.usage, tally.call.as_ref())).await
+    }
+
+    /// What a call that succeeded leads to. Its browser is closed by now, which leaves room for a trial.
+    async fn follow_up(
+        &self,
+        row: &RunRow,
+        request: &RunRequest,
+        call: &mut FunctionCall,
+        ending: &Conclusion,
+    ) -> Result<()> {
+        if ending.fallback.is_some()
+            && let Err(error) = self.keep_repair(row, request, call, ending).await
+        {
+            call.not_kept = Some(error.message);
+        }
+        if call.only_changes {
+            let before = patiently(|| self.store.last_watched_output(row, &call.id)).await?;
+            call.changes = before.map(|before| changes("", &before, ending.output.as_ref().unwrap_or(&Value::Null)));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn keyring_for(
+        &self,
+        project: &ProjectId,
+        request: &RunRequest,
+        session: &LiveSession,
+    ) -> Result<Keyring> {
+        let persona = match &request.persona_id {
+            Some(id) => Some(patiently(|| self.store.persona(project, id)).await?),
+            None => None,
+        };
+        session.keyring.with(request.vault_id.as_ref(), persona).await
     }
 
     /// The task, with what the caller's session already holds.
@@ -149,11 +192,7 @@ impl Runs {
         journal.write(Entry::Started(&session.id, &versions)).await?;
         let domains = request.allowed_domains.as_deref().map(Domains::parse).transpose()?;
         page.proxy().change_rules(|rules| rules.run_domains = domains);
-        let persona = match &request.persona_id {
-            Some(id) => Some(patiently(|| self.store.persona(&row.project_id, id)).await?),
-            None => None,
-        };
-        let keyring = session.keyring.with(request.vault_id.as_ref(), persona).await?;
+        let keyring = self.keyring_for(&row.project_id, request, session).await?;
 
         let trace = Span::root("run", "AGENT", row.traceparent.as_deref(), session.id.as_str());
         trace.set("agent.name", "errand");
@@ -165,8 +204,8 @@ impl Runs {
         let mut agent = Agent::new(task, page, &keyring, recorder);
         let work = async {
             agent.begin().await?;
-            match (&mut tally.call, request.script()?) {
-                (Some(call), _) => self.functions.replay(row, call, &mut agent).await,
+            match (&tally.call, request.script()?) {
+                (Some(call), _) => self.functions.replay(call, &mut agent).await,
                 (None, Some(script)) => agent.run_script(&script).await,
                 (None, None) => agent.work().await,
             }

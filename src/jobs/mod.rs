@@ -1,20 +1,22 @@
 //! Runs and function calls: accepted into Postgres, executed by whichever node claims them, and steered by callers.
 
 mod calls;
+mod conversion;
 mod execute;
 mod inputs;
 mod journal;
 mod request;
 mod run;
 mod scrape;
-
 mod service;
+mod trial;
 mod upkeep;
 mod video;
 mod webhooks;
 mod worker;
 
 pub use calls::CallOptions;
+pub use conversion::NewFunction;
 pub use request::RunRequest;
 pub use run::Run;
 pub use scrape::{ScrapeRequest, Scraped};

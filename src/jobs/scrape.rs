@@ -66,7 +66,7 @@ struct Read {
 type Extractor = (Model, Option<OutputSchema>);
 
 /// Closes a session whose caller may go away at any moment.
-struct OneShot(Arc<LiveSession>);
+pub(super) struct OneShot(pub Arc<LiveSession>);
 
 impl Drop for OneShot {
     fn drop(&mut self) {

@@ -3,7 +3,7 @@
 import { host } from "./host.js";
 
 /**
- * @typedef {{handle: string, names: string[], states: string[], text?: string, parent?: string, roots?: string[], in_dialog: boolean, is_exact?: boolean}} Found
+ * @typedef {{handle: string, names: string[], states: string[], text?: string, parent?: string, roots?: string[], in_dialog: boolean, is_field?: boolean, is_exact?: boolean}} Found
  * @typedef {(withText: boolean) => Found[]} Finder
  * @typedef {string | RegExp} Pattern
  */
@@ -49,12 +49,13 @@ export function withText(roots, wanted, exact) {
   return found.filter((one) => !outer.has(one.handle));
 }
 
-/** Of several, those in the dialog in front, and then those whose whole name fits. @param {Found[]} found */
+/** Of several, those in the dialog in front, then fields, and then those whose whole name fits. @param {Found[]} found */
 export function likeliest(found) {
   const narrowed = (/** @type {Found[]} */ some, /** @type {(one: Found) => unknown} */ test) =>
     some.some(test) ? some.filter(test) : some;
+  const inFront = narrowed(found, (one) => one.in_dialog);
   return narrowed(
-    narrowed(found, (one) => one.in_dialog),
+    narrowed(inFront, (one) => one.is_field),
     (one) => one.is_exact,
   );
 }

@@ -9,6 +9,7 @@ export const state = {
   line: 0,
   /** Set by `output`. It is sent again now and then, so that rows which are added to it outlast a time limit. */
   output: /** @type {{value: unknown, sentAt: number} | undefined} */ (undefined),
+  counts: { actions: 0, writes: 0 },
   /** A failure that the step has not waited for. @type {Error | undefined} */
   unheard: undefined,
 };

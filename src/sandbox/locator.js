@@ -1,7 +1,8 @@
 // The part of Playwright's locators that models write unprompted.
 
+import { eachRecord } from "./each_record.js";
 import { fits, likeliest, named, pinned, query, withText } from "./find.js";
-import { host, patiently, promised, sendOutput } from "./host.js";
+import { host, patiently, promised, sendOutput, state } from "./host.js";
 
 /** @import {Found, Pattern} from "./find.js" */
 
@@ -15,7 +16,9 @@ export const dialogListeners = [];
 /** @param {object} action @param {{target?: string, to?: string}} [handles] */
 export function act(action, handles) {
   sendOutput(1000);
-  const { value, dialog } = host("act", { action, ...handles });
+  state.counts.actions++;
+  const { value, dialog, has_sent: hasSent } = host("act", { action, ...handles });
+  state.counts.writes += Number(hasSent);
   const answer = (/** @type {boolean} */ accept) => (/** @type {string | undefined} */ text) =>
     promised(() => act({ type: "dialog", accept, text }));
   if (dialog)
@@ -27,6 +30,9 @@ export function act(action, handles) {
     });
   return value;
 }
+
+/** Tells the service that code goes through these elements, which may be one page of a list. @param {Found[]} found */
+const noted = (found) => (found.length && host("listed", { handles: found.map(({ handle }) => handle) }), found);
 
 /** @param {unknown[]} values */
 const written = (...values) =>
@@ -113,20 +119,43 @@ export class Scope {
     return filter ? own.filter(filter) : own;
   }
 
-  /** @param {string} [handle] */
-  recordsIn(handle) {
-    /** @type {(Found & {cells: [string, unknown][], texts: string[], urls: string[], mark?: string})[]} */
-    const records = host("records", { handle });
-    const rows = pinned(records, () =>
-      host("records", { handle: this instanceof Locator ? this.one().handle : undefined }),
-    );
-    return records.map(({ cells, texts, urls, mark }, index) => {
+  /** The element to look for a list in. One that a function knows is looked for in the page if that is gone. @returns {string | undefined} */
+  listRoot() {
+    if (!(this instanceof Locator)) return undefined;
+    return !this.find(false).length && host("knows_list") ? undefined : this.one().handle;
+  }
+
+  /** @param {Locator} [next] */
+  listing(next) {
+    /** @type {{records: (Found & {cells: [string, unknown][], texts: string[], urls: string[], mark?: string})[], has_more: boolean, is_addressable: boolean, next?: string}} */
+    const found = host("records", { handle: this.listRoot() });
+    const rows = pinned(found.records, () => host("records", { handle: this.listRoot(), is_again: true }).records);
+    const records = found.records.map(({ cells, texts, urls, mark }, index) => {
       const record = { text: texts.join(" · "), texts, url: urls[0] ?? null, urls, mark, ...Object.fromEntries(cells) };
       return Object.defineProperty(record, "row", {
         value: new Locator(`the record ${written(record.text.slice(0, 60))}`, rows[index]),
       });
     });
+    const isEnabled = (/** @type {Found} */ { handle }) =>
+      !host("read", { handles: [handle] })[0]?.states.includes("disabled");
+    const target = found.next ?? next?.find(false).find(isEnabled)?.handle;
+    const turn = target ? () => promised(() => act({ type: "click" }, { target })) : undefined;
+    return { ...found, records, turn };
   }
+
+  records = () => promised(() => this.listing().records);
+
+  /** @param {(record: object) => unknown} visit @param {{next?: Locator}} [options] */
+  eachRecord = (visit, { next } = {}) =>
+    eachRecord(
+      {
+        list: () => promised(() => this.listing(next)),
+        url: () => host("url"),
+        goto: (url) => promised(() => act({ type: "goto", url })),
+        counts: state.counts,
+      },
+      visit,
+    );
 }
 
 /** @typedef {{hasText?: Pattern, hasNotText?: Pattern, has?: Locator, hasNot?: Locator}} Filter */
@@ -230,15 +259,16 @@ export class Locator extends Scope {
   count = () => promised(() => this.find(false).length);
   allInnerTexts = () =>
     promised(() =>
-      host("read", { handles: this.find(false).map(({ handle }) => handle) }).map(
+      host("read", { handles: noted(this.find(false)).map(({ handle }) => handle) }).map(
         (/** @type {Found} */ { text }) => text,
       ),
     );
   allTextContents = this.allInnerTexts;
-  records = () => promised(() => this.recordsIn(this.one().handle));
   all = () =>
     promised(() =>
-      pinned(this.find(true), this.find).map((find, index) => new Locator(`${this.words}.all()[${index}]`, find)),
+      pinned(noted(this.find(true)), this.find).map(
+        (find, index) => new Locator(`${this.words}.all()[${index}]`, find),
+      ),
     );
 
   /** @param {{state?: string, timeout?: number}} [options] */

@@ -17,7 +17,6 @@ class Page extends Scope {
   title = () => promised(() => host("observe").title);
   /** The page as a model is shown it. */
   snapshot = () => promised(() => host("observe").snapshot);
-  records = () => promised(() => this.recordsIn());
   /** @param {unknown} url */
   goto = (url) =>
     promised(

@@ -6,3 +6,6 @@ mod parent;
 
 pub use child::{SUBCOMMAND, serve_parent};
 pub use parent::Sandbox;
+
+/// An exported script has it too.
+pub const EACH_RECORD: &str = include_str!("each_record.js");

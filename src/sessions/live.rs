@@ -9,6 +9,7 @@ use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit, watch};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use super::demonstration::Demonstration;
 use super::options::SessionSettings;
 use crate::ids::{ProjectId, SessionId};
 use crate::page::{Page, StorageState};
@@ -31,6 +32,7 @@ pub struct LiveSession {
     pub keyring: Keyring,
     /// The profile that it persists, as this session last read or wrote it.
     pub(super) persisted: Mutex<Option<StorageState>>,
+    pub demonstration: tokio::sync::Mutex<Option<Demonstration>>,
     /// Other names for refs, for clients that number elements their own way.
     pub aliases: Mutex<HashMap<String, String>>,
     /// The last actions made by hand, for an agent that takes over. Never stored, since they may hold a password.
@@ -79,6 +81,7 @@ impl LiveSession {
             page,
             keyring,
             persisted: Mutex::new(persisted),
+            demonstration: tokio::sync::Mutex::default(),
             aliases: Mutex::default(),
             log: Mutex::default(),
             unrecorded: watch::Sender::new(false),

@@ -1,5 +1,6 @@
 //! Sessions: a browser from the pool, its lifetime, and who may drive it.
 
+mod demonstration;
 mod live;
 mod merge;
 mod options;
@@ -8,6 +9,7 @@ mod recording;
 mod request_log;
 mod service;
 
+pub use demonstration::{Demonstration, Entry, TypedSecret};
 pub use live::{LiveSession, Slot};
 pub use options::{LONGEST_SESSION_SECONDS, ProfileChoice, SessionOptions, SessionSettings};
 pub use profiles::read_saved_login;

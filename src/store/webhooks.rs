@@ -47,7 +47,10 @@ pub struct DueDelivery {
 impl LockedRun {
     /// Queues the last event for the run's webhook, if it has one.
     pub async fn announce_last_event(&mut self) -> Result<()> {
-        if self.row.webhook_url.is_some() {
+        let is_verified = self.row.result.as_ref().is_some_and(|result| result["verified"] == true);
+        let is_unchanged =
+            self.row.function.as_ref().is_some_and(|call| call["changes"].as_array().is_some_and(Vec::is_empty));
+        if self.row.webhook_url.is_some() && !(is_unchanged && is_verified) {
             let sql = "WITH added AS (INSERT INTO webhook_deliveries (id, run_id, event) VALUES ($1, $2, $3))
                        SELECT pg_notify('errand', $4)";
             let query = sqlx::query(sql).bind(DeliveryId::generate()).bind(&self.row.id).bind(self.row.last_event);

@@ -39,6 +39,8 @@ pub struct Check {
 pub enum Selection {
     All,
     Some,
+    /// Only those at its head.
+    First,
 }
 
 /// The words that a page has for a field of the output, as the model declares them.

@@ -12,6 +12,9 @@ pub struct Setting {
     pub row: Vec<String>,
     /// The heading above it.
     pub section: Option<String>,
+    /// For a box above the boxes of a list, the text of the first row.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heads: Option<String>,
 }
 
 /// An element by what it is. Exactly one must fit.

@@ -7,6 +7,7 @@ mod domain;
 mod element;
 mod file;
 mod keys;
+mod list;
 mod locator;
 mod observation;
 mod outcome;
@@ -31,6 +32,7 @@ pub use domain::{is_public_suffix, registrable_domain};
 pub use element::{Element, ElementState};
 pub use file::{File, FileSource, LARGEST_FILE, safe_file_name};
 pub use keys::{Chord, Key, Modifier};
+pub use list::{KnownList, Pick, Survey, fits_path, path_pattern, texts_under};
 pub use locator::{Locator, Setting};
 pub use observation::{Dialog, Observation, ObserveOptions, Scope, Suggestion, Tab};
 pub use outcome::{

@@ -9,6 +9,7 @@ use super::file::File;
 use super::locator::Setting;
 use super::observation::Dialog;
 use super::request::FailedRequest;
+use super::web_url::path_of;
 use crate::error::{Error, Failure, Result};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -150,6 +151,13 @@ impl Effects {
     /// Whether another document or tab may be in front now.
     pub fn left_page(&self) -> bool {
         self.navigation.is_some() || !self.new_tabs.is_empty() || !self.closed_tabs.is_empty()
+    }
+
+    /// Whether a form on the page at `url` was sent, and answered by that page.
+    pub fn has_stayed_on(&self, url: &str) -> bool {
+        let is_there = |other: &str| path_of(other) == path_of(url);
+        let is_loaded = self.navigation.as_ref().is_some_and(|to| to.status.is_some() && is_there(&to.url));
+        is_loaded && self.sent_requests.iter().filter_map(|request| request.split(' ').nth(1)).any(is_there)
     }
 
     pub fn alerts(&self) -> impl Iterator<Item = &str> {

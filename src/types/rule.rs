@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::list::{KnownList, Pick};
 use super::written::{Parse, Written};
 use crate::error::{Error, Result};
 use crate::json::convert;
@@ -27,6 +28,8 @@ pub enum ValueType {
     String,
     Number,
     Boolean,
+    /// Given as `2027-03-26`.
+    Date,
 }
 
 /// What an empty or missing value gives.
@@ -50,6 +53,9 @@ pub struct FieldRule {
     /// The decimal mark, if the example showed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decimal: Option<String>,
+    /// The order of a date in numbers, if the example showed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub day_first: Option<bool>,
     /// The header of its column.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub column: Option<String>,
@@ -74,9 +80,12 @@ pub struct ListRule {
     pub container: Option<String>,
     /// By key, in the output's order. The key "" means that each row is one value.
     pub fields: IndexMap<String, FieldRule>,
-    /// Whether the page offered more rows.
+    /// Whether only one page of the list is wanted.
     #[serde(default)]
     pub paged: bool,
+    /// Lines by which the page says that there are no rows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub empty: Vec<String>,
     /// The page's other text, which tells no rows from rows in new markup.
     pub surroundings: Vec<String>,
     /// The kinds of element that stood among the rows.
@@ -117,8 +126,12 @@ impl Parse for Rule {
 #[serde(untagged)]
 pub enum Learned {
     Rule(Box<Rule>),
-    Paging {
-        more_rows: bool,
+    Pick(Box<Pick>),
+    /// A list that code went through, that one box ticked, or that values were taken from.
+    List {
+        list: KnownList,
+        /// Whether a replay can follow its pager with no help.
+        has_pager: bool,
     },
     /// A rule that redaction has made unusable.
     Unusable(Value),

@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use super::action::Action;
 use super::check::{Check, ValueSource};
 use super::command::Command;
 use super::element::Element;
+use super::file::File;
 use super::observation::Observation;
 use super::outcome::Outcome;
 use super::request::FailedRequest;
@@ -170,6 +172,11 @@ impl ActionRecord {
         Self { action, status, line: None, outcome, learned: Vec::new() }
     }
 
+    /// Whether it made a change. What a page sends as it is opened or left, such as a lock on a form, is none.
+    pub fn has_written(&self) -> bool {
+        !self.outcome.effects.sent_requests.is_empty() && !self.action.page_action().is_some_and(Action::leaves_page)
+    }
+
     /// Gives the record its element as the step's screenshot shows it, also if the action never reached it.
     pub fn place_target(&mut self, observed: &[Arc<Element>]) {
         let named = self.outcome.target.as_ref().map(|target| &*target.r#ref).or(self.action.json()["ref"].as_str());
@@ -237,6 +244,9 @@ pub struct Conclusion {
     /// The last writes that failed during the run, other than polling and telemetry.
     #[schema(required)]
     pub failed_requests: Vec<FailedRequest>,
+    /// What it downloaded. Each is at `/v1/sessions/{session_id}/files/{id}`.
+    #[schema(required)]
+    pub files: Vec<File>,
     /// Why the agent had to take over from a script or a function; null if it did not.
     pub fallback: Option<Failure>,
 }

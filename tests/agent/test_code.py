@@ -119,7 +119,9 @@ def test_code_follows_a_pager_visits_each_record_and_sets_the_output(errand, mod
     run = errand.succeed(url=catalogue(site), response_format=LAMPS)
     assert run["output"] == {"lamps": [{"name": f"Lampe {index}", "colour": f"Ton {index}x"} for index in range(12)]}
     assert (run["verified"], run["usage"]["model_calls"], run["partial"]) == (True, 1, False)
-    assert "code: false" in errand.refused("POST", "/v1/functions", {"run_id": run["id"], "name": "lamps"})[2]
+    function = errand.post("/v1/functions", run_id=run["id"], name="lamps")
+    call = errand.wait(errand.post(f"/v1/functions/{function['id']}/runs", heal=False))
+    assert (call["output"], call["verified"], call["usage"]["model_calls"]) == (run["output"], True, 0)
 
 
 def test_a_failure_names_its_line_and_leaves_the_rows_so_far_as_partial(errand, model, site):

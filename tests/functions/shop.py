@@ -72,9 +72,9 @@ onscroll = () => scrollY + innerHeight > document.body.scrollHeight - 50 && setT
 </script>"""
 
 
-def record_feed(errand, model, site, task="List the items", delay=0):
+def record_feed(errand, model, site, selection="all", delay=0):
     """A function from a run on a list that comes ten rows at a time, and had just ten."""
     site["/feed"], site["/more"] = FEED.replace("DELAY", str(delay)), "ok"
-    model.play(done(output={"rows": [{"name": f"Item {number}"} for number in range(10)]}))
-    run = errand.succeed(task, url=f"{site.url}/feed?size=10", response_format=list_of("rows", name="string"))
+    model.play(done(output={"rows": [{"name": f"Item {number}"} for number in range(10)]}, selection=selection))
+    run = errand.succeed(url=f"{site.url}/feed?size=10", response_format=list_of("rows", name="string"))
     return errand.post("/v1/functions", run_id=run["id"], name="feed", parameters={"size": "10"})

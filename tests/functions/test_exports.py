@@ -83,4 +83,4 @@ def test_a_script_does_not_take_a_reworded_pager_for_the_end(errand, model, site
     run = errand.succeed(url=site.page(first), response_format={"type": "array", "items": {"type": "string"}})
     function = errand.post("/v1/functions", run_id=run["id"], name="list")
     site.page(first.replace("Next", "Next page"))
-    assert "cannot reach" in exported(function).stderr
+    assert "more pages" in exported(function).stderr

@@ -144,32 +144,19 @@ def test_old_rows_are_not_read_while_the_search_is_still_out(errand, model, site
     assert call(errand, function, {}, heal=False)["output"] == {"rows": [{"name": "Sofa"}]}
 
 
-@pytest.mark.parametrize(
-    "task,query,extraction",
-    [
-        ("List the products under £50", "", "model"),
-        ("List the products that are in stock", "", "model"),
-        ("List the products under £50", "?most=50", "rules"),
-        ("Liste die Produkte unter 50 £", "", "model"),
-        ("50ポンド以下の商品を挙げて", "?most=50", "rules"),
-        ("List the products", "", "rules"),
-    ],
-)
-def test_a_condition_that_every_row_happened_to_meet_is_not_lost(errand, model, site, task, query, extraction):
-    model.play(done(output={"rows": [{"name": "Lamp"}, {"name": "Rug"}]}))
+@pytest.mark.parametrize("selection,reason", [("all", None), ("some", "picked"), (None, "did not declare")])
+def test_only_the_models_declaration_lets_rules_read_a_list(errand, model, site, selection, reason):
+    model.play(done(output={"rows": [{"name": "Lamp"}, {"name": "Rug"}]}, selection=selection))
     url = site.page("<table><tr><th>Name<th>Price<tr><td>Lamp<td>£20<tr><td>Rug<td>£30</table>")
-    run = errand.succeed(task, url=url + query, response_format=NAMES)
-    assert convert(errand, run)["program"]["extraction"] == extraction
+    program = convert(errand, errand.succeed("Liste die lieferbaren Waren", url=url, response_format=NAMES))["program"]
+    assert program["extraction"] == ("model" if reason else "rules")
+    assert (reason or "") in program.get("extraction_reason", "")
 
 
-@pytest.mark.parametrize(
-    "task,delay,rows", [("List the items", 0, 25), ("List the items", 1000, 25), ("The latest items", 0, 10)]
-)
-def test_a_list_that_loads_on_scrolling_is_followed_unless_only_its_head_is_wanted(
-    errand, model, site, task, delay, rows
-):
-    run = call(errand, record_feed(errand, model, site, task, delay), {"size": "25"}, heal=False)
-    assert run["output"] == {"rows": [{"name": f"Item {number}"} for number in range(rows)]} and run["verified"]
+@pytest.mark.parametrize("delay", [0, 1000])
+def test_a_list_that_loads_on_scrolling_is_followed(errand, model, site, delay):
+    run = call(errand, record_feed(errand, model, site, delay=delay), {"size": "25"}, heal=False)
+    assert run["output"] == {"rows": [{"name": f"Item {number}"} for number in range(25)]} and run["verified"]
 
 
 def test_rows_that_fail_to_load_are_not_the_end_of_the_list(errand, model, site):
@@ -178,11 +165,12 @@ def test_rows_that_fail_to_load_are_not_the_end_of_the_list(errand, model, site)
     assert "/more (429)" in call(errand, function, {"size": "25"}, heal=False)["error"]["message"]
 
 
-def test_a_model_extracts_from_the_whole_feed(errand, model, site):
-    function = record_feed(errand, model, site, "List the items that are in stock")
+@pytest.mark.parametrize("selection,count", [("some", 25), ("first", 10)])
+def test_a_model_extracts_from_the_whole_feed_unless_only_its_head_is_wanted(errand, model, site, selection, count):
+    function = record_feed(errand, model, site, selection)
     model.play(lambda prompt: {"output": {"rows": [{"name": name} for name in re.findall(r"Item \d+", prompt)]}})
     assert function["program"]["extraction"] == "model"
-    assert len(call(errand, function, {"size": "25"}, heal=False)["output"]["rows"]) == 25
+    assert len(call(errand, function, {"size": "25"}, heal=False)["output"]["rows"]) == count
 
 
 @pytest.mark.parametrize(
@@ -244,16 +232,11 @@ def test_a_model_extracts_from_every_page_or_fails(errand, model, site):
 
     def record(pages):
         rows = [{"name": f"Item {letter}"} for letter in "abcde"[:pages]]
-        model.play(*[act("click", "Next")] * (pages - 1), done(output={"rows": rows}))
+        model.play(*[act("click", "Next")] * (pages - 1), done(output={"rows": rows}, selection="some"))
         run = errand.succeed("List those that are new", url=f"{site.url}/?pages={pages}", response_format=NAMES)
         model.play(lambda prompt: {"output": {"rows": [{"name": name} for name in re.findall(r"Item \w", prompt)]}})
         return convert(errand, run, pages=str(pages))
 
     site["/"] = results
     assert len(call(errand, record(3), {"pages": "5"}, heal=False)["output"]["rows"]) == 5
-    assert "more pages" in call(errand, record(1), {"pages": "5"}, heal=False)["error"]["message"]
-
-
-def test_a_first_name_is_not_the_head_of_a_list(errand, model, site):
-    function = record_feed(errand, model, site, "List the items by first name")
-    assert len(call(errand, function, {"size": "25"}, heal=False)["output"]["rows"]) == 25
+    assert len(call(errand, record(1), {"pages": "5"}, heal=False)["output"]["rows"]) == 5

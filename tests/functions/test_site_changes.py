@@ -87,7 +87,11 @@ def test_no_hits_are_an_empty_list_and_new_markup_never_is(errand, model, site, 
     shop = Shop(site, layout)
     function = record(errand, model, site)
     run = call(errand, function, {"query": "sofa"})
-    assert (run["output"], run["usage"]["model_calls"], run["verified"]) == ({"products": []}, 0, True)
+    assert (run["output"], run["usage"]["model_calls"], run["verified"]) == ({"products": []}, 0, False)
+    assert 'the page says "No results found."' in run["checks"][1]["reason"]
+    function["program"]["steps"][-1]["read"][0]["list"]["empty"] = ["No results found."]
+    errand.ok("PATCH", f"/v1/functions/{function['id']}", {"program": function["program"]})
+    assert call(errand, function, {"query": "sofa"})["verified"]
     shop.change = swap(r"<(/?)(table|tr|td|th|div)[^>]*>", r"<\1span> ")
     run = call(errand, function, {"query": "rug"}, heal=False)
     assert (run["error"]["code"], run["output"]) == ("rule_failed", None)

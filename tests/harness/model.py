@@ -25,6 +25,8 @@ def act(kind, name=None, row="", **fields):
 
 
 def done(answer="done", success=True, **fields):
+    if "output" in fields:
+        fields.setdefault("selection", "all")
     return act("done", success=success, answer=answer, **fields)
 
 

@@ -40,3 +40,27 @@ GRAPHQL = (
 def outcomes(run):
     """The path and outcome of each write of a run that is not polling or telemetry."""
     return [(urlsplit(write["url"]).path, write["outcome"]) for write in run["writes"] if not write["background"]]
+
+
+LOGIN = """<form method=post action=/login><input aria-label=Name name=user><input aria-label=Kennwort type=password name=word>
+<button>Anmelden</button></form>"""
+
+
+class Office:
+    """A form behind a login, which expires when `token` changes."""
+
+    def __init__(self, site):
+        self.token = "1"
+        site["/anmelden"] = LOGIN
+        site["/login"] = lambda request: (
+            Response.redirect("/", set_cookie=f"sid={self.token}; Max-Age=9999")
+            if request.form == {"user": "ada", "word": "sehr geheim"}
+            else LOGIN
+        )
+        site["/"] = lambda request: (
+            "<h1>Büro</h1><form method=post action=/add><input aria-label=Ware name=item><select aria-label=Lager name=depot>"
+            "<option>Kiel<option>Ulm</select><label><input type=checkbox name=fast> Eilig</label><button>Buchen</button></form>"
+            if f"sid={self.token}" in request.headers.get("cookie", "")
+            else Response.redirect("/anmelden")
+        )
+        site["/add"] = lambda request: f"<p>{request.form['item']} wurde gebucht"

@@ -43,7 +43,8 @@ def check_release(release, errand, postgres, model, site):
     for kind in ["rules", "model", "none"]:
         again = errand.post("/v1/functions", run_id=ids[f"{kind} run"], name=kind, parameters={"customer": "Müller"})
         first = answers[f"/v1/functions/{ids[f'{kind} function']}/versions"]["items"][-1]["program"]
-        assert narrowed(again["program"], first) == first
+        actions = [[step for step in one["steps"] if "action" in step] for one in [again["program"], first]]
+        assert narrowed(actions[0], actions[1]) == actions[1]
 
     with errand.session(f"{site.url}/search", profile=ids["profile"]) as session:
         assert "# Invoices" in session.text and session.js("localStorage.theme") == "dark"

@@ -106,9 +106,27 @@ export interface paths {
         put?: never;
         /**
          * Call a function once for each of a list of inputs
-         * @description All the runs are queued, or none.
+         * @description The body is `{calls}`, or a file of CSV or JSON Lines with one call's inputs in each row. All the runs are queued, or
+         *     none. Each has the same `function.batch_id`.
          */
         post: operations["call_function_many"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/functions/{id}/batches/{batch_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a batch's inputs, results and errors as one table */
+        get: operations["get_batch"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -158,6 +176,23 @@ export interface paths {
         };
         /** List a function's versions, newest first */
         get: operations["list_versions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/functions/{id}/versions/{version}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show how a version differs from another, as a unified diff */
+        get: operations["diff_versions"];
         put?: never;
         post?: never;
         delete?: never;
@@ -779,6 +814,48 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sessions/{id}/demonstration": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get what has been recorded */
+        get: operations["get_demonstration"];
+        put?: never;
+        /**
+         * Start recording what is done in a session by hand
+         * @description Both the live view's input and actions are recorded. One that is under way goes on.
+         */
+        post: operations["start_demonstration"];
+        /** Stop recording, and keep nothing */
+        delete: operations["discard_demonstration"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sessions/{id}/demonstration/function": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Save what has been recorded as a function
+         * @description Passwords that were typed go to the session's vault, or to a new one with the function's name.
+         */
+        post: operations["save_demonstration"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sessions/{id}/files": {
         parameters: {
             query?: never;
@@ -1295,6 +1372,20 @@ export interface components {
             /** @description At most 1,000. */
             calls: components["schemas"]["CallOptions"][];
         };
+        BatchId: string;
+        /** @description One call of a batch. */
+        BatchRow: {
+            /** @description From 1. */
+            row: number;
+            inputs: {
+                [key: string]: string;
+            };
+            status: components["schemas"]["RunStatus"];
+            verified: boolean;
+            error?: components["schemas"]["Failure"] | null;
+            output?: unknown;
+            run_id: components["schemas"]["RunId"];
+        };
         /**
          * Format: binary
          * @description Bytes.
@@ -1303,9 +1394,9 @@ export interface components {
         /** @enum {string} */
         Button: "left" | "right" | "middle";
         CallOptions: {
-            /** @description A value for each of the function's parameters. */
+            /** @description As the function's `input_schema` says. A file is `{name, text}` or `{name, base64}`. */
             inputs?: {
-                [key: string]: components["schemas"]["Text"];
+                [key: string]: unknown;
             };
             /**
              * Format: int32
@@ -1331,6 +1422,12 @@ export interface components {
             webhook_url?: string | null;
             metadata?: unknown;
         };
+        /** @description A value that changed, or a row of the list at `pointer` that came or went. */
+        Change: {
+            pointer: string;
+            before?: unknown;
+            after?: unknown;
+        };
         Check: {
             name: components["schemas"]["CheckName"];
             outcome: components["schemas"]["CheckOutcome"];
@@ -1353,6 +1450,10 @@ export interface components {
             text?: string | null;
             /** @description The message of an alert that the action brings up. */
             alert?: string | null;
+            /** @description For code: words by which the page confirmed its writes. */
+            confirmation?: string | null;
+            /** @description For code: whether each form that it sends must lead to another page. */
+            leaves_forms?: boolean;
         };
         Choice: components["schemas"]["Text"] | components["schemas"]["Text"][];
         /** @description How a run ended. That it finished, what the model claimed and what code could confirm are separate facts. */
@@ -1395,6 +1496,11 @@ export interface components {
              * @default []
              */
             failed_requests: components["schemas"]["FailedRequest"][];
+            /**
+             * @description What it downloaded. Each is at `/v1/sessions/{session_id}/files/{id}`.
+             * @default []
+             */
+            files: components["schemas"]["File"][];
             /** @default null */
             fallback: components["schemas"]["Failure"] | null;
         };
@@ -1449,6 +1555,12 @@ export interface components {
         DeliveryId: string;
         /** @enum {string} */
         DeliveryStatus: "pending" | "delivered" | "failed";
+        Demonstrated: {
+            /** @description The page that it began on. */
+            url: string;
+            /** @description What has been done so far. A password is its placeholder. */
+            actions: components["schemas"]["ActionRecord"][];
+        };
         /** @description An element by what it is. Exactly one must fit. */
         Description: {
             role: string;
@@ -1542,7 +1654,7 @@ export interface components {
             write?: string | null;
         };
         /** @enum {string} */
-        Extraction: "none" | "rules" | "model";
+        Extraction: "none" | "rules" | "code" | "model";
         FailedRequest: {
             method: string;
             url: string;
@@ -1591,6 +1703,8 @@ export interface components {
             /** @description Whether the agent takes over when a step fails. */
             heal: boolean;
             program: components["schemas"]["Program"];
+            /** @description The JSON Schema that a call's `inputs` must fit. */
+            input_schema: unknown;
             schedule?: components["schemas"]["Schedule"] | null;
             /** Format: date-time */
             next_run_at?: string | null;
@@ -1613,8 +1727,18 @@ export interface components {
              * @description The version that this run's repair became.
              */
             healed_version?: number | null;
-            /** @description Why a repair that worked did not become a version. */
+            /** @description Why a repair that worked did not become the version in use. */
             not_kept?: string | null;
+            /**
+             * Format: int32
+             * @description The version that it is kept as all the same, for a person to inspect.
+             */
+            candidate_version?: number | null;
+            batch_id?: components["schemas"]["BatchId"] | null;
+            /** @description Whether its schedule reports only changes. */
+            only_changes?: boolean;
+            /** @description If so, how its output differs from that of the last such run. Null for the first. */
+            changes?: components["schemas"]["Change"][] | null;
         };
         /** @description Only the fields that are given change. */
         FunctionChange: {
@@ -1682,6 +1806,36 @@ export interface components {
         /** @enum {string} */
         ItemKind: "credential" | "card" | "secret";
         KeyId: string;
+        /** @description What tells a list from others, and its rows from no rows. */
+        KnownList: {
+            /**
+             * @description The path of its page. `*` stands for any one segment.
+             * @default
+             */
+            path: string;
+            /**
+             * @description The selector of its rows.
+             * @default
+             */
+            items: string;
+            /** @default null */
+            container: string | null;
+            /**
+             * @description The page's other text.
+             * @default []
+             */
+            surroundings: string[];
+            /**
+             * @description Lines by which the page says that there are no rows.
+             * @default []
+             */
+            empty: string[];
+            /**
+             * @description Whether the recorded run left some of its pages unread.
+             * @default false
+             */
+            partial: boolean;
+        };
         /** @enum {string} */
         Language: "python" | "typescript";
         /** @description One page of a list. */
@@ -1696,6 +1850,23 @@ export interface components {
                 created_at: string;
                 /** Format: date-time */
                 revoked_at?: string | null;
+            }[];
+            /** @description Null on the last page. */
+            next_cursor?: string | null;
+        };
+        /** @description One page of a list. */
+        List_BatchRow: {
+            items: {
+                /** @description From 1. */
+                row: number;
+                inputs: {
+                    [key: string]: string;
+                };
+                status: components["schemas"]["RunStatus"];
+                verified: boolean;
+                error?: components["schemas"]["Failure"] | null;
+                output?: unknown;
+                run_id: components["schemas"]["RunId"];
             }[];
             /** @description Null on the last page. */
             next_cursor?: string | null;
@@ -1755,6 +1926,8 @@ export interface components {
                 /** @description Whether the agent takes over when a step fails. */
                 heal: boolean;
                 program: components["schemas"]["Program"];
+                /** @description The JSON Schema that a call's `inputs` must fit. */
+                input_schema: unknown;
                 schedule?: components["schemas"]["Schedule"] | null;
                 /** Format: date-time */
                 next_run_at?: string | null;
@@ -2017,8 +2190,10 @@ export interface components {
             items: {
                 /** Format: int32 */
                 version: number;
-                /** @description `recorded`, `healed`, `edited` or `restored`. */
+                /** @description `recorded`, `demonstrated`, `healed`, `edited` or `restored`. */
                 origin: string;
+                /** @description For a repair that was not proved, why not. Calls use it only once it is restored or pinned. */
+                candidate?: string | null;
                 run_id?: components["schemas"]["RunId"] | null;
                 program: components["schemas"]["Program"];
                 /** Format: date-time */
@@ -2114,15 +2289,20 @@ export interface components {
             totp_secret?: string | null;
         };
         NewFunction: {
-            /** @description A run that succeeded. */
-            run_id: components["schemas"]["RunId"];
+            run_id?: components["schemas"]["RunId"] | null;
             name: string;
-            /** @description Each input's name, with the value that the run used. */
+            /** @description Each input's name, with the value that the run used. For a file, that is its name. */
             parameters?: {
                 [key: string]: components["schemas"]["Text"];
             };
+            /** @description A JSON Schema for the inputs. Those that it does not require are optional. By default all are required texts. */
+            input_schema?: unknown;
             /** @description Whether the agent takes over when a step fails. Default true. */
             heal?: boolean | null;
+            /** @description For a demonstration: what the agent is told if it has to take over. By default the name. */
+            task?: string | null;
+            /** @description Writes the logic of a run that repeated itself by hand. */
+            model?: string | null;
         };
         NewKey: {
             name: string;
@@ -2260,8 +2440,14 @@ export interface components {
             parameters: {
                 [key: string]: string;
             };
+            /** @description A JSON Schema for a call's inputs. Without one, each parameter is a text that must be given. */
+            input_schema?: unknown;
             steps: components["schemas"]["ProgramStep"][];
             extraction: components["schemas"]["Extraction"];
+            /** @description Why `extraction` is `model`. */
+            extraction_reason?: string | null;
+            /** @description How many files a call must download. */
+            downloads?: number | null;
             response_format?: unknown;
             expect?: components["schemas"]["Expect"] | null;
             approval?: components["schemas"]["Approval"] | null;
@@ -2285,6 +2471,12 @@ export interface components {
             to?: components["schemas"]["Description"] | null;
             /** @description Whether the action waits for a person when `approval` is `consequential`, whatever it sends. */
             consequential?: boolean;
+            /** @description Whether it sent a write when it was recorded. */
+            sends?: boolean;
+            /** @description The lists that its code goes through, that its box ticks, or that a model reads. */
+            lists?: components["schemas"]["KnownList"][];
+            /** @description Whether it ticks all of a page, so that it and the steps after it are done for each page of the list. */
+            each_page?: boolean;
             checkpoint?: components["schemas"]["Checkpoint"] | null;
             /** @description Rules for parts of the output. With none, the page is kept for the model's extraction. */
             read?: {
@@ -2292,7 +2484,7 @@ export interface components {
             }[] | null;
             /** @description Whether to scroll before the read, for as long as that loads more rows. */
             scroll?: boolean;
-            /** @description Whether a read for the model fails if the page offers more pages of rows. Rules know that by themselves. */
+            /** @description Whether a read for the model needs the whole list: it follows a pager, or fails if it cannot. */
             single_page?: boolean;
             next_page?: components["schemas"]["Description"] | null;
         };
@@ -2484,9 +2676,11 @@ export interface components {
             /** @description Such as `Europe/Berlin`. Default UTC. */
             timezone?: string | null;
             inputs?: {
-                [key: string]: string;
+                [key: string]: unknown;
             };
             webhook_url?: string | null;
+            /** @description The webhook gets a run only if its output has changed, or if it failed or is not verified. */
+            only_changes?: boolean;
         };
         /** @enum {string} */
         Scope: "auto" | "page";
@@ -2614,6 +2808,8 @@ export interface components {
             row: string[];
             /** @description The heading above it. */
             section?: string | null;
+            /** @description For a box above the boxes of a list, the text of the first row. */
+            heads?: string | null;
         };
         SignIn: {
             /** @description An API key, or the code in the link that `errand serve` prints. */
@@ -2762,8 +2958,10 @@ export interface components {
         Version: {
             /** Format: int32 */
             version: number;
-            /** @description `recorded`, `healed`, `edited` or `restored`. */
+            /** @description `recorded`, `demonstrated`, `healed`, `edited` or `restored`. */
             origin: string;
+            /** @description For a repair that was not proved, why not. Calls use it only once it is restored or pinned. */
+            candidate?: string | null;
             run_id?: components["schemas"]["RunId"] | null;
             program: components["schemas"]["Program"];
             /** Format: date-time */
@@ -3118,6 +3316,8 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": components["schemas"]["Batch"];
+                "application/x-ndjson": string;
+                "text/csv": string;
             };
         };
         responses: {
@@ -3128,6 +3328,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["List_Run"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_batch: {
+        parameters: {
+            query?: {
+                /** @description Default `json`. */
+                format?: "json" | "csv";
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["FunctionId"];
+                batch_id: components["schemas"]["BatchId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["List_BatchRow"];
+                    "text/csv": string;
                 };
             };
             /** @description A problem */
@@ -3236,6 +3472,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["List_Version"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    diff_versions: {
+        parameters: {
+            query?: {
+                /** @description By default the version before it. */
+                from?: number;
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["FunctionId"];
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
                 };
             };
             /** @description A problem */
@@ -3544,7 +3815,10 @@ export interface operations {
     };
     delete_persona: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Deletes it though functions need it, and stops their schedules. */
+                force?: boolean;
+            };
             header?: never;
             path: {
                 id: components["schemas"]["PersonaId"];
@@ -3710,7 +3984,10 @@ export interface operations {
     };
     delete_profile: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Deletes it though functions need it, and stops their schedules. */
+                force?: boolean;
+            };
             header?: never;
             path: {
                 id: components["schemas"]["ProfileId"];
@@ -4766,6 +5043,138 @@ export interface operations {
             };
         };
     };
+    get_demonstration: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Demonstrated"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    start_demonstration: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request with the same key gets the first answer again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Demonstrated"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    discard_demonstration: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    save_demonstration: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request with the same key gets the first answer again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewFunction"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Function"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_files: {
         parameters: {
             query?: {
@@ -5357,7 +5766,10 @@ export interface operations {
     };
     delete_vault: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Deletes it though functions need it, and stops their schedules. */
+                force?: boolean;
+            };
             header?: never;
             path: {
                 id: components["schemas"]["VaultId"];

@@ -47,6 +47,7 @@ pub async fn profile(State(app): State<App>, caller: Caller, Path(id): Path<Prof
 }
 
 pub async fn delete_profile(State(app): State<App>, caller: Caller, Path(id): Path<ProfileId>) -> Answer {
+    app.store.release(&caller.project, &[id.as_str()], false).await?;
     app.store.delete_profile(&caller.project, &id).await.map(|()| success())
 }
 
@@ -85,7 +86,8 @@ pub async fn persona(persona: Persona) -> Answer {
     shape_persona(persona).map(Json)
 }
 
-pub async fn delete_persona(State(app): State<App>, persona: Persona) -> Answer {
+pub async fn delete_persona(State(app): State<App>, caller: Caller, persona: Persona) -> Answer {
+    app.store.release(&caller.project, &[persona.id.as_str(), persona.vault_id.as_str()], false).await?;
     app.store.delete_persona(&persona).await.map(|()| success())
 }
 

@@ -53,7 +53,8 @@ pub async fn rename(State(app): State<App>, vault: Vault, Body(change): Body<Val
     app.store.rename_vault(&vault.id, name).await.map(|()| Json(shape(Vault { name: name.into(), ..vault })))
 }
 
-pub async fn delete(State(app): State<App>, vault: Vault) -> Answer {
+pub async fn delete(State(app): State<App>, caller: Caller, vault: Vault) -> Answer {
+    app.store.release(&caller.project, &[vault.id.as_str()], false).await?;
     app.store.delete_vault(&vault.id).await.map(|()| success())
 }
 

@@ -1,47 +1,32 @@
 //! Making, changing, calling and exporting functions.
 
-use std::collections::BTreeMap;
-
 use axum::Json;
-use axum::extract::State;
+use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
 use serde::Deserialize;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::responses::{Created, created};
 use super::runs::shown_to;
 use crate::api::auth::Caller;
-use crate::api::extract::{Body, List, Paging, Path, Query};
+use crate::api::extract::{Body, LARGEST_UPLOAD, List, Paging, Path, Query};
 use crate::api::services::App;
 use crate::error::Result;
-use crate::functions::{Function, FunctionChange, Language, Version};
-use crate::ids::{FunctionId, RunId};
-use crate::jobs::{CallOptions, Origin, Run};
-use crate::types::Text;
+use crate::functions::{Function, FunctionChange, Language, Version, program_diff};
+use crate::ids::FunctionId;
+use crate::jobs::{CallOptions, NewFunction, Origin, Run};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
+        .routes(routes!(call_function))
+        .layer(DefaultBodyLimit::max(LARGEST_UPLOAD))
         .routes(routes!(create_function, list_functions))
         .routes(routes!(get_function, change_function, delete_function))
         .routes(routes!(list_versions))
-        .routes(routes!(call_function))
-        .routes(routes!(call_function_many))
+        .routes(routes!(diff_versions))
         .routes(routes!(export_function))
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct NewFunction {
-    /// A run that succeeded.
-    run_id: RunId,
-    name: String,
-    /// Each input's name, with the value that the run used.
-    #[serde(default)]
-    parameters: BTreeMap<String, Text>,
-    /// Whether the agent takes over when a step fails. Default true.
-    heal: Option<bool>,
 }
 
 /// Turn a run into a function
@@ -51,12 +36,7 @@ async fn create_function(
     caller: Caller,
     Body(new): Body<NewFunction>,
 ) -> Result<Created<Function>> {
-    let parameters = new.parameters.into_iter().map(|(name, text)| (name, text.0)).collect();
-    app.runs
-        .functions
-        .create(&caller.project, &new.run_id, &new.name, parameters, new.heal.unwrap_or(true))
-        .await
-        .map(created)
+    app.runs.function_of_run(&caller.project, &new).await.map(created)
 }
 
 /// List functions, newest first
@@ -124,28 +104,25 @@ async fn call_function(
     shown_to(&caller, &app.runs.call(&caller.project, &function, call, origin).await?).map(created)
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct Batch {
-    /// At most 1,000.
-    calls: Vec<CallOptions>,
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Comparison {
+    /// By default the version before it.
+    from: Option<i32>,
 }
 
-/// Call a function once for each of a list of inputs
-///
-/// All the runs are queued, or none.
-#[utoipa::path(post, path = "/functions/{id}/batch", tag = "functions", params(("id" = FunctionId, Path)), request_body = Batch,
-    responses((status = 201, body = List<Run>)))]
-async fn call_function_many(
+/// Show how a version differs from another, as a unified diff
+#[utoipa::path(get, path = "/functions/{id}/versions/{version}/diff", tag = "functions",
+    params(("id" = FunctionId, Path), ("version" = i32, Path), Comparison), responses((status = 200, body = String)))]
+async fn diff_versions(
     State(app): State<App>,
     caller: Caller,
-    Path(id): Path<FunctionId>,
-    origin: Origin,
-    Body(batch): Body<Batch>,
-) -> Result<Created<List<Run>>> {
-    let function = app.runs.functions.get(&caller.project, &id).await?;
-    let rows = app.runs.call_many(&caller.project, &function, batch.calls, origin).await?;
-    Ok(created(List::whole(rows.iter().map(|row| shown_to(&caller, row)).collect::<Result<_>>()?)))
+    Path((id, version)): Path<(FunctionId, i32)>,
+    Query(comparison): Query<Comparison>,
+) -> Result<String> {
+    app.store.function(&caller.project, &id).await?;
+    let (from, functions) = (comparison.from.unwrap_or(version.saturating_sub(1).max(1)), &app.runs.functions);
+    program_diff([(from, &functions.program(&id, from).await?), (version, &functions.program(&id, version).await?)])
 }
 
 #[derive(Deserialize, IntoParams)]

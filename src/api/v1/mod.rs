@@ -1,6 +1,8 @@
 //! Errand's own API.
 
 mod access;
+mod batches;
+mod demonstrations;
 mod files;
 mod functions;
 mod har;
@@ -32,6 +34,8 @@ pub fn routes() -> OpenApiRouter<App> {
         requests::routes,
         replays::routes,
         functions::routes,
+        batches::routes,
+        demonstrations::routes,
         vaults::routes,
         personas::routes,
         profiles::routes,

@@ -9,7 +9,7 @@ use utoipa_axum::routes;
 
 use super::responses::{Created, created};
 use crate::api::auth::{Caller, Guest};
-use crate::api::extract::{Body, List, Paging, Path, Query, Text};
+use crate::api::extract::{Body, Deletion, List, Paging, Path, Query, Text};
 use crate::api::links::Rights;
 use crate::api::services::App;
 use crate::error::{Error, Result};
@@ -64,8 +64,14 @@ async fn get_persona(persona: Persona) -> Json<Persona> {
 }
 
 /// Delete a persona with its vault and its messages
-#[utoipa::path(delete, path = "/personas/{id}", tag = "personas", params(("id" = PersonaId, Path)), responses((status = 204)))]
-async fn delete_persona(State(app): State<App>, persona: Persona) -> Result<StatusCode> {
+#[utoipa::path(delete, path = "/personas/{id}", tag = "personas", params(("id" = PersonaId, Path), Deletion), responses((status = 204)))]
+async fn delete_persona(
+    State(app): State<App>,
+    caller: Caller,
+    persona: Persona,
+    Query(deletion): Query<Deletion>,
+) -> Result<StatusCode> {
+    app.store.release(&caller.project, &[persona.id.as_str(), persona.vault_id.as_str()], deletion.force).await?;
     app.store.delete_persona(&persona).await.map(|()| StatusCode::NO_CONTENT)
 }
 

@@ -11,7 +11,7 @@ use utoipa_axum::routes;
 
 use super::responses::{Created, created};
 use crate::api::auth::{Caller, Held};
-use crate::api::extract::{Body, LARGEST_UPLOAD, List, Paging, Path, Query, Text};
+use crate::api::extract::{Body, Deletion, LARGEST_UPLOAD, List, Paging, Path, Query, Text};
 use crate::api::services::App;
 use crate::error::{Error, Result};
 use crate::ids::{ProfileId, SessionId};
@@ -69,8 +69,14 @@ async fn get_profile(State(app): State<App>, caller: Caller, Path(id): Path<Prof
 }
 
 /// Delete a profile
-#[utoipa::path(delete, path = "/profiles/{id}", tag = "profiles", params(("id" = ProfileId, Path)), responses((status = 204)))]
-async fn delete_profile(State(app): State<App>, caller: Caller, Path(id): Path<ProfileId>) -> Result<StatusCode> {
+#[utoipa::path(delete, path = "/profiles/{id}", tag = "profiles", params(("id" = ProfileId, Path), Deletion), responses((status = 204)))]
+async fn delete_profile(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<ProfileId>,
+    Query(deletion): Query<Deletion>,
+) -> Result<StatusCode> {
+    app.store.release(&caller.project, &[id.as_str()], deletion.force).await?;
     app.store.delete_profile(&caller.project, &id).await.map(|()| StatusCode::NO_CONTENT)
 }
 

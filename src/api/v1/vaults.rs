@@ -11,7 +11,7 @@ use utoipa_axum::routes;
 
 use super::responses::{Created, created};
 use crate::api::auth::Caller;
-use crate::api::extract::{Body, List, Paging, Path, Query};
+use crate::api::extract::{Body, Deletion, List, Paging, Path, Query};
 use crate::api::services::App;
 use crate::error::{Error, Result};
 use crate::ids::{ItemId, VaultId};
@@ -69,8 +69,14 @@ async fn get_vault(vault: Vault) -> Json<Vault> {
 }
 
 /// Delete a vault and all in it
-#[utoipa::path(delete, path = "/vaults/{id}", tag = "vaults", params(("id" = VaultId, Path)), responses((status = 204)))]
-async fn delete_vault(State(app): State<App>, vault: Vault) -> Result<StatusCode> {
+#[utoipa::path(delete, path = "/vaults/{id}", tag = "vaults", params(("id" = VaultId, Path), Deletion), responses((status = 204)))]
+async fn delete_vault(
+    State(app): State<App>,
+    caller: Caller,
+    vault: Vault,
+    Query(deletion): Query<Deletion>,
+) -> Result<StatusCode> {
+    app.store.release(&caller.project, &[vault.id.as_str()], deletion.force).await?;
     app.store.delete_vault(&vault.id).await.map(|()| StatusCode::NO_CONTENT)
 }
 

@@ -1,6 +1,6 @@
 //! The actions of a run that are worth repeating.
 
-use super::refusal::not_convertible;
+use super::refusal::{needs_logic, not_convertible};
 use crate::error::Result;
 use crate::types::{
     Action, ActionRecord, Command, ElementState, FailedRequest, Outcome, Snapshot, Step, StepObservation,
@@ -11,6 +11,8 @@ use crate::types::{
 pub struct Performed<'a> {
     pub command: &'a Command,
     pub record: &'a ActionRecord,
+    /// The actions that its code performed.
+    pub inner: &'a [ActionRecord],
     pub before: &'a Step,
     /// Only for the last action of a step.
     pub after: Option<&'a StepObservation>,
@@ -20,6 +22,18 @@ impl<'a> Performed<'a> {
     /// `None` for a command that hands over a result.
     pub fn action(&self) -> Option<&'a Action> {
         self.record.action.page_action()
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &'a ActionRecord> + use<'a> {
+        std::iter::once(self.record).chain(self.inner)
+    }
+
+    pub fn is_code(&self) -> bool {
+        matches!(self.action(), Some(Action::Code { .. }))
+    }
+
+    pub fn has_output(&self) -> bool {
+        self.is_code() && self.record.outcome.value.as_ref().is_some_and(|value| !value.to_json()["output"].is_null())
     }
 
     pub fn is_click(&self) -> bool {
@@ -43,7 +57,7 @@ impl<'a> Performed<'a> {
     }
 
     pub fn has_sent(&self) -> bool {
-        !self.record.outcome.effects.sent_requests.is_empty()
+        !self.record.outcome.effects.sent_requests.is_empty() || self.inner.iter().any(ActionRecord::has_written)
     }
 
     /// The model flags a whole step, in which most actions only prepare for one.
@@ -85,9 +99,6 @@ fn is_needed(command: &Command, outcome: &Outcome) -> Result<bool> {
             Err(not_convertible("it depended on a person's answer or on a message"))
         }
         Command::Call { .. } => Err(not_convertible("it called one of its caller's tools")),
-        Command::Page(Action::Upload { .. }) => {
-            Err(not_convertible("it uploaded a file, which belongs to its session"))
-        }
         Command::Page(action) if action.aims_at_point() => {
             Err(not_convertible("it aimed at a point, which cannot be checked"))
         }
@@ -99,16 +110,28 @@ fn is_needed(command: &Command, outcome: &Outcome) -> Result<bool> {
 
 /// The commands to repeat: those that worked, less any attempt that came to nothing and was made again.
 pub fn worth_repeating(steps: &[Step]) -> Result<Vec<Performed<'_>>> {
-    let mut all = Vec::new();
+    // Whether the page is one that only a step which is left out led to.
+    let (mut all, mut is_lost) = (Vec::new(), false);
     for (index, step) in steps.iter().enumerate() {
-        if step.actions.iter().any(|record| matches!(record.action.page_action(), Some(Action::Code { .. }))) {
-            return Err(not_convertible("it has a code step; run the task again with `code: false`"));
-        }
         let first = all.len();
-        for record in step.actions.iter().filter(|record| record.outcome.ok) {
-            let command = record.action.parsed()?;
-            if is_needed(command, &record.outcome)? {
-                all.push(Performed { command, record, before: step, after: None });
+        for records in step.actions.chunk_by(|_, next| next.line.is_some()) {
+            let (record, inner) = (&records[0], &records[1..]);
+            let Ok(command) = record.action.parsed() else { continue };
+            let made = Performed { command, record, inner, before: step, after: None };
+            let has_left = made.records().any(|record| record.outcome.effects.left_page());
+            if !record.outcome.ok && made.is_code() && made.has_sent() {
+                return Err(needs_logic("a code step failed when it had made some of its changes"));
+            }
+            if !record.outcome.ok {
+                is_lost |= made.is_code() && has_left;
+            } else if is_needed(command, &record.outcome)?
+                && (!made.is_code() || !inner.is_empty() || made.has_output())
+            {
+                let opens = |record: &ActionRecord| matches!(record.action.page_action(), Some(Action::Goto { .. }));
+                if std::mem::take(&mut is_lost) && !opens(inner.first().unwrap_or(record)) {
+                    return Err(needs_logic("it went on from where a code step had failed"));
+                }
+                all.push(made);
             }
         }
         let last = all[first..].iter_mut().rfind(|made| made.action().is_some());
@@ -121,10 +144,19 @@ pub fn worth_repeating(steps: &[Step]) -> Result<Vec<Performed<'_>>> {
             && made.came_to_nothing()
             && next.is_some_and(|next| next.aims_like(made))
     };
-    let dropped: Vec<bool> = (0..all.len()).map(is_false_start).collect();
+    let is_first_draft = |index: usize| {
+        all[index].has_output() && all[index].inner.is_empty() && all[index + 1..].iter().any(Performed::has_output)
+    };
+    let dropped: Vec<bool> = (0..all.len()).map(|index| is_false_start(index) || is_first_draft(index)).collect();
     Ok(all.into_iter().zip(dropped).filter(|(_, dropped)| !dropped).map(|(made, _)| made).collect())
 }
 
 pub fn typed_texts<'a>(performed: &[Performed<'a>]) -> Vec<&'a str> {
-    performed.iter().filter_map(Performed::action).flat_map(Action::entered).map(|text| &*text.0).collect()
+    performed
+        .iter()
+        .flat_map(Performed::records)
+        .filter_map(|record| record.action.page_action())
+        .flat_map(Action::entered)
+        .map(|text| &*text.0)
+        .collect()
 }

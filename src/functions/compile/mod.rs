@@ -1,9 +1,10 @@
 //! From what a run did to a program that does the same for other inputs. Nothing here does IO.
 
 mod actions;
-mod conditions;
+mod code;
 mod format_1;
 mod parameters;
+mod picks;
 mod reads;
 mod refusal;
 mod rules;
@@ -12,5 +13,6 @@ mod steps;
 
 pub use format_1::trees_from_text;
 pub use parameters::Parameters;
+pub use picks::{is_chosen_by_judgement, picks_of};
 pub use refusal::not_convertible;
-pub use run::{Recording, compile};
+pub use run::{Recording, Wish, compile, draft, refuse_named_records};

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use regex::{Regex, RegexBuilder};
 use url::Url;
 
-use super::refusal::not_convertible;
+use super::refusal::needs_logic;
 use crate::error::{Error, Result};
 use crate::functions::program::{Inputs, placeholder_of};
 use crate::words::canonical;
@@ -79,6 +79,10 @@ impl<'a> Parameters<'a> {
         self.replace(text, false, |_| true)
     }
 
+    pub fn anywhere_in_any_case(&self, text: &str) -> String {
+        self.replace(text, true, |_| true)
+    }
+
     fn note_given(&mut self, template: String) -> String {
         self.given
             .extend(self.values.keys().map(String::as_str).filter(|name| template.contains(&placeholder_of(name))));
@@ -117,7 +121,7 @@ impl<'a> Parameters<'a> {
         let is_a_result = is_new_link && path.contains(|c: char| matches!(c, '/' | '-' | '_') || c.is_ascii_digit());
         let has_fixed_path = !template.split('?').next().unwrap_or_default().contains("{{");
         if after_input && (is_varied && !template.contains("{{") || is_a_result && has_fixed_path) {
-            return Err(not_convertible(format!("it opened {written}, which would be the same for every input")));
+            return Err(needs_logic(format!("it opened {written}, which would be the same for every input")));
         }
         Ok(template)
     }

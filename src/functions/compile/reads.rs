@@ -1,23 +1,17 @@
 //! Placing a program's reads: which rules run on which page, or else which pages the model extracts from.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::Value;
 
-use super::actions::{Performed, typed_texts, worth_repeating};
-use super::conditions::{filters_rows, wants_head};
-use super::parameters::Parameters;
-use super::refusal::not_convertible;
+use super::actions::Performed;
+use super::picks::pick_of;
+use super::refusal::needs_logic;
 use super::rules::{OutputRules, learned_rules};
 use super::steps::Converter;
 use crate::error::Result;
 use crate::functions::program::{Extraction, Inputs, ProgramStep};
 use crate::json::pointer_step;
 use crate::numbers::readings;
-use crate::types::{
-    Command, Conclusion, Done, Element, ElementState, Learned, Locator, Rule, Selection, Snapshot, Step, Written,
-};
+use crate::types::{Command, Done, Element, ElementState, Learned, Locator, Rule, Selection, Snapshot, Written};
 use crate::words::canonical;
 
 /// The values and whole lists of an output, by JSON pointer.
@@ -29,7 +23,7 @@ fn parts_of(value: &Value) -> Vec<(String, &Value)> {
     inner.collect()
 }
 
-fn texts_of(value: &Value) -> Vec<String> {
+pub fn texts_of(value: &Value) -> Vec<String> {
     match value {
         Value::Array(items) => items.iter().take(200).flat_map(texts_of).collect(),
         Value::Object(fields) => fields.values().flat_map(texts_of).collect(),
@@ -76,22 +70,14 @@ fn pager(between: &[&Performed], steps: &[ProgramStep], last_page: Option<&Snaps
         .target
         .clone()
         .filter(|_| same)
-        .ok_or_else(|| not_convertible("it gathered rows along a path that depends on the rows"))?;
+        .ok_or_else(|| needs_logic("it gathered rows along a path that depends on the rows"))?;
     let leads_on = |control: &Element| {
         control.role == target.role && control.name == target.name && !control.is(ElementState::Disabled)
     };
     if last_page.is_some_and(|page| page.controls().any(|control| leads_on(control))) {
-        return Err(not_convertible("it stopped before the last page of a list, for a reason that cannot be replayed"));
+        return Err(needs_logic("it stopped before the last page of a list"));
     }
     Ok(Some(Locator { row: None, section: None, ..target }))
-}
-
-/// Whether the step's control is named like the way to further rows.
-fn is_pager(step: &ProgramStep) -> bool {
-    static ONWARD: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)next|older|more|weiter|nächste|suivant|siguiente|próxim|次|下一|다음|[›»>→]").unwrap()
-    });
-    step.target.as_ref().is_some_and(|target| ONWARD.is_match(&target.name))
 }
 
 /// The places of the last pages that showed a value or a row which the final page does not.
@@ -106,33 +92,36 @@ fn earlier_pages(parts: &[(String, &Value)], acts: &[&Performed], final_page: &S
     places.filter_map(|place| acts.iter().position(|made| made.before.number == acts[place].before.number)).collect()
 }
 
-/// The program's steps, and how its output is read.
-pub fn steps_of(
-    task: &str,
-    steps: &[Step],
-    conclusion: &Conclusion,
-    inputs: &Inputs,
-    url: &mut String,
-    has_schema: bool,
-) -> Result<(Vec<ProgramStep>, Extraction)> {
-    let performed = worth_repeating(steps)?;
-    let output = conclusion.output.as_ref().filter(|_| has_schema).unwrap_or(&Value::Null);
-    let mut converter = Converter {
-        parameters: Parameters::new(inputs, &typed_texts(&performed))?,
-        conclusion,
-        data: texts_of(output),
-        neutral_page: None,
-    };
-    *url = converter.parameters.in_url(url);
-    let acts: Vec<&Performed> = performed.iter().filter(|made| made.action().is_some()).collect();
-    let deed = acts.iter().copied().rfind(|made| !made.is_passive()).or(acts.last().copied()).filter(|_| !has_schema);
-    let converted =
-        acts.iter().enumerate().map(|(index, made)| converter.step(made, deed.filter(|_| index + 1 == acts.len())));
-    let mut program: Vec<ProgramStep> = converted.collect::<Result<_>>()?;
-    if !has_schema {
-        return Ok((program, Extraction::None));
-    }
+/// What the model last declared of its lists.
+fn selection_of(performed: &[Performed]) -> Option<Selection> {
+    performed.iter().rev().find_map(|made| match made.command {
+        Command::Done(Done { selection, .. }) | Command::Collect { selection, .. } => *selection,
+        _ => None,
+    })
+}
 
+/// Adds the reads to `program`, which has a step for each action. Returns how the output is read, and why if by a model.
+pub fn add_reads(
+    program: &mut Vec<ProgramStep>,
+    performed: &[Performed],
+    converter: &Converter,
+    inputs: &Inputs,
+    declared_before: Option<Selection>,
+) -> Result<(Extraction, Option<String>)> {
+    let (steps, output) = (converter.steps, converter.conclusion.output.as_ref().unwrap_or(&Value::Null));
+    let acts: Vec<&Performed> = performed.iter().filter(|made| made.action().is_some()).collect();
+    let is_from_code = performed.iter().rfind(|made| made.has_output()).is_some_and(|made| {
+        made.record.outcome.value.as_ref().is_some_and(|value| {
+            let given = &value.to_json()["output"];
+            given == output
+                || parts_of(given).iter().any(|(_, part)| part.is_array()) && texts_of(given) == texts_of(output)
+        })
+    });
+    if is_from_code
+        || matches!(performed.last().map(|made| made.command), Some(Command::Done(done)) if done.output == "from code" && !performed.iter().any(gives_rows))
+    {
+        return Ok((Extraction::Code, None));
+    }
     // A read's place is the number of actions before it.
     let place_of = |index: usize| performed[..index].iter().filter(|made| made.action().is_some()).count();
     let (places, givers): (Vec<usize>, Vec<&Performed>) = performed
@@ -146,34 +135,46 @@ pub fn steps_of(
     let parts = parts_of(output);
     let mut pages =
         earlier_pages(&parts, &acts, &steps.last().map(|step| step.observation.tree.clone()).unwrap_or_default());
+    let is_number = |step: &ProgramStep| step.target.as_ref().is_some_and(|target| target.name.parse::<u32>().is_ok());
     // A model that keeps the rows in mind pages through them without handing any over.
     while first > 0
         && !givers.is_empty()
         && pages.contains(&(first - 1))
         && acts[first - 1].is_click()
-        && program[first - 1].target == program[last - 1].target
-        && is_pager(&program[first - 1])
+        && (program[first - 1].target == program[last - 1].target || is_number(&program[first - 1]))
     {
         first -= 1;
     }
-    let last_page = givers.last().map(|made| made.page());
-    let next_page = pager(&acts[first..last], &program[first..last], last_page)?;
-    let was_picked = steps.iter().flat_map(|step| &step.actions).any(|record| {
-        let Ok(Command::Done(Done { selection, .. }) | Command::Collect { selection, .. }) = record.action.parsed()
-        else {
-            return false;
-        };
-        record.outcome.ok && *selection == Some(Selection::Some)
-    });
-    let rules = learned_rules(&parts, &performed, &givers, &converter.parameters, inputs)
-        .filter(|rules| rules.lists.is_empty() || !(was_picked || filters_rows(task, &performed)));
-    let extraction = if rules.is_some() { Extraction::Rules } else { Extraction::Model };
+    let has_pager = |made: &&Performed| {
+        made.record.learned.iter().any(|learned| matches!(learned, Learned::List { has_pager: true, .. }))
+    };
+    let only_turns = acts[first..last]
+        .iter()
+        .all(|made| !made.has_sent() && pick_of(made.record).is_none_or(|pick| pick.records.len() < 12))
+        && last - first < givers.len().max(2) + pages.len();
+    let next_page = if givers.first().is_some_and(has_pager) && only_turns {
+        None
+    } else {
+        pager(&acts[first..last], &program[first..last], givers.last().map(|made| made.page()))?
+    };
+    let selection = selection_of(performed).or(declared_before);
+    let rules =
+        learned_rules(&parts, performed, &givers, &converter.parameters, inputs).and_then(|rules| match selection {
+            _ if rules.lists.is_empty() => Ok(rules),
+            Some(Selection::All) => Ok(rules),
+            Some(_) => Err("the model picked the rows, and rules would give all of them".into()),
+            None => Err("the model did not declare that the task wants every row".into()),
+        });
+    let why_not = rules.as_ref().err().cloned();
+    if why_not.is_some() && acts.iter().any(|made| made.inner.iter().any(|record| record.outcome.effects.left_page())) {
+        return Err(needs_logic("the model copied its output from pages that its code visited"));
+    }
 
     let read = |rules: Vec<Rule>| ProgramStep {
         read: Some(rules.into_iter().map(Written::of).collect()),
         ..ProgramStep::default()
     };
-    let mut reads: Vec<(usize, ProgramStep)> = if let Some(OutputRules { lists, values }) = rules {
+    let mut reads: Vec<(usize, ProgramStep)> = if let Ok(OutputRules { lists, values }) = rules {
         [(first, lists), (acts.len(), values)]
             .into_iter()
             .filter(|(_, rules)| !rules.is_empty())
@@ -187,15 +188,16 @@ pub fn steps_of(
         pages.into_iter().map(|place| (place, read(Vec::new()))).collect()
     };
     if let Some((_, step)) = reads.iter_mut().find(|(place, _)| *place == first) {
-        (step.scroll, step.next_page) = (!givers.is_empty() && next_page.is_none() && !wants_head(task), next_page);
-        let offered_none = |made: &&Performed| {
-            made.record.learned.iter().any(|learned| matches!(learned, Learned::Paging { more_rows: false }))
-        };
-        step.single_page = extraction == Extraction::Model && step.scroll && givers.iter().all(offered_none);
+        let wants_all = !givers.is_empty() && selection != Some(Selection::First);
+        let has_pages = next_page.is_some() || first < last;
+        (step.scroll, step.next_page) = (wants_all && !has_pages, next_page);
+        if why_not.is_some() && wants_all {
+            (step.single_page, step.lists) = (true, converter.lists_of(givers[0]));
+        }
     }
     program.drain(first..last);
     for (place, step) in reads.into_iter().rev() {
         program.insert(if place > first { place - (last - first) } else { place }, step);
     }
-    Ok((program, extraction))
+    Ok((if why_not.is_some() { Extraction::Model } else { Extraction::Rules }, why_not))
 }

@@ -20,14 +20,14 @@ fn with_parameters(mut rule: Rule, parameters: &Parameters) -> Option<Rule> {
     row.is_none_or(|row| PARAMETER.replace(row, "").is_empty()).then_some(rule)
 }
 
-/// `None` unless every part of the output has a rule. `givers` are the commands that handed over rows.
+/// The error says which part of the output has no rule. `givers` are the commands that handed over rows.
 pub fn learned_rules(
     parts: &[(String, &Value)],
     performed: &[Performed],
     givers: &[&Performed],
     parameters: &Parameters,
     inputs: &Inputs,
-) -> Option<OutputRules> {
+) -> Result<OutputRules, String> {
     let rule_of = |made: &Performed, at: &str| {
         made.record.learned.iter().find_map(|learned| match learned {
             Learned::Rule(rule) if rule.at == at => with_parameters((**rule).clone(), parameters),
@@ -36,19 +36,26 @@ pub fn learned_rules(
     };
     let (mut lists, mut values) = (Vec::new(), Vec::new());
     for (at, part) in parts {
+        let lacking = || {
+            let name = if at.is_empty() { "the output" } else { at };
+            format!(
+                "no rule gave back {name} exactly: it was computed, rewritten, empty, nested, or not on the last page"
+            )
+        };
         if part.is_array() {
-            let rules: Vec<Rule> = givers.iter().map(|made| rule_of(made, at)).collect::<Option<_>>()?;
+            let rules: Vec<Rule> =
+                givers.iter().map(|made| rule_of(made, at)).collect::<Option<_>>().ok_or_else(lacking)?;
             let fields: Vec<_> = rules.iter().map(|rule| rule.list.as_ref().map(|list| &list.fields)).collect();
             let are_alike = fields.windows(2).all(|pair| pair[0] == pair[1]);
-            lists.push(rules.into_iter().next().filter(|_| are_alike)?);
+            lists.push(rules.into_iter().next().filter(|_| are_alike).ok_or_else(lacking)?);
         } else {
             // An output may repeat an input, under its name, beside what was read. Any other value has to be read.
             let echoed = inputs
                 .iter()
                 .find(|(name, value)| *part == *value && at.ends_with(&format!("/{name}")) && parts.len() > 1)
                 .map(|(name, _)| Rule { at: at.clone(), input: Some(placeholder_of(name)), value: None, list: None });
-            values.push(performed.last().and_then(|made| rule_of(made, at)).or(echoed)?);
+            values.push(performed.last().and_then(|made| rule_of(made, at)).or(echoed).ok_or_else(lacking)?);
         }
     }
-    Some(OutputRules { lists, values })
+    Ok(OutputRules { lists, values })
 }

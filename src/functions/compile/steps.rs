@@ -3,12 +3,19 @@
 use std::collections::HashSet;
 
 use super::actions::Performed;
+use super::code::{Rewriter, texts_of};
 use super::parameters::Parameters;
+use super::refusal::not_convertible;
 use crate::error::Result;
 use crate::functions::checkpoint::{Checkpoint, shape, statement};
 use crate::functions::program::{ActionTemplate, PARAMETER, ProgramStep};
-use crate::types::{Action, Conclusion, Element, Gone, Line, Locator, Setting, Snapshot, StepObservation, path_of};
+use crate::types::{
+    Action, ActionRecord, Conclusion, Element, File, Gone, KnownList, Learned, Line, Locator, Setting, Snapshot, Step,
+    StepObservation, path_of,
+};
 use crate::words::canonical;
+
+const MOST_LISTS: usize = 8;
 
 /// The least that tells the element from others, and whatever ties it to an input or to a record.
 fn locator_of(element: &Element, setting: &Setting, has_twins: bool, parameters: &Parameters) -> Locator {
@@ -37,6 +44,9 @@ fn locator_of(element: &Element, setting: &Setting, has_twins: bool, parameters:
 
 pub struct Converter<'a> {
     pub parameters: Parameters<'a>,
+    pub task: &'a str,
+    pub steps: &'a [Step],
+    pub files: &'a [File],
     pub conclusion: &'a Conclusion,
     /// The strings of the output, in canonical form.
     pub data: Vec<String>,
@@ -100,7 +110,7 @@ impl<'a> Converter<'a> {
         let text = deed.and_then(|deed| self.confirmation(deed, after));
         let alert =
             made.record.outcome.effects.alerts().filter(|_| deed.is_some()).find_map(|said| self.template_of(said));
-        Some(Checkpoint { path: Some(path), heading, text, alert })
+        Some(Checkpoint { path: Some(path), heading, text, alert, ..Checkpoint::default() })
     }
 
     /// With no output, the words that confirm the last `deed` are all that shows it was done. The last step checks them.
@@ -109,20 +119,109 @@ impl<'a> Converter<'a> {
         if !self.parameters.any_given() {
             self.neutral_page = Some(page);
         }
+        let lists = self.lists_of(made);
+        if let Some(Action::Code { code, .. }) = made.action() {
+            return self.code_step(code, made, lists);
+        }
         let setting = outcome.setting.clone().unwrap_or_default();
-        let target = outcome.target.as_ref().map(|element| {
-            let has_twins = page.controls().filter(|other| other.is_named_like(element)).count() > 1;
-            locator_of(element, &setting, has_twins, &self.parameters)
-        });
+        // A caller's selector may name what no observation lists, such as a hidden file input.
+        let selector =
+            made.action().and_then(|action| action.place().selector).filter(|own| !self.parameters.colours(own));
+        let is_unlisted = |element: &&Element| {
+            (element.role == "clickable" || matches!(made.action(), Some(Action::Upload { .. })))
+                && !page.controls().any(|control| control.is_named_like(element))
+        };
+        let target =
+            outcome.target.as_ref().filter(|element| selector.is_none() || !is_unlisted(element)).map(|element| {
+                let has_twins = page.controls().filter(|other| other.is_named_like(element)).count() > 1;
+                locator_of(element, &setting, has_twins, &self.parameters)
+            });
         let frame_only = Setting { frame: setting.frame, ..Setting::default() };
         let to = outcome.destination.as_ref().map(|element| locator_of(element, &frame_only, false, &self.parameters));
         let action = made.action().map(|action| self.with_parameters(action.clone(), page)).transpose()?;
+        let mut template = action.as_ref().map(|action| ActionTemplate::of(action, target.is_some()));
+        if let Some(Action::Upload { file_ids, .. }) = &action {
+            let names = file_ids.iter().map(|id| {
+                let file = self.files.iter().find(|file| file.id == *id);
+                let file =
+                    file.ok_or_else(|| not_convertible("it uploaded a file that it had downloaded, or that is gone"))?;
+                Ok(self.parameters.give(&file.name))
+            });
+            let names = names.collect::<Result<_>>()?;
+            template = template.map(|template| template.uploading(names));
+        }
         Ok(ProgramStep {
             checkpoint: self.checkpoint(made, target.as_ref(), deed),
             consequential: made.may_be_what_was_flagged(),
-            action: action.map(|action| ActionTemplate::of(&action, target.is_some())),
+            sends: made.has_sent(),
+            each_page: lists.first().is_some_and(|list| !list.partial),
+            action: template,
+            lists,
             target,
             to,
+            ..ProgramStep::default()
+        })
+    }
+
+    pub fn with_inputs(&self, mut list: KnownList) -> KnownList {
+        list.surroundings.iter_mut().for_each(|line| *line = self.parameters.on_page(line));
+        let segments = list.path.split('/').map(|segment| if self.parameters.colours(segment) { "*" } else { segment });
+        KnownList { path: segments.collect::<Vec<_>>().join("/"), ..list.clone() }
+    }
+
+    pub fn lists_of(&self, made: &Performed) -> Vec<KnownList> {
+        let lists = made.record.learned.iter().filter_map(|learned| match learned {
+            Learned::List { list, .. } => Some(self.with_inputs(list.clone())),
+            _ => None,
+        });
+        lists.take(MOST_LISTS).collect()
+    }
+
+    /// The longest run of a quote's words that came after `first`, and that no record had.
+    pub fn confirmation_since(&self, first: &Performed) -> Option<String> {
+        let pages = || self.steps.iter().map(|step| &step.observation.tree);
+        let mut data: Vec<&str> =
+            pages().flat_map(|page| page.records()).flat_map(texts_of).filter(|text| text.len() > 2).collect();
+        data.sort_by_key(|text| std::cmp::Reverse(text.len()));
+        let before = canonical(&first.page().text_without_refs());
+        let quotes =
+            self.conclusion.evidence.iter().map(|found| &found.quote).filter(|quote| !quote.starts_with("sent "));
+        let own_words = |quote: &String| {
+            let general = data.iter().fold(self.parameters.in_any_case(quote), |quote, text| quote.replace(text, "\n"));
+            let general = PARAMETER.replace_all(&general, "\n").into_owned();
+            let pieces = general.split(|c: char| c == '\n' || c.is_numeric()).map(str::trim);
+            pieces.max_by_key(|piece| piece.len()).filter(|piece| piece.len() > 3).map(str::to_owned)
+        };
+        quotes.filter_map(own_words).find(|words| !before.contains(&canonical(words)))
+    }
+
+    fn code_step(&mut self, source: &str, made: &Performed<'a>, lists: Vec<KnownList>) -> Result<ProgramStep> {
+        let (page, files) = (&made.before.observation, self.files);
+        let mut rewriter = Rewriter {
+            source,
+            parameters: &mut self.parameters,
+            page,
+            files,
+            constants: Vec::new(),
+            numbers: Vec::new(),
+        };
+        let code = rewriter.rewrite()?;
+        let earlier = self.steps.iter().take_while(|step| step.number <= made.before.number);
+        rewriter.refuse_records(self.task, earlier.map(|step| &*step.observation.tree))?;
+        let mut url = page.url.clone();
+        let has_stayed = made.inner.iter().any(|ActionRecord { outcome, .. }| {
+            let has_stayed = outcome.effects.has_stayed_on(&url);
+            outcome.effects.navigation.iter().for_each(|to| url = to.url.clone());
+            has_stayed
+        });
+        let confirmation = self.confirmation_since(made);
+        let checkpoint = Checkpoint { confirmation, leaves_forms: !has_stayed, ..Checkpoint::default() };
+        Ok(ProgramStep {
+            action: Some(ActionTemplate::code(&code)),
+            consequential: made.before.consequential,
+            sends: made.has_sent(),
+            checkpoint: made.has_sent().then_some(checkpoint),
+            lists: lists.into_iter().map(|list| self.with_inputs(list)).collect(),
             ..ProgramStep::default()
         })
     }

@@ -1,228 +1,162 @@
 // A function exported from Errand. Run it with its inputs as JSON: npx tsx script.mts '{"name": "value"}'
 //
 // It needs playwright-core. CHROMIUM names a browser other than Playwright's own, and VAULT_PASSWORD and the like stand
-// in for {{vault.password}}. Where the function needs a model to extract, the output is the text of its pages.
+// in for {{vault.password}}. A file input is a path, and downloads are saved in the working folder. Where the function
+// needs a model to extract, the output is the text of its pages.
 
-import { chromium, type Locator, type Page, type Request } from "playwright-core";
+import { basename } from "node:path";
+import { chromium, selectors, type Download, type Locator, type Page, type Request } from "playwright-core";
 
-const PARAMETERS: Record<string, string> = {}; // filled in on export
+/** The default of each input, or null if it must be given. */
+const INPUTS: Fields = {}; // filled in on export
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- steps are plain JSON
 type Fields = Record<string, any>;
 
-async function steps(flow: Flow): Promise<void> {
-  void flow; // the steps go here
+async function steps(page: Page, inputs: Fields, errand: Errand): Promise<void> {
+  void [page, inputs, errand]; // the steps go here
 }
 
-class Flow {
-  page: Page;
-  inputs: Record<string, string>;
-  result: Fields = { output: null };
-  earlierReading: string | null = null;
-  dialogAnswer: Fields = {};
-  alerts: string[] = [];
-  failures: string[] = [];
-  unanswered = new Set<Request>();
+export function secret(name: string): string {
+  if (!process.env[name]) throw new Error(`set ${name}`);
+  return process.env[name];
+}
 
-  constructor(page: Page, inputs: Record<string, string>) {
-    const names = (fields: object) => Object.keys(fields).sort().join(", ");
-    if (names(inputs) !== names(PARAMETERS)) throw new Error(`the inputs are [${names(PARAMETERS)}]`);
-    [this.page, this.inputs] = [page, inputs];
+/** What RUNTIME defines in each page. */
+declare const errand: Fields;
+
+/** Passes calls on to RUNTIME, which does the finding, checking and reading in the page. */
+class Errand {
+  page: Page;
+  output: unknown = null;
+  reply: Fields = {};
+  alerts: string[] = [];
+  writes: Request[] = [];
+  downloads: Download[] = [];
+
+  constructor(page: Page) {
+    this.page = page;
     page.context().on("page", (opened) => (this.page = opened));
     page.context().on("dialog", (dialog) => {
-      const { accept, text } = this.dialogAnswer;
-      this.dialogAnswer = {};
+      const { accept, text } = this.reply;
+      this.reply = {};
       this.alerts.push(dialog.message());
-      return accept ? dialog.accept(text) : dialog.dismiss();
+      // A code step may have answered it already.
+      setTimeout(() => (accept ? dialog.accept(text) : dialog.dismiss()).catch(() => {}));
     });
-    page.context().on("request", (request) => {
-      const isOwn = new URL(request.url()).host === new URL(this.page.url()).host;
-      if (isOwn && ["fetch", "xhr"].includes(request.resourceType()) && request.method() !== "GET")
-        this.unanswered.add(request);
-    });
-    page.context().on("response", (response) => this.answered(response.request(), response.status() >= 400));
-    page
-      .context()
-      .on("requestfailed", (request) => this.answered(request, request.failure()?.errorText !== "net::ERR_ABORTED"));
+    page.context().on("request", (request) => request.method() !== "GET" && this.writes.push(request));
+    page.on("download", (download) => this.downloads.push(download));
   }
 
-  answered(request: Request, failed: boolean): void {
-    if (this.unanswered.delete(request) && failed) this.failures.push(`${request.method()} ${request.url()}`);
+  async answer(reply: Fields): Promise<void> {
+    this.reply = reply;
   }
 
-  async waitUntil(isDone: () => unknown, seconds: number): Promise<void> {
-    for (let tries = 0; tries < seconds * 10 && !(await isDone()); tries++) await this.page.waitForTimeout(100);
+  find(role: string, name: string, place: Fields = {}): Locator {
+    const scope = place.frame ? this.page.frameLocator("iframe") : this.page;
+    return scope.locator(`errand=${JSON.stringify({ role, name, ...place })}`);
   }
 
-  async finish(): Promise<void> {
-    await this.page.evaluate(inPage("refuseErrorPage"));
-    await this.waitUntil(() => !this.unanswered.size, 8);
-    if (this.failures.length) throw new Error(`the request ${this.failures[0]} failed`);
+  async tab(tab: string | null): Promise<Page> {
+    const pages = this.page.context().pages();
+    return (this.page = tab ? pages[Number(tab.slice(1)) - 1] : ((await this.page.opener()) ?? pages[0]));
   }
 
-  /** A page may go on showing its earlier values for a while after it is asked for others. */
-  async note(rules: Fields[]): Promise<void> {
-    this.earlierReading = await this.page.evaluate(inPage<string | null>("reading"), this.fill(rules));
+  async select(field: Locator, value: string | string[]): Promise<void> {
+    if ((await field.evaluate((field) => field.localName)) === "select") return void (await field.selectOption(value));
+    await field.click();
+    for (const label of [value].flat())
+      await this.page.getByText(label, { exact: true }).filter({ visible: true }).last().click();
   }
 
-  async expect(conditions: Fields): Promise<void> {
-    await this.page.waitForFunction(inPage("meets"), this.fill(conditions), { timeout: 10_000 });
-  }
-
-  fill<T>(template: T): T {
-    return JSON.parse(JSON.stringify(template), (key, value) => {
-      if (typeof value !== "string" || ["expression", "selector", "items", "url_matches"].includes(key)) return value;
-      return value.replace(/\{\{(vault\.)?(\w+)\}\}/g, (whole, vault, name) => {
-        if (vault && key !== "value") return whole;
-        const text = vault ? process.env[`VAULT_${name.toUpperCase()}`] : (this.inputs[name] ?? whole);
-        if (text === undefined) throw new Error(`set VAULT_${name.toUpperCase()}`);
-        return key === "url" && whole !== value ? encodeURIComponent(text) : text;
-      });
-    });
-  }
-
-  async matches(template: Fields): Promise<Locator[]> {
-    const target = this.fill(template);
-    const { role, name } = target;
-    const found: Locator[] = [];
-    for (const frame of "frame" in target ? this.page.frames().slice(1) : [this.page.mainFrame()]) {
-      let every = frame.getByRole(role, name ? { name, exact: true } : {});
-      if (["date", "time", "color"].includes(role)) every = frame.getByLabel(name, { exact: true });
-      if (["clickable", "scrollable"].includes(role))
-        every = name ? frame.getByText(name, { exact: true }) : frame.locator("*");
-      let indexes: number[] = await every.evaluateAll(inPage("narrow"), target);
-      if (!indexes.length) indexes = await (every = frame.locator("*")).evaluateAll(inPage("narrowAsListed"), target);
-      found.push(...indexes.map((index) => every.nth(index)));
-    }
-    return found;
-  }
-
-  async only(target: Fields): Promise<Locator> {
-    await this.waitUntil(async () => (await this.matches(target)).length, 5);
-    const found = await this.matches(target);
-    if (found.length !== 1) throw new Error(`${found.length} elements fit ${JSON.stringify(this.fill(target))}`);
-    return found[0];
-  }
-
-  async answer(dialog: Fields): Promise<void> {
-    this.dialogAnswer = this.fill(dialog);
-  }
-
-  async act(template: Fields, target?: Fields, to?: Fields): Promise<void> {
-    const [action, page] = [this.fill(template), this.page];
-    this.alerts = [];
-    const element = target ? await this.only(target) : page.locator(action.selector ?? "body");
-    if (target) await (await element.evaluateHandle(inPage<Element>("hoverHost"))).asElement()?.hover();
-    const actions: Record<string, () => Promise<unknown>> = {
-      goto: () => page.goto(action.url),
-      new_tab: async () => (await page.context().newPage()).goto(action.url),
-      back: () => page.goBack(),
-      forward: () => page.goForward(),
-      reload: () => page.reload(),
-      switch_tab: async () => (this.page = page.context().pages()[Number(action.tab.replace("t", "")) - 1]),
-      close_tab: async () => {
-        this.page = (await page.opener()) ?? page.context().pages()[0];
-        await page.close();
-      },
-      click: () => element.click({ button: action.button, clickCount: action.count, modifiers: action.modifiers }),
-      hover: () => element.hover(),
-      drag: async () => element.dragTo(await this.only(to ?? {})),
-      fill: async () => {
-        await element.fill(action.value);
-        if (action.submit) await element.press("Enter");
-      },
-      select: async () => {
-        if (action.remove) throw new Error("an exported script cannot take a choice out of a picker");
-        if ((await element.evaluate((found) => found.localName)) === "select")
-          return element.selectOption(action.value);
-        await element.click();
-        for (const name of [action.value].flat()) {
-          const option = page.getByRole("option", { name, exact: true }).or(page.getByText(name, { exact: true }));
-          await option.filter({ visible: true }).last().click();
-        }
-      },
-      check: async () => {
-        const checked = action.checked ?? true;
-        if (await element.evaluate((found) => found.matches("input, [aria-checked]")))
-          return element.setChecked(checked);
-        if ((await element.evaluate(inPage("checkedOf"))) !== checked) await element.click();
-      },
-      press: () => (target ? element : page.keyboard).press(action.key),
-      scroll: async () => {
-        if (target) await element.hover();
-        const amount = (action.amount ?? 600) * (["up", "left"].includes(action.direction) ? -1 : 1);
-        await (["left", "right"].includes(action.direction)
-          ? page.mouse.wheel(amount, 0)
-          : page.mouse.wheel(0, amount));
-      },
-      wait: () => {
-        const text = typeof action.gone === "string" ? action.gone : action.text;
-        if (!text && !action.selector) return page.waitForTimeout(action.ms);
-        return (text ? page.getByText(text) : element).first().waitFor({ state: action.gone ? "hidden" : "visible" });
-      },
-      evaluate: () => page.evaluate(action.expression),
-    };
-    await actions[action.type]();
-    await this.page.waitForLoadState();
+  async setChecked(box: Locator, checked: boolean): Promise<void> {
+    if ((await box.evaluate((box) => errand.checkedOf(box))) !== checked) await box.click();
   }
 
   async check(checkpoint: Fields): Promise<void> {
-    await this.page.waitForFunction(inPage("holds"), this.fill(checkpoint), { timeout: 10_000 });
-    const { alert } = this.fill(checkpoint);
-    if (!alert) return;
-    await this.waitUntil(() => this.alerts.length, 10);
-    if (!(await this.page.evaluate(inPage("wasAlerted"), { said: this.alerts, alert })))
-      throw new Error(`no alert said ${JSON.stringify(alert)}`);
+    await this.page.waitForFunction((wanted) => errand.holds(wanted), checkpoint);
+    if (!checkpoint.alert) return;
+    if (!this.alerts.length) await this.page.context().waitForEvent("dialog");
+    await this.page.evaluate((given) => errand.checkAlert(given), { ...checkpoint, said: this.alerts });
   }
 
-  async read(rules: Fields[], nextPage?: Fields | null, scroll = false, singlePage = false): Promise<void> {
-    const earlier = this.earlierReading;
-    this.earlierReading = null;
-    if (earlier)
-      await this.waitUntil(async () => (await this.page.evaluate(inPage("reading"), this.fill(rules))) !== earlier, 10);
-    for (;;) {
+  async expect(conditions: Fields): Promise<void> {
+    await this.page.waitForFunction((wanted) => errand.meets(wanted), conditions);
+  }
+
+  async note(rules: Fields[]): Promise<void> {
+    await this.page.evaluate((rules) => errand.note(rules), rules);
+  }
+
+  async turn(text: string): Promise<void> {
+    await this.page.locator("errand=next").click();
+    await this.page.waitForFunction((text) => document.body.innerText !== text, text);
+  }
+
+  async read(step: Fields): Promise<void> {
+    for (let state: Fields = { output: this.output }; ; await this.turn(state.text)) {
       await this.page.waitForLoadState("networkidle");
-      await this.page.evaluate(inPage("refuseErrorPage"));
-      const loading: Fields = { rules: this.fill(rules), last: null, patience: 3000 };
-      do loading.last = scroll && (await this.page.evaluate(inPage("scrollForRows"), loading));
-      while (loading.last);
-      const text = await this.page.innerText("body");
-      const { values } = rules.length
-        ? await this.page.evaluate(inPage<Fields>("applyRules"), this.fill(rules))
-        : { values: [[text]] };
-      for (const [index, value] of values.entries()) {
-        const path = `output${rules[index]?.at ?? ""}`
-          .split("/")
-          .map((part) => part.replaceAll("~1", "/").replaceAll("~0", "~"));
-        const key = path.pop() ?? "";
-        const place = path.reduce((parent, name) => (parent[name] ??= {}), this.result);
-        place[key] = Array.isArray(value) ? [...(place[key] ?? []), ...value] : value;
-      }
-      const [more] = nextPage ? await this.matches(nextPage) : [];
-      if (!more || !(await more.isEnabled())) {
-        if ((nextPage || singlePage) && (await this.page.evaluate(inPage("offersMoreRows"))))
-          throw new Error("the list goes on over pages that this script cannot reach");
-        return;
-      }
-      await more.click();
-      await this.page.waitForFunction((before) => document.body.innerText !== before, text);
+      state = await this.page.evaluate(([step, state]) => errand.read(step, state), [step, state]);
+      this.output = state.output;
+      if (!state.next) return;
     }
   }
+
+  /** Runs a code step, whose page also has `records` and `eachRecord`. */
+  async code(lists: Fields[], step: (page: Page, output: (value: unknown) => void) => Promise<void>): Promise<void> {
+    const [page, goto, writes] = [this.page, this.page.goto.bind(this.page), this.writes];
+    const list = async () => {
+      await page.waitForLoadState("networkidle");
+      const { records, items, next, text, has_more } = await page.evaluate((lists) => errand.list(lists), lists);
+      for (const [index, record] of records.entries())
+        Object.defineProperty(record, "row", { value: page.locator(items).filter({ visible: true }).nth(index) });
+      return { records, has_more, is_addressable: true, turn: next ? () => this.turn(text) : undefined };
+    };
+    let looks = 0;
+    // Any visit may have acted.
+    const counts = {
+      get actions() {
+        return looks++;
+      },
+      get writes() {
+        return writes.length;
+      },
+    };
+    Object.assign(page, {
+      goto: (url: string) => goto(new URL(url, page.url()).href),
+      records: async () => (await list()).records,
+      eachRecord: (visit: () => unknown) => eachRecord({ list, url: () => page.url(), goto, counts }, visit),
+    });
+    await step(page, (value) => (this.output = value));
+  }
+
+  async finish(downloads: number): Promise<void> {
+    await this.page.evaluate(() => errand.refuseErrorPage());
+    for (const request of this.writes) {
+      const status = (await request.response())?.status() ?? 0;
+      if (["fetch", "xhr"].includes(request.resourceType()) && status >= 400)
+        throw new Error(`${request.method()} ${request.url()} answered with status ${status}`);
+    }
+    while (this.downloads.length < downloads) await this.page.waitForEvent("download");
+    for (const download of this.downloads) await download.saveAs(basename(download.suggestedFilename()));
+  }
 }
 
-function inPage<T>(name: string): (...given: unknown[]) => T {
-  return new Function("first", "second", `${IN_PAGE}\nreturn errand.default.${name}(first, second);`) as (
-    ...given: unknown[]
-  ) => T;
-}
+import { eachRecord } from "../../sandbox/each_record.js"; // written out on export
 
-const IN_PAGE = ""; // filled in on export
+const RUNTIME = ""; // filled in on export
 
+const inputs = { ...INPUTS, ...JSON.parse(process.argv[2] ?? "{}") };
+if (Object.entries(inputs).some(([name, value]) => !(name in INPUTS) || value === null))
+  throw new Error(`the inputs are [${Object.keys(INPUTS).join(", ")}]`);
+await selectors.register("errand", `(() => { ${RUNTIME}; return errand.default.selectorEngine })()`);
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
 try {
-  const flow = new Flow(await (await browser.newContext()).newPage(), JSON.parse(process.argv[2] ?? "{}"));
-  await steps(flow);
-  await flow.finish();
-  console.log(JSON.stringify(flow.result.output));
+  const context = await browser.newContext();
+  await context.addInitScript(`(() => { ${RUNTIME}; window.errand = errand.default })()`);
+  context.setDefaultTimeout(10_000);
+  const helper = new Errand(await context.newPage());
+  await steps(helper.page, inputs, helper);
+  console.log(JSON.stringify(helper.output));
 } finally {
   await browser.close();
 }

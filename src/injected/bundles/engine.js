@@ -347,7 +347,12 @@ length:name.length}))));return found.filter(({at:at2})=>at2>=0).sort((one,other)
 const numbers=text.match(/\d+/g)?.map(Number)??[];const fits2=order=>order.every((part,index)=>numbers[index]===day[part]||part==="year"&&numbers[index]===day.year%
 100);const words=text.match(/\p{L}{3,}/gu)??[];const month=words.map(word=>monthNamedIn(word,languages)).findLast(Boolean);if(month)return month===day.month&&(fits2(
 ["day","year"])||fits2(["year","day"])||numbers.join()===String(day.day))?"yes":"no";if(numbers[0]>31||format)return fits2(numbers[0]>31?["year","month","day"]:
-format?.order??[])?"yes":"no";if(!fits2(["day","month","year"])&&!fits2(["month","day","year"]))return"no";return day.day>12||day.day===day.month?"yes":"either"}function datePartsOf(element){const groups=element.matches("[role=spinbutton]")?nearestAncestors(element,4):element.matches("input:not([aria-hidden=true]), text\
+format?.order??[])?"yes":"no";if(!fits2(["day","month","year"])&&!fits2(["month","day","year"]))return"no";return day.day>12||day.day===day.month?"yes":"either"}
+function dayIn(text,dayFirst){const bare2=text.replace(/\d\d?:\d\d(:\d\d)?/g," ");const numbers=bare2.match(/\d+/g)??[];const at=numbers.findIndex(number=>number.
+length===4);const rest=numbers.filter((_,index)=>index!==at).map(Number);let[month,day]=rest;if(rest.length===1){const months=(bare2.match(/\p{L}{3,}/gu)??[]).map(
+word=>monthNamedIn(word,[]));[month,day]=[months.findLast(Boolean)??NaN,rest[0]]}else if(at===2&&(dayFirst??month>12))[month,day]=[day,month];else if(at===2&&dayFirst===
+void 0&&day<=12&&day!==month)return void 0;const date=new Date(Date.UTC(Number(numbers[at]),month-1,day));const isDay=rest.length<=2&&date.getUTCMonth()===month-
+1;return isDay?date.toISOString().slice(0,10):void 0}function datePartsOf(element){const groups=element.matches("[role=spinbutton]")?nearestAncestors(element,4):element.matches("input:not([aria-hidden=true]), text\
 area, [contenteditable]")?[]:[element,...nearestAncestors(element,1)];const parts=groups.map(group=>[...group.querySelectorAll("[role=spinbutton]")].filter(isDisplayed)).
 find(found=>found.length>=3)??[];const half=parts.length===6?parts.indexOf(element)>=3?parts.slice(3):parts.slice(0,3):parts.slice(0,3);const upTo=fits2=>half.find(
 part=>fits2(Number(part.ariaValueMax)));const[day,month,year]=[upTo(most=>most>=28&&most<=31),upTo(most=>most===12),upTo(most=>most>999)];return day&&month&&year?
@@ -975,33 +980,33 @@ face)}:[]});if(stoodFor.length)return stoodFor;const rect=rectOf(hidden).height?
 ...bare(control),plain:" ",onHover:true,rect}))}var areaControls=image=>areasOf(image).map(area=>({...bare(area),plain:` ${readableName(area,"link")} `}));function isNameOfControl(label){
 const{control}=label;const named2=control&&!control.ariaLabel&&!control.hasAttribute("aria-labelledby")&&surfaceOf(control);return Boolean(named2)&&label.textContent.
 length-(label.querySelector("select")?.textContent.length??0)<SHOWN_NAME}var BY_ROLE=new Map(Object.entries({dialog:"dialog",alertdialog:"dialog",alert:"alert",form:"form",table:"table",grid:"table",treegrid:"table",list:"list",feed:"\
-list",row:"record",listitem:"record",article:"record"}));var BY_TAG=new Map(Object.entries({form:"form",table:"table",ul:"list",ol:"list",menu:"list"}));var columnsOf=memoized(
-table=>{const row=headerRowOf(table);const cells=[...row?contentsOf(row):[]].filter(cell=>cell instanceof Element).slice(0,200).filter(isShown);return cells.map(
-cell=>({row,label:visibleText(cell,80),rect:rectOf(cell)}))});function containerFor(element,role,outer,control){const isUnit=()=>control?.title!==void 0&&control.
-role!=="dropzone"||(!role||role==="link")&&(!control||control.isOpen)&&isCard(element);const own=(role?BY_ROLE.get(role):BY_TAG.get(tagOf(element)))??(isUnit()?
-"record":void 0);if(own!=="record")return own?{role:own,element,parent:outer}:outer;if(outer.role==="table"&&columnsOf(outer.element)[0]?.row===element)return outer;
-if(outer.role==="table"||outer.role==="list")return{role:own,element,parent:outer};const holder=parentOf(element)??element;if(outer.cards?.element!==holder)outer.
-cards={role:"list",element:holder,parent:outer};return{role:own,element,parent:outer.cards}}function holdsData(list){const items=[];for(let item=list.firstElementChild,
-steps=0;item&&items.length<3&&steps<12;item=item.nextElementSibling,steps++){if((isRecord(item)||isCard(item))&&isShown(item))items.push(item)}if(items.length<2)
-return false;const[first,second]=items.map(rectOf);if(list.matches("ul, ol, [role=list]"))return first.height>80||first.top!==second.top&&!list.closest(`${SET_APART}\
-, li`);const isRow=item=>rectOf(item).height<innerHeight&&!item.querySelector("label, h1, h2");return items.length>2&&!list.closest(SET_APART)&&items.every(isRow)&&
-shownLines(items[0]).length>1}function headOf({role,element}){if(role!=="table"&&role!=="list"||isRoot(element)||listingOf(element,roleOf(element)))return null;
-const isData=role==="table"?!element.querySelector("table")&&!element.matches("[role=presentation], [role=none]"):holdsData(element);return isData?{element,role,
-readable:nameOf(element,role),plain:"",isOpen:false}:null}function columnAt(rect,{parent:table}){if(table?.role!=="table")return void 0;const[columns,middle]=[columnsOf(
-table.element),rect.x+rect.width/2];const isAbove=header=>header.rect.left<=middle&&middle<header.rect.right&&rect.width<header.rect.width+2;const index=columns.
-findIndex(isAbove);return index>=0&&index===columns.findLastIndex(isAbove)?index:void 0}function numberOf(container,numbered){if(!container?.parent)return void 0;
-if(!numbered.has(container)){numberOf(container.parent,numbered);numbered.set(container,numbered.size)}return numbered.get(container)}var exportContainers=numbered=>[
-...numbered.keys()].map(({role,element,parent,emphasis})=>({role,emphasis,parent:numberOf(parent,numbered),columns:role==="table"?columnsOf(element).map(({label})=>label):
-void 0}));var APART="\u2029";var isControl2=part=>typeof part!=="string"&&"element"in part;var controlsOf=line=>line.spans.flatMap(span=>span.parts.filter(isControl2));var wordsOf=line=>line.
+list",row:"record",listitem:"record",article:"record"}));var BY_TAG=new Map(Object.entries({form:"form",table:"table",ul:"list",ol:"list",menu:"list"}));var knownRecords={
+selector:""};var columnsOf=memoized(table=>{const row=headerRowOf(table);const cells=[...row?contentsOf(row):[]].filter(cell=>cell instanceof Element).slice(0,200).
+filter(isShown);return cells.map(cell=>({row,label:visibleText(cell,80),rect:rectOf(cell)}))});function containerFor(element,role,outer,control){const isUnit=()=>knownRecords.
+selector!==""&&element.matches(knownRecords.selector)||control?.title!==void 0&&control.role!=="dropzone"||(!role||role==="link")&&(!control||control.isOpen)&&isCard(
+element);const own=(role?BY_ROLE.get(role):BY_TAG.get(tagOf(element)))??(isUnit()?"record":void 0);if(own!=="record")return own?{role:own,element,parent:outer}:
+outer;if(outer.role==="table"&&columnsOf(outer.element)[0]?.row===element)return outer;if(outer.role==="table"||outer.role==="list")return{role:own,element,parent:outer};
+const holder=parentOf(element)??element;if(outer.cards?.element!==holder)outer.cards={role:"list",element:holder,parent:outer};return{role:own,element,parent:outer.
+cards}}function holdsData(list){const items=[];for(let item=list.firstElementChild,steps=0;item&&items.length<3&&steps<12;item=item.nextElementSibling,steps++){
+if((isRecord(item)||isCard(item))&&isShown(item))items.push(item)}if(items.length<2)return false;const[first,second]=items.map(rectOf);if(list.matches("ul, ol, \
+[role=list]"))return first.height>80||first.top!==second.top&&!list.closest(`${SET_APART}, li`);const isRow=item=>rectOf(item).height<innerHeight&&!item.querySelector(
+"label, h1, h2");return items.length>2&&!list.closest(SET_APART)&&items.every(isRow)&&shownLines(items[0]).length>1}function headOf({role,element}){if(role!=="t\
+able"&&role!=="list"||isRoot(element)||listingOf(element,roleOf(element)))return null;const isData=role==="table"?!element.querySelector("table")&&!element.matches(
+"[role=presentation], [role=none]"):holdsData(element);return isData?{element,role,readable:nameOf(element,role),plain:"",isOpen:false}:null}function columnAt(rect,{
+parent:table}){if(table?.role!=="table")return void 0;const[columns,middle]=[columnsOf(table.element),rect.x+rect.width/2];const isAbove=header=>header.rect.left<=
+middle&&middle<header.rect.right&&rect.width<header.rect.width+2;const index=columns.findIndex(isAbove);return index>=0&&index===columns.findLastIndex(isAbove)?
+index:void 0}function numberOf(container,numbered2){if(!container?.parent)return void 0;if(!numbered2.has(container)){numberOf(container.parent,numbered2);numbered2.
+set(container,numbered2.size)}return numbered2.get(container)}var exportContainers=numbered2=>[...numbered2.keys()].map(({role,element,parent,emphasis})=>({role,
+emphasis,parent:numberOf(parent,numbered2),columns:role==="table"?columnsOf(element).map(({label})=>label):void 0}));var APART="\u2029";var isControl2=part=>typeof part!=="string"&&"element"in part;var controlsOf=line=>line.spans.flatMap(span=>span.parts.filter(isControl2));var wordsOf=line=>line.
 spans.map(span=>span.words).join(APART);function exportControl(control,ref){const described=describeAs(control,ref);const repeats=control.isNamedByParts&&!givenName(
 control.element)&&control.readable===nameOf(control.element,control.role)&&control.readable!==control.element.getAttribute("title");described.name=repeats&&control.
 element.textContent.trim()?"":clip(described.name,control.isOpen&&!control.title?60:SHOWN_NAME);return described}function exportSpan({parts,words,cell},nextRef){
 const exported=[];for(const part of parts){const last=exported.at(-1);if(isControl2(part))exported.push({control:exportControl(part,nextRef())});else if(typeof part!==
 "string")exported.push(part);else if(last?.text===void 0)exported.push({text:part});else last.text+=part}const isPlain=exported.length===1&&exported[0].text===words;
-return{parts:exported,words:isPlain?void 0:words,cell}}function exportLines(lines,numbered,sight){const refs=refsOf(lines.flatMap(line=>line.gap?[]:controlsOf(line)),
-sight);let given=0;const nextRef=()=>refs[given++];return lines.map((line,mark)=>{const[distance,container]=[Math.round(line.distance),numberOf(line.container,numbered)];
-if(line.gap)return{distance,mark,container,gap:true};if(line.frame)return{distance,mark,container,frame:describeFrame(line.frame)};return{distance,mark,container,
-lead:line.lead,spans:line.spans.map(span=>exportSpan(span,nextRef))}})}var LINE_SIZE=400;function addressSize(link){const written2=link.getAttribute("href")??"#";return/^(#$|javascript:)/.test(written2)?0:5+Math.min(100,written2.replace(
+return{parts:exported,words:isPlain?void 0:words,cell}}function exportLines(lines,numbered2,sight){const refs=refsOf(lines.flatMap(line=>line.gap?[]:controlsOf(
+line)),sight);let given=0;const nextRef=()=>refs[given++];return lines.map((line,mark)=>{const[distance,container]=[Math.round(line.distance),numberOf(line.container,
+numbered2)];if(line.gap)return{distance,mark,container,gap:true};if(line.frame)return{distance,mark,container,frame:describeFrame(line.frame)};return{distance,mark,
+container,lead:line.lead,spans:line.spans.map(span=>exportSpan(span,nextRef))}})}var LINE_SIZE=400;function addressSize(link){const written2=link.getAttribute("href")??"#";return/^(#$|javascript:)/.test(written2)?0:5+Math.min(100,written2.replace(
 /^(https?:)?\/\/[^/]*|^[./]+/,"").length)}function sizeOf(part){if(typeof part==="string")return part.length;if("note"in part)return part.note.length;if(!isControl2(
 part))return"image"in part?part.image.length+10:16;return part.role.length+Math.min(part.readable.length,120)+14+(part.role==="link"?addressSize(part.element):0)}
 var LineWriter=class{constructor(band,limit){this.band=band;this.room=limit;this.screen=innerHeight;this.lines=[];this.line=null;this.lead=void 0;this.container=
@@ -1148,19 +1153,7 @@ ref}){const element=elementOf(ref);const path=[element,...nearestAncestors(eleme
 stop.abort();Object.assign(dropping,{stop:new AbortController,isWelcome:false,isTargeted:false,isDropped:false});const{signal}=dropping.stop;addEventListener("d\
 ragover",event=>{watchAcceptance(event,signal,()=>dropping.isTargeted=true);setTimeout(()=>dropping.isWelcome||=event.defaultPrevented)},{capture:true,signal});
 addEventListener("drop",()=>dropping.isDropped=true,{capture:true,signal});addEventListener("drop",event=>event.preventDefault(),{signal})}async function dropWelcome(){
-await nextFrame();await nextTask();return{welcome:dropping.isWelcome,targeted:dropping.isTargeted,dropped:dropping.isDropped}}function placeIn(line,wanted){const controls2=controlsOf(line);const tiers=matchTiers(controls2,control=>control.readable,wanted);const named2=tiers.flat()[0]??
-controls2.find(control=>containsText(control.plain,wanted));if(named2)return named2.element;const start=line.mark.node instanceof Element?line.mark.node:parentOf(
-line.mark.node);const block=(line.lead==="row"?line.container?.element:void 0)??start;const text=block&&[...descendants(block,isDrawn)].find(node=>node instanceof
-Text&&containsText(node.data,wanted));return text&&parentOf(text)||(controls2[0]?.element??start)}function findText({text}){const wanted=fold(text);const lines=everyLine();
-const texts=lines.map(line=>fold([wordsOf(line),...controlsOf(line).map(control=>control.plain.trim()?"":control.readable)].join(" ")));const holds=index=>{const at=`${texts[index]}\
- ${texts[index+1]??""}`.indexOf(wanted);return at>=0&&at<texts[index].length};const matches=lines.filter((_,index)=>holds(index));const shown=matches.slice(0,20);
-const exported=exportLines(shown,new Map,"some").map((line,index)=>{const place=placeIn(shown[index],wanted);return{...line,place:place?describe(place).ref:void 0}});
-return{total:matches.length,lines:exported}}function showsWords({text,whole}){const lines=everyLine();return holdsWords(lines.map(wordsOf).join(" "),text,whole)}var LONGEST_HTML=24e6;function gridHtml(rows){const grid=rows.map(()=>[]);for(const[top2,cells]of rows.entries()){let column=0;for(const{html,across,down}of cells){
-while(grid[top2][column]!==void 0)column++;for(const row of grid.slice(top2,top2+down))for(let step=0;step<across;step++)row[column+step]=step?"":html}}const width=grid.
-reduce((widest,row)=>Math.max(widest,row.length),0);if(width*grid.length>LONGEST_HTML/10)throw new Refusal("page_too_large","a table has more than 2.4 million c\
-ells");const line=(row,tag)=>`<tr>${Array.from({length:width},(_,index)=>`<${tag}>${row[index]??""}</${tag}>`).join("")}</tr>`;const head=rows[0]?.every(cell=>cell.
-header||!cell.html.trim())?grid.shift():[];return width?`<table><thead>${line(head??[],"th")}</thead><tbody>${grid.map(row=>line(row,"td")).join("")}</tbody></t\
-able>`:""}function linesByRecord(){const records=new Map;for(const line of everyLine()){for(let container=line.container;container;container=container.parent){if(container.
+await nextFrame();await nextTask();return{welcome:dropping.isWelcome,targeted:dropping.isTargeted,dropped:dropping.isDropped}}function linesByRecord(){const records=new Map;for(const line of everyLine()){for(let container=line.container;container;container=container.parent){if(container.
 role==="record")records.set(container,records.get(container)??[]).get(container).push(line)}}return records}function cellValue({words,parts}){const[control]=parts.
 filter(isControl2);return squeeze(words.replaceAll(APART," "))||(control?checkedOf(control.element)??valueOf(control.element):"")||""}function read2({element,parent,
 emphasis},lines){const[spans,columns]=[lines.flatMap(line=>line.spans),parent?.role==="table"?columnsOf(parent.element):[]];const labelOf2=({cell})=>columns[cell?.
@@ -1169,7 +1162,8 @@ span)]),texts:spans.flatMap(span=>span.words.split(APART)).map(squeeze).filter(B
 link.href||[]),mark:emphasis&&(emphasis.word??emphasis.state)}}function recordsIn(root){const inside=[...linesByRecord()].filter(([{element}])=>!root||element!==
 root&&isWithin(element,root));const lists=[...Map.groupBy(inside,([record])=>record.parent?.element)];const sizeOf2=records2=>records2.length<2?0:records2.flatMap(
 ([,lines])=>lines).reduce((sum,line)=>sum+line.size,0);const[,records=[]]=lists.find(([list])=>list===root)??lists.sort((one,other)=>sizeOf2(other[1])-sizeOf2(one[1]))[0]??
-[];return records.map(([record,lines])=>read2(record,lines))}var TYPED=setOf("textbox searchbox spinbutton");var awaitsHover=element=>!surfaceOf(element)&&isOperable(element)&&hiddenUntilHover(element)!==void 0;function reachable(found){
+[];return records.map(([record,lines])=>read2(record,lines))}var recordsWhere=isWanted=>[...linesByRecord()].filter(([record])=>isWanted(record)).map(([record,lines])=>read2(
+record,lines));var TYPED=setOf("textbox searchbox spinbutton");var awaitsHover=element=>!surfaceOf(element)&&isOperable(element)&&hiddenUntilHover(element)!==void 0;function reachable(found){
 const[shown,waiting]=[found.filter(surfaceOf),found.filter(awaitsHover)];const kindOf4=element=>[element,...nearestAncestors(element,2)].map(part=>`${part.localName}\
  ${part.classList[0]}`).join();const kinds=new Set(waiting.map(kindOf4));const lasting=waiting.length?shown.filter(element=>!kinds.has(kindOf4(element))):shown;
 return lasting.length?lasting:found.filter(element=>shown.includes(element)||waiting.includes(element))}function named(elements2,wanted){const declared=bestMatches(
@@ -1207,7 +1201,152 @@ shown(all.filter(element=>roleOf(element)===role)),rest);return declared.length&
 label and placeholder`);return/^\s*\(*\/\//.test(selector)?atXPath(selector):matchingCss(selector)}function locate({selector}){const found=matching(selector);const reached=reachable(
 found);const dialog=reached.length>1?frontDialog():null;const inFront=dialog?reached.filter(element=>isWithin(element,dialog.element)):[];const visible=inFront.
 length?inFront:reached;const listed=visible.length?visible:found;return{visible:visible.length,hidden:found.length-visible.length,elements:listed.slice(0,8).map(
-element=>describe(element))}}var KEPT_TAGS=setOf("h1 h2 h3 h4 h5 h6 p ul ol li table tr td th blockquote pre code em i strong b hr br");var ROLE_TAGS=new Map(Object.entries({table:"table",grid:"\
+element=>describe(element))}}var[MOST_FOUND,LONGEST_TEXT,LONGEST_PHRASE]=[2e4,2e5,600];var DOCUMENT=Math.random().toString(36).slice(2,8);var elements=new Map;var handles2=new WeakMap;function handleOf2(element){
+const handle=handles2.get(element)??`${DOCUMENT}${elements.size}`;handles2.set(element,handle);elements.set(handle,elements.get(handle)??new WeakRef(element));return handle}
+var isReachable=element=>element.isConnected&&Boolean(isVisible(element)||surfaceOf(element)||element.matches("[type=file]")||awaitsHover(element));var elementsOf=handle=>[
+elements.get(handle)?.deref()??[]].flat().filter(isReachable);var controls=()=>listedControls(role=>!AREAS.has(role));function matchingFrom(selector,root){const path=/^(?:xpath=|(?=\.\.|\.?\/\/))(.*)$/s.
+exec(selector)?.[1];if(path){const found=document.evaluate(path.replace(/^\/\//,".//"),root,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:found.
+snapshotLength},(_,index)=>found.snapshotItem(index)).filter(node=>node instanceof Element)}if(/^\s*(>|:scope)/.test(selector))return[...root.querySelectorAll(selector.
+replace(/^\s*>/,":scope >"))];return[]}var FINDERS={role:withRole,control:controls,label:()=>[...queryDeep("input, select, textarea, [aria-label], [aria-labelle\
+dby]"),...controls()],placeholder:()=>queryDeep("[placeholder]"),selector:selector=>matching(selector.replace(/:visible\b/g,"")),ref:ref=>[elementOf(ref)],handle:elementsOf,
+text:hint=>{const bare2=fold(hint).replace(/\s/g,"");const isPhrase=element=>element.textContent.trim().length<=LONGEST_PHRASE||!element.firstElementChild;const mayHold=element=>/\S/.
+test(element.textContent)&&fold(element.textContent).replace(/\s/g,"").includes(bare2);return queryDeep("body *, :host *").filter(element=>isPhrase(element)&&mayHold(
+element))}};var textOf=element=>shownLines(element).join("\n").slice(0,LONGEST_TEXT);var inPageOrder=found=>[...new Set(found)].sort((one,other)=>one.compareDocumentPosition(
+other)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1);function query({kind,value,within,with_text}){const roots=within?.flatMap(elementsOf);if(roots?.length===0)return[];
+const relative=kind==="selector"?(roots??[]).flatMap(root=>matchingFrom(value,root)):[];const isInside=element=>!roots||roots.some(root=>isWithin(element,root)&&
+(root!==element||kind==="text"));const isRelative=roots&&kind==="selector"&&/^\s*(xpath=|\.\.|\.?\/\/|>|:scope)/.test(value);const found=inPageOrder((isRelative?
+relative:FINDERS[kind](value).filter(isInside)).filter(isReachable));if(found.length>MOST_FOUND)throw new Refusal("invalid_selector",`more than ${MOST_FOUND} el\
+ements match`);const[dialog,isNamed]=[frontDialog()?.element,/^(role|control|label)$/.test(kind)];return found.map(element=>{const role=isNamed?listedRole(element):
+"";const names=isNamed?[nameOf(element,roleOf(element)),listedName(element,role)]:[];return{handle:handleOf2(element),names:kind==="placeholder"?[squeeze(element.
+getAttribute("placeholder"))]:names,states:isNamed?listedStates(element,role).states:[],text:with_text||kind==="text"?textOf(element):void 0,parent:kind==="text"?
+handleOf2(parentOf(element)??element):void 0,roots:roots?.filter(root=>isWithin(element,root)).map(handleOf2),is_field:kind==="label"&&element.matches("input, s\
+elect, textarea, [contenteditable=true]"),in_dialog:dialog!==void 0&&isWithin(element,dialog)}})}function readElements({handles:handles3,attribute}){return handles3.
+flatMap(elementsOf).map(element=>{const{value,states,url}=listedStates(element,listedRole(element));const edited=bridge.edited.has(element);const isHidden=attribute?.
+toLowerCase()==="value"&&element.matches("[type=password]");const written2=attribute&&!isHidden?element.getAttribute(attribute):null;return{text:textOf(element),
+value,states,url,edited,attribute:written2}})}var refOfHandle=({handle})=>elementsOf(handle).map(element=>describe(element).ref);function parseValue(raw,{type,before="",after="",decimal,day_first}){if(type==="date")return dayIn(raw,day_first);const[start,end]=[before,after].map(words=>words.
+split(new RegExp(NUMBER_PATTERN)).map(part=>part.replace(/[.*+?^${}()|[\]\\]/g,"\\$&")).join(NUMBER_PATTERN));const plural=type==="number"?`${end.replace(/s$/,"")}\
+s?`:end;const inner=new RegExp(`^${start}(${type==="number"?NUMBER_PATTERN:".*"})${plural}$`).exec(raw)?.[1];if(inner===void 0||type==="string")return inner;if(type===
+"number")return parseNumber(inner,decimal);return/^(true|yes)$/i.test(inner)||(/^(false|no)$/i.test(inner)?false:void 0)}var CONTROLS2="a[href], button, input[type=submit], input[type=button], [role=button], [role=link]";var MOST_SURROUNDINGS=400;var[NEAR_BLOCKS,LONGEST_MESSAGE]=[
+3,4];function shapeOf2(text){const shape=squeeze(text).toLowerCase().replace(new RegExp(NUMBER_PATTERN,"g"),"#");return shape.includes("#")?shape.replace(/(\p{L}{4})\p{L}+/gu,
+"$1"):shape}var surroundingsOf=rows=>[...new Set(shownLines(document.body,new Set(rows)))].slice(0,MOST_SURROUNDINGS);function blocksBeside(rows,side){const edge=side===
+"nextSibling"?rows.at(-1):rows[0];const span=edge?.parentElement?.getBoundingClientRect();const isAside=block=>{const{left,right,width}=block.getBoundingClientRect();
+return span&&span.width>0&&width>0&&(left>span.right+2||right<span.left-2)&&block.clientHeight>100};const blocks=[];for(let outer=edge;outer&&outer!==document.body;outer=
+outer.parentElement??void 0){for(let node=outer[side];node&&blocks.length<NEAR_BLOCKS;node=node[side]){if(node instanceof Text&&squeeze(node.data))blocks.push({
+node,lines:[squeeze(node.data)]});if(!(node instanceof Element)||node.matches("thead, tfoot, tr, footer, aside")||isAside(node))continue;const lines=shownLines(
+node);if(lines.length||controlsIn({node,lines}).length)blocks.push({node,lines})}}return blocks}function controlsIn({node}){if(!(node instanceof Element))return[];
+return node.matches(CONTROLS2)&&isShown(node)?[node]:shownIn(node,CONTROLS2)}function changeBeside(rows,known,pager){const isOwn=({node})=>!pager||!(node.contains(
+pager)||pager.contains(node));const[before,after]=["previousSibling","nextSibling"].map(side=>blocksBeside(rows,side).filter(isOwn));const[shapes,words]=[new Set(
+known?.map(shapeOf2)),` ${known?.map(shapeOf2).join(" ")} `];const isNew=control2=>!isDisabled(control2)&&!words.includes(shapeOf2(shownText(control2)));const near=(known?
+after:after.slice(0,1)).filter(({lines})=>lines.length<=LONGEST_MESSAGE);const control=near.flatMap(controlsIn).find(isNew);const isSure=known!==void 0&&known.length<
+MOST_SURROUNDINGS;if(control){const why2=`${JSON.stringify(shownText(control))} stands below the list, which may go on over more pages`;return isSure?{stop:why2}:
+{doubt:why2}}const isSingular=line2=>rows.length===1&&line2.replace(/\D/g,"")==="1";const[line]=[before[0]?.lines.at(-1),after[0]?.lines[0]].filter(line2=>known&&
+line2&&!isSingular(line2)&&!shapes.has(shapeOf2(line2))&&!words.includes(shapeOf2(line2)));if(!line)return{};const now=new Set(surroundingsOf(rows).map(shapeOf2));
+const why=`the page now says ${JSON.stringify(line.slice(0,200))} beside the list`;return isSure&&[...shapes].every(shape=>now.has(shape))?{stop:why}:{doubt:why}}
+function emptiness({surroundings,empty=[]},hasContainer,mayBeRow){const[known,shapes]=[new Set(surroundings),new Set(surroundings.map(shapeOf2))];const changed=shownLines(
+document.body).filter(line=>!known.has(line));const fresh=changed.filter(line=>!shapes.has(shapeOf2(line)));const said=fresh.find(line=>empty.some(text=>shapeOf2(
+line)===shapeOf2(text)));if(said)return{proof:said};const isElsewhere=document.querySelector("[aria-busy=true]")||shownIn(document,"iframe, canvas").some(box=>box.
+clientHeight>100);const remains=surroundings.filter(line=>shownText(document.body).includes(line)).length;const isOtherPage=remains*3<surroundings.length&&surroundings.
+length>3;if(isElsewhere||isOtherPage||fresh.length>LONGEST_MESSAGE||fresh.some(mayBeRow))return{stop:"the list was not found, and the page does not show that it\
+ is empty"};const counts=changed.filter(line=>!fresh.includes(line));const zero=counts.find(line=>/(^|[\s(])0\b(?![.,:]\d)/.test(line));if(zero)return{proof:zero};
+if(!fresh.length&&hasContainer&&!counts.some(line=>/[1-9]/.test(line)))return{};const words=fresh.length?`says ${JSON.stringify(fresh.join(" ").slice(0,200))}`:
+"does not say why";return{doubt:`the list is gone, and the page ${words}`}}var numberIn=element=>Number(/^\d{1,5}$/.exec(squeeze(element.textContent))?.[0]);var partsOf2=({pathname,search:search2})=>new Map([...pathname.split("/").map(
+(segment,index)=>[`/${index}`,segment]),...new URLSearchParams(search2)].filter(([,value])=>value!==""));var isHere=control=>control instanceof HTMLAnchorElement&&
+!control.getAttribute("href")?.startsWith("#")&&control.search.length>0===location.search.length>0&&control.pathname===location.pathname&&[...partsOf2(control)].
+every(([name,value])=>partsOf2(location).get(name)===value);function currentOf(marks){const controls2=marks.map(mark=>mark.closest(CONTROLS2));const classes=marks.
+map((mark,index)=>{const own=controls2[index]??mark;return own.classList.length+(own.parentElement?.classList.length??0)});const signs=[(_,index)=>marks[index].
+closest("[aria-current]:not([aria-current=false]), [aria-selected=true]"),control=>!control||isDisabled(control),control=>control&&isHere(control),(_,index)=>classes[index]>
+Math.min(...classes)];const only=signs.map(sign=>marks.filter((_,index)=>sign(controls2[index],index))).find(some=>some.length===1);return only?.[0]??(controls2.
+every(control=>control instanceof HTMLAnchorElement)?marks[0]:void 0)}function numbered(root){const isMark=element=>numberIn(element)>0&&![...element.children].
+some(child=>numberIn(child)>0)&&!element.matches("option");const marks=[...root.querySelectorAll("*")].slice(0,300).filter(isMark).filter(isShown);const numbers=marks.
+map(numberIn);const tops=marks.map(mark=>mark.getBoundingClientRect().top);const countsUp2=numbers.every((number,index)=>!index||number>numbers[index-1]);const isRun=numbers.
+some((number,index)=>number===numbers[index-1]+1);if(!countsUp2||!isRun||Math.max(...tops)-Math.min(...tops)>20)return void 0;const current=currentOf(marks);if(!current)
+return{root,hasMore:true};const next=marks.find(mark=>numberIn(mark)===numberIn(current)+1);return{root,hasMore:current!==marks.at(-1),next:next&&(next.closest(
+CONTROLS2)??next)}}function countsUp(link,count){if(!(link instanceof HTMLAnchorElement)||link.origin!==location.origin)return false;const[here,there]=[partsOf2(
+location),partsOf2(link)];const changed=[...new Set([...here.keys(),...there.keys()])].filter(name2=>here.get(name2)!==there.get(name2));const[name,other]=changed.
+filter(name2=>here.has(name2)||!name2.startsWith("/")||/^\d+$/.test(there.get(name2)??""));if(!name||other)return false;if(name.startsWith("/")&&!here.has(name)&&
+changed.length<2)return false;const step=Number(there.get(name))-Number(here.get(name)??0);return step===1||step===count||step===2&&!here.has(name)}function pagerOf(rows){
+const after=blocksBeside(rows,"nextSibling");const blocks=[...after,...blocksBeside(rows,"previousSibling").slice(0,1)];const footers=[...rows[0]?.closest("tabl\
+e")?.querySelectorAll("tfoot")??[]].map(node=>({node,lines:[]}));const[below,near]=[[...footers,...after].flatMap(controlsIn),[...footers,...blocks].flatMap(controlsIn)];
+for(const control of near.filter(control2=>numberIn(control2)>0)){for(let[root,depth]=[control.parentElement,0];root&&depth<3;[root,depth]=[root.parentElement,depth+
+1]){const pager=root.contains(rows[0])?void 0:numbered(root);if(pager)return pager}}const usable=below.filter(control=>!isDisabled(control));const isNext=link=>link instanceof
+HTMLAnchorElement&&link.relList.contains("next")&&(link.pathname===location.pathname||/\d\/?$/.test(link.pathname));const counting=usable.filter(link=>numberIn(
+link)!==1&&countsUp(link,rows.length));const next=usable.find(isNext)??(new Set(counting.map(String)).size===1?counting[0]:void 0);if(next)return{root:next,hasMore:true,
+next};const[back,on,third]=after.slice(0,1).flatMap(controlsIn).filter(control=>!control.closest("form[method=post]"));return on&&!third&&isDisabled(back)&&!isDisabled(
+on)?{root:after[0].node.parentElement??on,hasMore:true}:void 0}var mayHavePager=()=>shownIn(document,"a[rel~=next], button:disabled, [aria-disabled=true]").length>
+0||[...document.querySelectorAll(CONTROLS2)].some(control=>numberIn(control)>0||control instanceof HTMLAnchorElement&&/(=\d+(&|$))|\/\d+\/?$/.test(control.pathname+
+control.search));var kindOf3=element=>[element.localName,...[...element.classList].sort()].join(".");function rawFrom(element,from){if(from==="text")return shownText(element);const written2=element.
+getAttribute(from)??"";return from==="alt"||!written2?squeeze(written2):URL.parse(written2,element.baseURI)?.href??""}function tableParts(table){const rows=[...table.
+rows].filter(isShown);const head=headerRowOf(table);const headers=[...head?.children??[]].filter(cell=>cell.matches("td, th")).map(cell=>shownText(cell).replace(
+/^\d |\s*[↑↓▲▼]$/g,""));return{headers,rows:rows.filter(row=>row!==head&&!/^(thead|tfoot)$/.test(row.parentElement?.localName??""))}}function tableWith(columns){
+const once=headers=>columns.every(column=>headers.filter(header=>header===column).length===1);const tables=shownIn(document,"table").map(table=>({table,...tableParts(
+table)})).filter(({headers})=>once(headers));if(tables.length>1)throw new Error(`${tables.length} tables have the columns ${columns.join(", ")}`);return tables.
+at(0)}function readField(scope,rule,shown){let places=rule.selector?shownIn(scope,rule.selector):[scope];if(rule.label!==void 0){const labels=shownIn(scope,"*").
+filter(element=>element.textContent.includes(rule.label?.split(" ")[0]??"")&&element.textContent.length<400);places=labels.filter(label=>shownText(label)===rule.
+label).flatMap(label=>label.nextElementSibling??[])}const isStruck=place=>place.closest("s, del, strike")||getComputedStyle(place).textDecorationLine==="line-th\
+rough";if(places.length&&places.every(isStruck))throw new Error("the value is now struck out");if(places.some(place=>!place.closest("aside")))places=places.filter(
+place=>!place.closest("aside"));const found=places.map(place=>({place,raw:rawFrom(place,rule.from)})).filter(({raw})=>raw);const fitting=found.filter(({raw})=>parseValue(
+raw,rule)!==void 0);const relevant=/\p{L}|\p{Sc}/u.test(`${rule.before??""}${rule.after??""}`)?fitting:found;const innermost=relevant.filter(({place})=>!relevant.
+some(other=>other.place!==place&&place.contains(other.place)));if(innermost.length===1&&fitting.includes(innermost[0])){shown.push(innermost[0].raw);return parseValue(
+innermost[0].raw,rule)}if(!found.length&&rule.missing)return rule.missing==="null"?null:void 0;if(!found.length&&rule.column&&!rule.selector&&rule.type==="strin\
+g")return"";const name=rule.column??rule.label??rule.selector??"the row";throw new Error(`${JSON.stringify(name)} ${innermost.length>1?"is there several times":
+found.length?"does not hold what it did":"was not found"}`)}function readSingle(rule,shown){if(!rule.column)return readField(document.body,rule,shown);const table=tableWith(
+[rule.column]);const rows=table?.rows.filter(row=>row.cells.length===table.headers.length&&[...row.cells].some(cell=>shownText(cell)===rule.row));if(!table||rows?.
+length!==1)throw new Error(`${rows?.length??0} rows under ${JSON.stringify(rule.column)} hold ${JSON.stringify(rule.row)}`);return readField(rows[0].cells[table.
+headers.indexOf(rule.column)],rule,shown)}function rowsOf(rule){if(rule.items){const rows=shownIn(document,rule.items);const parents=new Set(rows.flatMap(row=>row.
+parentElement??[]));const listed=new Set(rows);const others=[...parents].flatMap(parent=>[...parent.children]).filter(child=>!listed.has(child)&&shownText(child));
+const container=rule.container?shownIn(document,rule.container).at(0):void 0;return{rows,others,container,place:row=>row}}const found=tableWith(Object.values(rule.
+fields).map(field=>field.column??""));const isWhole=row=>row.cells.length===found?.headers.length&&![...row.cells].some(cell=>cell.rowSpan>1);const place=(row,field)=>row.
+children[found?.headers.indexOf(field.column??"")??0];return{rows:found?.rows.filter(isWhole)??[],others:found?.rows.filter(row=>!isWhole(row))??[],container:found?.
+table,place}}function surveyRule(rule){const{rows,container}=rowsOf(rule);const pager=pagerOf(rows);if(rows.length)return{pager,...changeBeside(rows,rule.surroundings,
+pager?.root)};const hasNumbers=Object.values(rule.fields).some(({type})=>type==="number"||type==="date");return emptiness(rule,Boolean(container),line=>hasNumbers&&
+/[1-9]/.test(line))}function readList(rule,shown){const{rows,others,place}=rowsOf(rule);const gone=rows.length?void 0:surveyRule(rule).stop;if(gone)throw new Error(
+gone);if(rows.length&&others.some(other=>!rule.between?.includes(kindOf3(other))))throw new Error("the list has a row of a new kind");const read3=rows.map(row=>Object.
+entries(rule.fields).map(([key,field])=>[key,readField(place(row,field),field,shown)]));const lost=rule.items&&Object.keys(rule.fields).find((_,index)=>read3.length&&
+read3.every(row=>(row[index][1]??null)===null));if(lost)throw new Error(`no row has ${JSON.stringify(lost)} any more`);return read3.map(row=>""in rule.fields?row[0][1]:
+Object.fromEntries(row.filter(([,value])=>value!==void 0)))}function applyRules(rules){const shown=[];const values=rules.map(({at,list,value,input})=>{try{return list?
+readList(list,shown):value?readSingle(value,shown):input}catch(error){throw new Error(`${at||"the output"}: ${error instanceof Error?error.message:error}`,{cause:error})}});
+return{values,shown}}function selectorsOf(element){const lasting=name=>name&&!/\d/.test(name);const own=[...element.classList].filter(lasting).slice(0,4).map(name=>`${element.localName}\
+.${CSS.escape(name)}`);return[...lasting(element.id)?[`#${CSS.escape(element.id)}`]:[],...own,CSS.escape(element.localName)]}var placedSelectorsOf=element=>[...selectorsOf(
+element),...ancestorsOf(element).slice(0,3).flatMap(selectorsOf).filter(outer=>/[#.]/.test(outer)).flatMap(outer=>selectorsOf(element).map(own=>`${outer} ${own}`))];
+var containerOf=item=>item.parentElement?selectorsOf(item.parentElement).find(selector=>shownIn(document,selector).length===1):void 0;function itemsOf(rows){const shared=selectorsOf(
+rows[0]).filter(own=>!own.startsWith("#")&&rows.every(row=>row.matches(own)));const[parent,...outer]=ancestorsOf(rows[0]).slice(0,5).map(selectorsOf);const below=(parent??
+[]).flatMap(own=>shared.map(row=>`${own} > ${row}`));const placed=outer.flat().flatMap(place=>below.map(inner=>`${place} ${inner}`));const telling=selector=>/[#.]/.
+test(selector);const all=[...[...below,...placed].filter(telling),...below,...below.map(one=>`${one}:has(> td)`)];return all.find(selector=>shownIn(document,selector).
+length===rows.length)}var paging=pager=>({has_pager:pager!==void 0,has_more:pager?.hasMore??false,next:pager?.next&&handleOf2(pager.next)});function surveyOf(records,known){const rows=records.
+map(({element})=>element);const pager=pagerOf(rows);const hasContainer=Boolean(known?.container&&shownIn(document,known.container).length);const finding=rows.length?
+changeBeside(rows,known?.surroundings,pager?.root):known&&emptiness(known,hasContainer,line=>/[1-9]/.test(line));const items=known?.items??(rows.length?itemsOf(
+rows):void 0);const near=["previousSibling","nextSibling"].flatMap(side=>blocksBeside(rows,side).slice(0,1));return{records:records.map(({element,...record})=>({
+...record,handle:handleOf2(element),text:textOf(element)})),list:rows.length&&items?{items,container:containerOf(rows[0]),surroundings:surroundingsOf(rows)}:known,
+near:near.filter(block=>block.lines.length<3&&!controlsIn(block).length).flatMap(({lines})=>lines),...paging(pager),...finding}}function knownRecordsIn({items},root){
+forget();knownRecords.selector=items;try{return recordsWhere(({element})=>element.matches(items)&&(!root||isWithin(element,root)))}finally{knownRecords.selector=
+"";forget()}}function surveyList({handle,known}){const[root]=handle?elementsOf(handle):[];if(handle&&!root)return[];const found=known.map(list=>({list,records:knownRecordsIn(
+list,root)}));const best=found.find(({records})=>records.length)??(root?void 0:found[0]);return[best?surveyOf(best.records,best.list):surveyOf(recordsIn(root))]}
+function listOf(elements2,known){const records=[...linesByRecord().keys()];const byElement=new Map(records.map(record=>[record.element,record]));const around=elements2.
+map(element=>[element,...ancestorsOf(element)].flatMap(outer=>byElement.get(outer)??[]));const lists=(around[0]??[]).map(({parent})=>parent?.element).filter(list2=>new Set(
+around.map(own=>own.find(({parent})=>parent?.element===list2))).size===elements2.length).map(list2=>recordsWhere(({parent})=>parent?.element===list2)).filter(list2=>list2.
+length>1||list2[0]?.element.matches("tr, li, article"));const list=lists.find(list2=>list2.every(({texts})=>texts.length>1)||list2[0].cells.length)??lists.at(elements2.
+length>1?0:9);return list&&{list,survey:surveyOf(list,known.find(({items})=>list[0].element.matches(items)))}}var surveyAround=({handles:handles3,known})=>[listOf(
+handles3.flatMap(elementsOf),known)?.survey??[]].flat();function surveyPick({ref}){const control=elementOf(ref);const found=listOf([control],[]);return found&&{
+...found.survey,chosen:found.list.findIndex(({element})=>isWithin(control,element))}}function surveyTicked(){const isInRow=box=>isShown(box.parentElement??box)&&
+!box.closest("th, thead");const ticked=queryDeep("input[type=checkbox], [role=checkbox]").filter(box=>checkedOf(box)===true&&isInRow(box));const choices2=[ticked,
+ticked.slice(1),ticked.slice(1,-1)].filter(boxes=>boxes.length);const found=choices2.map(boxes=>listOf(boxes,[])).find((one,at)=>one?.list.length===choices2[at].
+length);return found?[found.survey]:[]}function surveyRead({rules,surroundings}){const lists=rules.flatMap(({list:list2})=>list2?[surveyRule(list2)]:[]);if(rules.
+length){const{pager:pager2,...finding}=lists.find(({stop,doubt,pager:pager3})=>stop??doubt??pager3)??lists.at(0)??{};return{...finding,...paging(pager2)}}const records=recordsIn();
+const rows=records.length?records.map(({element})=>element):shownIn(document,"body p").slice(-1);const pager=pagerOf(rows);const list={items:"",surroundings:surroundingsOf(
+rows)};return{...changeBeside(rows,surroundings,pager?.root),...paging(pager),list}}var hasNextPage=()=>mayHavePager()&&pagerOf(recordsIn().map(({element})=>element))?.
+hasMore===true;function placeIn(line,wanted){const controls2=controlsOf(line);const tiers=matchTiers(controls2,control=>control.readable,wanted);const named2=tiers.flat()[0]??
+controls2.find(control=>containsText(control.plain,wanted));if(named2)return named2.element;const start=line.mark.node instanceof Element?line.mark.node:parentOf(
+line.mark.node);const block=(line.lead==="row"?line.container?.element:void 0)??start;const text=block&&[...descendants(block,isDrawn)].find(node=>node instanceof
+Text&&containsText(node.data,wanted));return text&&parentOf(text)||(controls2[0]?.element??start)}function findText({text}){const wanted=fold(text);const lines=everyLine();
+const texts=lines.map(line=>fold([wordsOf(line),...controlsOf(line).map(control=>control.plain.trim()?"":control.readable)].join(" ")));const holds=index=>{const at=`${texts[index]}\
+ ${texts[index+1]??""}`.indexOf(wanted);return at>=0&&at<texts[index].length};const matches=lines.filter((_,index)=>holds(index));const shown=matches.slice(0,20);
+const exported=exportLines(shown,new Map,"some").map((line,index)=>{const place=placeIn(shown[index],wanted);return{...line,place:place?describe(place).ref:void 0}});
+return{total:matches.length,lines:exported}}function showsWords({text,whole}){const lines=everyLine();return holdsWords(lines.map(wordsOf).join(" "),text,whole)}var LONGEST_HTML=24e6;function gridHtml(rows){const grid=rows.map(()=>[]);for(const[top2,cells]of rows.entries()){let column=0;for(const{html,across,down}of cells){
+while(grid[top2][column]!==void 0)column++;for(const row of grid.slice(top2,top2+down))for(let step=0;step<across;step++)row[column+step]=step?"":html}}const width=grid.
+reduce((widest,row)=>Math.max(widest,row.length),0);if(width*grid.length>LONGEST_HTML/10)throw new Refusal("page_too_large","a table has more than 2.4 million c\
+ells");const line=(row,tag)=>`<tr>${Array.from({length:width},(_,index)=>`<${tag}>${row[index]??""}</${tag}>`).join("")}</tr>`;const head=rows[0]?.every(cell=>cell.
+header||!cell.html.trim())?grid.shift():[];return width?`<table><thead>${line(head??[],"th")}</thead><tbody>${grid.map(row=>line(row,"td")).join("")}</tbody></t\
+able>`:""}var KEPT_TAGS=setOf("h1 h2 h3 h4 h5 h6 p ul ol li table tr td th blockquote pre code em i strong b hr br");var ROLE_TAGS=new Map(Object.entries({table:"table",grid:"\
 table",treegrid:"table",row:"tr",cell:"td",gridcell:"td",rowheader:"td",columnheader:"th",list:"ul",listitem:"li"}));var AROUND_CONTENT="nav, [role=navigation],\
  [role=banner], [role=contentinfo], [role=search]";var escapeHtml=text=>text.replace(/[&<>"]/g,character=>`&#${character.charCodeAt(0)};`);var saysNothing=html=>!html.
 replace(/<[^>]*>/g,"").trim();function isBoilerplate(element){const outside=!element.parentElement?.closest("main, article, section, [role=main]");if(!element.matches(
@@ -1246,38 +1385,22 @@ element,style);if(kept==="table"||rows&&(kept==="tr"||rows.length&&/^t[dh]$/.tes
 kept)?"div":kept;const start=element instanceof HTMLOListElement&&element.start>1?` start="${element.start}"`:"";const[opening,closing]=marksAround(element,style);
 html+=opening+(tag.trim()?`<${tag}${url?` href="${escapeHtml(url)}"`:start}>`:tag);writeChildren(element,style,depth);html+=(tag.trim()&&tag!=="br"&&tag!=="hr"?
 `</${tag}>`:tag===" "?tag:"")+closing}};for(const root of matches.filter(match=>!ancestorsOf(match).some(outer=>roots.has(outer)))){write(root,0);html+="<div></\
-div>"}return{url:location.href,title:squeeze(document.title),pieces:[...pieces,html]}}var wordsIn=name=>[...new Set(name.split(" "))].join(" ");var sectionOf=element=>Object.values(outlineOf(element)).at(-1);function describeTarget({ref}){const[element,
-{role}={role:void 0}]=[elementOf(ref),entries.get(ref)];const described=describe(element,role);const{records,wrapper}=contextOf(element,described.role);const isTime=({
-node,text})=>Number(Boolean(ticksOf(node,text)??isDeclaredTime(node)));const row=wrapper?[]:records.flat().sort((one,other)=>isTime(one)-isTime(other));return[described,
-{row:textsOf(row).slice(0,30),section:sectionOf(element)}]}function findByLocator({role,name,hint,row,section}){const isPlaced=({element,role:listed2})=>(!hint||
-hintOf(element)===hint)&&(!row||textsOf(contextOf(element,listed2).records.flat()).includes(squeeze(row)))&&(!section||sectionOf(element)===squeeze(section));const asListed=control=>control.
-role===role&&listedName(control.element,role,control.readable)===squeeze(name);const asDeclared=control=>(control.role===role||(roleOf(control.element)||"clicka\
-ble")===role)&&wordsIn(nameOf(control.element,role))===wordsIn(squeeze(name));const controls2=everyLine().flatMap(controlsOf);const listed=controls2.filter(asListed).
-filter(isPlaced);const fitting=listed.length?listed:controls2.filter(asDeclared).filter(isPlaced);const reached=new Set(reachable(fitting.map(({element})=>element)));
-return fitting.filter(({element,onHover})=>!onHover||reached.has(element)).slice(0,8).map(control=>describe(control.element,control.role))}var[MOST_FOUND,LONGEST_TEXT,LONGEST_PHRASE]=[2e4,2e5,600];var DOCUMENT=Math.random().toString(36).slice(2,8);var elements=new Map;var handles2=new WeakMap;function handleOf2(element){
-const handle=handles2.get(element)??`${DOCUMENT}${elements.size}`;handles2.set(element,handle);elements.set(handle,elements.get(handle)??new WeakRef(element));return handle}
-var isReachable=element=>element.isConnected&&Boolean(isVisible(element)||surfaceOf(element)||element.matches("[type=file]")||awaitsHover(element));var elementsOf=handle=>[
-elements.get(handle)?.deref()??[]].flat().filter(isReachable);var controls=()=>listedControls(role=>!AREAS.has(role));function matchingFrom(selector,root){const path=/^(?:xpath=|(?=\.\.|\.?\/\/))(.*)$/s.
-exec(selector)?.[1];if(path){const found=document.evaluate(path.replace(/^\/\//,".//"),root,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:found.
-snapshotLength},(_,index)=>found.snapshotItem(index)).filter(node=>node instanceof Element)}if(/^\s*(>|:scope)/.test(selector))return[...root.querySelectorAll(selector.
-replace(/^\s*>/,":scope >"))];return[]}var FINDERS={role:withRole,control:controls,label:()=>[...queryDeep("input, select, textarea, [aria-label], [aria-labelle\
-dby]"),...controls()],placeholder:()=>queryDeep("[placeholder]"),selector:selector=>matching(selector.replace(/:visible\b/g,"")),ref:ref=>[elementOf(ref)],handle:elementsOf,
-text:hint=>{const bare2=fold(hint).replace(/\s/g,"");const isPhrase=element=>element.textContent.trim().length<=LONGEST_PHRASE||!element.firstElementChild;const mayHold=element=>/\S/.
-test(element.textContent)&&fold(element.textContent).replace(/\s/g,"").includes(bare2);return queryDeep("body *, :host *").filter(element=>isPhrase(element)&&mayHold(
-element))}};var textOf=element=>shownLines(element).join("\n").slice(0,LONGEST_TEXT);var inPageOrder=found=>[...new Set(found)].sort((one,other)=>one.compareDocumentPosition(
-other)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1);function query({kind,value,within,with_text}){const roots=within?.flatMap(elementsOf);if(roots?.length===0)return[];
-const relative=kind==="selector"?(roots??[]).flatMap(root=>matchingFrom(value,root)):[];const isInside=element=>!roots||roots.some(root=>isWithin(element,root)&&
-(root!==element||kind==="text"));const isRelative=roots&&kind==="selector"&&/^\s*(xpath=|\.\.|\.?\/\/|>|:scope)/.test(value);const found=inPageOrder((isRelative?
-relative:FINDERS[kind](value).filter(isInside)).filter(isReachable));if(found.length>MOST_FOUND)throw new Refusal("invalid_selector",`more than ${MOST_FOUND} el\
-ements match`);const[dialog,isNamed]=[frontDialog()?.element,/^(role|control|label)$/.test(kind)];return found.map(element=>{const role=isNamed?listedRole(element):
-"";const names=isNamed?[nameOf(element,roleOf(element)),listedName(element,role)]:[];return{handle:handleOf2(element),names:kind==="placeholder"?[squeeze(element.
-getAttribute("placeholder"))]:names,states:isNamed?listedStates(element,role).states:[],text:with_text||kind==="text"?textOf(element):void 0,parent:kind==="text"?
-handleOf2(parentOf(element)??element):void 0,roots:roots?.filter(root=>isWithin(element,root)).map(handleOf2),in_dialog:dialog!==void 0&&isWithin(element,dialog)}})}
-function readElements({handles:handles3,attribute}){return handles3.flatMap(elementsOf).map(element=>{const{value,states,url}=listedStates(element,listedRole(element));
-const edited=bridge.edited.has(element);const isHidden=attribute?.toLowerCase()==="value"&&element.matches("[type=password]");const written2=attribute&&!isHidden?
-element.getAttribute(attribute):null;return{text:textOf(element),value,states,url,edited,attribute:written2}})}var refOfHandle=({handle})=>elementsOf(handle).map(
-element=>describe(element).ref);function readRecords({handle}){const lists=handle?elementsOf(handle).map(recordsIn):[recordsIn()];return lists.flat().map(({element,
-...record})=>({...record,handle:handleOf2(element),text:textOf(element)}))}var marksByObservation=new Map;var askedAboutShadow=new WeakSet;var HIT_TEST_MILLIS=25;var SAMPLES="0.5 0.5,0.04 0.94,0.5 0.97,0.5 0.03,0.96 0.94,0.04 0.5,0.96 \
+div>"}return{url:location.href,title:squeeze(document.title),pieces:[...pieces,html]}}var wordsIn=name=>[...new Set(name.split(" "))].join(" ");var sectionOf=element=>Object.values(outlineOf(element)).at(-1);function rowBelow(box){const boxes=[...document.
+querySelectorAll("input[type=checkbox], [role=checkbox]")].filter(one=>one===box||isShown(one.parentElement??one));const[previous,next]=[-1,1].map(step=>boxes[boxes.
+indexOf(box)+step]);const[list,{record,records}]=[contextOf(box,"checkbox").record?.parentElement,contextOf(next??box,"checkbox")];const isRow=!box.closest("th,\
+ thead")&&list&&(list===record?.parentElement||list.contains(previous??null));return next&&!isRow?textsOf(records.flat()).join(" ")||void 0:void 0}function describeTarget({
+ref}){const[element,{role}={role:void 0}]=[elementOf(ref),entries.get(ref)];const described=describe(element,role);const{records,wrapper}=contextOf(element,described.
+role);const isTime=({node,text})=>Number(Boolean(ticksOf(node,text)??isDeclaredTime(node)));const row=wrapper?[]:records.flat().sort((one,other)=>isTime(one)-isTime(
+other));const heads=described.role==="checkbox"?rowBelow(element):void 0;return[described,{row:textsOf(row).slice(0,30),section:sectionOf(element),heads}]}function controlsByLocator({
+role,name,hint,row,section}){const isPlaced=({element,role:listed2})=>(!hint||hintOf(element)===hint)&&(!row||textsOf(contextOf(element,listed2).records.flat()).
+includes(squeeze(row)))&&(!section||sectionOf(element)===squeeze(section));const asListed=control=>control.role===role&&listedName(control.element,role,control.
+readable)===squeeze(name);const asDeclared=control=>(control.role===role||(roleOf(control.element)||"clickable")===role)&&wordsIn(nameOf(control.element,role))===
+wordsIn(squeeze(name));const controls2=everyLine().flatMap(controlsOf);const listed=controls2.filter(asListed).filter(isPlaced);const fitting=listed.length?listed:
+controls2.filter(asDeclared).filter(isPlaced);const reached=new Set(reachable(fitting.map(({element})=>element)));return fitting.filter(({element,onHover})=>!onHover||
+reached.has(element))}var findByLocator=wanted=>controlsByLocator(wanted).slice(0,8).map(control=>describe(control.element,control.role));function controlAround(inner){if(!inner)return void 0;const listed=new Map(everyLine().flatMap(controlsOf).map(control=>[control.element,control.role]));const places=[
+inner,...ancestorsOf(inner)].map(place=>place instanceof HTMLLabelElement&&place.control||place);const element=places.find(place=>listed.has(place));return element&&
+{element,described:describe(element,listed.get(element))}}var controlAt=({x,y})=>controlAround(elementAt(x,y))?.described.ref;function focusedControl(){const{element,
+described}=controlAround(focusedElement())??{};return element&&described&&{ref:described.ref,value:valueOf(element),is_secret:isConcealed(element)}}var marksByObservation=new Map;var askedAboutShadow=new WeakSet;var HIT_TEST_MILLIS=25;var SAMPLES="0.5 0.5,0.04 0.94,0.5 0.97,0.5 0.03,0.96 0.94,0.04 0.5,0.96 \
 0.5,0.5 0.85,0.92 0.08,0.04 0.03".split(",");function onScreen(deadline){const pinned=new Set([document.documentElement,document.body]);for(const[index,shares]of SAMPLES.
 entries())for(const node of index<2||performance.now()<deadline?layersAt(shares):[])pinned.add(node);return pinned}function likelyMargin(budget){if(!document.body||
 document.getElementsByTagName("*")[4e3])return innerHeight;const density=document.body.textContent.length/(document.scrollingElement?.scrollHeight??1);return Math.
@@ -1296,118 +1419,73 @@ id,budget,whole,from}){const start=from?marksByObservation.get(from[0])?.[from[1
 he page changed where this cursor points; observe again without it")}const deadline=performance.now()+HIT_TEST_MILLIS;const dialog=frontDialog();const walk=whole?
 walkPage({top:-Infinity,bottom:Infinity,limit:budget,pinned:new Set,from:start},dialog):walkOutward(budget,dialog,deadline);const lines=whole?walk.lines:dropFarthest(
 walk.lines,budget);marksByObservation.set(id,lines.map(line=>line.mark));for(const old of[...marksByObservation.keys()].slice(0,-16))marksByObservation.delete(old);
-const numbered=new Map;return{url:location.href,title:clip(squeeze(document.title),300),lines:exportLines(lines,numbered,dialog?.isModal?"dialog":"page"),containers:exportContainers(
-numbered),hosts:possibleHosts(walk.emptyBoxes)}}var visibleFrames=()=>queryDeep(FRAMES).filter(isFrame).filter(isVisible).map(describeFrame);function parseValue(raw,{type,before="",after="",decimal}){const[start,end]=[before,after].map(words=>words.split(new RegExp(NUMBER_PATTERN)).map(part=>part.replace(
-/[.*+?^${}()|[\]\\]/g,"\\$&")).join(NUMBER_PATTERN));const plural=type==="number"?`${end.replace(/s$/,"")}s?`:end;const inner=new RegExp(`^${start}(${type==="nu\
-mber"?NUMBER_PATTERN:".*"})${plural}$`).exec(raw)?.[1];if(inner===void 0||type==="string")return inner;if(type==="number")return parseNumber(inner,decimal);return/^(true|yes)$/i.
-test(inner)||(/^(false|no)$/i.test(inner)?false:void 0)}var waysOnward=()=>shownIn(document,"a[href], button:enabled").filter(control=>{const words=squeeze(control.ariaLabel??control.textContent);const named2=/^(next( page)?|(load|show|view|see) (more|all)( (results|items|rows|products|posts))?|more results|older( posts)?|[›»>→])\W*$/i.
-test(words)||control.matches("[rel~=next]");return(named2||words==="2"&&/[?&/](p|page|offset|start|skip)\b/.test(control.getAttribute("href")??""))&&!control.closest(
-"[aria-disabled=true], .disabled, [class*=carousel], [class*=swiper], [aria-roledescription=carousel]")});var offersMoreRows=()=>waysOnward().length>0;var hasNextPage=()=>waysOnward().
-some(way=>!(way instanceof HTMLAnchorElement)||way.pathname===location.pathname||/\d[^/]*\/?$/.test(way.pathname+way.search));var SAYS_EMPTY=/(^|[\s(])0 \p{L}|\b(no|zero)\b.*\b(results?|match\w*|found|items?|records?|entries|hits|data)\b|\b(nothing|not found|is empty|not match)\b/iu;var shapeOf2=text=>text.
-toLowerCase().replace(new RegExp(NUMBER_PATTERN,"g"),"#");var kindOf3=element=>[element.localName,...[...element.classList].sort()].join(".");function rawFrom(element,from){
-if(from==="text")return shownText(element);const written2=element.getAttribute(from)??"";return from==="alt"||!written2?squeeze(written2):URL.parse(written2,element.
-baseURI)?.href??""}function tableParts(table){const rows=[...table.rows].filter(isShown);const head=headerRowOf(table);const headers=[...head?.children??[]].filter(
-cell=>cell.matches("td, th")).map(cell=>shownText(cell).replace(/^\d |\s*[↑↓▲▼]$/g,""));return{headers,rows:rows.filter(row=>row!==head&&!/^(thead|tfoot)$/.
-test(row.parentElement?.localName??""))}}function tableWith(columns){const once=headers=>columns.every(column=>headers.filter(header=>header===column).length===
-1);const tables=shownIn(document,"table").map(table=>({table,...tableParts(table)})).filter(({headers})=>once(headers));if(tables.length>1)throw new Error(`${tables.
-length} tables have the columns ${columns.join(", ")}`);return tables.at(0)}function readField(scope,rule,shown){let places=rule.selector?shownIn(scope,rule.selector):
-[scope];if(rule.label!==void 0){const labels=shownIn(scope,"*").filter(element=>element.textContent.includes(rule.label?.split(" ")[0]??"")&&element.textContent.
-length<400);places=labels.filter(label=>shownText(label)===rule.label).flatMap(label=>label.nextElementSibling??[])}const isStruck=place=>place.closest("s, del,\
- strike")||getComputedStyle(place).textDecorationLine==="line-through";if(places.length&&places.every(isStruck))throw new Error("the value is now struck out");if(places.
-some(place=>!place.closest("aside")))places=places.filter(place=>!place.closest("aside"));const found=places.map(place=>({place,raw:rawFrom(place,rule.from)})).
-filter(({raw})=>raw);const fitting=found.filter(({raw})=>parseValue(raw,rule)!==void 0);const relevant=/\p{L}|\p{Sc}/u.test(`${rule.before??""}${rule.after??""}`)?
-fitting:found;const innermost=relevant.filter(({place})=>!relevant.some(other=>other.place!==place&&place.contains(other.place)));if(innermost.length===1&&fitting.
-includes(innermost[0])){shown.push(innermost[0].raw);return parseValue(innermost[0].raw,rule)}if(!found.length&&rule.missing)return rule.missing==="null"?null:void 0;
-if(!found.length&&rule.column&&!rule.selector&&rule.type==="string")return"";const name=rule.column??rule.label??rule.selector??"the row";throw new Error(`${JSON.
-stringify(name)} ${innermost.length>1?"is there several times":found.length?"does not hold what it did":"was not found"}`)}function readSingle(rule,shown){if(!rule.
-column)return readField(document.body,rule,shown);const table=tableWith([rule.column]);const rows=table?.rows.filter(row=>row.cells.length===table.headers.length&&
-[...row.cells].some(cell=>shownText(cell)===rule.row));if(!table||rows?.length!==1)throw new Error(`${rows?.length??0} rows under ${JSON.stringify(rule.column)}\
- hold ${JSON.stringify(rule.row)}`);return readField(rows[0].cells[table.headers.indexOf(rule.column)],rule,shown)}function rowsOf(rule){if(rule.items){const rows=shownIn(
-document,rule.items);const parents=new Set(rows.flatMap(row=>row.parentElement??[]));const listed=new Set(rows);const others=[...parents].flatMap(parent=>[...parent.
-children]).filter(child=>!listed.has(child)&&shownText(child));const container=rule.container?shownIn(document,rule.container).at(0):void 0;return{rows,others,container,
-place:row=>row}}const found=tableWith(Object.values(rule.fields).map(field=>field.column??""));const isWhole=row=>row.cells.length===found?.headers.length&&![...row.
-cells].some(cell=>cell.rowSpan>1);const place=(row,field)=>row.children[found?.headers.indexOf(field.column??"")??0];return{rows:found?.rows.filter(isWhole)??[],
-others:found?.rows.filter(row=>!isWhole(row))??[],container:found?.table,place}}function confirmEmpty(rule,hasContainer,shown){const[known,shapes]=[new Set(rule.
-surroundings),new Set(rule.surroundings.map(shapeOf2))];const fresh=shownLines(document.body).filter(line=>!known.has(line));const statement=fresh.find(line=>SAYS_EMPTY.
-test(line));const unexplained=fresh.filter(line=>!shapes.has(shapeOf2(line))&&!SAYS_EMPTY.test(line)&&!/^(please )?try\b/i.test(line));const elsewhere=document.
-querySelector("[aria-busy=true]")||shownIn(document,"iframe, canvas").some(box=>box.clientHeight>100);if(unexplained.length||!(statement||hasContainer&&!elsewhere&&
-!fresh.some(line=>/[1-9]/.test(line)))){throw new Error("the list was not found, and the page does not show that it is empty")}if(statement)shown.push(statement)}
-function readList(rule,shown){const{rows,others,container,place}=rowsOf(rule);if(!rows.length)confirmEmpty(rule,Boolean(container),shown);else if(others.some(other=>!rule.
-between?.includes(kindOf3(other))))throw new Error("the list has a row of a new kind");const fresh=rows.length?shownLines(document.body,new Set(rows)).filter(line=>!rule.
-surroundings.includes(line)):[];if(fresh.some(line=>/^(sorry\W+)?(no|0) (results|matches)\b/i.test(line)))throw new Error("the page says that nothing was found,\
- so its rows are something else");if(!rule.paged&&offersMoreRows())throw new Error("the list now goes on over more pages");const read3=rows.map(row=>Object.entries(
-rule.fields).map(([key,field])=>[key,readField(place(row,field),field,shown)]));const lost=rule.items&&Object.keys(rule.fields).find((_,index)=>read3.length&&read3.
-every(row=>(row[index][1]??null)===null));if(lost)throw new Error(`no row has ${JSON.stringify(lost)} any more`);return read3.map(row=>""in rule.fields?row[0][1]:
-Object.fromEntries(row.filter(([,value])=>value!==void 0)))}function applyRules(rules){const shown=[];const values=rules.map(({at,list,value,input})=>{try{return list?
-readList(list,shown):value?readSingle(value,shown):input}catch(error){throw new Error(`${at||"the output"}: ${error instanceof Error?error.message:error}`,{cause:error})}});
-return{values,shown}}var LEARNING_MS=300;var LARGEST_LEARNED_PAGE=3e4;var learningDeadline=0;function reproduces(read3,wanted){if(performance.now()>learningDeadline)return false;const sorted=(_,value)=>value?.
-constructor===Object?Object.entries(value).sort():value;try{return JSON.stringify(read3(),sorted)===JSON.stringify(wanted,sorted)}catch{return false}}function selectorsOf(element){
-const lasting=name=>name&&!/\d/.test(name);const own=[...element.classList].filter(lasting).slice(0,4).map(name=>`${element.localName}.${CSS.escape(name)}`);return[
-...lasting(element.id)?[`#${CSS.escape(element.id)}`]:[],...own,CSS.escape(element.localName)]}var placedSelectorsOf=element=>[...selectorsOf(element),...ancestorsOf(
-element).slice(0,3).flatMap(selectorsOf).filter(outer=>/[#.]/.test(outer)).flatMap(outer=>selectorsOf(element).map(own=>`${outer} ${own}`))];function readingsOf(element,value){
-return["text","href","src","alt"].flatMap(from=>{const raw=from==="text"?element.textContent.length<2e3+String(value).length?shownText(element):"":rawFrom(element,
-from);const around=(at,length)=>({before:raw.slice(0,at)||void 0,after:raw.slice(at+length)||void 0});let rules=[{type:"boolean",from}];if(typeof value==="strin\
-g")rules=raw.includes(value)&&(raw===value||from==="text")?[{type:"string",from,...around(raw.indexOf(value),value.length)}]:[];if(typeof value==="number"){rules=
-[...from==="text"?raw.matchAll(new RegExp(NUMBER_PATTERN,"g")):[]].slice(0,6).flatMap(found=>{const marks=[".",","].filter(mark=>parseNumber(found[0],mark)===value);
-return marks.length?[{type:"number",from,...around(found.index,found[0].length),decimal:marks.length===1?marks[0]:void 0}]:[]})}return raw?rules.filter(rule=>parseValue(
-raw,rule)===value&&(!(rule.before??rule.after)||shownLines(element).length===1)):[]})}function placesOf(scope,value){const clue=typeof value==="number"?/\d/:typeof value===
-"string"?value.split(" ")[0]:/true|false|yes|no/i;const mayHold=element=>element.matches("a, img")||(typeof clue==="string"?element.textContent.includes(clue):clue.
-test(element.textContent));const found=[scope,...scope.querySelectorAll("*")].filter(element=>performance.now()<learningDeadline&&mayHold(element)&&isShown(element)).
-flatMap(element=>readingsOf(element,value).map(rule=>({element,rule})));const padding=({rule})=>(rule.before?.length??0)+(rule.after?.length??0);const wraps=outer=>found.
-some(inner=>inner.element!==outer.element&&outer.element.contains(inner.element)&&padding(inner)<padding(outer));const bare2=found.slice(0,200).filter(place=>padding(
-place)<=80);return bare2.sort((one,other)=>Number(wraps(one))-Number(wraps(other))||padding(one)-padding(other)).slice(0,12)}function columnOf(element){const cell=element.
-closest("td, th");const table=cell?.closest("table");return{cell,column:cell&&table&&tableParts(table).headers[cell.cellIndex]||void 0}}function learnSingle(value,key){
-const keyWords=key.replace(/([a-z])([A-Z])/g,"$1 $2").toLowerCase().split(/[^\p{L}]+/u).filter(word=>word.length>2);const candidates=placesOf(document.body,value).
-flatMap(({element,rule})=>{const{cell,column}=columnOf(element);if(cell&&column){const selector=element===cell?void 0:selectorsOf(element)[0];return[...cell.parentElement?.
-children??[]].map(other=>({...rule,column,selector,row:shownText(other)}))}const label=element.previousElementSibling;const words=label?shownText(label):"";const isLabel=words&&
-words.length<60&&(words.endsWith(":")||label?.matches("dt, th, label")||keyWords.some(word=>words.toLowerCase().includes(word)));const isChosen=[element,...ancestorsOf(
-element)].slice(0,5).some(item=>item.matches("li, article, [class]")&&twinsOf(item).some(twin=>kindOf3(twin)===kindOf3(item)));const named2=/\p{L}{3}/u.test(`${rule.
-before??""}${rule.after??""}`);const telling=placedSelectorsOf(element).filter(selector=>named2||/[#.]|^h1$/.test(selector));return[...isLabel?[{...rule,label:words}]:
-[],...isChosen?[]:telling.map(selector=>({...rule,selector}))]});const holding=candidates.filter(rule=>reproduces(()=>readSingle(rule,[]),value));const anchored=holding.
-find(rule=>!("row"in rule));return anchored?[anchored]:holding.slice(0,12)}function learnField(places,values){const example=values.findIndex(value=>(value??"")!==
-"");const missing=values.includes(null)?"null":values.includes(void 0)?"absent":void 0;if(example<0||places.length!==values.length)return void 0;const candidates=placesOf(
-places[example],values[example]).flatMap(({element,rule})=>{const selectors=element===places[example]?[void 0]:placedSelectorsOf(element);return selectors.flatMap(
-selector=>(rule.type==="number"&&!rule.decimal?[void 0,".",","]:[rule.decimal]).map(decimal=>({...rule,selector,decimal,missing})))});return candidates.find(rule=>reproduces(
-()=>places.map(place=>readField(place,rule,[])),values))}function learnList(rows){const areRecords=rows.every(row=>row?.constructor===Object);const keys=areRecords?
-[...new Set(rows.flatMap(Object.keys))]:[""];const columns=keys.map(key=>rows.map(row=>areRecords?row[key]:row));if(!keys.length||columns.flat().some(value=>value&&
-typeof value==="object"))return void 0;const complete=(where,fieldFor)=>{const fields=keys.map((key,index)=>[key,fieldFor(columns[index],key)]);if(fields.some(([
-,field])=>!field))return void 0;const rule={...where,fields:Object.fromEntries(fields),paged:offersMoreRows(),surroundings:[]};const found=reproduces(()=>rowsOf(
-rule).rows.length,rows.length)&&rowsOf(rule);if(!found)return void 0;rule.between=[...new Set(found.others.map(kindOf3))];rule.surroundings=[...new Set(shownLines(
-document.body,new Set(found.rows)))].slice(0,400);return reproduces(()=>readList(rule,[]),rows)?rule:void 0};for(const{headers,rows:all}of shownIn(document,"tab\
-le").map(tableParts)){const whole=all.filter(row=>row.cells.length===headers.length);const rule=whole.length===rows.length&&complete({},(values,key)=>{const fitting=headers.
-flatMap((column,index)=>{const field=column&&learnField(whole.map(row=>row.cells[index]),values);return field?[{...field,column}]:[]});const exact=fitting.filter(
-field=>!field.before&&!field.after);const named2=fitting.filter(({column})=>shapeOf2(column).replace(/\W/g,"").includes(key.toLowerCase().replace(/[\W_]/g,"")));
-return[fitting,exact,named2].find(choice=>choice.length===1)?.[0]});if(rule)return rule}const clue=columns.map(values=>values[0]).find(value=>typeof value==="nu\
-mber"||value&&value!==true);const around=placesOf(document.body,clue).flatMap(({element})=>[element,...ancestorsOf(element)].slice(0,7));for(const item of new Set(
-around.filter(item2=>!item2.matches("html, body, main, tr, td, th")))){if(rows.length===1&&!item.matches("li, article, [role=listitem], [role=row]"))continue;for(const items of placedSelectorsOf(
-item).filter(selector=>!/#[^ ]*$/.test(selector)&&/[#.]|^(li|article)$/.test(selector))){const places=performance.now()<learningDeadline?shownIn(document,items):
-[];const container=item.parentElement?selectorsOf(item.parentElement).find(selector=>shownIn(document,selector).length===1):void 0;const rule=places.length===rows.
-length&&complete({items,container},values=>learnField(places,values));if(rule)return rule}}return void 0}function learnRules({output,at}){learningDeadline=performance.
-now()+LEARNING_MS;const learn=(value,at2)=>{if(Array.isArray(value))return[learnList(value)].flatMap(list=>list?[{at:at2,list}]:[]);if(value===null||value==="")
-return[];if(typeof value!=="object")return learnSingle(value,at2).map(rule=>({at:at2,value:rule}));return Object.entries(value).flatMap(([key,field])=>learn(field,
-`${at2}/${key.replaceAll("~","~0").replaceAll("/","~1")}`))};return document.body&&document.getElementsByTagName("*").length<LARGEST_LEARNED_PAGE?learn(output,at):
-[]}async function scrollForRows({rules,last,patience}){const list=rules.find(rule=>rule.list)?.list;const rowsNow=()=>list?rowsOf(list).rows:[...document.querySelectorAll(
+const numbered2=new Map;return{url:location.href,title:clip(squeeze(document.title),300),lines:exportLines(lines,numbered2,dialog?.isModal?"dialog":"page"),containers:exportContainers(
+numbered2),hosts:possibleHosts(walk.emptyBoxes)}}var visibleFrames=()=>queryDeep(FRAMES).filter(isFrame).filter(isVisible).map(describeFrame);var LEARNING_MS=1500;var ISO_DAY=/^\d{4}-\d\d-\d\d$/;var LARGEST_LEARNED_PAGE=3e4;var learningDeadline=0;function reproduces(read3,wanted){if(performance.now()>
+learningDeadline)return false;const sorted=(_,value)=>value?.constructor===Object?Object.entries(value).sort():value;try{return JSON.stringify(read3(),sorted)===
+JSON.stringify(wanted,sorted)}catch{return false}}function readingsOf(element,value){return["text","href","src","alt"].flatMap(from=>{const raw=from==="text"?element.
+textContent.length<2e3+String(value).length?shownText(element):"":rawFrom(element,from);const around=(at,length)=>({before:raw.slice(0,at)||void 0,after:raw.slice(
+at+length)||void 0});let rules=[{type:"boolean",from}];if(typeof value==="string")rules=raw.includes(value)&&(raw===value||from==="text")?[{type:"string",from,...around(
+raw.indexOf(value),value.length)}]:[];if(typeof value==="string"&&!rules.length&&from==="text"&&ISO_DAY.test(value)&&raw.length<80){const orders=[true,false].filter(
+day_first=>parseValue(raw,{type:"date",from,day_first})===value);rules=(orders.length>1?[void 0,...orders]:orders).map(day_first=>({type:"date",from,day_first}))}
+if(typeof value==="number"){rules=[...from==="text"?raw.matchAll(new RegExp(NUMBER_PATTERN,"g")):[]].slice(0,6).flatMap(found=>{const marks=[".",","].filter(mark=>parseNumber(
+found[0],mark)===value);return marks.length?[{type:"number",from,...around(found.index,found[0].length),decimal:marks.length===1?marks[0]:void 0}]:[]})}return raw?
+rules.filter(rule=>parseValue(raw,rule)===value&&(!(rule.before??rule.after)||shownLines(element).length===1)):[]})}function placesOf(scope,value){const clue=typeof value===
+"number"?/\d/:typeof value==="string"?value.split(ISO_DAY.test(value)?"-":" ")[0]:/true|false|yes|no/i;const mayHold=element=>element.matches("a, img")||(typeof clue===
+"string"?element.textContent.includes(clue):clue.test(element.textContent));const found=[scope,...scope.querySelectorAll("*")].filter(element=>performance.now()<
+learningDeadline&&mayHold(element)&&isShown(element)).flatMap(element=>readingsOf(element,value).map(rule=>({element,rule})));const padding=({rule})=>(rule.before?.
+length??0)+(rule.after?.length??0);const wraps=outer=>found.some(inner=>inner.element!==outer.element&&outer.element.contains(inner.element)&&padding(inner)<padding(
+outer));const bare2=found.slice(0,200).filter(place=>padding(place)<=80);return bare2.sort((one,other)=>Number(wraps(one))-Number(wraps(other))||padding(one)-padding(
+other)).slice(0,12)}function columnOf(element){const cell=element.closest("td, th");const table=cell?.closest("table");return{cell,column:cell&&table&&tableParts(
+table).headers[cell.cellIndex]||void 0}}function learnSingle(value,key){const keyWords=key.replace(/([a-z])([A-Z])/g,"$1 $2").toLowerCase().split(/[^\p{L}]+/u).
+filter(word=>word.length>2);const candidates=placesOf(document.body,value).flatMap(({element,rule})=>{const{cell,column}=columnOf(element);if(cell&&column){const selector=element===
+cell?void 0:selectorsOf(element)[0];return[...cell.parentElement?.children??[]].map(other=>({...rule,column,selector,row:shownText(other)}))}const label=element.
+previousElementSibling;const words=label?shownText(label):"";const isLabel=words&&words.length<60&&(words.endsWith(":")||label?.matches("dt, th, label")||keyWords.
+some(word=>words.toLowerCase().includes(word)));const isChosen=[element,...ancestorsOf(element)].slice(0,5).some(item=>item.matches("li, article, [class]")&&twinsOf(
+item).some(twin=>kindOf3(twin)===kindOf3(item)));const named2=/\p{L}{3}/u.test(`${rule.before??""}${rule.after??""}`);const telling=placedSelectorsOf(element).filter(
+selector=>named2||/[#.]|^h1$/.test(selector));return[...isLabel?[{...rule,label:words}]:[],...isChosen?[]:telling.map(selector=>({...rule,selector}))]});const holding=candidates.
+filter(rule=>reproduces(()=>readSingle(rule,[]),value));const anchored=holding.find(rule=>!("row"in rule));return anchored?[anchored]:holding.slice(0,12)}function learnField(places,values){
+const example=values.findIndex(value=>(value??"")!=="");const missing=values.includes(null)?"null":values.includes(void 0)?"absent":void 0;if(example<0||places.
+length!==values.length)return void 0;const candidates=placesOf(places[example],values[example]).flatMap(({element,rule})=>{const selectors=element===places[example]?
+[void 0]:placedSelectorsOf(element);return selectors.flatMap(selector=>(rule.type==="number"&&!rule.decimal?[void 0,".",","]:[rule.decimal]).map(decimal=>({...rule,
+selector,decimal,missing})))});return candidates.find(rule=>reproduces(()=>places.map(place=>readField(place,rule,[])),values))}function learnList(rows){const areRecords=rows.
+every(row=>row?.constructor===Object);const keys=areRecords?[...new Set(rows.flatMap(Object.keys))]:[""];const columns=keys.map(key=>rows.map(row=>areRecords?row[key]:
+row));if(!keys.length||columns.flat().some(value=>value&&typeof value==="object"))return void 0;const complete=(where,fieldFor)=>{const fields=keys.map((key,index)=>[
+key,fieldFor(columns[index],key)]);if(fields.some(([,field])=>!field))return void 0;const rule={...where,fields:Object.fromEntries(fields),surroundings:[]};const found=reproduces(
+()=>rowsOf(rule).rows.length,rows.length)&&rowsOf(rule);if(!found)return void 0;rule.between=[...new Set(found.others.map(kindOf3))];rule.surroundings=surroundingsOf(
+found.rows);return reproduces(()=>readList(rule,[]),rows)?rule:void 0};for(const{headers,rows:all}of shownIn(document,"table").map(tableParts)){const whole=all.
+filter(row=>row.cells.length===headers.length);const rule=whole.length===rows.length&&complete({},(values,key)=>{const fitting=headers.flatMap((column,index)=>{
+const field=column&&learnField(whole.map(row=>row.cells[index]),values);return field?[{...field,column}]:[]});const exact=fitting.filter(field=>!field.before&&!field.
+after);const named2=fitting.filter(({column})=>column.toLowerCase().replace(/\W/g,"").includes(key.toLowerCase().replace(/[\W_]/g,"")));return[fitting,exact,named2].
+find(choice=>choice.length===1)?.[0]});if(rule)return rule}const clue=columns.map(values=>values[0]).find(value=>typeof value==="number"||value&&value!==true);const around=placesOf(
+document.body,clue).flatMap(({element})=>[element,...ancestorsOf(element)].slice(0,7));for(const item of new Set(around.filter(item2=>!item2.matches("html, body\
+, main, tr, td, th")))){if(rows.length===1&&!item.matches("li, article, [role=listitem], [role=row]"))continue;for(const items of placedSelectorsOf(item).filter(
+selector=>!/#[^ ]*$/.test(selector)&&/[#.]|^(li|article)$/.test(selector))){const places=performance.now()<learningDeadline?shownIn(document,items):[];const container=containerOf(
+item);const rule=places.length===rows.length&&complete({items,container},values=>learnField(places,values));if(rule)return rule}}return void 0}function learnRules({
+output,at}){learningDeadline=performance.now()+LEARNING_MS;const learn=(value,at2)=>{if(Array.isArray(value))return[learnList(value)].flatMap(list=>list?[{at:at2,
+list}]:[]);if(value===null||value==="")return[];if(typeof value!=="object")return learnSingle(value,at2).map(rule=>({at:at2,value:rule}));return Object.entries(
+value).flatMap(([key,field])=>learn(field,`${at2}/${key.replaceAll("~","~0").replaceAll("/","~1")}`))};return document.body&&document.getElementsByTagName("*").
+length<LARGEST_LEARNED_PAGE?learn(output,at):[]}async function scrollForRows({rules,last,patience}){const list=rules.find(rule=>rule.list)?.list;const rowsNow=()=>list?rowsOf(list).rows:[...document.querySelectorAll(
 "body *")];const pause=()=>new Promise(resolve=>setTimeout(resolve,50));for(let waited=0;last&&waited<patience&&rowsNow().length<=last.count;waited+=50)await pause();
-const rows=rowsNow();const first=JSON.stringify(list?readList({...list,paged:true},[]).slice(0,1):[],(_,value)=>typeof value==="number"?0:value);if(last&&first!==
-last.first)throw new Error("the list replaces its rows as it is scrolled");if(rows.length<=(last?.count??0))return null;if(last?.round===200)throw new Error("th\
-e list goes on loading rows after 200 scrolls");const end=list&&rows[rows.length-1];const overflows2=area=>(end?area.contains(end):area.clientHeight>200)&&area.
-scrollHeight>area.clientHeight+2;const areas=[...document.querySelectorAll("*")].filter(area=>overflows2(area)&&(area===document.scrollingElement||/auto|scroll/.
-test(getComputedStyle(area).overflowY)));if(!areas.length&&!last)return null;end?.scrollIntoView({behavior:"instant"});await pause();for(const area of areas)area.
-scrollTo({top:area.scrollHeight,behavior:"instant"});return{count:rows.length,first,round:(last?.round??0)+1}}async function followingRules(use){try{return await use()}catch(error){throw new Refusal("rule_failed",error instanceof Error?error.message:String(error))}}function rehearse(){
+const rows=rowsNow();const first=JSON.stringify(list?readList(list,[]).slice(0,1):[],(_,value)=>typeof value==="number"?0:value);if(last&&first!==last.first)throw new Error(
+"the list replaces its rows as it is scrolled");if(rows.length<=(last?.count??0))return null;if(last?.round===200)throw new Error("the list goes on loading rows\
+ after 200 scrolls");const end=list&&rows[rows.length-1];const overflows2=area=>(end?area.contains(end):area.clientHeight>200)&&area.scrollHeight>area.clientHeight+
+2;const areas=[...document.querySelectorAll("*")].filter(area=>overflows2(area)&&(area===document.scrollingElement||/auto|scroll/.test(getComputedStyle(area).overflowY)));
+if(!areas.length&&!last)return null;end?.scrollIntoView({behavior:"instant"});await pause();for(const area of areas)area.scrollTo({top:area.scrollHeight,behavior:"\
+instant"});return{count:rows.length,first,round:(last?.round??0)+1}}async function followingRules(use){try{return await use()}catch(error){throw new Refusal("rule_failed",error instanceof Error?error.message:String(error))}}function rehearse(){
 document.body.innerHTML=`<h1>A</h1><p>B <b>1</b> <a href="https://example.com/">c</a><ul><li>D <button>E</button><li>F <button>E</button></ul>
     <table><tr><th>G<tr><td><code>h</code></table><form><label>I <input></label><label><input type=checkbox> J</label><select><option>K</select></form>`;snapshot(
 {id:0,budget:16e3,whole:false});document.body.replaceChildren()}function conventions(){const[tag=[]]=[/^[a-z]{2,3}([-_][a-z]{2}\b)?/i.exec(document.documentElement.
 lang)?.[0].replace("_","-")];return[Intl.DateTimeFormat.supportedLocalesOf(tag)[0]??"",hasNextPage()]}var calls={snapshot,conventions,localeOf,findText,visibleFrames,
-locate,query,readElements,readRecords,refOfHandle,readPage,showsWords,textBoxes,describeTarget,findByLocator,learnRules,hoverPoint,aim,throughFrame,guardPointer,
-guardKeys,liftGuard,formValues,watchDrag,wayToDestination,dropPoint,beforeRelease,endDrag,inspectField,beginFill,focusBox,setValue,typeSecret,filledValue,resumeFill,
-pasteText,copiedText,holdsOldText,beginDate,dateWay,stepToDay,dateHeld,blurOthers,hasOtherDates,isCalendarOpen,takeFocus,sliderValue,beginSelect,selectNative,isListOpen,
-alreadyChosen,selectFilter,findOption,unwantedOptions,focusFilter,focusList,blankSpot,isListInTheWay,looksOfTag,isMarked,tagToRemove,showsChoice,lacksChoice,markedLabels,
-beginCheck,isChecked,fileInput,onlyTakesDrops,watchDrop,dropWelcome,beginScroll,scrollRoom,afterWheel,rowsInSight,watch,quiet,putOffFor,blurFocused:()=>focusedElement()?.
-blur(),readByRules:({rules})=>followingRules(()=>applyRules(rules)),scrollForRows:options=>followingRules(()=>scrollForRows(options)),rehearse,expectsMore:()=>bridge.
-laterTimers>0,offersMoreRows,hasControl:()=>currentControl()!==void 0,origin:()=>self.origin,textOfPage:()=>`${document.images.length} ${document.body.innerText.
-slice(0,1e5)}`,chosenControl:()=>describe(currentControl()??choosing.control).ref,stillFilling,bringIntoView:({ref})=>bringTo(operable(ref,false).surface,"cente\
-r"),drawn:()=>nextFrame().then(nextFrame),frameTitle:({handle})=>describeFrame(handles[handle].deref()??document.body).name,extent:()=>({x:scrollX,y:scrollY,width:innerWidth,
-height:Math.max(innerHeight,document.scrollingElement?.scrollHeight??0)})};followChanges(document);var engine_default={async call(name,options,firstRef){refNumbers.
-next=Math.max(refNumbers.next,firstRef);takeChanges();try{const value=await calls[name](options)??null;return JSON.stringify({value,nextRef:refNumbers.next})}catch(error){
-const{code,message,mayPass}=error instanceof Refusal?error:new Refusal("script_error",`the page could not be read: ${error}`);return JSON.stringify({refusal:{code,
-message,mayPass},nextRef:refNumbers.next})}},element:handle=>handles[handle]?.deref(),adopt:root=>void bridge.roots.set(root.host,root)};return __toCommonJS(engine_exports);})();
+locate,query,readElements,surveyList,surveyAround,surveyPick,surveyTicked,surveyRead,controlAt,focusedControl,refOfHandle,readPage,showsWords,textBoxes,describeTarget,
+findByLocator,learnRules,hoverPoint,aim,throughFrame,guardPointer,guardKeys,liftGuard,formValues,watchDrag,wayToDestination,dropPoint,beforeRelease,endDrag,inspectField,
+beginFill,focusBox,setValue,typeSecret,filledValue,resumeFill,pasteText,copiedText,holdsOldText,beginDate,dateWay,stepToDay,dateHeld,blurOthers,hasOtherDates,isCalendarOpen,
+takeFocus,sliderValue,beginSelect,selectNative,isListOpen,alreadyChosen,selectFilter,findOption,unwantedOptions,focusFilter,focusList,blankSpot,isListInTheWay,looksOfTag,
+isMarked,tagToRemove,showsChoice,lacksChoice,markedLabels,beginCheck,isChecked,fileInput,onlyTakesDrops,watchDrop,dropWelcome,beginScroll,scrollRoom,afterWheel,
+rowsInSight,watch,quiet,putOffFor,blurFocused:()=>focusedElement()?.blur(),readByRules:({rules})=>followingRules(()=>applyRules(rules)),scrollForRows:options=>followingRules(
+()=>scrollForRows(options)),rehearse,expectsMore:()=>bridge.laterTimers>0,hasControl:()=>currentControl()!==void 0,origin:()=>self.origin,textOfPage:()=>`${document.
+images.length} ${document.body.innerText.slice(0,1e5)}`,chosenControl:()=>describe(currentControl()??choosing.control).ref,stillFilling,bringIntoView:({ref})=>bringTo(
+operable(ref,false).surface,"center"),drawn:()=>nextFrame().then(nextFrame),frameTitle:({handle})=>describeFrame(handles[handle].deref()??document.body).name,extent:()=>({
+x:scrollX,y:scrollY,width:innerWidth,height:Math.max(innerHeight,document.scrollingElement?.scrollHeight??0)})};followChanges(document);var engine_default={async call(name,options,firstRef){
+refNumbers.next=Math.max(refNumbers.next,firstRef);takeChanges();try{const value=await calls[name](options)??null;return JSON.stringify({value,nextRef:refNumbers.
+next})}catch(error){const{code,message,mayPass}=error instanceof Refusal?error:new Refusal("script_error",`the page could not be read: ${error}`);return JSON.stringify(
+{refusal:{code,message,mayPass},nextRef:refNumbers.next})}},element:handle=>handles[handle]?.deref(),adopt:root=>void bridge.roots.set(root.host,root)};return __toCommonJS(engine_exports);})();

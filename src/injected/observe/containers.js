@@ -46,6 +46,9 @@ const BY_ROLE = new Map(
 );
 const BY_TAG = new Map(Object.entries({ form: "form", table: "table", ul: "list", ol: "list", menu: "list" }));
 
+/** The rows of a function's lists are records even where one stands alone. */
+export const knownRecords = { selector: "" };
+
 /** The header cells of a table, with where each lies. */
 export const columnsOf = memoized((table) => {
   const row = headerRowOf(table);
@@ -59,6 +62,7 @@ export const columnsOf = memoized((table) => {
 /** The container that a block's lines go in, which is `outer` unless the block is one itself. @param {Element} element @param {string} role @param {Container} outer @param {Control} [control] @returns {Container} */
 export function containerFor(element, role, outer, control) {
   const isUnit = () =>
+    (knownRecords.selector !== "" && element.matches(knownRecords.selector)) ||
     (control?.title !== undefined && control.role !== "dropzone") ||
     ((!role || role === "link") && (!control || control.isOpen) && isCard(element));
   const own = (role ? BY_ROLE.get(role) : BY_TAG.get(tagOf(element))) ?? (isUnit() ? "record" : undefined);

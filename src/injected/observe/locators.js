@@ -11,6 +11,7 @@ import { isDeclaredTime, ticksOf } from "../refs/ticking.js";
 import { hintOf } from "../semantics/labels.js";
 import { nameOf } from "../semantics/names.js";
 import { roleOf } from "../semantics/roles.js";
+import { isShown } from "../semantics/visibility.js";
 import { listedName } from "../widgets/control.js";
 import { controlsOf } from "./line.js";
 import { reachable } from "./selectors.js";
@@ -25,6 +26,19 @@ const wordsIn = (name) => [...new Set(name.split(" "))].join(" ");
 /** @param {Element} element */
 const sectionOf = (element) => Object.values(outlineOf(element)).at(-1);
 
+/** For a box that is in no row of the next box's list, that box's row. It tells one page of a list from another. @param {Element} box */
+function rowBelow(box) {
+  const boxes = [...document.querySelectorAll("input[type=checkbox], [role=checkbox]")].filter((one) => one === box || isShown(one.parentElement ?? one));
+  const [previous, next] = [-1, 1].map((step) => boxes[boxes.indexOf(box) + step]);
+  const [list, { record, records }] = [
+    contextOf(box, "checkbox").record?.parentElement,
+    contextOf(next ?? box, "checkbox"),
+  ];
+  const isRow =
+    !box.closest("th, thead") && list && (list === record?.parentElement || list.contains(previous ?? null));
+  return next && !isRow ? textsOf(records.flat()).join(" ") || undefined : undefined;
+}
+
 /** @param {{ref: string}} options */
 export function describeTarget({ ref }) {
   const [element, { role } = { role: undefined }] = [elementOf(ref), entries.get(ref)];
@@ -34,11 +48,12 @@ export function describeTarget({ ref }) {
   const isTime = (/** @type {Segment} */ { node, text }) =>
     Number(Boolean(ticksOf(node, text) ?? isDeclaredTime(node)));
   const row = wrapper ? [] : records.flat().sort((one, other) => isTime(one) - isTime(other));
-  return [described, { row: textsOf(row).slice(0, 30), section: sectionOf(element) }];
+  const heads = described.role === "checkbox" ? rowBelow(element) : undefined;
+  return [described, { row: textsOf(row).slice(0, 30), section: sectionOf(element), heads }];
 }
 
 /** The elements that fit a locator, by the role and name that they are listed with or by those of their markup. @param {{role: string, name: string, hint?: string, row?: string, section?: string}} wanted */
-export function findByLocator({ role, name, hint, row, section }) {
+export function controlsByLocator({ role, name, hint, row, section }) {
   const isPlaced = (/** @type {Control} */ { element, role: listed }) =>
     (!hint || hintOf(element) === hint) &&
     (!row || textsOf(contextOf(element, listed).records.flat()).includes(squeeze(row))) &&
@@ -52,8 +67,11 @@ export function findByLocator({ role, name, hint, row, section }) {
   const listed = controls.filter(asListed).filter(isPlaced);
   const fitting = listed.length ? listed : controls.filter(asDeclared).filter(isPlaced);
   const reached = new Set(reachable(fitting.map(({ element }) => element)));
-  return fitting
-    .filter(({ element, onHover }) => !onHover || reached.has(element))
+  return fitting.filter(({ element, onHover }) => !onHover || reached.has(element));
+}
+
+/** @param {Parameters<typeof controlsByLocator>[0]} wanted */
+export const findByLocator = (wanted) =>
+  controlsByLocator(wanted)
     .slice(0, 8)
     .map((control) => describe(control.element, control.role));
-}

@@ -14,7 +14,6 @@ import { isVisible } from "../semantics/visibility.js";
 import { shownLines } from "../semantics/visible_text.js";
 import { AREAS, listedName, listedRole, listedStates } from "../widgets/control.js";
 import { surfaceOf } from "../widgets/surface.js";
-import { recordsIn } from "./record_list.js";
 import { awaitsHover, listedControls, matching, withRole } from "./selectors.js";
 
 const [MOST_FOUND, LONGEST_TEXT, LONGEST_PHRASE] = [20_000, 200_000, 600];
@@ -27,7 +26,7 @@ const elements = new Map();
 const handles = new WeakMap();
 
 /** @param {Element} element */
-function handleOf(element) {
+export function handleOf(element) {
   const handle = handles.get(element) ?? `${DOCUMENT}${elements.size}`;
   handles.set(element, handle);
   elements.set(handle, elements.get(handle) ?? new WeakRef(element));
@@ -40,7 +39,7 @@ const isReachable = (element) =>
   Boolean(isVisible(element) || surfaceOf(element) || element.matches("[type=file]") || awaitsHover(element));
 
 /** @param {string} handle @returns {Element[]} */
-const elementsOf = (handle) => [elements.get(handle)?.deref() ?? []].flat().filter(isReachable);
+export const elementsOf = (handle) => [elements.get(handle)?.deref() ?? []].flat().filter(isReachable);
 
 const controls = () => listedControls((role) => !AREAS.has(role));
 
@@ -78,7 +77,7 @@ const FINDERS = {
 };
 
 /** @param {Element} element */
-const textOf = (element) => shownLines(element).join("\n").slice(0, LONGEST_TEXT);
+export const textOf = (element) => shownLines(element).join("\n").slice(0, LONGEST_TEXT);
 
 /** @param {Element[]} found */
 const inPageOrder = (found) =>
@@ -107,6 +106,7 @@ export function query({ kind, value, within, with_text }) {
       text: with_text || kind === "text" ? textOf(element) : undefined,
       parent: kind === "text" ? handleOf(parentOf(element) ?? element) : undefined,
       roots: roots?.filter((root) => isWithin(element, root)).map(handleOf),
+      is_field: kind === "label" && element.matches("input, select, textarea, [contenteditable=true]"),
       in_dialog: dialog !== undefined && isWithin(element, dialog),
     };
   });
@@ -125,11 +125,3 @@ export function readElements({ handles, attribute }) {
 
 /** @param {{handle: string}} options */
 export const refOfHandle = ({ handle }) => elementsOf(handle).map((element) => describe(element).ref);
-
-/** The records in an element, or with none those of the page's largest list. @param {{handle?: string}} options */
-export function readRecords({ handle }) {
-  const lists = handle ? elementsOf(handle).map(recordsIn) : [recordsIn()];
-  return lists
-    .flat()
-    .map(({ element, ...record }) => ({ ...record, handle: handleOf(element), text: textOf(element) }));
-}

@@ -65,3 +65,7 @@ export function recordsIn(root) {
     lists.find(([list]) => list === root) ?? lists.sort((one, other) => sizeOf(other[1]) - sizeOf(one[1]))[0] ?? [];
   return records.map(([record, lines]) => read(record, lines));
 }
+
+/** @param {(record: Container) => boolean} isWanted */
+export const recordsWhere = (isWanted) =>
+  [...linesByRecord()].filter(([record]) => isWanted(record)).map(([record, lines]) => read(record, lines));

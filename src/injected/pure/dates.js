@@ -126,3 +126,21 @@ export function holdsDay(text, day, format, languages) {
   if (!fits(["day", "month", "year"]) && !fits(["month", "day", "year"])) return "no";
   return day.day > 12 || day.day === day.month ? "yes" : "either";
 }
+
+/** The one date in a text, as `2027-03-26`. @param {string} text @param {boolean} [dayFirst] @returns {string | undefined} */
+export function dayIn(text, dayFirst) {
+  const bare = text.replace(/\d\d?:\d\d(:\d\d)?/g, " ");
+  const numbers = bare.match(/\d+/g) ?? [];
+  const at = numbers.findIndex((number) => number.length === 4);
+  const rest = numbers.filter((_, index) => index !== at).map(Number);
+  let [month, day] = rest;
+  if (rest.length === 1) {
+    // A weekday's short name may come first, and be a month's too.
+    const months = (bare.match(/\p{L}{3,}/gu) ?? []).map((word) => monthNamedIn(word, []));
+    [month, day] = [months.findLast(Boolean) ?? NaN, rest[0]];
+  } else if (at === 2 && (dayFirst ?? month > 12)) [month, day] = [day, month];
+  else if (at === 2 && dayFirst === undefined && day <= 12 && day !== month) return undefined;
+  const date = new Date(Date.UTC(Number(numbers[at]), month - 1, day));
+  const isDay = rest.length <= 2 && date.getUTCMonth() === month - 1;
+  return isDay ? date.toISOString().slice(0, 10) : undefined;
+}

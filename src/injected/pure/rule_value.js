@@ -1,10 +1,11 @@
 // Rules, and the value that one finds in a text.
 
+import { dayIn } from "./dates.js";
 import { NUMBER_PATTERN, parseNumber } from "./numbers.js";
 
 /**
  * @typedef {object} FieldRule
- * @property {"string" | "number" | "boolean"} type
+ * @property {"string" | "number" | "boolean" | "date"} type
  * @property {"text" | "href" | "src" | "alt"} from
  * @property {string} [column] The header of its column.
  * @property {string} [row] The text of a cell in its row.
@@ -13,6 +14,7 @@ import { NUMBER_PATTERN, parseNumber } from "./numbers.js";
  * @property {string} [before] Words around the value. Any number in them may change.
  * @property {string} [after]
  * @property {string} [decimal] The decimal mark, if the example showed it.
+ * @property {boolean} [day_first] The order of a date in numbers, if the example showed it.
  * @property {"null" | "absent"} [missing] What an empty or missing value gives.
  *
  * @typedef {object} ListRule
@@ -21,13 +23,15 @@ import { NUMBER_PATTERN, parseNumber } from "./numbers.js";
  * @property {string} [container]
  * @property {string[]} [between] The kinds of element that stood among the rows.
  * @property {string[]} surroundings The page's other text, which tells no rows from rows in new markup.
- * @property {boolean} paged Whether the page offered more rows.
+ * @property {string[]} [empty] Lines by which the page says that there are no rows.
+ * @property {boolean} [paged] Whether the page offered more rows.
  *
  * @typedef {{at: string, value?: FieldRule, list?: ListRule, input?: string}} Rule `at` is a JSON pointer.
  */
 
 /** @param {string} raw @param {FieldRule} rule @returns {string | number | boolean | undefined} */
-export function parseValue(raw, { type, before = "", after = "", decimal }) {
+export function parseValue(raw, { type, before = "", after = "", decimal, day_first }) {
+  if (type === "date") return dayIn(raw, day_first);
   const [start, end] = [before, after].map((words) =>
     words
       .split(new RegExp(NUMBER_PATTERN))

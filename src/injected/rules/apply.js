@@ -1,20 +1,16 @@
 // Reading values by learned rules. Whatever is not exactly as a rule expects is an error, never a guess.
 
-import { NUMBER_PATTERN } from "../pure/numbers.js";
 import { parseValue } from "../pure/rule_value.js";
 import { squeeze } from "../pure/text.js";
 import { headerRowOf } from "../semantics/records.js";
 import { isShown, shownIn } from "../semantics/visibility.js";
-import { shownLines, shownText } from "../semantics/visible_text.js";
-import { offersMoreRows } from "./paging.js";
+import { shownText } from "../semantics/visible_text.js";
+import { changeBeside, emptiness } from "./beside.js";
+import { pagerOf } from "./paging.js";
 
+/** @import {Finding} from "./beside.js" */
+/** @import {Pager} from "./paging.js" */
 /** @import {FieldRule, ListRule, Rule} from "../pure/rule_value.js" */
-
-const SAYS_EMPTY =
-  /(^|[\s(])0 \p{L}|\b(no|zero)\b.*\b(results?|match\w*|found|items?|records?|entries|hits|data)\b|\b(nothing|not found|is empty|not match)\b/iu;
-
-/** @param {string} text */
-export const shapeOf = (text) => text.toLowerCase().replace(new RegExp(NUMBER_PATTERN, "g"), "#");
 
 /** @param {Element} element */
 export const kindOf = (element) => [element.localName, ...[...element.classList].sort()].join(".");
@@ -122,35 +118,22 @@ export function rowsOf(rule) {
   };
 }
 
-/** No rows are an empty list only if the page has no new text that could be them. @param {ListRule} rule @param {boolean} hasContainer @param {string[]} shown */
-function confirmEmpty(rule, hasContainer, shown) {
-  const [known, shapes] = [new Set(rule.surroundings), new Set(rule.surroundings.map(shapeOf))];
-  const fresh = shownLines(document.body).filter((line) => !known.has(line));
-  const statement = fresh.find((line) => SAYS_EMPTY.test(line));
-  const unexplained = fresh.filter(
-    (line) => !shapes.has(shapeOf(line)) && !SAYS_EMPTY.test(line) && !/^(please )?try\b/i.test(line),
-  );
-  const elsewhere =
-    document.querySelector("[aria-busy=true]") ||
-    shownIn(document, "iframe, canvas").some((box) => box.clientHeight > 100);
-  if (unexplained.length || !(statement || (hasContainer && !elsewhere && !fresh.some((line) => /[1-9]/.test(line))))) {
-    throw new Error("the list was not found, and the page does not show that it is empty");
-  }
-  if (statement) shown.push(statement);
+/** Whether a list is as it was recorded, and its pager. @param {ListRule} rule @returns {Finding & {pager?: Pager}} */
+export function surveyRule(rule) {
+  const { rows, container } = rowsOf(rule);
+  const pager = pagerOf(rows);
+  if (rows.length) return { pager, ...changeBeside(rows, rule.surroundings, pager?.root) };
+  const hasNumbers = Object.values(rule.fields).some(({ type }) => type === "number" || type === "date");
+  return emptiness(rule, Boolean(container), (line) => hasNumbers && /[1-9]/.test(line));
 }
 
 /** @param {ListRule} rule @param {string[]} shown */
 export function readList(rule, shown) {
-  const { rows, others, container, place } = rowsOf(rule);
-  if (!rows.length) confirmEmpty(rule, Boolean(container), shown);
-  else if (others.some((other) => !rule.between?.includes(kindOf(other))))
+  const { rows, others, place } = rowsOf(rule);
+  const gone = rows.length ? undefined : surveyRule(rule).stop;
+  if (gone) throw new Error(gone);
+  if (rows.length && others.some((other) => !rule.between?.includes(kindOf(other))))
     throw new Error("the list has a row of a new kind");
-  const fresh = rows.length
-    ? shownLines(document.body, new Set(rows)).filter((line) => !rule.surroundings.includes(line))
-    : [];
-  if (fresh.some((line) => /^(sorry\W+)?(no|0) (results|matches)\b/i.test(line)))
-    throw new Error("the page says that nothing was found, so its rows are something else");
-  if (!rule.paged && offersMoreRows()) throw new Error("the list now goes on over more pages");
   const read = rows.map((row) =>
     Object.entries(rule.fields).map(([key, field]) => [key, readField(place(row, field), field, shown)]),
   );

@@ -6,12 +6,14 @@ import { parseValue } from "../pure/rule_value.js";
 import { twinsOf } from "../semantics/records.js";
 import { isShown, shownIn } from "../semantics/visibility.js";
 import { shownLines, shownText } from "../semantics/visible_text.js";
-import { kindOf, rawFrom, readField, readList, readSingle, rowsOf, shapeOf, tableParts } from "./apply.js";
-import { offersMoreRows } from "./paging.js";
+import { kindOf, rawFrom, readField, readList, readSingle, rowsOf, tableParts } from "./apply.js";
+import { surroundingsOf } from "./beside.js";
+import { containerOf, placedSelectorsOf, selectorsOf } from "./selectors.js";
 
 /** @import {FieldRule, ListRule, Rule} from "../pure/rule_value.js" */
 
-const LEARNING_MS = 300;
+const LEARNING_MS = 1500;
+const ISO_DAY = /^\d{4}-\d\d-\d\d$/;
 const LARGEST_LEARNED_PAGE = 30_000;
 let learningDeadline = 0;
 
@@ -26,26 +28,6 @@ function reproduces(read, wanted) {
     return false;
   }
 }
-
-/** Selectors for an element that say what it is and not where it stands. @param {Element} element */
-function selectorsOf(element) {
-  const lasting = (/** @type {string} */ name) => name && !/\d/.test(name);
-  const own = [...element.classList]
-    .filter(lasting)
-    .slice(0, 4)
-    .map((name) => `${element.localName}.${CSS.escape(name)}`);
-  return [...(lasting(element.id) ? [`#${CSS.escape(element.id)}`] : []), ...own, CSS.escape(element.localName)];
-}
-
-/** @param {Element} element */
-const placedSelectorsOf = (element) => [
-  ...selectorsOf(element),
-  ...ancestorsOf(element)
-    .slice(0, 3)
-    .flatMap(selectorsOf)
-    .filter((outer) => /[#.]/.test(outer))
-    .flatMap((outer) => selectorsOf(element).map((own) => `${outer} ${own}`)),
-];
 
 /** The ways in which an element gives `value`. @param {Element} element @param {unknown} value @returns {FieldRule[]} */
 function readingsOf(element, value) {
@@ -67,6 +49,14 @@ function readingsOf(element, value) {
         raw.includes(value) && (raw === value || from === "text")
           ? [{ type: "string", from, ...around(raw.indexOf(value), value.length) }]
           : [];
+    if (typeof value === "string" && !rules.length && from === "text" && ISO_DAY.test(value) && raw.length < 80) {
+      const orders = [true, false].filter((day_first) => parseValue(raw, { type: "date", from, day_first }) === value);
+      rules = (orders.length > 1 ? [undefined, ...orders] : orders).map((day_first) => ({
+        type: "date",
+        from,
+        day_first,
+      }));
+    }
     if (typeof value === "number") {
       rules = [...(from === "text" ? raw.matchAll(new RegExp(NUMBER_PATTERN, "g")) : [])]
         .slice(0, 6)
@@ -97,7 +87,11 @@ function readingsOf(element, value) {
 /** The innermost elements that give `value`, those with the least around it first. @param {Element} scope @param {unknown} value */
 function placesOf(scope, value) {
   const clue =
-    typeof value === "number" ? /\d/ : typeof value === "string" ? value.split(" ")[0] : /true|false|yes|no/i;
+    typeof value === "number"
+      ? /\d/
+      : typeof value === "string"
+        ? value.split(ISO_DAY.test(value) ? "-" : " ")[0]
+        : /true|false|yes|no/i;
   const mayHold = (/** @type {Element} */ element) =>
     element.matches("a, img") ||
     (typeof clue === "string" ? element.textContent.includes(clue) : clue.test(element.textContent));
@@ -201,11 +195,11 @@ function learnList(rows) {
     const fields = keys.map((key, index) => [key, fieldFor(columns[index], key)]);
     if (fields.some(([, field]) => !field)) return undefined;
     /** @type {ListRule} */
-    const rule = { ...where, fields: Object.fromEntries(fields), paged: offersMoreRows(), surroundings: [] };
+    const rule = { ...where, fields: Object.fromEntries(fields), surroundings: [] };
     const found = reproduces(() => rowsOf(rule).rows.length, rows.length) && rowsOf(rule);
     if (!found) return undefined;
     rule.between = [...new Set(found.others.map(kindOf))];
-    rule.surroundings = [...new Set(shownLines(document.body, new Set(found.rows)))].slice(0, 400);
+    rule.surroundings = surroundingsOf(found.rows);
     return reproduces(() => readList(rule, []), rows) ? rule : undefined;
   };
   for (const { headers, rows: all } of shownIn(document, "table").map(tableParts)) {
@@ -225,7 +219,7 @@ function learnList(rows) {
         // Where several columns give these values, the one that holds just the value, or is named for it, is meant.
         const exact = fitting.filter((field) => !field.before && !field.after);
         const named = fitting.filter(({ column }) =>
-          shapeOf(column).replace(/\W/g, "").includes(key.toLowerCase().replace(/[\W_]/g, "")),
+          column.toLowerCase().replace(/\W/g, "").includes(key.toLowerCase().replace(/[\W_]/g, "")),
         );
         return [fitting, exact, named].find((choice) => choice.length === 1)?.[0];
       });
@@ -242,9 +236,7 @@ function learnList(rows) {
       (selector) => !/#[^ ]*$/.test(selector) && /[#.]|^(li|article)$/.test(selector),
     )) {
       const places = performance.now() < learningDeadline ? shownIn(document, items) : [];
-      const container = item.parentElement
-        ? selectorsOf(item.parentElement).find((selector) => shownIn(document, selector).length === 1)
-        : undefined;
+      const container = containerOf(item);
       const rule =
         places.length === rows.length && complete({ items, container }, (values) => learnField(places, values));
       if (rule) return rule;

@@ -16,7 +16,7 @@ export async function scrollForRows({ rules, last, patience }) {
   for (let waited = 0; last && waited < patience && rowsNow().length <= last.count; waited += 50) await pause();
   const rows = rowsNow();
   // Numbers may tick while the row stays.
-  const first = JSON.stringify(list ? readList({ ...list, paged: true }, []).slice(0, 1) : [], (_, value) =>
+  const first = JSON.stringify(list ? readList(list, []).slice(0, 1) : [], (_, value) =>
     typeof value === "number" ? 0 : value,
   );
   if (last && first !== last.first) throw new Error("the list replaces its rows as it is scrolled");

@@ -40,6 +40,8 @@ const MAKES_REFS: &[&str] = &[
     "locate",
     "describeTarget",
     "findByLocator",
+    "controlAt",
+    "focusedControl",
     "inspectField",
     "findOption",
     "unwantedOptions",

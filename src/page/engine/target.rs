@@ -35,6 +35,12 @@ pub struct Located {
     elements: Vec<Element>,
 }
 
+impl Located {
+    pub fn only(mut self) -> Option<Element> {
+        self.elements.pop().filter(|_| self.elements.is_empty())
+    }
+}
+
 fn exported(mut element: Element, redactor: &Redactor, placement: Placement) -> Element {
     export(&mut element, redactor, placement);
     element

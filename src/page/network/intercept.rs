@@ -91,6 +91,10 @@ impl Interceptor {
         if is_in_force { self.enable().await } else { Ok(()) }
     }
 
+    pub fn set_run_read_only(&self, is_read_only: bool) {
+        self.guard.change_rules(|rules, _| rules.run.policy.read_only = is_read_only);
+    }
+
     /// From now on, nothing that the run has sent is sent again.
     pub async fn forbid_repeats(&self) -> Result<()> {
         self.guard.change_rules(|rules, _| rules.run.sends_once = true);

@@ -52,12 +52,12 @@ impl Choices {
         action.entered().iter().for_each(|text| self.entered.push_front((text.0.clone(), before.clone())));
         self.entered_here += action.entered().len();
         self.entered.truncate(REMEMBERED_ENTRIES);
-        let Some((element, Setting { row, .. })) = target else { return };
-        if let Some(record) = row.first() {
+        let Some((element, Setting { row, heads, .. })) = target else { return };
+        if let Some(record) = heads.as_ref().or(row.first()) {
             let picked = Some((hash_of((&element.role, path_of(page_url))), hash_of(record)));
             self.subject.records = [picked, self.subject.records[0].filter(|_| self.has_just_picked)];
         }
-        self.has_just_picked = !row.is_empty();
+        self.has_just_picked = !row.is_empty() || heads.is_some();
         let chosen = match action {
             Action::Select { value, .. } => hash_of(value.texts().iter().map(|text| &text.0).collect::<Vec<_>>()),
             Action::Check { checked, .. } => hash_of(checked.unwrap_or(true)),

@@ -18,5 +18,5 @@ pub use find::{find_text, shows};
 pub use html::{Html, ReadOptions};
 pub use observer::Observer;
 pub use paint::draw_refs;
-pub use query::Queries;
+pub use query::{Focused, Queries};
 pub use rules::RuleReader;

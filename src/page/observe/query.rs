@@ -6,7 +6,15 @@ use serde_json::{Value, json};
 
 use crate::error::{Error, ErrorCode, Result};
 use crate::page::deadline::{PATIENCE, WHOLE_PAGE, not_yet, retry};
-use crate::page::engine::{Engine, target_of};
+use crate::page::engine::{Engine, locate, resolve, target_of};
+use crate::types::{Element, KnownList, Place, Setting, Survey};
+
+#[derive(Clone, serde::Deserialize)]
+pub struct Focused {
+    pub r#ref: String,
+    pub value: Option<String>,
+    pub is_secret: bool,
+}
 
 pub struct Queries(pub(in crate::page) Arc<Engine>);
 
@@ -51,8 +59,55 @@ impl Queries {
         self.everywhere("readElements", json!({"handles": handles, "attribute": attribute})).await
     }
 
-    pub async fn records(&self, handle: Option<&str>) -> Result<Vec<Value>> {
-        self.everywhere("readRecords", json!({"handle": handle})).await
+    /// Of the frames' lists, the longest.
+    async fn survey(&self, name: &str, options: Value) -> Result<Survey> {
+        let found: Vec<Survey> = serde_json::from_value(self.everywhere(name, options).await?.into())?;
+        Ok(found.into_iter().rev().max_by_key(|survey| survey.records.len()).unwrap_or_default())
+    }
+
+    /// The list in an element or in the page.
+    pub async fn list_in(&self, handle: Option<&str>, known: &[&KnownList]) -> Result<Survey> {
+        self.survey("surveyList", json!({"handle": handle, "known": known})).await
+    }
+
+    /// The list that has a record for each of these elements.
+    pub async fn list_around(&self, handles: &[String], known: &[&KnownList]) -> Result<Survey> {
+        self.survey("surveyAround", json!({"handles": handles, "known": known})).await
+    }
+
+    /// The list that a control is in.
+    pub async fn list_of(&self, place: &Place) -> Option<Survey> {
+        let r#ref = match &place.selector {
+            Some(selector) => self.0.tabs.in_time(WHOLE_PAGE, locate(&self.0, selector)).await.ok()?.only()?.r#ref,
+            None => place.r#ref.clone()?,
+        };
+        let target = target_of(&self.0, &r#ref).ok()?;
+        let mut found: Value =
+            self.0.tabs.in_time(WHOLE_PAGE, target.ask(&self.0, "surveyPick", json!({}))).await.ok()?;
+        self.0.redactor().json(&mut found);
+        serde_json::from_value(found).ok()
+    }
+
+    /// The list that has a ticked box in every row.
+    pub async fn ticked_list(&self) -> Result<Survey> {
+        self.survey("surveyTicked", json!({})).await
+    }
+
+    /// The control under a person's mouse.
+    pub async fn control_at(&self, x: f64, y: f64) -> Result<Option<(Element, Setting)>> {
+        let r#ref = self.0.call_main::<Option<String>>("controlAt", json!({"x": x, "y": y}));
+        self.described(self.0.tabs.in_time(WHOLE_PAGE, r#ref).await?).await
+    }
+
+    /// The control that a person's keys go to. What it holds is not redacted.
+    pub async fn focused(&self) -> Result<Option<Focused>> {
+        let asking = self.0.call_everywhere::<Option<Focused>>("focusedControl", json!({}));
+        Ok(self.0.tabs.in_time(WHOLE_PAGE, asking).await?.answers.into_iter().rev().find_map(|(.., found)| found))
+    }
+
+    pub async fn described(&self, r#ref: Option<String>) -> Result<Option<(Element, Setting)>> {
+        let found = self.0.tabs.in_time(WHOLE_PAGE, resolve(&self.0, &Place { r#ref, ..Place::default() })).await?;
+        Ok(found.map(|found| (found.element, found.setting)))
     }
 
     pub async fn ref_of(&self, handle: &str) -> Result<Value> {

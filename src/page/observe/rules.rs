@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use crate::error::{ErrorCode, Result};
+use crate::json::drop_nulls;
 use crate::page::deadline::{REPLAY_PATIENCE, WHOLE_PAGE};
 use crate::page::engine::Engine;
-use crate::types::{Learned, Locale, Rule, Written};
+use crate::types::{Learned, Locale, Rule, Survey, Written};
 
 /// What rules read: a value for each, and the texts that they came from.
 #[derive(Deserialize)]
@@ -28,13 +29,22 @@ impl RuleReader {
         let mut rules = self.0.tabs.in_time(REPLAY_PATIENCE, learning).await.unwrap_or_default();
         self.0.redactor().json(&mut rules);
         let mut learned: Vec<Learned> = serde_json::from_value(rules).unwrap_or_default();
-        learned.extend(self.offers_more_rows().await.ok().map(|more_rows| Learned::Paging { more_rows }));
+        let has_rows = |value: &Value| value.is_array();
+        if (has_rows(output) || output.as_object().is_some_and(|fields| fields.values().any(has_rows)))
+            && let Ok(Survey { list: Some(list), has_pager, .. }) = self.survey(&[], None).await
+        {
+            learned.push(Learned::List { list, has_pager });
+        }
         learned
     }
 
-    /// Whether the page has a control that looks like the way to more rows.
-    pub async fn offers_more_rows(&self) -> Result<bool> {
-        self.0.tabs.in_time(WHOLE_PAGE, self.0.call_main("offersMoreRows", ())).await
+    /// The list that the rules read. With none it is the page's largest, around which stood `surroundings`.
+    pub async fn survey(&self, rules: &[Written<Rule>], surroundings: Option<&[String]>) -> Result<Survey> {
+        let mut options = json!({"rules": rules, "surroundings": surroundings});
+        drop_nulls(&mut options);
+        let mut found: Value = self.0.tabs.in_time(WHOLE_PAGE, self.0.call_main("surveyRead", options)).await?;
+        self.0.redactor().json(&mut found);
+        Ok(serde_json::from_value(found)?)
     }
 
     /// How the page's language writes values, and whether the page offers more rows. One that is stuck says neither.

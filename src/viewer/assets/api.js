@@ -22,7 +22,11 @@ export function urlOf(path) {
 export async function call(method, path, body) {
   /** @type {Record<string, string>} */
   const headers = access.token ? { authorization: `Bearer ${access.token}` } : {};
-  const answer = await fetch(`v1${path}`, { method, headers, body: JSON.stringify(body) }).catch(() => {
+  const answer = await fetch(`v1${path}`, {
+    method,
+    headers,
+    body: body instanceof Blob ? body : JSON.stringify(body),
+  }).catch(() => {
     throw new Refused("The service does not answer. Check that errand serve is running.", 0);
   });
   const content = answer.headers.get("content-type")?.includes("json") ? await answer.json() : await answer.text();
@@ -36,6 +40,16 @@ export async function call(method, path, body) {
 
 /** @param {string} path */
 export const get = (path) => call("GET", path);
+
+/** Deletes something that functions may need. The first try names them, and the second goes ahead. @param {string} path */
+export function deletionOf(path) {
+  let isWarned = false;
+  return () =>
+    call("DELETE", `${path}?force=${isWarned}`).catch((/** @type {Refused} */ error) => {
+      isWarned = error.message.includes("force=true");
+      throw isWarned ? new Error(error.message.replace("With `force=true` it", "Press Delete again, and it")) : error;
+    });
+}
 
 /** Repeats `work` while the page is open and in sight. @param {AbortSignal} signal @param {() => Promise<unknown>} work */
 export async function keepDoing(signal, work) {

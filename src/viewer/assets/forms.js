@@ -48,9 +48,13 @@ export function ask(title, action, submit, ...fields) {
   dialog.showModal();
 }
 
-/** @param {string} label @param {string} question @param {() => Promise<unknown>} remove */
-export const removal = (label, question, remove) =>
-  button(label, () => ask(question, label, remove, h("p", {}, "This cannot be undone.")), "small danger");
+/** @param {string} label @param {string} question @param {() => Promise<unknown>} remove @param {() => unknown} [then] */
+export const removal = (label, question, remove, then) =>
+  button(
+    label,
+    () => ask(question, label, () => remove().then(then), h("p", {}, "This cannot be undone.")),
+    "small danger",
+  );
 
 /** @param {string | undefined} text @param {string} what */
 export function parseJson(text, what) {

@@ -1,7 +1,7 @@
 // Functions: the list, and one function's program, versions, schedule and runs.
 
 import { call, get, urlOf } from "./api.js";
-import { badge, button, card, facts, folded, h, heading, problem, quiet, region, when } from "./dom.js";
+import { badge, button, card, code, facts, folded, h, heading, problem, quiet, region, when } from "./dom.js";
 import { ask, field, form, parseJson, removal } from "./forms.js";
 import { listing } from "./listing.js";
 import { runTable } from "./runs.js";
@@ -9,7 +9,12 @@ import { actionInWords } from "./steps.js";
 
 /** @typedef {Schemas["Function"]} Recorded */
 
-const EXTRACTION = { none: "No output", rules: "Learned rules, no model", model: "One model extraction" };
+const EXTRACTION = {
+  none: "No output",
+  rules: "Learned rules, no model",
+  code: "Code, no model",
+  model: "One model extraction",
+};
 
 /** @param {Visit} visit */
 export async function functionsPage({ signal }) {
@@ -32,7 +37,8 @@ export async function functionsPage({ signal }) {
 }
 
 /** @param {Schemas["ProgramStep"]} step @returns {Content} */
-function stepInWords({ action, target, read, next_page: next, checkpoint }) {
+function stepInWords({ action, target, read, next_page: next, checkpoint, each_page: isRepeated }) {
+  if (typeof action?.code === "string") return [h("strong", {}, "code"), code(action.code)];
   if (!action)
     return [
       h("strong", {}, "read"),
@@ -46,17 +52,67 @@ function stepInWords({ action, target, read, next_page: next, checkpoint }) {
   return [
     actionInWords(action, target && { ...target, ref: "", states: [], box: [] }, 80),
     target?.row && ` in the row of “${target.row}”`,
+    isRepeated && quiet(", with the steps below, on each page of the list"),
     expected && quiet(`, then expects ${expected}`),
   ];
 }
 
-/** Field names are prefixed, since an input may be called anything. @param {Recorded} recorded @param {Record<string, string>} values */
-const inputFields = ({ program }, values) =>
-  Object.keys(program.parameters).map((name) => field(name, `input.${name}`, { value: values[name] }));
+/** @param {Recorded} recorded @returns {{properties: Record<string, {format?: string}>, required?: string[]}} */
+const schemaOf = (recorded) => /** @type {any} */ (recorded.input_schema);
+
+/** Field names are prefixed, since an input may be called anything. @param {Recorded} recorded @param {Record<string, unknown>} values */
+const inputFields = (recorded, values) =>
+  Object.entries(schemaOf(recorded).properties).map(([name, { format }]) =>
+    field(name, `input.${name}`, {
+      value: format === "file" ? undefined : String(values[name] ?? ""),
+      type: format === "file" || format === "date" ? format : undefined,
+      hint: schemaOf(recorded).required?.includes(name) ? undefined : "Optional.",
+    }),
+  );
+
+/** @param {File} file */
+async function asInput(file) {
+  const reader = new FileReader();
+  await new Promise((resolve) => ((reader.onloadend = resolve), reader.readAsDataURL(file)));
+  return file.name ? { name: file.name, base64: reader.result } : null;
+}
 
 /** @param {Recorded} recorded @param {import("./forms.js").Values} values */
-const inputsIn = ({ program }, values) =>
-  Object.fromEntries(Object.keys(program.parameters).map((name) => [name, values[`input.${name}`] ?? ""]));
+async function inputsIn({ program }, values) {
+  const entry = async (/** @type {string} */ name, given = values[`input.${name}`] ?? "") => [
+    name,
+    given instanceof File ? await asInput(given) : given,
+  ];
+  return Object.fromEntries(await Promise.all(Object.keys(program.parameters).map((name) => entry(name))));
+}
+
+/** @param {string} path @param {number} version @param {number} from */
+async function showChanges(path, version, from) {
+  const lines = String(await get(`${path}/versions/${version}/diff?from=${from}`)).split("\n");
+  const shown = lines
+    .slice(2)
+    .map((line) => h(line[0] === "+" ? "ins" : line[0] === "-" ? "del" : "span", {}, `${line}\n`));
+  ask(`From version ${from} to ${version}`, "Done", async () => {}, shown.length ? code(shown) : "They are the same.");
+}
+
+/** @param {string} path */
+function batchForm(path) {
+  const links = region();
+  const start = async (/** @type {import("./forms.js").Values} */ { table }) => {
+    const { items } = await call("POST", `${path}/batch`, table);
+    const href = urlOf(`${path}/batches/${items[0].function.batch_id}?format=csv`);
+    links.update(href, () =>
+      h(
+        "p",
+        { role: "status" },
+        `${items.length} calls are queued. `,
+        h("a", { href }, "Their results so far, as CSV"),
+      ),
+    );
+  };
+  const hint = "CSV or JSON Lines, with one call's inputs in each row.";
+  return [form("Start", start, field("File", "table", { type: "file", required: true, hint })), links.element];
+}
 
 /** @param {Recorded} recorded @param {(change: object) => Promise<void>} change */
 function controls(recorded, change) {
@@ -84,10 +140,17 @@ function controls(recorded, change) {
     ask(
       "Schedule",
       "Save",
-      (values) =>
+      async (values) =>
         change({
           schedule: values.cron
-            ? { ...schedule, cron: values.cron, timezone: values.timezone, inputs: inputsIn(recorded, values) }
+            ? {
+                ...schedule,
+                cron: values.cron,
+                timezone: values.timezone,
+                webhook_url: values.webhook,
+                only_changes: values.report === "changes",
+                inputs: await inputsIn(recorded, values),
+              }
             : null,
         }),
       field("Cron", "cron", {
@@ -97,6 +160,13 @@ function controls(recorded, change) {
         hint: "Leave it empty for no schedule.",
       }),
       field("Time zone", "timezone", { value: schedule?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone }),
+      field("Webhook", "webhook", { value: schedule?.webhook_url ?? undefined, type: "url" }),
+      field("Send to it", "report", {
+        choices: /** @type {[string, string][]} */ ([
+          ["all", "Every run"],
+          ["changes", "Only changes and failures"],
+        ]).sort(([kind]) => (kind === "changes" && schedule?.only_changes ? -1 : 0)),
+      }),
       inputFields(recorded, schedule?.inputs ?? program.parameters),
     );
   const script = (/** @type {string[]} */ [label, language, file]) =>
@@ -126,13 +196,16 @@ export async function functionPage({ id, signal }) {
     const { program, schedule } = recorded;
     const change = (/** @type {object} */ fields) => call("PATCH", path, fields).then(draw);
     const start = async (/** @type {import("./forms.js").Values} */ values) =>
-      (location.hash = `/runs/${(await call("POST", `${path}/runs`, { inputs: inputsIn(recorded, values) })).id}`);
+      (location.hash = `/runs/${(await call("POST", `${path}/runs`, { inputs: await inputsIn(recorded, values) })).id}`);
     /** @param {Schemas["Version"]} listed */
-    const version = ({ version, origin, run_id: run, created_at: made }) => {
+    const version = ({ version, origin, candidate, run_id: run, created_at: made }) => {
       const isPinned = recorded.pinned && version === recorded.version;
       const choices = [
         button(isPinned ? "Unpin" : "Pin", () => change({ pin: isPinned ? null : version }), "small"),
-        version < recorded.latest_version && button("Restore", () => change({ restore: version }), "small"),
+        version > 1 &&
+          button("Changes", () => showChanges(path, version, candidate ? recorded.version : version - 1), "small"),
+        version !== recorded.latest_version &&
+          button(candidate ? "Use" : "Restore", () => change({ restore: version }), "small"),
       ];
       const about = h(
         "span",
@@ -145,7 +218,8 @@ export async function functionPage({ id, signal }) {
         " ",
         version === recorded.version && badge("active", "in use"),
       );
-      return h("div", { class: "row spread" }, about, h("div", { class: "row" }, choices));
+      const row = h("div", { class: "row spread" }, about, h("div", { class: "row" }, choices));
+      return [row, candidate && h("p", { class: "callout warn" }, `A candidate: ${candidate}.`)];
     };
     const versions = (await get(`${path}/versions`)).items.map(version);
     const steps = h(
@@ -154,7 +228,7 @@ export async function functionPage({ id, signal }) {
       h("li", {}, actionInWords({ type: "goto", url: program.url }, null, 200)),
       program.steps.map((step) => h("li", {}, stepInWords(step))),
     );
-    body.update(recorded, () => [
+    body.update([recorded, versions.length], () => [
       heading(recorded.name, controls(recorded, change)),
       facts({
         Output: EXTRACTION[program.extraction],
@@ -162,7 +236,9 @@ export async function functionPage({ id, signal }) {
         Schedule: schedule && h("code", {}, schedule.cron),
         "Next run": when(recorded.next_run_at),
       }),
-      recorded.schedule_error && problem(`The last scheduled run did not start: ${recorded.schedule_error}`),
+      program.extraction_reason &&
+        h("p", { class: "callout" }, `It needs a model, because ${program.extraction_reason}.`),
+      recorded.schedule_error && problem(`Its schedule could not start a run: ${recorded.schedule_error}`),
       h(
         "div",
         { class: "columns" },
@@ -177,6 +253,7 @@ export async function functionPage({ id, signal }) {
           "div",
           { class: "stack" },
           card("Call", form("Run", start, inputFields(recorded, program.parameters))),
+          card("Batch", batchForm(path)),
           card("Versions", versions),
         ),
       ),

@@ -1,6 +1,6 @@
 // Personas and their inboxes.
 
-import { call, get } from "./api.js";
+import { call, deletionOf, get } from "./api.js";
 import { button, facts, folded, h, heading, quiet, when } from "./dom.js";
 import { ask, field, removal } from "./forms.js";
 import { listing } from "./listing.js";
@@ -16,8 +16,11 @@ export async function personasPage({ signal }) {
     Email: ({ email }) => email,
     Phone: ({ phone }) => phone,
     Manage: (persona, refresh) =>
-      removal("Delete", `Delete ${fullName(persona)} with its passwords and mail?`, () =>
-        call("DELETE", `/personas/${persona.id}`).then(refresh),
+      removal(
+        "Delete",
+        `Delete ${fullName(persona)} with its passwords and mail?`,
+        deletionOf(`/personas/${persona.id}`),
+        refresh,
       ),
   };
   const { element, refresh } = await listing(

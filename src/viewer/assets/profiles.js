@@ -1,6 +1,6 @@
 // Saved logins.
 
-import { call, urlOf } from "./api.js";
+import { call, deletionOf, urlOf } from "./api.js";
 import { button, h, heading, quiet, when } from "./dom.js";
 import { ask, field, removal } from "./forms.js";
 import { listing } from "./listing.js";
@@ -14,8 +14,7 @@ export async function profilesPage({ signal }) {
     Saved: (profile) => quiet(when(profile.saved_at)),
     Export: ({ id }) =>
       h("a", { href: urlOf(`/profiles/${id}/state`), download: "storage-state.json" }, "Storage state"),
-    Manage: ({ id, name }, refresh) =>
-      removal("Delete", `Delete ${name}?`, () => call("DELETE", `/profiles/${id}`).then(refresh)),
+    Manage: ({ id, name }, refresh) => removal("Delete", `Delete ${name}?`, deletionOf(`/profiles/${id}`), refresh),
   };
   const whenEmpty = [
     "No profiles yet. Sign in to a site in ",

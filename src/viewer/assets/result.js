@@ -1,5 +1,6 @@
 // How a run ended: its answer, its output with the unverified values marked, and its evidence.
 
+import { access, urlOf } from "./api.js";
 import { button, code, copy, h, problem, quiet } from "./dom.js";
 import { verdict } from "./runs.js";
 import { failureInWords } from "./writes.js";
@@ -110,7 +111,10 @@ export function resultCard(run, choose, showSource) {
       button(`Step ${step}`, () => choose(step), "small"),
     );
   const copying = run.output !== null && button("Copy JSON", () => copy(JSON.stringify(run.output, null, 2)), "small");
-  const repair = run.function?.healed_version ? ` Its repair is version ${run.function.healed_version}.` : "";
+  const { healed_version: healed, not_kept: notKept } = run.function ?? {};
+  const repair = healed ? ` Its repair is version ${healed}.` : notKept ? ` Its repair is not in use: ${notKept}.` : "";
+  const fileLink = (/** @type {Schemas["File"]} */ { id, name }) =>
+    h("li", {}, access.token ? name : h("a", { href: urlOf(`/sessions/${run.session_id}/files/${id}`) }, name));
   const card = h(
     "section",
     { class: "card stack tight" },
@@ -127,6 +131,7 @@ export function resultCard(run, choose, showSource) {
         h("p", { class: "callout warn" }, h("strong", {}, `${name} ${outcome}: `), reason),
       ),
     outputOf(run),
+    run.files.length > 0 && [h("h3", {}, "Files"), h("ul", {}, run.files.map(fileLink))],
     run.evidence.length
       ? [h("h3", {}, "Evidence"), h("ul", { class: "quotes" }, run.evidence.map(quote))]
       : !run.error && quiet("No evidence was given."),

@@ -5,6 +5,7 @@ import { badge, button, copy, facts, h, heading, linkButtons, notify, quiet, reg
 import { ask, field } from "./forms.js";
 import { listing, statusFilter } from "./listing.js";
 import { liveView } from "./live.js";
+import { recorder } from "./recording.js";
 import { replayPlayer } from "./replay.js";
 import { choiceOf, runTable } from "./runs.js";
 
@@ -60,6 +61,7 @@ function sessionControls(session, refresh) {
     !access.token && [
       linkButtons(session, "this session and its runs", status === "active" && "use this browser and steer its runs"),
       status === "active" && [
+        recorder(`/sessions/${id}`),
         button("Copy CDP URL", () => copy(cdp ?? "")),
         button("Save as profile", () =>
           ask("Save as profile", "Save", save, field("Name", "name", { required: true })),

@@ -3,6 +3,7 @@
 import { access, call, urlOf } from "./api.js";
 import { button, code, copy, h, linkButtons, quiet } from "./dom.js";
 import { ask, field, form } from "./forms.js";
+import { saveAsFunction } from "./recording.js";
 import { actionInWords, codeOf } from "./steps.js";
 import { heldRequest } from "./writes.js";
 
@@ -13,30 +14,6 @@ function asCurl(run) {
     ? [`/functions/${run.function.id}/runs`, { inputs: run.function.inputs }]
     : ["/runs", run.request];
   return `curl ${quoted(urlOf(path).split("?")[0])} \\\n  -H "Authorization: Bearer $ERRAND_API_KEY" \\\n  -H 'Content-Type: application/json' \\\n  -d ${quoted(JSON.stringify(body))}`;
-}
-
-/** @param {Run} run */
-function saveAsFunction(run) {
-  /** @param {import("./forms.js").Values} values */
-  const save = async ({ name, parameters = "" }) => {
-    const lines = String(parameters)
-      .split("\n")
-      .filter((line) => line.trim());
-    if (lines.some((line) => !line.includes("="))) throw new Error("Write each parameter as name=value.");
-    const pairs = lines.map((line) => [
-      line.slice(0, line.indexOf("=")).trim(),
-      line.slice(line.indexOf("=") + 1).trim(),
-    ]);
-    location.hash = `/functions/${(await call("POST", "/functions", { run_id: run.id, name, parameters: Object.fromEntries(pairs) })).id}`;
-  };
-  const hint = "One per line, with the value that this run used.";
-  ask(
-    "Save as function",
-    "Save",
-    save,
-    field("Name", "name", { required: true }),
-    field("Parameters", "parameters", { rows: 3, class: "mono", placeholder: "query=desk lamp", hint }),
-  );
 }
 
 /** @param {Run} run @param {() => Promise<void>} refresh @param {() => void} showLive @returns {Content} */
@@ -60,7 +37,9 @@ export function runControls(run, refresh, showLive) {
       linkButtons(run, "this run", !run.finished_at && "use this run's browser, approve its steps and cancel it"),
       run.finished_at && button("Delete", remove, "danger"),
     ],
-    !access.token && run.status === "succeeded" && button("Save as function", () => saveAsFunction(run), "primary"),
+    !access.token &&
+      run.status === "succeeded" &&
+      button("Save as function", () => saveAsFunction("/functions", { run_id: run.id }), "primary"),
   ];
 }
 

@@ -1,6 +1,6 @@
 // Vaults, and what each holds. Values go in and are never shown again.
 
-import { call, get } from "./api.js";
+import { call, deletionOf, get } from "./api.js";
 import { button, facts, h, heading, quiet, when } from "./dom.js";
 import { ask, field, removal } from "./forms.js";
 import { listing } from "./listing.js";
@@ -13,7 +13,7 @@ export async function vaultsPage({ signal }) {
     Id: ({ id }) => h("code", {}, id),
     Made: (vault) => quiet(when(vault.created_at)),
     Manage: ({ id, name }, refresh) =>
-      removal("Delete", `Delete ${name} and all in it?`, () => call("DELETE", `/vaults/${id}`).then(refresh)),
+      removal("Delete", `Delete ${name} and all in it?`, deletionOf(`/vaults/${id}`), refresh),
   };
   const create = async (/** @type {object} */ values) =>
     (location.hash = `/vaults/${(await call("POST", "/vaults", values)).id}`);

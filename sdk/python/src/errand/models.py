@@ -91,6 +91,12 @@ class Binary(RootModel[bytes]):
     root: Annotated[bytes, Field(description="Bytes.")]
 
 
+class Change(BaseModel):
+    pointer: str
+    before: Any | None = None
+    after: Any | None = None
+
+
 class Checkpoint(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
@@ -106,6 +112,14 @@ class Checkpoint(BaseModel):
     alert: Annotated[
         str | None,
         Field(description="The message of an alert that the action brings up."),
+    ] = None
+    confirmation: Annotated[
+        str | None,
+        Field(description="For code: words by which the page confirmed its writes."),
+    ] = None
+    leaves_forms: Annotated[
+        bool | None,
+        Field(description="For code: whether each form that it sends must lead to another page."),
     ] = None
 
 
@@ -287,6 +301,27 @@ class Instruction(BaseModel):
     model: Annotated[str | None, Field(description="By default the service's.")] = None
 
 
+class KnownList(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+    )
+    path: Annotated[
+        str | None,
+        Field(description="The path of its page. `*` stands for any one segment."),
+    ] = ""
+    items: Annotated[str | None, Field(description="The selector of its rows.")] = ""
+    container: str | None = None
+    surroundings: Annotated[list[str] | None, Field(description="The page's other text.")] = []
+    empty: Annotated[
+        list[str] | None,
+        Field(description="Lines by which the page says that there are no rows."),
+    ] = []
+    partial: Annotated[
+        bool | None,
+        Field(description="Whether the recorded run left some of its pages unread."),
+    ] = False
+
+
 class Language(RootModel[Literal["python", "typescript"]]):
     root: Literal["python", "typescript"]
 
@@ -305,7 +340,7 @@ class ListApiKey(BaseModel):
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item1(BaseModel):
+class Item2(BaseModel):
     id: Annotated[str, Field(description="The `webhook-id` header.")]
     event: Annotated[int, Field(description="The id of the event that it carries.")]
     status: Literal["pending", "delivered", "failed"]
@@ -315,11 +350,11 @@ class Item1(BaseModel):
 
 
 class ListDelivery(BaseModel):
-    items: list[Item1]
+    items: list[Item2]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item2(BaseModel):
+class Item3(BaseModel):
     id: str
     name: str
     size: Annotated[int, Field(description="In bytes.")]
@@ -329,21 +364,21 @@ class Item2(BaseModel):
 
 
 class ListFile(BaseModel):
-    items: list[Item2]
+    items: list[Item3]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item8(BaseModel):
+class Item9(BaseModel):
     step: int
     seconds: Annotated[float, Field(description="Where the step starts in the video.")]
 
 
 class ListReplayMark(BaseModel):
-    items: list[Item8]
+    items: list[Item9]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item12(BaseModel):
+class Item13(BaseModel):
     pointer: Annotated[str, Field(description="The value's JSON pointer.")]
     step: Annotated[int, Field(ge=0)]
     url: str
@@ -355,11 +390,11 @@ class Item12(BaseModel):
 
 
 class ListValueSource(BaseModel):
-    items: list[Item12]
+    items: list[Item13]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item14(BaseModel):
+class Item15(BaseModel):
     id: str
     kind: Literal["credential", "card", "secret"]
     name: str
@@ -369,7 +404,7 @@ class Item14(BaseModel):
 
 
 class ListVaultItem(BaseModel):
-    items: list[Item14]
+    items: list[Item15]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
@@ -507,6 +542,17 @@ class ProgramStep(BaseModel):
             description="Whether the action waits for a person when `approval` is `consequential`, whatever it sends."
         ),
     ] = None
+    sends: Annotated[bool | None, Field(description="Whether it sent a write when it was recorded.")] = None
+    lists: Annotated[
+        list[KnownList] | None,
+        Field(description="The lists that its code goes through, that its box ticks, or that a model reads."),
+    ] = None
+    each_page: Annotated[
+        bool | None,
+        Field(
+            description="Whether it ticks all of a page, so that it and the steps after it are done for each page of the list."
+        ),
+    ] = None
     checkpoint: Checkpoint | None = None
     read: Annotated[
         list[dict[str, Any]] | None,
@@ -519,7 +565,7 @@ class ProgramStep(BaseModel):
     single_page: Annotated[
         bool | None,
         Field(
-            description="Whether a read for the model fails if the page offers more pages of rows. Rules know that by themselves."
+            description="Whether a read for the model needs the whole list: it follows a pager, or fails if it cannot."
         ),
     ] = None
     next_page: Description | None = None
@@ -590,8 +636,12 @@ class Schedule(BaseModel):
         Field(description="Five fields, such as `0 9 * * MON-FRI`, or six with seconds first."),
     ]
     timezone: Annotated[str | None, Field(description="Such as `Europe/Berlin`. Default UTC.")] = None
-    inputs: dict[str, str] | None = None
+    inputs: dict[str, Any] | None = None
     webhook_url: str | None = None
+    only_changes: Annotated[
+        bool | None,
+        Field(description="The webhook gets a run only if its output has changed, or if it failed or is not verified."),
+    ] = None
 
 
 class ScrapeRequest(BaseModel):
@@ -624,6 +674,10 @@ class Setting(BaseModel):
     frame: Annotated[str | None, Field(description="The title of its frame, if it is in one.")] = None
     row: Annotated[list[str], Field(description="The other texts of its row or card.")]
     section: Annotated[str | None, Field(description="The heading above it.")] = None
+    heads: Annotated[
+        str | None,
+        Field(description="For a box above the boxes of a list, the text of the first row."),
+    ] = None
 
 
 class SignIn(BaseModel):
@@ -817,13 +871,23 @@ class ApiKey(BaseModel):
     revoked_at: AwareDatetime | None = None
 
 
+class BatchRow(BaseModel):
+    row: Annotated[int, Field(description="From 1.", ge=0)]
+    inputs: dict[str, str]
+    status: Literal["queued", "running", "waiting", "succeeded", "failed", "cancelled"]
+    verified: bool
+    error: Failure | None = None
+    output: Any | None = None
+    run_id: str
+
+
 class CallOptions(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
     )
     inputs: Annotated[
-        dict[str, str] | None,
-        Field(description="A value for each of the function's parameters."),
+        dict[str, Any] | None,
+        Field(description="As the function's `input_schema` says. A file is `{name, text}` or `{name, base64}`."),
     ] = None
     version: Annotated[int | None, Field(description="By default the version in use.")] = None
     heal: Annotated[bool | None, Field(description="By default the function's own setting.")] = None
@@ -854,40 +918,6 @@ class Check(BaseModel):
     reason: Annotated[str | None, Field(description="Null if it passed.")]
 
 
-class Conclusion(BaseModel):
-    answer: str | None
-    output: Annotated[
-        Any,
-        Field(description="Valid against `response_format`. Null unless the run succeeded or is `partial`."),
-    ]
-    partial: Annotated[
-        bool,
-        Field(
-            description="True if the run failed, and `output` has the rows that it had by then. It may then not fit the schema."
-        ),
-    ]
-    verified: Annotated[
-        bool,
-        Field(description="True if the run succeeded, and each of its `checks` passed or was skipped."),
-    ]
-    checks: Annotated[list[Check], Field(description="Empty for a run that gave no result.")]
-    evidence: list[Evidence]
-    unverified: Annotated[
-        list[str],
-        Field(description="The JSON pointers of the values and rows in `output` that a check did not pass."),
-    ]
-    error: Failure | None
-    claimed_success: Annotated[
-        bool | None,
-        Field(description="What the model last said of its own work; null if it said nothing."),
-    ] = None
-    failed_requests: Annotated[
-        list[FailedRequest],
-        Field(description="The last writes that failed during the run, other than polling and telemetry."),
-    ]
-    fallback: Failure | None = None
-
-
 class Delivery(BaseModel):
     id: Annotated[str, Field(description="The `webhook-id` header.")]
     event: Annotated[int, Field(description="The id of the event that it carries.")]
@@ -914,7 +944,17 @@ class FunctionCall(BaseModel):
     healed_version: Annotated[int | None, Field(description="The version that this run's repair became.")] = None
     not_kept: Annotated[
         str | None,
-        Field(description="Why a repair that worked did not become a version."),
+        Field(description="Why a repair that worked did not become the version in use."),
+    ] = None
+    candidate_version: Annotated[
+        int | None,
+        Field(description="The version that it is kept as all the same, for a person to inspect."),
+    ] = None
+    batch_id: str | None = None
+    only_changes: Annotated[bool | None, Field(description="Whether its schedule reports only changes.")] = None
+    changes: Annotated[
+        list[Change] | None,
+        Field(description="If so, how its output differs from that of the last such run. Null for the first."),
     ] = None
 
 
@@ -936,7 +976,22 @@ class IssuedKey(ApiKey):
     key: Annotated[str, Field(description="Shown only now.")]
 
 
-class Item4(BaseModel):
+class Item1(BaseModel):
+    row: Annotated[int, Field(description="From 1.", ge=0)]
+    inputs: dict[str, str]
+    status: Literal["queued", "running", "waiting", "succeeded", "failed", "cancelled"]
+    verified: bool
+    error: Failure | None = None
+    output: Any | None = None
+    run_id: str
+
+
+class ListBatchRow(BaseModel):
+    items: list[Item1]
+    next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
+
+
+class Item5(BaseModel):
     number: Annotated[int, Field(description="From 1, in the order in which they began.", ge=0)]
     run_id: str | None = None
     started_at: AwareDatetime
@@ -961,11 +1016,11 @@ class Item4(BaseModel):
 
 
 class ListLoggedRequest(BaseModel):
-    items: list[Item4]
+    items: list[Item5]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item5(BaseModel):
+class Item6(BaseModel):
     id: str
     channel: Annotated[str, Field(description="`email` or `sms`.")]
     from_: Annotated[str, Field(alias="from")]
@@ -976,11 +1031,11 @@ class Item5(BaseModel):
 
 
 class ListMessage(BaseModel):
-    items: list[Item5]
+    items: list[Item6]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item6(BaseModel):
+class Item7(BaseModel):
     id: str
     first_name: str
     last_name: str
@@ -991,11 +1046,11 @@ class Item6(BaseModel):
 
 
 class ListPersona(BaseModel):
-    items: list[Item6]
+    items: list[Item7]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item7(BaseModel):
+class Item8(BaseModel):
     id: str
     name: str
     created_at: AwareDatetime
@@ -1003,18 +1058,18 @@ class Item7(BaseModel):
 
 
 class ListProfile(BaseModel):
-    items: list[Item7]
+    items: list[Item8]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item13(BaseModel):
+class Item14(BaseModel):
     id: str
     name: str
     created_at: AwareDatetime
 
 
 class ListVault(BaseModel):
-    items: list[Item13]
+    items: list[Item14]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
@@ -1056,15 +1111,29 @@ class NewFunction(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
     )
-    run_id: Annotated[str, Field(description="A run that succeeded.")]
+    run_id: str | None = None
     name: str
     parameters: Annotated[
         dict[str, str] | None,
-        Field(description="Each input's name, with the value that the run used."),
+        Field(description="Each input's name, with the value that the run used. For a file, that is its name."),
+    ] = None
+    input_schema: Annotated[
+        Any | None,
+        Field(
+            description="A JSON Schema for the inputs. Those that it does not require are optional. By default all are required texts."
+        ),
     ] = None
     heal: Annotated[
         bool | None,
         Field(description="Whether the agent takes over when a step fails. Default true."),
+    ] = None
+    task: Annotated[
+        str | None,
+        Field(description="For a demonstration: what the agent is told if it has to take over. By default the name."),
+    ] = None
+    model: Annotated[
+        str | None,
+        Field(description="Writes the logic of a run that repeated itself by hand."),
     ] = None
 
 
@@ -1128,8 +1197,16 @@ class Program(BaseModel):
         dict[str, str],
         Field(description="Each input's name, with the value that it had in the recorded run."),
     ]
+    input_schema: Annotated[
+        Any | None,
+        Field(
+            description="A JSON Schema for a call's inputs. Without one, each parameter is a text that must be given."
+        ),
+    ] = None
     steps: list[ProgramStep]
-    extraction: Literal["none", "rules", "model"]
+    extraction: Literal["none", "rules", "code", "model"]
+    extraction_reason: Annotated[str | None, Field(description="Why `extraction` is `model`.")] = None
+    downloads: Annotated[int | None, Field(description="How many files a call must download.", ge=0)] = None
     response_format: Any | None = None
     expect: Expect | None = None
     approval: Literal["none", "consequential", "every_step"] | None = None
@@ -1260,7 +1337,16 @@ class Vault(BaseModel):
 
 class Version(BaseModel):
     version: int
-    origin: Annotated[str, Field(description="`recorded`, `healed`, `edited` or `restored`.")]
+    origin: Annotated[
+        str,
+        Field(description="`recorded`, `demonstrated`, `healed`, `edited` or `restored`."),
+    ]
+    candidate: Annotated[
+        str | None,
+        Field(
+            description="For a repair that was not proved, why not. Calls use it only once it is restored or pinned."
+        ),
+    ] = None
     run_id: str | None = None
     program: Program
     created_at: AwareDatetime
@@ -1318,6 +1404,44 @@ class Batch(BaseModel):
     calls: Annotated[list[CallOptions], Field(description="At most 1,000.")]
 
 
+class Conclusion(BaseModel):
+    answer: str | None
+    output: Annotated[
+        Any,
+        Field(description="Valid against `response_format`. Null unless the run succeeded or is `partial`."),
+    ]
+    partial: Annotated[
+        bool,
+        Field(
+            description="True if the run failed, and `output` has the rows that it had by then. It may then not fit the schema."
+        ),
+    ]
+    verified: Annotated[
+        bool,
+        Field(description="True if the run succeeded, and each of its `checks` passed or was skipped."),
+    ]
+    checks: Annotated[list[Check], Field(description="Empty for a run that gave no result.")]
+    evidence: list[Evidence]
+    unverified: Annotated[
+        list[str],
+        Field(description="The JSON pointers of the values and rows in `output` that a check did not pass."),
+    ]
+    error: Failure | None
+    claimed_success: Annotated[
+        bool | None,
+        Field(description="What the model last said of its own work; null if it said nothing."),
+    ] = None
+    failed_requests: Annotated[
+        list[FailedRequest],
+        Field(description="The last writes that failed during the run, other than polling and telemetry."),
+    ]
+    files: Annotated[
+        list[File],
+        Field(description="What it downloaded. Each is at `/v1/sessions/{session_id}/files/{id}`."),
+    ]
+    fallback: Failure | None = None
+
+
 class Effects(BaseModel):
     changed: bool
     navigation: Navigation | None = None
@@ -1348,6 +1472,7 @@ class Function(BaseModel):
     pinned: Annotated[bool, Field(description="While true, new versions are kept but not used.")]
     heal: Annotated[bool, Field(description="Whether the agent takes over when a step fails.")]
     program: Program
+    input_schema: Annotated[Any, Field(description="The JSON Schema that a call's `inputs` must fit.")]
     schedule: Schedule | None = None
     next_run_at: AwareDatetime | None = None
     schedule_error: Annotated[
@@ -1372,7 +1497,7 @@ class FunctionChange(BaseModel):
     schedule: Schedule | None = None
 
 
-class Item3(BaseModel):
+class Item4(BaseModel):
     id: str
     name: str
     version: Annotated[int, Field(description="The version that runs use, and that `program` is.")]
@@ -1380,6 +1505,7 @@ class Item3(BaseModel):
     pinned: Annotated[bool, Field(description="While true, new versions are kept but not used.")]
     heal: Annotated[bool, Field(description="Whether the agent takes over when a step fails.")]
     program: Program
+    input_schema: Annotated[Any, Field(description="The JSON Schema that a call's `inputs` must fit.")]
     schedule: Schedule | None = None
     next_run_at: AwareDatetime | None = None
     schedule_error: Annotated[
@@ -1390,11 +1516,11 @@ class Item3(BaseModel):
 
 
 class ListFunction(BaseModel):
-    items: list[Item3]
+    items: list[Item4]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item10(SessionSettings):
+class Item11(SessionSettings):
     id: str
     status: Literal["active", "closed"]
     close_reason: Annotated[
@@ -1418,20 +1544,29 @@ class Item10(SessionSettings):
 
 
 class ListSession(BaseModel):
-    items: list[Item10]
+    items: list[Item11]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item15(BaseModel):
+class Item16(BaseModel):
     version: int
-    origin: Annotated[str, Field(description="`recorded`, `healed`, `edited` or `restored`.")]
+    origin: Annotated[
+        str,
+        Field(description="`recorded`, `demonstrated`, `healed`, `edited` or `restored`."),
+    ]
+    candidate: Annotated[
+        str | None,
+        Field(
+            description="For a repair that was not proved, why not. Calls use it only once it is restored or pinned."
+        ),
+    ] = None
     run_id: str | None = None
     program: Program
     created_at: AwareDatetime
 
 
 class ListVersion(BaseModel):
-    items: list[Item15]
+    items: list[Item16]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
@@ -1669,7 +1804,15 @@ class ActionRecord(Outcome):
     ] = None
 
 
-class Item9(Conclusion):
+class Demonstrated(BaseModel):
+    url: Annotated[str, Field(description="The page that it began on.")]
+    actions: Annotated[
+        list[ActionRecord],
+        Field(description="What has been done so far. A password is its placeholder."),
+    ]
+
+
+class Item10(Conclusion):
     id: str
     session_id: str | None = None
     status: Literal["queued", "running", "waiting", "succeeded", "failed", "cancelled"]
@@ -1703,11 +1846,11 @@ class Item9(Conclusion):
 
 
 class ListRun(BaseModel):
-    items: list[Item9]
+    items: list[Item10]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item11(BaseModel):
+class Item12(BaseModel):
     number: Annotated[int, Field(description="From 1.", ge=0)]
     source: Annotated[Literal["model", "script", "function"], Field(description="Who decided.")]
     started_at: AwareDatetime
@@ -1730,7 +1873,7 @@ class Item11(BaseModel):
 
 
 class ListStep(BaseModel):
-    items: list[Item11]
+    items: list[Item12]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 

@@ -1,0 +1,102 @@
+//! A batch's inputs from a file of CSV or JSON Lines, and its results as CSV.
+
+use indexmap::IndexSet;
+use serde_json::Value;
+
+use super::inputs::GivenInputs;
+use super::program::Program;
+use crate::error::{Error, Result};
+
+/// A column is named as people write it: "Due date" is `due_date`.
+fn input_named<'a>(header: &str, program: &'a Program) -> Option<&'a String> {
+    let bare = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    let mut names = program.parameters.keys();
+    names.clone().find(|name| *name == header.trim()).or_else(|| names.find(|name| bare(name) == bare(header)))
+}
+
+fn from_csv(text: &str, program: &Program) -> Result<Vec<GivenInputs>> {
+    // Excel may name its separator on a line of its own.
+    let text =
+        text.strip_prefix("sep=").and_then(|rest| rest.get(1..)).unwrap_or(text).trim_start_matches(['\r', '\n']);
+    let first_line = text.split(['\r', '\n']).next().unwrap_or_default();
+    let separator = [b'\t', b';'].into_iter().find(|mark| first_line.contains(char::from(*mark))).unwrap_or(b',');
+    let mut reader = csv::ReaderBuilder::new().delimiter(separator).flexible(true).from_reader(text.as_bytes());
+    let invalid = |why: csv::Error| Error::invalid(format!("the CSV cannot be read: {why}"));
+    let mut names: Vec<Option<&String>> = Vec::new();
+    for header in reader.headers().map_err(invalid)? {
+        let name = input_named(header, program);
+        if !header.trim().is_empty() && (name.is_none() || names.contains(&name)) {
+            let known = program.parameters.keys().cloned().collect::<Vec<_>>().join(", ");
+            return Err(Error::invalid(format!(
+                "the first line must name each of [{known}] at most once, and has {header:?}"
+            )));
+        }
+        names.push(name);
+    }
+    let mut rows = Vec::new();
+    for record in reader.records() {
+        let (record, mut row) = (record.map_err(invalid)?, GivenInputs::new());
+        for (at, cell) in record.iter().enumerate() {
+            match names.get(at).copied().flatten() {
+                Some(name) => drop(row.insert(name.clone(), cell.trim().into())),
+                None if cell.trim().is_empty() => {}
+                None => {
+                    return Err(Error::invalid(format!(
+                        "row {} has {cell:?} under no column; quote a value that has the separator",
+                        rows.len() + 1
+                    )));
+                }
+            }
+        }
+        rows.extend(record.iter().any(|cell| !cell.trim().is_empty()).then_some(row));
+    }
+    Ok(rows)
+}
+
+/// JSON Lines, a JSON list or CSV, told apart by how the text begins.
+pub fn read_table(text: &str, program: &Program) -> Result<Vec<GivenInputs>> {
+    if !text.trim_start().starts_with(['{', '[']) {
+        return from_csv(text, program);
+    }
+    let values = serde_json::Deserializer::from_str(text).into_iter::<Value>().collect::<Result<Vec<_>, _>>();
+    let values = values.map_err(|why| Error::invalid(format!("the JSON cannot be read: {why}")))?;
+    let rows = values.into_iter().flat_map(|value| if let Value::Array(rows) = value { rows } else { vec![value] });
+    let inputs = |(at, row): (usize, Value)| {
+        serde_json::from_value(row).map_err(|_| Error::invalid(format!("row {} is not an object of inputs", at + 1)))
+    };
+    rows.enumerate().map(inputs).collect()
+}
+
+/// A spreadsheet would run a text that begins like a formula.
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// Objects as lines. One that is a field of another gives a column for each of its own fields.
+pub fn write_csv(rows: &[Value]) -> Result<Vec<u8>> {
+    let flat = |row: &Value| -> GivenInputs {
+        let spread = |(key, field): (&String, &Value)| match field {
+            Value::Object(inner) => {
+                inner.iter().map(|(name, value)| (format!("{key}.{name}"), value.clone())).collect()
+            }
+            _ => vec![(key.clone(), field.clone())],
+        };
+        row.as_object().into_iter().flatten().flat_map(spread).filter(|(_, value)| !value.is_null()).collect()
+    };
+    let rows: Vec<GivenInputs> = rows.iter().map(flat).collect();
+    let columns: IndexSet<&String> = rows.iter().flat_map(|row| row.keys()).collect();
+    // Excel reads UTF-8 only behind its byte order mark.
+    let mut writer = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
+    writer.write_record(&columns).map_err(Error::internal)?;
+    for row in &rows {
+        writer
+            .write_record(columns.iter().map(|column| row.get(*column).map(cell).unwrap_or_default()))
+            .map_err(Error::internal)?;
+    }
+    writer.into_inner().map_err(Error::internal)
+}
