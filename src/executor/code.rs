@@ -204,7 +204,9 @@ impl CodeStep<'_, '_> {
             let shown = self.observe().await?.tree.text_without_refs();
             verdict = self.watch.check_repeat(&key, &shown);
         }
-        if let Some(request) = effects.sent_requests.last().filter(|_| has_sent && self.executor.coverage.known.is_some()) {
+        if let Some(request) =
+            effects.sent_requests.last().filter(|_| has_sent && self.executor.coverage.known.is_some())
+        {
             let (request, has_stayed, page) = (request.clone(), effects.has_stayed_on(&url), self.observe().await?);
             self.executor.coverage.aftermaths.push(Aftermath { request, has_stayed, page });
         }

@@ -631,13 +631,13 @@ MOST_SURROUNDINGS;if(control){const why2=`${JSON.stringify(shownText(control))} 
 line2&&!isSingular(line2)&&!shapes.has(shapeOf2(line2))&&!words.includes(shapeOf2(line2)));if(!line)return{};const now=new Set(surroundingsOf(rows).map(shapeOf2));
 const why=`the page now says ${JSON.stringify(line.slice(0,200))} beside the list`;return isSure&&[...shapes].every(shape=>now.has(shape))?{stop:why}:{doubt:why}}
 function emptiness({surroundings,empty=[]},hasContainer,mayBeRow){const[known,shapes]=[new Set(surroundings),new Set(surroundings.map(shapeOf2))];const changed=shownLines(
-document.body).filter(line=>!known.has(line));const fresh=changed.filter(line=>!shapes.has(shapeOf2(line)));const said=fresh.find(line=>empty.some(text=>shapeOf2(
-line)===shapeOf2(text)));if(said)return{proof:said};const isElsewhere=document.querySelector("[aria-busy=true]")||shownIn(document,"iframe, canvas").some(box=>box.
-clientHeight>100);const remains=surroundings.filter(line=>shownText(document.body).includes(line)).length;const isOtherPage=remains*3<surroundings.length&&surroundings.
-length>3;if(isElsewhere||isOtherPage||fresh.length>LONGEST_MESSAGE||fresh.some(mayBeRow))return{stop:"the list was not found, and the page does not show that it\
- is empty"};const counts=changed.filter(line=>!fresh.includes(line));const zero=counts.find(line=>/(^|[\s(])0\b(?![.,:]\d)/.test(line));if(zero)return{proof:zero};
-if(!fresh.length&&hasContainer&&!counts.some(line=>/[1-9]/.test(line)))return{};const words=fresh.length?`says ${JSON.stringify(fresh.join(" ").slice(0,200))}`:
-"does not say why";return{doubt:`the list is gone, and the page ${words}`}}var numberIn=element=>Number(/^\d{1,5}$/.exec(squeeze(element.textContent))?.[0]);var partsOf2=({pathname,search:search2})=>new Map([...pathname.split("/").map(
+document.body).filter(line=>!known.has(line));const words=[...shapes].map(shape=>` ${shape} `);const fresh=changed.filter(line=>!words.some(own=>own.includes(` ${shapeOf2(
+line)} `)));const said=fresh.find(line=>empty.some(text=>shapeOf2(line)===shapeOf2(text)));if(said)return{proof:said};const isElsewhere=document.querySelector("\
+[aria-busy=true]")||shownIn(document,"iframe, canvas").some(box=>box.clientHeight>100);const remains=surroundings.filter(line=>shownText(document.body).includes(
+line)).length;const isOtherPage=remains*3<surroundings.length&&surroundings.length>3;if(isElsewhere||isOtherPage||fresh.length>LONGEST_MESSAGE||fresh.some(mayBeRow))
+return{stop:"the list was not found, and the page does not show that it is empty"};const counts=changed.filter(line=>!fresh.includes(line));const zero=counts.find(
+line=>/(^|[\s(])0\b(?![.,:]\d)/.test(line));if(zero)return{proof:zero};if(!fresh.length&&hasContainer&&!counts.some(line=>/[1-9]/.test(line)))return{};const account=fresh.
+length?`says ${JSON.stringify(fresh.join(" ").slice(0,200))}`:"does not say why";return{doubt:`the list is gone, and the page ${account}`}}var numberIn=element=>Number(/^\d{1,5}$/.exec(squeeze(element.textContent))?.[0]);var partsOf2=({pathname,search:search2})=>new Map([...pathname.split("/").map(
 (segment,index)=>[`/${index}`,segment]),...new URLSearchParams(search2)].filter(([,value])=>value!==""));var isHere=control=>control instanceof HTMLAnchorElement&&
 !control.getAttribute("href")?.startsWith("#")&&control.search.length>0===location.search.length>0&&control.pathname===location.pathname&&[...partsOf2(control)].
 every(([name,value])=>partsOf2(location).get(name)===value);function currentOf(marks){const controls=marks.map(mark=>mark.closest(CONTROLS2));const classes=marks.

@@ -28,7 +28,9 @@ const sectionOf = (element) => Object.values(outlineOf(element)).at(-1);
 
 /** For a box that is in no row of the next box's list, that box's row. It tells one page of a list from another. @param {Element} box */
 function rowBelow(box) {
-  const boxes = [...document.querySelectorAll("input[type=checkbox], [role=checkbox]")].filter((one) => one === box || isShown(one.parentElement ?? one));
+  const boxes = [...document.querySelectorAll("input[type=checkbox], [role=checkbox]")].filter(
+    (one) => one === box || isShown(one.parentElement ?? one),
+  );
   const [previous, next] = [-1, 1].map((step) => boxes[boxes.indexOf(box) + step]);
   const [list, { record, records }] = [
     contextOf(box, "checkbox").record?.parentElement,

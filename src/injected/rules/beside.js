@@ -88,7 +88,8 @@ export function changeBeside(rows, known, pager) {
 export function emptiness({ surroundings, empty = [] }, hasContainer, mayBeRow) {
   const [known, shapes] = [new Set(surroundings), new Set(surroundings.map(shapeOf))];
   const changed = shownLines(document.body).filter((line) => !known.has(line));
-  const fresh = changed.filter((line) => !shapes.has(shapeOf(line)));
+  const words = [...shapes].map((shape) => ` ${shape} `);
+  const fresh = changed.filter((line) => !words.some((own) => own.includes(` ${shapeOf(line)} `)));
   const said = fresh.find((line) => empty.some((text) => shapeOf(line) === shapeOf(text)));
   if (said) return { proof: said };
   const isElsewhere =
@@ -102,6 +103,6 @@ export function emptiness({ surroundings, empty = [] }, hasContainer, mayBeRow) 
   const zero = counts.find((line) => /(^|[\s(])0\b(?![.,:]\d)/.test(line));
   if (zero) return { proof: zero };
   if (!fresh.length && hasContainer && !counts.some((line) => /[1-9]/.test(line))) return {};
-  const words = fresh.length ? `says ${JSON.stringify(fresh.join(" ").slice(0, 200))}` : "does not say why";
-  return { doubt: `the list is gone, and the page ${words}` };
+  const account = fresh.length ? `says ${JSON.stringify(fresh.join(" ").slice(0, 200))}` : "does not say why";
+  return { doubt: `the list is gone, and the page ${account}` };
 }

@@ -38,8 +38,10 @@ class AsyncFunctions:
     def __init__(self, transport: AsyncTransport) -> None:
         self._transport = transport
 
-    async def create(self, run_id: str, name: str, parameters: dict[str, str] | None = None) -> models.Function:
-        body = {"run_id": run_id, "name": name, "parameters": parameters or {}}
+    async def create(
+        self, run_id: str, name: str, parameters: dict[str, str] | None = None, **options: Any
+    ) -> models.Function:
+        body = {"run_id": run_id, "name": name, "parameters": parameters or {}, **options}
         return await self._transport.call(models.Function, "POST", "/functions", body)
 
     def list(self) -> AsyncIterator[models.Function]:
@@ -52,14 +54,14 @@ class AsyncFunctions:
         await self._transport.send("DELETE", f"/functions/{id}")
 
     async def start(
-        self, id: str, inputs: dict[str, str], response_format: Format[T] = None, **options: Any
+        self, id: str, inputs: dict[str, Any], response_format: Format[T] = None, **options: Any
     ) -> AsyncRun[T]:
         """`response_format` only types the output; the function has its own schema."""
         info = await self._transport.call(models.Run, "POST", f"/functions/{id}/runs", {"inputs": inputs, **options})
         return AsyncRun(self._transport, info, response_format)
 
     async def run(
-        self, id: str, inputs: dict[str, str], response_format: Format[T] = None, **options: Any
+        self, id: str, inputs: dict[str, Any], response_format: Format[T] = None, **options: Any
     ) -> Result[T]:
         return await (await self.start(id, inputs, response_format, **options)).result()
 

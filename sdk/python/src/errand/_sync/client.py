@@ -39,8 +39,10 @@ class Functions:
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
 
-    def create(self, run_id: str, name: str, parameters: dict[str, str] | None = None) -> models.Function:
-        body = {"run_id": run_id, "name": name, "parameters": parameters or {}}
+    def create(
+        self, run_id: str, name: str, parameters: dict[str, str] | None = None, **options: Any
+    ) -> models.Function:
+        body = {"run_id": run_id, "name": name, "parameters": parameters or {}, **options}
         return self._transport.call(models.Function, "POST", "/functions", body)
 
     def list(self) -> Iterator[models.Function]:
@@ -52,12 +54,12 @@ class Functions:
     def delete(self, id: str) -> None:
         self._transport.send("DELETE", f"/functions/{id}")
 
-    def start(self, id: str, inputs: dict[str, str], response_format: Format[T] = None, **options: Any) -> Run[T]:
+    def start(self, id: str, inputs: dict[str, Any], response_format: Format[T] = None, **options: Any) -> Run[T]:
         """`response_format` only types the output; the function has its own schema."""
         info = self._transport.call(models.Run, "POST", f"/functions/{id}/runs", {"inputs": inputs, **options})
         return Run(self._transport, info, response_format)
 
-    def run(self, id: str, inputs: dict[str, str], response_format: Format[T] = None, **options: Any) -> Result[T]:
+    def run(self, id: str, inputs: dict[str, Any], response_format: Format[T] = None, **options: Any) -> Result[T]:
         return (self.start(id, inputs, response_format, **options)).result()
 
 
