@@ -175,13 +175,8 @@ impl<'a> Executor<'a> {
         if heads_list
             && may_only_tick
             && self.coverage.is_on
-            && let Ok(mut survey) = self.page.queries.ticked_list().await
+            && let Ok(survey) = self.page.queries.ticked_list().await
         {
-            // Ticking may have swapped the toolbar, which a replay sees as it was before.
-            survey
-                .list
-                .iter_mut()
-                .for_each(|list| list.surroundings.extend(self.observation.tree.words_outside_lists()));
             self.coverage.note_list(&url, &survey, was_addressable);
         }
         self.coverage.note_action(action, &outcome);

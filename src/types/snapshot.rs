@@ -1,6 +1,5 @@
 //! A page as a tree: lines of text and controls, inside the dialogs, forms, tables, lists and records that hold them.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -210,13 +209,6 @@ impl Snapshot {
         remove_gaps(&mut self.nodes, |_| true);
         remove_gaps(&mut next.nodes, |side| matches!(side, Side::Above));
         self.nodes.append(&mut next.nodes);
-    }
-
-    /// The words of the lines that are in no list's record with several texts.
-    pub fn words_outside_lists(&self) -> Vec<String> {
-        let data = self.records().filter(|record| record.lines().map(|line| line.spans.len()).sum::<usize>() > 1);
-        let inside: HashSet<*const Line> = data.flat_map(Container::lines).map(std::ptr::from_ref).collect();
-        self.lines().filter(|line| !inside.contains(&std::ptr::from_ref(*line))).map(Line::words).take(100).collect()
     }
 
     /// The page's own words, line by line.

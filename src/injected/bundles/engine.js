@@ -1201,7 +1201,20 @@ shown(all.filter(element=>roleOf(element)===role)),rest);return declared.length&
 label and placeholder`);return/^\s*\(*\/\//.test(selector)?atXPath(selector):matchingCss(selector)}function locate({selector}){const found=matching(selector);const reached=reachable(
 found);const dialog=reached.length>1?frontDialog():null;const inFront=dialog?reached.filter(element=>isWithin(element,dialog.element)):[];const visible=inFront.
 length?inFront:reached;const listed=visible.length?visible:found;return{visible:visible.length,hidden:found.length-visible.length,elements:listed.slice(0,8).map(
-element=>describe(element))}}var[MOST_FOUND,LONGEST_TEXT,LONGEST_PHRASE]=[2e4,2e5,600];var DOCUMENT=Math.random().toString(36).slice(2,8);var elements=new Map;var handles2=new WeakMap;function handleOf2(element){
+element=>describe(element))}}var wordsIn=name=>[...new Set(name.split(" "))].join(" ");var sectionOf=element=>Object.values(outlineOf(element)).at(-1);var beforeTick={lines:[]};function rowBelow(box){
+const boxes=[...document.querySelectorAll("input[type=checkbox], [role=checkbox]")].filter(one=>one===box||isShown(one.parentElement??one));const[previous,next]=[
+-1,1].map(step=>boxes[boxes.indexOf(box)+step]);const[list,{record,records}]=[contextOf(box,"checkbox").record?.parentElement,contextOf(next??box,"checkbox")];const isRow=!box.
+closest("th, thead")&&list&&(list===record?.parentElement||list.contains(previous??null));return next&&!isRow?textsOf(records.flat()).join(" ")||void 0:void 0}function describeTarget({
+ref}){const[element,{role}={role:void 0}]=[elementOf(ref),entries.get(ref)];const described=describe(element,role);const{records,wrapper}=contextOf(element,described.
+role);const isTime=({node,text})=>Number(Boolean(ticksOf(node,text)??isDeclaredTime(node)));const row=wrapper?[]:records.flat().sort((one,other)=>isTime(one)-isTime(
+other));const heads=described.role==="checkbox"?rowBelow(element):void 0;if(heads)beforeTick.lines=shownLines(document.body);return[described,{row:textsOf(row).
+slice(0,30),section:sectionOf(element),heads}]}function controlsByLocator({role,name,hint,row,section}){const isPlaced=({element,role:listed2})=>(!hint||hintOf(
+element)===hint)&&(!row||textsOf(contextOf(element,listed2).records.flat()).includes(squeeze(row)))&&(!section||sectionOf(element)===squeeze(section));const asListed=control=>control.
+role===role&&listedName(control.element,role,control.readable)===squeeze(name);const asDeclared=control=>(control.role===role||(roleOf(control.element)||"clicka\
+ble")===role)&&wordsIn(nameOf(control.element,role))===wordsIn(squeeze(name));const controls2=everyLine().flatMap(controlsOf);const listed=controls2.filter(asListed).
+filter(isPlaced);const fitting=listed.length?listed:controls2.filter(asDeclared).filter(isPlaced);const reached=new Set(reachable(fitting.map(({element})=>element)));
+return fitting.filter(({element,onHover})=>!onHover||reached.has(element))}var findByLocator=wanted=>controlsByLocator(wanted).slice(0,8).map(control=>describe(
+control.element,control.role));var[MOST_FOUND,LONGEST_TEXT,LONGEST_PHRASE]=[2e4,2e5,600];var DOCUMENT=Math.random().toString(36).slice(2,8);var elements=new Map;var handles2=new WeakMap;function handleOf2(element){
 const handle=handles2.get(element)??`${DOCUMENT}${elements.size}`;handles2.set(element,handle);elements.set(handle,elements.get(handle)??new WeakRef(element));return handle}
 var isReachable=element=>element.isConnected&&Boolean(isVisible(element)||surfaceOf(element)||element.matches("[type=file]")||awaitsHover(element));var elementsOf=handle=>[
 elements.get(handle)?.deref()??[]].flat().filter(isReachable);var controls=()=>listedControls(role=>!AREAS.has(role));function matchingFrom(selector,root){const path=/^(?:xpath=|(?=\.\.|\.?\/\/))(.*)$/s.
@@ -1330,11 +1343,12 @@ handles3.flatMap(elementsOf),known)?.survey??[]].flat();function surveyPick({ref
 ...found.survey,chosen:found.list.findIndex(({element})=>isWithin(control,element))}}function surveyTicked(){const isInRow=box=>isShown(box.parentElement??box)&&
 !box.closest("th, thead");const ticked=queryDeep("input[type=checkbox], [role=checkbox]").filter(box=>checkedOf(box)===true&&isInRow(box));const choices2=[ticked,
 ticked.slice(1),ticked.slice(1,-1)].filter(boxes=>boxes.length);const found=choices2.map(boxes=>listOf(boxes,[])).find((one,at)=>one?.list.length===choices2[at].
-length);return found?[found.survey]:[]}function surveyRead({rules,surroundings}){const lists=rules.flatMap(({list:list2})=>list2?[surveyRule(list2)]:[]);if(rules.
-length){const{pager:pager2,...finding}=lists.find(({stop,doubt,pager:pager3})=>stop??doubt??pager3)??lists.at(0)??{};return{...finding,...paging(pager2)}}const records=recordsIn();
-const rows=records.length?records.map(({element})=>element):shownIn(document,"body p").slice(-1);const pager=pagerOf(rows);const list={items:"",surroundings:surroundingsOf(
-rows)};return{...changeBeside(rows,surroundings,pager?.root),...paging(pager),list}}var hasNextPage=()=>mayHavePager()&&pagerOf(recordsIn().map(({element})=>element))?.
-hasMore===true;function placeIn(line,wanted){const controls2=controlsOf(line);const tiers=matchTiers(controls2,control=>control.readable,wanted);const named2=tiers.flat()[0]??
+length);if(!found?.survey.list)return[];const inRows=new Set(found.list.flatMap(({element})=>shownLines(element)));const surroundings=[...new Set(beforeTick.lines)].
+filter(line=>!inRows.has(line)).slice(0,MOST_SURROUNDINGS);return[{...found.survey,list:{...found.survey.list,surroundings}}]}function surveyRead({rules,surroundings}){
+const lists=rules.flatMap(({list:list2})=>list2?[surveyRule(list2)]:[]);if(rules.length){const{pager:pager2,...finding}=lists.find(({stop,doubt,pager:pager3})=>stop??
+doubt??pager3)??lists.at(0)??{};return{...finding,...paging(pager2)}}const records=recordsIn();const rows=records.length?records.map(({element})=>element):shownIn(
+document,"body p").slice(-1);const pager=pagerOf(rows);const list={items:"",surroundings:surroundingsOf(rows)};return{...changeBeside(rows,surroundings,pager?.root),
+...paging(pager),list}}var hasNextPage=()=>mayHavePager()&&pagerOf(recordsIn().map(({element})=>element))?.hasMore===true;function placeIn(line,wanted){const controls2=controlsOf(line);const tiers=matchTiers(controls2,control=>control.readable,wanted);const named2=tiers.flat()[0]??
 controls2.find(control=>containsText(control.plain,wanted));if(named2)return named2.element;const start=line.mark.node instanceof Element?line.mark.node:parentOf(
 line.mark.node);const block=(line.lead==="row"?line.container?.element:void 0)??start;const text=block&&[...descendants(block,isDrawn)].find(node=>node instanceof
 Text&&containsText(node.data,wanted));return text&&parentOf(text)||(controls2[0]?.element??start)}function findText({text}){const wanted=fold(text);const lines=everyLine();
@@ -1385,19 +1399,7 @@ element,style);if(kept==="table"||rows&&(kept==="tr"||rows.length&&/^t[dh]$/.tes
 kept)?"div":kept;const start=element instanceof HTMLOListElement&&element.start>1?` start="${element.start}"`:"";const[opening,closing]=marksAround(element,style);
 html+=opening+(tag.trim()?`<${tag}${url?` href="${escapeHtml(url)}"`:start}>`:tag);writeChildren(element,style,depth);html+=(tag.trim()&&tag!=="br"&&tag!=="hr"?
 `</${tag}>`:tag===" "?tag:"")+closing}};for(const root of matches.filter(match=>!ancestorsOf(match).some(outer=>roots.has(outer)))){write(root,0);html+="<div></\
-div>"}return{url:location.href,title:squeeze(document.title),pieces:[...pieces,html]}}var wordsIn=name=>[...new Set(name.split(" "))].join(" ");var sectionOf=element=>Object.values(outlineOf(element)).at(-1);function rowBelow(box){const boxes=[...document.
-querySelectorAll("input[type=checkbox], [role=checkbox]")].filter(one=>one===box||isShown(one.parentElement??one));const[previous,next]=[-1,1].map(step=>boxes[boxes.
-indexOf(box)+step]);const[list,{record,records}]=[contextOf(box,"checkbox").record?.parentElement,contextOf(next??box,"checkbox")];const isRow=!box.closest("th,\
- thead")&&list&&(list===record?.parentElement||list.contains(previous??null));return next&&!isRow?textsOf(records.flat()).join(" ")||void 0:void 0}function describeTarget({
-ref}){const[element,{role}={role:void 0}]=[elementOf(ref),entries.get(ref)];const described=describe(element,role);const{records,wrapper}=contextOf(element,described.
-role);const isTime=({node,text})=>Number(Boolean(ticksOf(node,text)??isDeclaredTime(node)));const row=wrapper?[]:records.flat().sort((one,other)=>isTime(one)-isTime(
-other));const heads=described.role==="checkbox"?rowBelow(element):void 0;return[described,{row:textsOf(row).slice(0,30),section:sectionOf(element),heads}]}function controlsByLocator({
-role,name,hint,row,section}){const isPlaced=({element,role:listed2})=>(!hint||hintOf(element)===hint)&&(!row||textsOf(contextOf(element,listed2).records.flat()).
-includes(squeeze(row)))&&(!section||sectionOf(element)===squeeze(section));const asListed=control=>control.role===role&&listedName(control.element,role,control.
-readable)===squeeze(name);const asDeclared=control=>(control.role===role||(roleOf(control.element)||"clickable")===role)&&wordsIn(nameOf(control.element,role))===
-wordsIn(squeeze(name));const controls2=everyLine().flatMap(controlsOf);const listed=controls2.filter(asListed).filter(isPlaced);const fitting=listed.length?listed:
-controls2.filter(asDeclared).filter(isPlaced);const reached=new Set(reachable(fitting.map(({element})=>element)));return fitting.filter(({element,onHover})=>!onHover||
-reached.has(element))}var findByLocator=wanted=>controlsByLocator(wanted).slice(0,8).map(control=>describe(control.element,control.role));function controlAround(inner){if(!inner)return void 0;const listed=new Map(everyLine().flatMap(controlsOf).map(control=>[control.element,control.role]));const places=[
+div>"}return{url:location.href,title:squeeze(document.title),pieces:[...pieces,html]}}function controlAround(inner){if(!inner)return void 0;const listed=new Map(everyLine().flatMap(controlsOf).map(control=>[control.element,control.role]));const places=[
 inner,...ancestorsOf(inner)].map(place=>place instanceof HTMLLabelElement&&place.control||place);const element=places.find(place=>listed.has(place));return element&&
 {element,described:describe(element,listed.get(element))}}var controlAt=({x,y})=>controlAround(elementAt(x,y))?.described.ref;function focusedControl(){const{element,
 described}=controlAround(focusedElement())??{};return element&&described&&{ref:described.ref,value:valueOf(element),is_secret:isConcealed(element)}}var marksByObservation=new Map;var askedAboutShadow=new WeakSet;var HIT_TEST_MILLIS=25;var SAMPLES="0.5 0.5,0.04 0.94,0.5 0.97,0.5 0.03,0.96 0.94,0.04 0.5,0.96 \

@@ -3,14 +3,16 @@
 import { forget } from "../dom/cache.js";
 import { ancestorsOf, isWithin, queryDeep } from "../dom/tree.js";
 import { knownRecords } from "../observe/containers.js";
+import { beforeTick } from "../observe/locators.js";
 import { elementsOf, handleOf, textOf } from "../observe/query.js";
 import { linesByRecord, recordsIn, recordsWhere } from "../observe/record_list.js";
 import { elementOf } from "../refs/refs.js";
 import { surveyRule } from "../rules/apply.js";
-import { blocksBeside, changeBeside, controlsIn, emptiness, surroundingsOf } from "../rules/beside.js";
+import { blocksBeside, changeBeside, controlsIn, emptiness, MOST_SURROUNDINGS, surroundingsOf } from "../rules/beside.js";
 import { mayHavePager, pagerOf } from "../rules/paging.js";
 import { containerOf, itemsOf } from "../rules/selectors.js";
 import { isShown, shownIn } from "../semantics/visibility.js";
+import { shownLines } from "../semantics/visible_text.js";
 import { checkedOf } from "../widgets/control.js";
 
 /** @import {Rule} from "../pure/rule_value.js" */
@@ -117,7 +119,10 @@ export function surveyTicked() {
   // The box that ticked them may be among them, and a page may have one above and one below its list.
   const choices = [ticked, ticked.slice(1), ticked.slice(1, -1)].filter((boxes) => boxes.length);
   const found = choices.map((boxes) => listOf(boxes, [])).find((one, at) => one?.list.length === choices[at].length);
-  return found ? [found.survey] : [];
+  if (!found?.survey.list) return [];
+  const inRows = new Set(found.list.flatMap(({ element }) => shownLines(element)));
+  const surroundings = [...new Set(beforeTick.lines)].filter((line) => !inRows.has(line)).slice(0, MOST_SURROUNDINGS);
+  return [{ ...found.survey, list: { ...found.survey.list, surroundings } }];
 }
 
 /** The list that the rules read, or with none the page's largest. @param {{rules: Rule[], surroundings?: string[]}} options */

@@ -12,6 +12,7 @@ import { hintOf } from "../semantics/labels.js";
 import { nameOf } from "../semantics/names.js";
 import { roleOf } from "../semantics/roles.js";
 import { isShown } from "../semantics/visibility.js";
+import { shownLines } from "../semantics/visible_text.js";
 import { listedName } from "../widgets/control.js";
 import { controlsOf } from "./line.js";
 import { reachable } from "./selectors.js";
@@ -25,6 +26,9 @@ const wordsIn = (name) => [...new Set(name.split(" "))].join(" ");
 
 /** @param {Element} element */
 const sectionOf = (element) => Object.values(outlineOf(element)).at(-1);
+
+/** What the page said before a box above a list was last used, since ticking may swap its toolbar. */
+export const beforeTick = { lines: /** @type {string[]} */ ([]) };
 
 /** For a box that is in no row of the next box's list, that box's row. It tells one page of a list from another. @param {Element} box */
 function rowBelow(box) {
@@ -51,6 +55,7 @@ export function describeTarget({ ref }) {
     Number(Boolean(ticksOf(node, text) ?? isDeclaredTime(node)));
   const row = wrapper ? [] : records.flat().sort((one, other) => isTime(one) - isTime(other));
   const heads = described.role === "checkbox" ? rowBelow(element) : undefined;
+  if (heads) beforeTick.lines = shownLines(document.body);
   return [described, { row: textsOf(row).slice(0, 30), section: sectionOf(element), heads }];
 }
 
