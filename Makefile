@@ -6,7 +6,7 @@ NOTTE := .cache/notte-1.9.7/installed .cache/notte-1.10.0/installed
 JAVASCRIPT := '**/*.{js,jsx,mjs,ts,mts}'
 RELEASE := target/release/errand
 
-.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-bulk bench-functions bench-tasks bench-verified bench-writes bench-faults bench-scale bench-breakdown release debug tools
+.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-bulk bench-content train-content bench-crawl bench-functions bench-tasks bench-verified bench-writes bench-faults bench-scale bench-breakdown release debug tools
 
 demo: release
 	python3 scripts/demo.py $(RELEASE)
@@ -56,13 +56,21 @@ bench-tasks: release tools .cache/peers/installed
 bench-verified: release tools .cache/gitea/installed .cache/wagtail/installed .cache/manuals/installed
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/verified.py $(ARGS)
 
+bench-content: release tools .cache/content/installed
+	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests:.cache/content $(TOOLS)/python benches/content.py $(ARGS)
+
+train-content: release tools .cache/content/installed
+	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests:.cache/content $(TOOLS)/python benches/content_training.py $(ARGS)
+
+bench-crawl: .cache/manuals/installed .cache/crawl4ai/installed
+
 bench-bulk: .cache/gitea/installed
 
 bench-functions: .cache/gitea/installed .cache/wagtail/installed
 
 bench-writes: .cache/gitea/installed .cache/wagtail/installed .cache/dagster/installed
 
-bench-bulk bench-functions bench-writes bench-faults bench-scale bench-breakdown: bench-%: release tools
+bench-bulk bench-crawl bench-functions bench-writes bench-faults bench-scale bench-breakdown: bench-%: release tools
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/$*.py
 
 # It makes up URLs, so it runs in a network namespace that has only loopback. That needs root.
@@ -114,3 +122,9 @@ node_modules/installed: package-lock.json
 .cache/peers/installed:
 	python3 -m venv $(@D) && $(@D)/bin/$(PIP) browser-use
 	npm install --silent --ignore-scripts --prefix $(@D) agent-browser && touch $@
+
+.cache/content/installed: | .cache/venv/installed
+	$(TOOLS)/$(PIP) --target $(@D) trafilatura lightgbm && touch $@
+
+.cache/crawl4ai/installed:
+	python3 -m venv $(@D) && $(@D)/bin/$(PIP) crawl4ai && touch $@

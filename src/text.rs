@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use serde_json::Value;
 
 use crate::error::{Result, check_range};
 
@@ -40,6 +41,27 @@ pub fn repair_json(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     ESCAPE.replace_all(text, |found: &Captures| found.get(1).map_or(&found[0], |_| "\\ufffd").to_owned())
+}
+
+/// A spreadsheet would run a text that begins like a formula.
+pub fn csv_cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// Reads CSV as spreadsheets save it, with commas, semicolons or tabs.
+pub fn csv_reader(text: &str, has_headers: bool) -> csv::Reader<&[u8]> {
+    // Excel may name its separator on a line of its own.
+    let text =
+        text.strip_prefix("sep=").and_then(|rest| rest.get(1..)).unwrap_or(text).trim_start_matches(['\r', '\n']);
+    let unquoted: String = text.split(['\r', '\n']).next().unwrap_or_default().split('"').step_by(2).collect();
+    let separator = [b'\t', b';', b','].into_iter().max_by_key(|mark| unquoted.matches(char::from(*mark)).count());
+    let mut reader = csv::ReaderBuilder::new();
+    reader.delimiter(separator.unwrap_or(b',')).flexible(true).has_headers(has_headers).from_reader(text.as_bytes())
 }
 
 #[cfg(test)]

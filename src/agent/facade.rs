@@ -9,10 +9,11 @@ use super::plan::write_plan;
 use super::recorder::{Recorder, Turn};
 use super::runner::Runner;
 use super::task::Task;
-use crate::content::{Document, extract};
+use crate::content::Document;
 use crate::error::{Error, ErrorCode, Failure, Result};
 use crate::evidence::Claim;
 use crate::executor::{Coverage, Executor, Permissions, by_hand};
+use crate::extraction::extract;
 use crate::page::{Page, ReadOptions};
 use crate::types::{
     Action, ActionRecord, ActionValue, CheckName, Command, Conclusion, File, Observation, Outcome, Selection, Source,

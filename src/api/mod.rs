@@ -2,6 +2,7 @@
 
 mod auth;
 mod client;
+mod combined;
 mod document;
 mod extract;
 mod forward;

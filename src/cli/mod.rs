@@ -6,6 +6,7 @@ mod backup;
 mod doctor;
 mod functions;
 mod output;
+mod reading;
 mod run;
 mod serve;
 mod settings;
@@ -18,7 +19,7 @@ use rmcp::ServiceExt;
 
 use self::output::print;
 use self::settings::{Remote, Settings, Storage};
-use crate::content::pdf;
+use crate::content::{self, reader};
 use crate::sandbox;
 
 /// A run is one deep future, and an unoptimised build needs more than the usual stack to poll it.
@@ -38,6 +39,10 @@ enum Command {
     Serve(Box<Settings>),
     /// Give the service a task. Exits with 0 if it succeeded, 1 if not, and 2 if it could not be started
     Run(Box<run::Arguments>),
+    /// Print a page or document as Markdown, or the JSON that is extracted from it
+    Scrape(Box<reading::Scrape>),
+    /// Crawl a site, and print each page as a line of JSON. Exits with 1 if the crawl or any page failed
+    Crawl(Box<reading::Crawl>),
     /// Make, list, call and export functions
     Function {
         #[command(flatten)]
@@ -69,6 +74,8 @@ enum Command {
 async fn dispatch(command: Command) -> anyhow::Result<bool> {
     match command {
         Command::Run(arguments) => return run::run(*arguments).await,
+        Command::Scrape(arguments) => return reading::scrape(*arguments).await,
+        Command::Crawl(arguments) => return reading::crawl(*arguments).await,
         Command::Function { remote, command } => return functions::run(&remote.client()?, command).await,
         Command::Doctor(settings) => return doctor::examine(&settings).await,
         Command::Serve(settings) => serve::serve(*settings).await?,
@@ -91,7 +98,8 @@ pub fn main() -> ExitCode {
         unsafe { std::env::remove_var(name) };
     }
     match std::env::args_os().nth(1).as_ref().and_then(|first| first.to_str()) {
-        Some(pdf::SUBCOMMAND) => return ExitCode::from(u8::from(pdf::serve_parent().is_err())),
+        Some(content::FEATURES_SUBCOMMAND) => return ExitCode::from(u8::from(content::print_features().is_err())),
+        Some(reader::SUBCOMMAND) => return ExitCode::from(u8::from(reader::serve_parent().is_err())),
         Some(sandbox::SUBCOMMAND) => return ExitCode::from(u8::from(sandbox::serve_parent().is_err())),
         _ => {}
     }

@@ -73,21 +73,48 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<bool> {
     follow(&client, &client.post("/runs", &body).await?).await
 }
 
-/// Shows a run until it ends, and says whether it succeeded. Ctrl-C cancels it.
+/// Shows a run until it ends, and says whether it succeeded.
 pub async fn follow(client: &Client, run: &Value) -> anyhow::Result<bool> {
     let path = format!("/runs/{}", run["id"].as_str().unwrap_or_default());
     tell(&format!("Watch: {}", run["viewer_url"].as_str().unwrap_or_default()));
-    let ended = tokio::select! {
-        ended = show_events(client, &path) => ended?,
-        _ = tokio::signal::ctrl_c() => client.post(&format!("{path}/cancel"), &json!({})).await?,
-    };
+    let ended = show_events(client, &path).await?;
     print(result_of(&ended));
     Ok(ended["status"] == "succeeded")
 }
 
 async fn show_events(client: &Client, path: &str) -> anyhow::Result<Value> {
-    let (mut last, mut failures) = (String::new(), 0);
     let mut answers = Answers::new(client, path);
+    let show = |name: &str, data: Value| {
+        match name {
+            "run.waiting" => answers.ask(serde_json::from_value(data["waiting_for"].clone())?),
+            "run.resumed" => answers.withdraw(),
+            "plan.updated" => tell(&format!("Plan: {}", data["plan"])),
+            "step.completed" => tell(&step_in_words(&serde_json::from_value(data)?)),
+            _ => {}
+        }
+        Ok(())
+    };
+    follow_events(client, path, show).await
+}
+
+/// Shows each event of a run or crawl once, through lost connections, and returns it as it ended. Ctrl-C cancels it.
+pub async fn follow_events(
+    client: &Client,
+    path: &str,
+    show: impl FnMut(&str, Value) -> anyhow::Result<()>,
+) -> anyhow::Result<Value> {
+    tokio::select! {
+        ended = read_events(client, path, show) => ended,
+        _ = tokio::signal::ctrl_c() => client.post(&format!("{path}/cancel"), &json!({})).await,
+    }
+}
+
+async fn read_events(
+    client: &Client,
+    path: &str,
+    mut show: impl FnMut(&str, Value) -> anyhow::Result<()>,
+) -> anyhow::Result<Value> {
+    let (mut last, mut failures) = (String::new(), 0);
     loop {
         match client.send(client.request(Method::GET, &format!("{path}/events")).header("last-event-id", &last)).await {
             Err(error) if failures >= MOST_RECONNECTS => return Err(error),
@@ -97,14 +124,10 @@ async fn show_events(client: &Client, path: &str) -> anyhow::Result<Value> {
                 while let Some(Ok(event)) = events.next().await {
                     let data: Value = serde_json::from_str(&event.data)?;
                     (last, failures) = (event.id, 0);
-                    match &*event.event {
-                        "run.finished" => return Ok(data),
-                        "run.waiting" => answers.ask(serde_json::from_value(data["waiting_for"].clone())?),
-                        "run.resumed" => answers.withdraw(),
-                        "plan.updated" => tell(&format!("Plan: {}", data["plan"])),
-                        "step.completed" => tell(&step_in_words(&serde_json::from_value(data)?)),
-                        _ => {}
+                    if event.event.ends_with(".finished") {
+                        return Ok(data);
                     }
+                    show(&event.event, data)?;
                 }
             }
         }

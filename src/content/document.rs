@@ -1,7 +1,9 @@
 //! The rendered page as Markdown, and a downloaded file as its text.
 
+use super::files::FileText;
+use super::main_content::main_content;
 use super::markdown::to_markdown;
-use super::pdf;
+use super::reader;
 use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::ids::FileId;
 use crate::page::{Html, Page, ReadOptions};
@@ -11,6 +13,8 @@ pub struct Document {
     pub url: String,
     pub title: String,
     pub markdown: String,
+    /// What the Markdown of a page was made of. It is not redacted.
+    pub html: String,
     /// Parts that could not be read, and why.
     pub missing: Vec<String>,
 }
@@ -18,24 +22,27 @@ pub struct Document {
 impl Document {
     pub async fn of_page(page: &Page, options: &ReadOptions) -> Result<Self> {
         let Html { url, title, markup, missing } = page.observer.html(options).await?;
-        let markdown = tokio::task::spawn_blocking(move || to_markdown(&markup)).await??;
+        let (wants_main, title_words) = (options.main, title.clone());
+        let (markdown, html) = tokio::task::spawn_blocking(move || {
+            let html = if wants_main { main_content(&markup, &title_words) } else { markup };
+            to_markdown(&html).map(|markdown| (markdown, html))
+        })
+        .await??;
         let [url, title, markdown] = [url, title, markdown].map(|text| page.redactor.text(&text).into_owned());
-        Ok(Self { url, title, markdown, missing: page.redactor.scrub(missing)? })
+        Ok(Self { url, title, markdown, html, missing: page.redactor.scrub(missing)? })
     }
 
-    /// For a file that the browser downloaded instead of showing: a PDF, or plain text such as CSV.
+    /// For a file that the browser downloaded instead of showing, or that its session was given.
     pub async fn of_file(page: &Page, id: &FileId) -> Result<Self> {
         let (name, bytes) = page.downloads.stored(id).await?;
         let unreadable = |why: &str| Error::new(Kind::Invalid, ErrorCode::UnreadableFile, format!("{name} {why}"));
-        let text = if bytes.starts_with(b"%PDF") {
-            pdf::text_of(bytes, unreadable).await?
-        } else {
-            String::from_utf8(bytes).map_err(|_| unreadable("is neither a page, a PDF nor UTF-8 text"))?
-        };
-        if text.trim().is_empty() {
-            return Err(unreadable("holds no text; it may be a scan"));
+        let url = page.downloads.source_of(id).unwrap_or_default();
+        let content_type = page.network.log().header_from(&url, "content-type").unwrap_or_default();
+        let FileText { markdown, missing } = reader::read(bytes, &name, &content_type, unreadable).await?;
+        if markdown.trim().is_empty() && missing.is_empty() {
+            return Err(unreadable("holds no text"));
         }
-        let markdown = page.redactor.text(&text.trim().replace('\0', "")).into_owned();
-        Ok(Self { markdown, title: name, ..Self::default() })
+        let markdown = page.redactor.text(&markdown.trim().replace('\0', "")).into_owned();
+        Ok(Self { url, markdown, title: name, html: String::new(), missing })
     }
 }

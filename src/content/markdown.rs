@@ -13,31 +13,55 @@ pub fn to_markdown(html: &str) -> std::io::Result<String> {
     htmd::HtmlToMarkdown::builder().options(options).build().convert(html)
 }
 
-/// Markdown cut into pieces of about `size` bytes, between records where it can be. A table that is cut repeats
-/// its header.
+/// Stands on a line of its own before each card of a page that is read for cutting.
+pub const RECORD_MARK: char = '\u{2063}';
+
+/// The headings and the table's header that are in force at the end of `piece`, for the one that follows.
+fn context_after(piece: &str, rest: &str, size: usize) -> String {
+    let (mut headings, mut is_code): (Vec<&str>, _) = (Vec::new(), false);
+    let level = |line: &str| {
+        Some(line.bytes().take_while(|byte| *byte == b'#').count())
+            .filter(|level| *level > 0 && line[*level..].starts_with(' '))
+    };
+    let mut in_card = false;
+    for line in piece.lines() {
+        is_code ^= line.starts_with("```");
+        // The first heading after a mark is its card's own.
+        in_card |= line.starts_with(RECORD_MARK);
+        if let Some(own) = level(line).filter(|_| !is_code).filter(|_| !std::mem::take(&mut in_card)) {
+            headings.retain(|outer| level(outer) < Some(own));
+            headings.push(line);
+        }
+    }
+    headings.retain(|outer| level(rest.trim_start()).is_none_or(|next| level(outer) < Some(next)));
+    let table: Vec<&str> = piece.lines().rev().take_while(|line| line.starts_with('|')).collect();
+    let header = match table[..] {
+        [.., rule, names] if rest.starts_with('|') && rule.chars().all(|c| "|-: ".contains(c)) => {
+            format!("{names}\n{rule}\n")
+        }
+        _ => String::new(),
+    };
+    let context = headings.iter().map(|heading| format!("{heading}\n\n")).collect::<String>() + &header;
+    [context, header].into_iter().find(|context| context.len() < size / 2).unwrap_or_default()
+}
+
+/// Markdown cut into pieces of about `size` bytes, between records where it can be. Each piece begins with the
+/// headings that it stands under, and a table that is cut repeats its header.
 pub fn pieces(markdown: &str, size: usize) -> Vec<String> {
-    let (mut pieces, mut rest, mut header) = (Vec::new(), markdown, String::new());
+    let (mut pieces, mut rest, mut context) = (Vec::new(), markdown, String::new());
     while rest.len() > size {
         let window = &rest[..rest.floor_char_boundary(size)];
-        let breaks = ["\n#", "\n- ", "\n\n", "\n", " "];
+        let breaks = ["\n\u{2063}", "\n#", "\n- ", "\n\n", "\n", " "];
         let end = breaks
             .iter()
             .find_map(|mark| window.rfind(mark).filter(|at| *at > size / 2))
             .map_or(window.len(), |at| at + 1);
-        let piece = header + &rest[..end];
+        let piece = context + &rest[..end];
         rest = &rest[end..];
-        let table: Vec<&str> = piece.lines().rev().take_while(|line| line.starts_with('|')).collect();
-        header = match table[..] {
-            [.., rule, names]
-                if rest.starts_with('|') && rule.contains("--") && rule.len() + names.len() < size / 4 =>
-            {
-                format!("{names}\n{rule}\n")
-            }
-            _ => String::new(),
-        };
+        context = context_after(&piece, rest, size);
         pieces.push(piece);
     }
-    pieces.push(header + rest);
+    pieces.push(context + rest);
     pieces
 }
 
@@ -52,10 +76,10 @@ mod tests {
             let rows: Vec<String> =
                 (0..200).map(|row| format!("| <{row}> | {} |\n", "é".repeat(random.random_range(0..40)))).collect();
             let pieces = super::pieces(
-                &format!("| Id | Name |\n| -- | -- |\n{}", rows.concat()),
+                &format!("## Ost\n\n| Id | Name |\n| - | - |\n{}", rows.concat()),
                 random.random_range(400..3000),
             );
-            assert!(pieces.iter().all(|piece| piece.starts_with("| Id | Name |\n| -- | -- |\n")));
+            assert!(pieces.iter().all(|piece| piece.starts_with("## Ost\n\n| Id | Name |\n| - | - |\n")));
             assert!(rows.iter().all(|row| pieces.iter().filter(|piece| piece.contains(row)).count() == 1));
         }
     }

@@ -1,10 +1,14 @@
-//! Turning pages and files into text, and text into data.
+//! Turning pages and files into text.
 
+mod blocks;
 mod document;
-mod extract;
+mod docx;
+mod files;
+mod main_content;
 mod markdown;
-pub mod pdf;
+pub mod reader;
+mod tables;
 
 pub use document::Document;
-pub use extract::extract;
-pub use markdown::pieces;
+pub use main_content::{FEATURES_SUBCOMMAND, print_features};
+pub use markdown::{RECORD_MARK, pieces};

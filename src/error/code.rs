@@ -13,6 +13,7 @@ pub enum ErrorCode {
     AmbiguousTarget,
     AtCapacity,
     BlockedAddress,
+    BlockedByRobots,
     BrowserCrashed,
     BrowserError,
     Cancelled,

@@ -13,7 +13,7 @@ use super::sheet::{Content, Sheet};
 use super::verify::{Claim, Report, verify};
 use crate::error::Result;
 use crate::page::Page;
-use crate::types::{Action, ActionValue, Detail, Element, Evidence, Locale, Observation};
+use crate::types::{Action, ActionValue, Detail, Element, Evidence, Locale, Observation, Snapshot};
 use crate::words::canonical;
 
 /// Something that may be quoted.
@@ -185,6 +185,18 @@ impl Ledger {
         showings.reduce(
             |newest, other| if other.first < newest.first { Showing { last: newest.last, ..other } } else { newest },
         )
+    }
+
+    /// The page that was captured last.
+    pub fn newest_page(&self) -> Option<&Snapshot> {
+        self.sheets
+            .values()
+            .rev()
+            .find_map(|sheet| if let Content::Page { tree, .. } = &sheet.content { Some(&**tree) } else { None })
+    }
+
+    pub fn locale(&self) -> &Locale {
+        &self.locale
     }
 
     /// Whether a select had these words among its options.

@@ -11,7 +11,7 @@ mod permissions;
 mod supervisor;
 mod unsupervised;
 
-pub use coverage::{Coverage, Sight, keys_of};
+pub use coverage::{Aftermath, Coverage, Sight, keys_of};
 pub use execute::{Executor, Intent};
 pub use permissions::Permissions;
 pub use supervisor::Supervisor;

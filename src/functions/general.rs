@@ -46,22 +46,6 @@ fn records_of(picks: &[&Pick]) -> Vec<(Value, bool)> {
     first.map(|(_, record)| (as_in_code(record), picked.contains(&name(record)))).collect()
 }
 
-/// Runs code that has no page, and returns its output.
-async fn evaluate(code: &str, inputs: &Value) -> Result<Value> {
-    let (mut sandbox, mut output) = (Sandbox::start(code, inputs).await?, Value::Null);
-    for _ in 0..10 {
-        let mut call: Value = sandbox.call().await?;
-        match call["op"].as_str() {
-            Some("output") => output = call["value"].take(),
-            Some("end") if call["error"].is_null() => return Ok(output),
-            Some("end") => return Err(unproved(format!("the model's condition failed: {}", call["error"]["message"]))),
-            _ => break,
-        }
-        sandbox.answer(&json!({})).await;
-    }
-    Err(unproved("the model's condition needs more than a record"))
-}
-
 impl Author<'_> {
     async fn ask(&mut self, system: &str, shown: &str) -> Result<String> {
         let request = &self.recording.request;
@@ -92,7 +76,9 @@ impl Author<'_> {
         let filter = refuse_named_records(filter.trim().trim_end_matches(';'), self.recording, inputs)?;
         let all: Value = records.iter().map(|(record, _)| record.clone()).collect();
         let code = format!("const isWanted = {filter};\noutput({all}.map((record) => Boolean(isWanted(record))))");
-        let verdicts = evaluate(&code, &json!(inputs)).await?;
+        let verdicts = Sandbox::evaluate(&code, &json!(inputs))
+            .await
+            .map_err(|why| unproved(format!("the model's condition failed: {why}")))?;
         match records.iter().enumerate().find(|(at, (_, is_picked))| verdicts[at] != *is_picked) {
             Some((_, (record, _))) => {
                 Err(unproved(format!("the model's condition is wrong for {}", record["texts"][0])))

@@ -12,6 +12,7 @@ use crate::page::ReadOptions;
 use crate::types::{CheckName, Command, ElementState, Rule, Selection, Survey, Written};
 
 pub const MOST_PAGES: usize = 500;
+const MOST_SCROLLS: usize = 200;
 
 /// What a replay has read so far.
 #[derive(Default)]
@@ -72,7 +73,7 @@ impl Reading {
         for _ in 0..MOST_PAGES {
             not_an_error_page(agent)?;
             if step.scroll {
-                none_failed(&agent.page().actor.load_rows(rules).await.map_err(astray)?)?;
+                none_failed(&agent.page().actor.load_rows(rules, MOST_SCROLLS).await.map_err(astray)?)?;
             }
             let read = if rules.is_empty() { self.keep_page(agent).await? } else { self.apply(rules, agent).await? };
             if last_read.as_ref() == Some(&read) {

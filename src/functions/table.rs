@@ -15,12 +15,7 @@ fn input_named<'a>(header: &str, program: &'a Program) -> Option<&'a String> {
 }
 
 fn from_csv(text: &str, program: &Program) -> Result<Vec<GivenInputs>> {
-    // Excel may name its separator on a line of its own.
-    let text =
-        text.strip_prefix("sep=").and_then(|rest| rest.get(1..)).unwrap_or(text).trim_start_matches(['\r', '\n']);
-    let first_line = text.split(['\r', '\n']).next().unwrap_or_default();
-    let separator = [b'\t', b';'].into_iter().find(|mark| first_line.contains(char::from(*mark))).unwrap_or(b',');
-    let mut reader = csv::ReaderBuilder::new().delimiter(separator).flexible(true).from_reader(text.as_bytes());
+    let mut reader = crate::text::csv_reader(text, true);
     let invalid = |why: csv::Error| Error::invalid(format!("the CSV cannot be read: {why}"));
     let mut names: Vec<Option<&String>> = Vec::new();
     for header in reader.headers().map_err(invalid)? {
@@ -67,16 +62,6 @@ pub fn read_table(text: &str, program: &Program) -> Result<Vec<GivenInputs>> {
     rows.enumerate().map(inputs).collect()
 }
 
-/// A spreadsheet would run a text that begins like a formula.
-fn cell(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    }
-}
-
 /// Objects as lines. One that is a field of another gives a column for each of its own fields.
 pub fn write_csv(rows: &[Value]) -> Result<Vec<u8>> {
     let flat = |row: &Value| -> GivenInputs {
@@ -95,7 +80,7 @@ pub fn write_csv(rows: &[Value]) -> Result<Vec<u8>> {
     writer.write_record(&columns).map_err(Error::internal)?;
     for row in &rows {
         writer
-            .write_record(columns.iter().map(|column| row.get(*column).map(cell).unwrap_or_default()))
+            .write_record(columns.iter().map(|column| row.get(*column).map(crate::text::csv_cell).unwrap_or_default()))
             .map_err(Error::internal)?;
     }
     writer.into_inner().map_err(Error::internal)

@@ -1,18 +1,18 @@
 //! Checking that a call did its job for every record, and not only for those that its recording had.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::json;
 
-use super::checkpoint::Checkpoint;
+use super::checkpoint::{Checkpoint, shape};
 use super::compile::{Parameters, is_chosen_by_judgement};
 use super::program::{Inputs, Program, ProgramStep};
 use super::stop::{Stop, amiss, astray, perform_json};
 use crate::agent::Agent;
 use crate::error::{ErrorCode, Result};
 use crate::evidence::stated_total;
-use crate::executor::{Coverage, Sight, keys_of};
-use crate::types::{CheckName, ElementState, KnownList, Pick, path_of};
+use crate::executor::{Aftermath, Coverage, Sight, keys_of};
+use crate::types::{CheckName, ElementState, KnownList, Lead, Line, Pick, path_of};
 use crate::words::canonical;
 
 /// The lists that were seen, each with the looks at it.
@@ -29,8 +29,9 @@ fn lists_of(coverage: &Coverage) -> Vec<(&KnownList, Vec<&Sight>)> {
 
 fn count_records(sights: &[&Sight]) -> usize {
     let mut seen = HashSet::new();
+    // A record that was changed has some new texts, and is still the same.
     let is_new =
-        |keys: &&Vec<String>| keys.is_empty() || keys.iter().filter(|key| seen.insert(String::clone(key))).count() > 0;
+        |keys: &&Vec<String>| keys.iter().filter(|key| seen.insert(String::clone(key))).count() * 2 >= keys.len();
     sights.iter().flat_map(|sight| &sight.keys).filter(is_new).count()
 }
 
@@ -110,6 +111,29 @@ pub async fn check_whole_job(program: &Program, inputs: &Inputs, agent: &mut Age
     if program.steps.iter().any(is_picking) { Ok(()) } else { check_leftovers(agent).await }
 }
 
+/// A write after which other words stood beside the list in place of those that followed most of its kind.
+fn odd_answer(all: &[Aftermath], kind: impl Fn(&str) -> String) -> Option<(&Aftermath, String)> {
+    let listed = all.iter().filter(|after| after.page.tree.records().next().is_some());
+    let is_message = |line: &&Line| line.controls().next().is_none() && line.lead != Some(Lead::Row);
+    let said_after = |after: &Aftermath| -> HashMap<String, String> {
+        let lines = after.page.tree.lines_beside_records().filter(is_message).map(Line::reading);
+        lines.map(|line| (shape(&line), line)).collect()
+    };
+    let mut kinds: BTreeMap<String, Vec<_>> = BTreeMap::new();
+    listed.for_each(|after| kinds.entry(kind(&after.request)).or_default().push((after, said_after(after))));
+    kinds.values().find_map(|alike| {
+        let mut counts = HashMap::new();
+        alike.iter().flat_map(|(_, said)| said.keys()).for_each(|line| *counts.entry(line).or_insert(0) += 1);
+        let is_usual = |line: &String| counts[line] * 2 > alike.len();
+        alike.iter().find_map(|(after, said)| {
+            counts.keys().find(|line| is_usual(line) && !said.contains_key(**line))?;
+            // A count changes its words as it goes down.
+            let (_, odd) = said.iter().find(|(line, _)| !is_usual(line) && !line.contains('#'))?;
+            Some((*after, odd.clone()))
+        })
+    })
+}
+
 /// Checks what the page showed after each write of a code step. Returns evidence of them.
 pub fn check_writes(checkpoint: Option<&Checkpoint>, agent: &mut Agent<'_>) -> Result<Vec<String>, Stop> {
     let (all, default) = (std::mem::take(&mut agent.coverage().aftermaths), Checkpoint::default());
@@ -131,6 +155,12 @@ pub fn check_writes(checkpoint: Option<&Checkpoint>, agent: &mut Agent<'_>) -> R
             let words = confirmation.as_deref().unwrap_or_default();
             agent.doubt(CheckName::Effect, format!("the page did not say {words:?} after {}", after.request));
         }
+    }
+    if let Some((after, words)) = odd_answer(&all, kind) {
+        agent.doubt(
+            CheckName::Effect,
+            format!("the page said {words:?} after {}, unlike after the others", after.request),
+        );
     }
     Ok(all.last().map(|after| format!("sent {}", after.request)).into_iter().collect())
 }

@@ -2,9 +2,12 @@
 
 mod calls;
 mod conversion;
+mod crawler;
+mod crawls;
 mod execute;
 mod inputs;
 mod journal;
+mod page_reading;
 mod request;
 mod run;
 mod scrape;
@@ -17,6 +20,7 @@ mod worker;
 
 pub use calls::CallOptions;
 pub use conversion::NewFunction;
+pub use crawls::{CrawlRequest, CrawledPage, MapRequest, SiteMap};
 pub use request::RunRequest;
 pub use run::Run;
 pub use scrape::{ScrapeRequest, Scraped};

@@ -1,28 +1,56 @@
 //! Reading one page as Markdown, and extracting from it: a job too small for the queue.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use base64::prelude::*;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
+use tokio::time::Instant;
 use utoipa::ToSchema;
 
+use super::page_reading::{Opened, complete};
 use super::service::{Origin, Runs};
-use crate::content::{Document, extract};
-use crate::error::{Error, ErrorCode, Result};
-use crate::evidence::{Claim, Ledger, Report};
-use crate::executor::by_hand;
-use crate::ids::{ProjectId, SessionId};
-use crate::model::Model;
-use crate::page::ReadOptions;
+use crate::content::{Document, RECORD_MARK};
+use crate::error::{Error, ErrorCode, Result, check_range};
+use crate::evidence::Ledger;
+use crate::extraction::{Extracted, Extractor};
+use crate::ids::{FileId, ProjectId, SessionId};
+use crate::page::{Page, ReadOptions};
 use crate::sessions::{LiveSession, SessionOptions};
 use crate::trace::Span;
-use crate::types::{Action, Check, OutputSchema, RequestKind, Usage, ValueSource, web_url};
+use crate::types::{Action, Check, OutputSchema, Usage, ValueSource, web_url};
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    Metadata,
+    JsonLd,
+    Links,
+    Images,
+    Html,
+    Screenshot,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ScrapeRequest {
-    /// The page or PDF to open first. Needed unless the call is made in a session.
+    /// The page or document to open first. Needed unless the call is made in a session.
     pub url: Option<String>,
+    /// One of the session's files, to read in place of its page.
+    pub file_id: Option<FileId>,
+    /// A selector to wait for.
+    pub wait_for: Option<String>,
+    /// How long to wait besides, or for `wait_for`.
+    #[schema(maximum = 30_000)]
+    pub wait_ms: Option<u32>,
+    /// Performed before the page is read.
+    #[schema(value_type = Option<Vec<Action>>, max_items = 100)]
+    pub actions: Option<Vec<Value>>,
+    /// Scrolls for as long as that loads more. Default true for a page that this call opens.
+    pub scroll: Option<bool>,
+    /// What to give besides the Markdown.
+    pub formats: Option<Vec<Format>>,
     /// Leaves out the site's navigation, header, footer and sidebars.
     pub only_main_content: Option<bool>,
     /// Reads only what this selector matches.
@@ -38,7 +66,34 @@ pub struct ScrapeRequest {
     pub model: Option<String>,
 }
 
-#[derive(Serialize, ToSchema)]
+/// A link with its text, or an image with its alternative.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct Link {
+    pub url: String,
+    pub text: String,
+}
+
+/// Each is there if `formats` names it.
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+pub struct Extras {
+    /// The page's `meta` tags, its `language` and its `canonical` address.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metadata: Option<BTreeMap<String, String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub json_ld: Option<Vec<Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub links: Option<Vec<Link>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub images: Option<Vec<Link>>,
+    /// What is visible, with no scripts, styles or classes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub html: Option<String>,
+    /// A JPEG of the whole page, in base64.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub screenshot: Option<String>,
+}
+
+#[derive(Default, Serialize, ToSchema)]
 pub struct Scraped {
     pub url: String,
     pub title: String,
@@ -55,15 +110,17 @@ pub struct Scraped {
     pub unverified: Vec<String>,
     pub sources: Vec<ValueSource>,
     pub usage: Usage,
+    #[serde(flatten)]
+    pub extras: Extras,
 }
 
-struct Read {
-    document: Document,
-    status: Option<u16>,
-    ledger: Ledger,
+pub(super) struct Read {
+    pub document: Document,
+    pub status: Option<u16>,
+    pub ledger: Ledger,
+    pub extras: Extras,
+    pub file: Option<FileId>,
 }
-
-type Extractor = (Model, Option<OutputSchema>);
 
 /// Closes a session whose caller may go away at any moment.
 pub(super) struct OneShot(pub Arc<LiveSession>);
@@ -74,55 +131,148 @@ impl Drop for OneShot {
     }
 }
 
-impl Runs {
-    fn extractor(&self, request: &ScrapeRequest) -> Result<Option<Extractor>> {
-        request.url.as_deref().map(web_url).transpose()?;
-        let schema = request.response_format.as_ref().map(OutputSchema::compile).transpose()?;
-        let wanted = schema.is_some() || request.instructions.is_some();
-        wanted.then(|| Ok((self.models.choose(request.model.as_deref())?, schema))).transpose()
+impl ScrapeRequest {
+    pub(super) fn wants(&self, format: Format) -> bool {
+        self.formats.iter().flatten().any(|own| *own == format)
     }
 
-    /// The document, its status, and whether it is a file.
-    async fn read(&self, session: &Arc<LiveSession>, request: &ScrapeRequest) -> Result<(Document, Option<u16>, bool)> {
-        let (page, _in_use) = (&session.page, session.in_use());
-        let main = &ReadOptions {
-            main: request.only_main_content == Some(true),
-            selector: request.selector.clone(),
-            leave_out: request.leave_out.clone(),
-            plain_links: request.links == Some(false),
+    fn extracts(&self) -> bool {
+        self.instructions.is_some() || self.response_format.is_some()
+    }
+
+    /// What is done once the page is open.
+    fn steps(&self) -> Result<Vec<Action>> {
+        check_range("the number of actions", self.actions.as_ref().map(Vec::len), 0..=100)?;
+        let wait = json!({"type": "wait", "selector": self.wait_for, "ms": self.wait_ms});
+        let wait = (self.wait_for.is_some() || self.wait_ms.is_some()).then(|| Action::parse(wait));
+        let action = |(at, action): (usize, &Value)| {
+            Action::parse(action.clone()).map_err(|why| Error::invalid(format!("`actions[{at}]`: {why}")))
         };
-        let Some(url) = request.url.clone() else { return Ok((Document::of_page(page, main).await?, None, false)) };
-        let _turn = self.sessions.drive(session).await?;
-        let outcome = by_hand::perform(page, &session.keyring, &Action::Goto { url: url.clone() }).await?.required()?;
-        match (outcome.effects.downloads.last(), outcome.effects.navigation) {
-            (_, Some(navigation)) => Ok((Document::of_page(page, main).await?, navigation.status, false)),
-            (Some(file), None) => Ok((Document { url, ..Document::of_file(page, &file.id).await? }, None, true)),
-            (None, None) => {
-                match outcome.effects.failed_requests.into_iter().find(|request| request.kind == RequestKind::Download)
-                {
-                    Some(failed) => Err(Error::upstream(ErrorCode::DownloadFailed, failed.error.unwrap_or_default())),
-                    None if outcome.effects.pending_requests.is_empty() => {
-                        Ok((Document::of_page(page, main).await?, None, false))
-                    }
-                    None => Err(Error::upstream(ErrorCode::DownloadFailed, format!("{url} did not arrive in time"))),
-                }
-            }
+        self.actions.iter().flatten().enumerate().map(action).chain(wait).collect()
+    }
+}
+
+async fn extras_of(page: &Page, document: &Document, request: &ScrapeRequest) -> Result<Extras> {
+    let Some(formats) = &request.formats else { return Ok(Extras::default()) };
+    let mut about = page.observer.about().await?;
+    about
+        .as_object_mut()
+        .into_iter()
+        .for_each(|fields| fields.retain(|name, _| formats.iter().any(|format| json!(format) == **name)));
+    let mut extras: Extras = serde_json::from_value(about)?;
+    if request.wants(Format::Html) {
+        // Markup can split a secret, which only the Markdown has whole.
+        let is_safe = !document.markdown.contains("{{vault.") && !document.markdown.contains("(redacted)");
+        extras.html = is_safe.then(|| page.redactor.text(&document.html.replace(RECORD_MARK, "")).into_owned());
+    }
+    if request.wants(Format::Screenshot) {
+        extras.screenshot = Some(BASE64_STANDARD.encode(page.screenshot(true).await?));
+    }
+    Ok(extras)
+}
+
+/// For whoever has the turn, if the request acts. The ledger has the page's records if they will be needed.
+pub(super) async fn read(session: &LiveSession, request: &ScrapeRequest) -> Result<Read> {
+    let (page, since, steps) = (&session.page, Instant::now(), request.steps()?);
+    let mut opened = Opened { file: request.file_id.clone(), ..Opened::default() };
+    if let Some(url) = request.url.clone() {
+        opened.after(session, &Action::Goto { url }).await?;
+        opened.settle(session, since).await?;
+    } else if opened.file.is_none() && steps.is_empty() {
+        opened.file = session.file_just_opened();
+    }
+    for action in &steps {
+        opened.after(session, action).await?;
+    }
+    let (Opened { status, file, failures }, mut ledger) = (opened, Ledger::default());
+    if let Some(id) = &file {
+        let document = Document::of_file(page, id).await?;
+        if request.extracts() {
+            ledger.read_document(1, &document.url, &document.markdown.replace(" | ", "\t"));
+        }
+        return Ok(Read { document, status, ledger, extras: Extras::default(), file });
+    }
+    let missing = complete(page, request.scroll.unwrap_or(request.url.is_some()), since).await?;
+    let options = ReadOptions {
+        main: request.only_main_content == Some(true),
+        unfolds: true,
+        marks_records: request.extracts(),
+        selector: request.selector.clone(),
+        leave_out: request.leave_out.clone(),
+        plain_links: request.links == Some(false),
+    };
+    let mut document = Document::of_page(page, &options).await?;
+    document.missing.extend(missing.into_iter().chain(failures));
+    if request.extracts() {
+        ledger.read(1, &document.url, &format!("{} {}\n{}", document.url, document.title, document.markdown));
+        ledger.capture(page, 1, None).await?;
+    }
+    Ok(Read { extras: extras_of(page, &document, request).await?, document, status, ledger, file })
+}
+
+impl Read {
+    pub fn refuse_error_page(&self) -> Result<()> {
+        let refusal =
+            |status| Error::upstream(ErrorCode::NavigationFailed, format!("{} answered {status}", self.document.url));
+        self.status.filter(|status| *status >= 400).map_or(Ok(()), |status| Err(refusal(status)))
+    }
+
+    pub fn with(self, extracted: Option<Extracted>, usage: Usage) -> Scraped {
+        let Document { url, title, markdown, mut missing, .. } = self.document;
+        let verified = missing.is_empty() && extracted.as_ref().is_some_and(Extracted::is_verified);
+        let (output, checks, unverified, sources) = extracted.map_or_else(Default::default, |extracted| {
+            missing.extend(extracted.missing);
+            let report = extracted.report;
+            (Some(extracted.output), report.checks(), report.findings.pointers(), report.sources)
+        });
+        let markdown = markdown.replace(&format!("{RECORD_MARK}\n\n"), "").replace(RECORD_MARK, "");
+        Scraped {
+            url,
+            title,
+            status: self.status,
+            markdown,
+            missing,
+            output,
+            verified,
+            checks,
+            unverified,
+            sources,
+            usage,
+            extras: self.extras,
         }
     }
 
-    /// The ledger has the page's records if they will be needed.
-    async fn open_and_read(&self, session: &Arc<LiveSession>, request: &ScrapeRequest) -> Result<Read> {
-        let ((document, status, is_file), mut ledger) = (self.read(session, request).await?, Ledger::default());
-        if request.instructions.is_some() || request.response_format.is_some() {
-            let text = format!("{} {}\n{}", document.url, document.title, document.markdown);
-            if is_file {
-                ledger.read_document(1, &document.url, &text);
-            } else {
-                ledger.read(1, &document.url, &text);
-                ledger.capture(&session.page, 1, None).await?;
-            }
+    async fn finish(self, extractor: Option<Extractor>, origin: &Origin, session: &SessionId) -> Result<Scraped> {
+        let (Some(extractor), mut usage) = (extractor, Usage::default()) else {
+            return Ok(self.with(None, Usage::default()));
+        };
+        self.refuse_error_page()?;
+        let trace = Span::root("scrape", "CHAIN", origin.traceparent.as_deref(), session.as_str());
+        let extracted = extractor.extract(&self.document, &self.ledger, None, &trace, &mut usage).await?;
+        Ok(self.with(Some(extracted), usage))
+    }
+}
+
+impl Runs {
+    /// Checks the request.
+    pub(super) fn extractor(&self, request: &ScrapeRequest) -> Result<Option<Extractor>> {
+        request.url.as_deref().map(web_url).transpose()?;
+        request.steps()?;
+        let schema = request.response_format.as_ref().map(OutputSchema::compile).transpose()?;
+        let is_narrowed = request.selector.is_some() || request.leave_out.is_some();
+        let extractor = Extractor {
+            model: self.models.choose(request.model.as_deref()),
+            schema,
+            instructions: request.instructions.clone(),
+            is_narrowed,
+        };
+        let may_need_none =
+            extractor.only_list().is_some() && request.instructions.is_none() && request.model.is_none();
+        match &extractor.model {
+            _ if !request.extracts() => Ok(None),
+            Err(error) if !may_need_none => Err(error.clone()),
+            _ => Ok(Some(extractor)),
         }
-        Ok(Read { document, status, ledger })
     }
 
     pub async fn scrape_in(
@@ -131,9 +281,12 @@ impl Runs {
         request: &ScrapeRequest,
         origin: &Origin,
     ) -> Result<Scraped> {
-        let extractor = self.extractor(request)?;
-        let page = self.open_and_read(session, request).await?;
-        finish(page, extractor, request, origin, &session.id).await
+        let (extractor, in_use) = (self.extractor(request)?, session.in_use());
+        let acts = request.url.is_some() || request.scroll == Some(true) || !request.steps()?.is_empty();
+        let turn = if acts { Some(self.sessions.drive(session).await?) } else { None };
+        let page = Box::pin(read(session, request)).await?;
+        drop((turn, in_use));
+        Box::pin(page.finish(extractor, origin, &session.id)).await
     }
 
     /// Scrapes in a session that is opened for the purpose, and closed before the model is asked.
@@ -147,47 +300,10 @@ impl Runs {
         let extractor = self.extractor(request)?;
         request.url.as_ref().ok_or_else(|| Error::invalid("missing field `url`"))?;
         let session = OneShot(self.sessions.open(project, options).await?);
-        let (page, id) = (self.open_and_read(&session.0, request).await?, session.0.id.clone());
-        drop(session);
-        finish(page, extractor, request, origin, &id).await
+        let (in_use, id) = (session.0.in_use(), session.0.id.clone());
+        let page = Box::pin(read(&session.0, request)).await;
+        self.store.delete_files(&id).await?;
+        drop((in_use, session));
+        Box::pin(page?.finish(extractor, origin, &id)).await
     }
-}
-
-async fn finish(
-    Read { document, status, ledger }: Read,
-    extractor: Option<Extractor>,
-    request: &ScrapeRequest,
-    origin: &Origin,
-    session: &SessionId,
-) -> Result<Scraped> {
-    let (mut usage, mut output, mut report) = (Usage::default(), None, Report::default());
-    if let Some((model, schema)) = extractor {
-        if let Some(status) = status.filter(|status| *status >= 400) {
-            return Err(Error::upstream(
-                ErrorCode::NavigationFailed,
-                format!("{} answered {status}, so nothing was extracted", document.url),
-            ));
-        }
-        let trace = Span::root("scrape", "CHAIN", origin.traceparent.as_deref(), session.as_str());
-        let extracted =
-            extract(&model, &document, request.instructions.as_deref(), schema.as_ref(), &trace, &mut usage).await?;
-        report = ledger.verify(Claim { output: extracted.clone(), ..Claim::default() }, None).await?;
-        output = Some(extracted);
-    }
-    let Document { url, title, markdown, missing } = document;
-    let (verified, unverified) = (output.is_some() && report.findings.is_empty(), report.findings.pointers());
-    let checks = if output.is_some() { report.checks() } else { Vec::new() };
-    Ok(Scraped {
-        url,
-        title,
-        status,
-        markdown,
-        missing,
-        output,
-        verified,
-        checks,
-        unverified,
-        sources: report.sources,
-        usage,
-    })
 }

@@ -20,7 +20,7 @@ const RETRY_SECONDS: [u64; 11] = [2, 10, 60, 300, 1800, 7200, 18_000, 36_000, 50
 const AT_ONCE: usize = 32;
 
 /// Reading the system's certificates takes longer than a delivery does.
-static TLS: LazyLock<Result<rustls::ClientConfig, rustls::Error>> =
+pub(super) static TLS: LazyLock<Result<rustls::ClientConfig, rustls::Error>> =
     LazyLock::new(rustls::ClientConfig::with_platform_verifier);
 
 impl Runs {

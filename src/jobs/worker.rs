@@ -37,6 +37,7 @@ impl Runs {
         tasks.spawn(self.clone().keep_house());
         tasks.spawn(self.clone().send_webhooks());
         tasks.spawn(self.clone().follow_schedules());
+        tasks.spawn(self.clone().follow_crawls());
         tasks
     }
 

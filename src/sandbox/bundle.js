@@ -16,24 +16,32 @@ const all=query("text",typeof wanted==="string"?wanted:"",roots,true);const foun
 new Map(all.map(one=>[one.handle,one.parent])),new Set];for(const one of found){for(let parent=one.parent;parent&&!outer.has(parent);parent=parents.get(parent))
 outer.add(parent)}return found.filter(one=>!outer.has(one.handle))}function likeliest(found){const narrowed=(some,test)=>some.some(test)?some.filter(test):some;
 const inFront=narrowed(found,one=>one.in_dialog);return narrowed(narrowed(inFront,one=>one.is_field),one=>one.is_exact)}function pinned(first,find){let last=first;
-return first.map(own=>()=>{const[same]=query("handle",own.handle,void 0,true);if(same&&same.text===own.text)return[same];const[before,now]=[last,find(true)];const place=before.
-findIndex(one=>one.handle===own.handle||one.text===own.text);const alike=now.filter(one=>one.text===own.text);const areOthersUnchanged=now.length===before.length&&
-now.every((one,index)=>index===place||one.text===before[index].text);const isReused=same&&first.some(other=>other.text===same.text);const found=alike.length===1?
-alike[0]:same&&!isReused?same:areOthersUnchanged?now[place]:void 0;[last,own]=[now,found??own];return found?[found]:[]})}function identityIn(records){const parts=[({url})=>url,...[0,1,2].map(at=>({texts})=>texts[at])];const part=parts.find(part2=>records.every(part2)&&new Set(records.
-map(part2)).size===records.length);return record=>part?.(record)??record.text}async function eachRecord(driver,visit){let[page,address,counted]=[await driver.list(),
-driver.url(),{...driver.counts}];const[keyOf,seen,{is_addressable:isAddressable}]=[identityIn(page.records),new Set,page];const keysOf=records=>{const counts=new Map;
-return records.map(keyOf).map(key=>`${key} ${counts.set(key,(counts.get(key)??0)+1).get(key)}`)};const goBack=async(mustReload=false)=>{if(driver.url()!==address||
-mustReload)await driver.goto(address);return driver.list()};const usesRow=/\brow\b/.test(String(visit));for(let isLast=false;!isLast;counted={...driver.counts}){
-const[{records,has_more:hasMore},keys]=[page,keysOf(page.records)];let[now,listedAt]=[records,driver.counts.actions];for(const[index,key]of keys.entries()){if(seen.
-has(key))continue;seen.add(key);if(usesRow&&driver.counts.actions>listedAt)[now,listedAt]=[(await goBack()).records,driver.counts.actions];const record=now[keysOf(
+return first.map((own,at)=>()=>{const[same]=query("handle",own.handle,void 0,true);if(same&&same.text===own.text)return[same];const[before,now]=[last,find(true)];
+const places=before.flatMap((one,index)=>one.text===own.text?[index]:[]);const place=places.find(index=>before[index].handle===own.handle)??(places.length>1?at:
+places[0]);const alike=now.filter(one=>one.text===own.text);const areOthersUnchanged=now.length===before.length&&now.every((one,index)=>index===place||one.text===
+before[index].text);const isReused=same&&first.some(other=>other.text===same.text);const isInPlace=now.length===first.length&&now[at].text===own.text;const found=isInPlace?
+now[at]:alike.length===1?alike[0]:same&&!isReused?same:areOthersUnchanged?now[place]:void 0;[last,own]=[now,found??own];return found?[found]:[]})}function pinnedByRecord(first,find){
+const areDistinct=some=>new Set(some.map(({text})=>text)).size===some.length;const outer=(some,levels2)=>query("selector",`xpath=${"../".repeat(levels2)}.`,some,
+true);let[levels,records]=[0,first];for(let wider;!areDistinct(records)&&(wider=outer(first,levels+1)).length===first.length;levels++)records=wider;if(!levels)return pinned(
+first,find);return pinned(records,()=>outer(find(false),levels)).map((findRecord,at)=>()=>{const[record]=findRecord(false);const isOwn=one=>outer([one],levels)[0]?.
+handle===record?.handle;if(!record||isOwn(first[at]))return record?[first[at]]:[];const now=find(false);return[now[outer(now,levels).findIndex(({handle})=>handle===
+record.handle)]??[]].flat().filter(isOwn)})}function identityIn(records){const parts=[({url})=>url,...[0,1,2].map(at=>({texts})=>texts[at])];const part=parts.find(part2=>records.every(part2)&&new Set(records.
+map(part2)).size===records.length);return record=>part?.(record)??record.text}function areEdited(before,now){if(before.length!==now.length||now.every(({url})=>url))
+return false;const kept=now.map(({texts},at)=>texts.filter(text=>before[at].texts.includes(text)));const isAlike=now.every(({texts},at)=>kept[at].length>=texts.
+length-1);return isAlike&&new Set(kept.map(String)).size>1}async function eachRecord(driver,visit){let[page,address,counted]=[await driver.list(),driver.url(),{
+...driver.counts}];const[keyOf,seen,{is_addressable:isAddressable}]=[identityIn(page.records),new Set,page];const writesBefore=counted.writes;const keysOf=records=>{
+const counts=new Map;return records.map(keyOf).map(key=>`${key} ${counts.set(key,(counts.get(key)??0)+1).get(key)}`)};const goBack=async(mustReload=false)=>{if(driver.
+url()!==address||mustReload)await driver.goto(address);return driver.list()};const usesRow=/\brow\b/.test(String(visit));for(let isLast=false;!isLast;counted={...driver.
+counts}){const[{records,has_more:hasMore},keys]=[page,keysOf(page.records)];let[now,listedAt]=[records,driver.counts.actions];for(const[index,key]of keys.entries()){
+if(seen.has(key))continue;seen.add(key);if(usesRow&&driver.counts.actions>listedAt)[now,listedAt]=[(await goBack()).records,driver.counts.actions];const record=now[keysOf(
 now).indexOf(key)]??now.find(other=>keyOf(other)===keyOf(records[index]));if(!record)throw new Error(`the list no longer has ${JSON.stringify(records[index].text.
 slice(0,80))}`);await visit(record)}const[hasWritten,hasLeft]=[driver.counts.writes>counted.writes,driver.url()!==address];if(!hasMore&&!page.turn)return;if(driver.
 counts.actions>counted.actions)page=await goBack(hasWritten&&isAddressable);const fresh=keysOf(page.records).filter(key=>!seen.has(key));if(fresh.length&&hasLeft&&
-!isAddressable)throw new Error("the list is not as it was left, and no address brings it back");const isRenamed=fresh.length<keys.length&&keysOf(page.records).every(
-(key,at)=>key===keys[at]||fresh.includes(key));if(fresh.length&&!(isRenamed&&records.some(record=>!record.url)&&keysOf(page.records).at(-1)===keys.at(-1)))continue;
-if(page.has_more&&!page.turn)throw new Error("the list has more pages; give eachRecord {next: locator}");isLast=!page.turn;if(!page.turn)continue;await page.turn();
-[page,address]=[await driver.list(),driver.url()];if(page.records.length&&keysOf(page.records).every(key=>seen.has(key))&&!hasWritten)throw new Error("the next \
-page has the same records")}}var[PATIENCE_MS,WAIT_MS]=[2e3,5e3];var RECORD_ROLES=/^(row|listitem|article|dialog|alertdialog|cell|gridcell|region|group|alert|status)$/;var STATES=["checked",
+!isAddressable)throw new Error("the list is not as it was left, and no address brings it back");if(fresh.length&&!areEdited(records,page.records))continue;fresh.
+forEach(key=>seen.add(key));if(page.has_more&&!page.turn)throw new Error("the list has more pages; give eachRecord {next: locator}");isLast=!page.turn;if(!page.
+turn)continue;const left=String(keysOf(page.records));await page.turn();[page,address]=[await driver.list(),driver.url()];const mayRepeat=hasWritten||driver.counts.
+writes>writesBefore&&String(keysOf(page.records))!==left;if(page.records.length&&keysOf(page.records).every(key=>seen.has(key))&&!mayRepeat)throw new Error("the\
+ next page has the same records")}}var[PATIENCE_MS,WAIT_MS]=[2e3,5e3];var RECORD_ROLES=/^(row|listitem|article|dialog|alertdialog|cell|gridcell|region|group|alert|status)$/;var STATES=["checked",
 "disabled","expanded","pressed","selected"];var dialogListeners=[];function act(action,handles){sendOutput(1e3);state.counts.actions++;const{value,dialog,has_sent:hasSent}=host(
 "act",{action,...handles});state.counts.writes+=Number(hasSent);const answer=accept=>text=>promised(()=>act({type:"dialog",accept,text}));if(dialog)dialogListeners.
 at(-1)?.({type:()=>dialog.type,message:()=>dialog.message,accept:answer(true),dismiss:answer(false)});return value}var noted=found=>(found.length&&host("listed",
@@ -75,7 +83,7 @@ innerText;inputValue=()=>promised(()=>this.read("value")??"");getAttribute=name=
 "states").includes("checked"));isDisabled=()=>promised(()=>this.read("states").includes("disabled"));isEnabled=()=>promised(()=>!this.read("states").includes("d\
 isabled"));isVisible=()=>promised(()=>this.find(false).length>0);isHidden=()=>promised(()=>this.find(false).length===0);count=()=>promised(()=>this.find(false).
 length);allInnerTexts=()=>promised(()=>host("read",{handles:noted(this.find(false)).map(({handle})=>handle)}).map(({text})=>text));allTextContents=this.allInnerTexts;all=()=>promised(
-()=>pinned(noted(this.find(true)),this.find).map((find,index)=>new _Locator(`${this.words}.all()[${index}]`,find)));waitFor({state:state2="visible",timeout=WAIT_MS}={}){
+()=>pinnedByRecord(noted(this.find(true)),this.find).map((find,index)=>new _Locator(`${this.words}.all()[${index}]`,find)));waitFor({state:state2="visible",timeout=WAIT_MS}={}){
 const isWanted=()=>this.find(false).length>0===/^(visible|attached)$/.test(state2);return promised(()=>{if(!patiently(isWanted,timeout))throw Object.assign(new Error(
 `${this.words} did not become ${state2}`),{code:"timeout"})})}};var URLSearchParams=class{constructor(init=""){const given=typeof init==="string"?JSON.parse(native.parseUrl(`?${init.replace(/^\?/,"")}`,"http://a/")).pairs:init;
 this.pairs=(Array.isArray(given)?given:Object.entries(given)).map(([name,value])=>[name,String(value)])}getAll=name=>this.pairs.filter(([own])=>own===name).map(

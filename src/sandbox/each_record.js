@@ -29,10 +29,20 @@ function identityIn(records) {
   return (record) => part?.(record) ?? record.text;
 }
 
+/** Whether records that have no address are the earlier ones in their places, with one text changed. @param {Row[]} before @param {Row[]} now */
+function areEdited(before, now) {
+  if (before.length !== now.length || now.every(({ url }) => url)) return false;
+  const kept = now.map(({ texts }, at) => texts.filter((text) => before[at].texts.includes(text)));
+  const isAlike = now.every(({ texts }, at) => kept[at].length >= texts.length - 1);
+  // What they kept must tell them apart, or any other records would do as well.
+  return isAlike && new Set(kept.map(String)).size > 1;
+}
+
 /** @param {Driver} driver @param {(record: Row) => unknown} visit */
 export async function eachRecord(driver, visit) {
   let [page, address, counted] = [await driver.list(), driver.url(), { ...driver.counts }];
   const [keyOf, seen, { is_addressable: isAddressable }] = [identityIn(page.records), new Set(), page];
+  const writesBefore = counted.writes;
   const keysOf = (/** @type {Row[]} */ records) => {
     const counts = new Map();
     return records.map(keyOf).map((key) => `${key} ${counts.set(key, (counts.get(key) ?? 0) + 1).get(key)}`);
@@ -62,19 +72,17 @@ export async function eachRecord(driver, visit) {
     const fresh = keysOf(page.records).filter((key) => !seen.has(key));
     if (fresh.length && hasLeft && !isAddressable)
       throw new Error("the list is not as it was left, and no address brings it back");
-    const isRenamed =
-      fresh.length < keys.length && keysOf(page.records).every((key, at) => key === keys[at] || fresh.includes(key));
-    if (
-      fresh.length &&
-      !(isRenamed && records.some((record) => !record.url) && keysOf(page.records).at(-1) === keys.at(-1))
-    )
-      continue;
+    if (fresh.length && !areEdited(records, page.records)) continue;
+    fresh.forEach((key) => seen.add(key));
     if (page.has_more && !page.turn) throw new Error("the list has more pages; give eachRecord {next: locator}");
     isLast = !page.turn;
     if (!page.turn) continue;
+    const left = String(keysOf(page.records));
     await page.turn();
     [page, address] = [await driver.list(), driver.url()];
-    if (page.records.length && keysOf(page.records).every((key) => seen.has(key)) && !hasWritten)
+    // A list that is sorted by its last change has its visited records at the end.
+    const mayRepeat = hasWritten || (driver.counts.writes > writesBefore && String(keysOf(page.records)) !== left);
+    if (page.records.length && keysOf(page.records).every((key) => seen.has(key)) && !mayRepeat)
       throw new Error("the next page has the same records");
   }
 }

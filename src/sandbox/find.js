@@ -67,18 +67,48 @@ export function likeliest(found) {
  */
 export function pinned(first, find) {
   let last = first;
-  return first.map((own) => () => {
+  return first.map((own, at) => () => {
     const [same] = query("handle", own.handle, undefined, true);
     if (same && same.text === own.text) return [same];
     const [before, now] = [last, find(true)];
-    const place = before.findIndex((one) => one.handle === own.handle || one.text === own.text);
+    const places = before.flatMap((one, index) => (one.text === own.text ? [index] : []));
+    const place = places.find((index) => before[index].handle === own.handle) ?? (places.length > 1 ? at : places[0]);
     const alike = now.filter((one) => one.text === own.text);
     const areOthersUnchanged =
       now.length === before.length && now.every((one, index) => index === place || one.text === before[index].text);
     const isReused = same && first.some((other) => other.text === same.text);
-    const found =
-      alike.length === 1 ? alike[0] : same && !isReused ? same : areOthersUnchanged ? now[place] : undefined;
+    const isInPlace = now.length === first.length && now[at].text === own.text;
+    const found = isInPlace
+      ? now[at]
+      : alike.length === 1
+        ? alike[0]
+        : same && !isReused
+          ? same
+          : areOthersUnchanged
+            ? now[place]
+            : undefined;
     [last, own] = [now, found ?? own];
     return found ? [found] : [];
+  });
+}
+
+/**
+ * As `pinned`, for elements that may all say the same, such as each row's button. They are known by their records.
+ * @param {Found[]} first @param {Finder} find @returns {Finder[]}
+ */
+export function pinnedByRecord(first, find) {
+  const areDistinct = (/** @type {Found[]} */ some) => new Set(some.map(({ text }) => text)).size === some.length;
+  const outer = (/** @type {Found[]} */ some, /** @type {number} */ levels) =>
+    query("selector", `xpath=${"../".repeat(levels)}.`, some, true);
+  let [levels, records] = [0, first];
+  for (let wider; !areDistinct(records) && (wider = outer(first, levels + 1)).length === first.length; levels++)
+    records = wider;
+  if (!levels) return pinned(first, find);
+  return pinned(records, () => outer(find(false), levels)).map((findRecord, at) => () => {
+    const [record] = findRecord(false);
+    const isOwn = (/** @type {Found} */ one) => outer([one], levels)[0]?.handle === record?.handle;
+    if (!record || isOwn(first[at])) return record ? [first[at]] : [];
+    const now = find(false);
+    return [now[outer(now, levels).findIndex(({ handle }) => handle === record.handle)] ?? []].flat().filter(isOwn);
   });
 }

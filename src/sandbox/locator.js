@@ -1,7 +1,7 @@
 // The part of Playwright's locators that models write unprompted.
 
 import { eachRecord } from "./each_record.js";
-import { fits, likeliest, named, pinned, query, withText } from "./find.js";
+import { fits, likeliest, named, pinned, pinnedByRecord, query, withText } from "./find.js";
 import { host, patiently, promised, sendOutput, state } from "./host.js";
 
 /** @import {Found, Pattern} from "./find.js" */
@@ -266,7 +266,7 @@ export class Locator extends Scope {
   allTextContents = this.allInnerTexts;
   all = () =>
     promised(() =>
-      pinned(noted(this.find(true)), this.find).map(
+      pinnedByRecord(noted(this.find(true)), this.find).map(
         (find, index) => new Locator(`${this.words}.all()[${index}]`, find),
       ),
     );

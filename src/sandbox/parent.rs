@@ -37,6 +37,22 @@ impl Sandbox {
         Ok(sandbox)
     }
 
+    /// Runs code that has no page, and returns its output.
+    pub async fn evaluate(code: &str, inputs: &Value) -> Result<Value> {
+        let (mut sandbox, mut output) = (Self::start(code, inputs).await?, Value::Null);
+        let failed = |why: &str| Err(Error::conflict(ErrorCode::ScriptError, why));
+        loop {
+            let mut call: Value = sandbox.call().await?;
+            match call["op"].as_str() {
+                Some("output") => output = call["value"].take(),
+                Some("end") => return call["error"]["message"].as_str().map_or(Ok(output), failed),
+                Some("log") => {}
+                _ => return failed("it has no page here"),
+            }
+            sandbox.answer(&json!({})).await;
+        }
+    }
+
     /// A child that has died says so at the next `call`.
     pub async fn answer(&mut self, answer: &Value) {
         let _ = self.input.write_all(format!("{answer}\n").as_bytes()).await;

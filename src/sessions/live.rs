@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::demonstration::Demonstration;
 use super::options::SessionSettings;
-use crate::ids::{ProjectId, SessionId};
+use crate::ids::{FileId, ProjectId, SessionId};
 use crate::page::{Page, StorageState};
 use crate::store::sessions::SessionRow;
 use crate::types::{Action, Outcome};
@@ -124,6 +124,14 @@ impl LiveSession {
         *count += 1;
         latest.push_back((action.clone(), Outcome { value: None, ..outcome.clone() }));
         latest.drain(..latest.len().saturating_sub(LOGGED_ACTIONS));
+    }
+
+    /// The file that the last action opened by its address, which left the page as it was.
+    pub fn file_just_opened(&self) -> Option<FileId> {
+        let log = self.log.lock().unwrap();
+        let (_, outcome) =
+            log.1.back().filter(|(action, outcome)| action.url().is_some() && outcome.effects.navigation.is_none())?;
+        outcome.effects.downloads.last().map(|file| file.id.clone())
     }
 
     pub fn actions_so_far(&self) -> usize {

@@ -30,7 +30,7 @@ impl ProfileChoice {
     }
 }
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SessionOptions {
     /// Default 1280 by 720.

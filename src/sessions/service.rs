@@ -62,6 +62,10 @@ impl Sessions {
         if self.slots.is_closed() { 0 } else { self.slots.available_permits() }
     }
 
+    pub fn capacity(&self) -> usize {
+        self.capacity.sessions
+    }
+
     pub fn try_slot(&self) -> Option<Slot> {
         self.slots.clone().try_acquire_owned().ok()
     }

@@ -42,6 +42,11 @@ impl Store {
             .ok_or_else(|| Error::not_found(format!("file {id} in this session")))
     }
 
+    pub async fn delete_files(&self, session: &SessionId) -> Result<()> {
+        sqlx::query("DELETE FROM files WHERE session_id = $1").bind(session).execute(&self.pool).await?;
+        Ok(())
+    }
+
     /// The file's name and bytes.
     pub async fn file(&self, session: &SessionId, id: &FileId) -> Result<(String, Vec<u8>)> {
         let query = sqlx::query_as("SELECT name, bytes FROM files WHERE session_id = $1 AND id = $2");

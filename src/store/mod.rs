@@ -1,5 +1,6 @@
 //! All SQL, and the embedded Postgres. Documents that upper layers own pass through as JSON.
 
+pub mod crawls;
 pub mod embedded;
 pub mod events;
 pub mod files;

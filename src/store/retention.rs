@@ -21,7 +21,7 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    /// Deletes the runs and sessions that ended more than `days` ago.
+    /// Deletes the runs, crawls and sessions that ended more than `days` ago.
     pub async fn delete_older_than(&self, days: f64) -> Result<()> {
         let old_runs = "SELECT id FROM runs WHERE finished_at < now() - $1 * interval '1 day' LIMIT 200";
         loop {
@@ -31,6 +31,8 @@ impl Store {
             }
             self.delete_runs(&runs).await?;
         }
+        let old_crawls = "DELETE FROM crawls WHERE finished_at < now() - $1 * interval '1 day'";
+        sqlx::query(old_crawls).bind(days).execute(&self.pool).await?;
         let old_sessions = "DELETE FROM sessions WHERE closed_at < now() - $1 * interval '1 day'";
         sqlx::query(old_sessions).bind(days).execute(&self.pool).await?;
         Ok(())

@@ -10,6 +10,7 @@ use super::pool::Store;
 
 /// The topic for "there may be a run to claim". A run's own topic is its id.
 pub const QUEUE: &str = "queue";
+pub const CRAWLS: &str = "crawls";
 pub const WEBHOOKS: &str = "webhooks";
 pub const CANCELLATIONS: &str = "cancellations";
 

@@ -63,12 +63,14 @@ impl LockedRun {
 impl Store {
     /// Takes a due delivery for a minute. If the sender dies, it comes due again.
     pub async fn take_delivery(&self) -> Result<Option<DueDelivery>> {
-        let sql = "UPDATE webhook_deliveries d SET attempts = attempts + 1, next_attempt_at = now() + interval '60s'
-                   FROM runs r, projects p, run_events e
-                   WHERE d.id = (SELECT id FROM webhook_deliveries WHERE status = 'pending' AND next_attempt_at <= now()
-                                 ORDER BY next_attempt_at LIMIT 1 FOR UPDATE SKIP LOCKED)
-                     AND r.id = d.run_id AND p.id = r.project_id AND e.run_id = d.run_id AND e.number = d.event
-                   RETURNING d.id, d.attempts, d.created_at, r.webhook_url, p.webhook_key, e.name, e.data";
+        let sql = "WITH d AS (UPDATE webhook_deliveries SET attempts = attempts + 1, next_attempt_at = now() + interval '60s'
+                              WHERE id = (SELECT id FROM webhook_deliveries WHERE status = 'pending' AND next_attempt_at <= now()
+                                          ORDER BY next_attempt_at LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING *)
+                   SELECT d.id, d.attempts, d.created_at, coalesce(r.webhook_url, c.webhook_url) webhook_url, p.webhook_key,
+                          coalesce(e.name, 'crawl.finished') AS name, coalesce(e.data, d.data) AS data
+                   FROM d LEFT JOIN runs r ON r.id = d.run_id LEFT JOIN crawls c ON c.id = d.crawl_id
+                   LEFT JOIN run_events e ON e.run_id = d.run_id AND e.number = d.event
+                   JOIN projects p ON p.id = coalesce(r.project_id, c.project_id)";
         Ok(sqlx::query_as(sql).fetch_optional(&self.pool).await?)
     }
 

@@ -13,6 +13,10 @@ const MOST_NODES: usize = 2000;
 const RECURSIONS: usize = 2;
 const COPIED: [&str; 8] = ["type", "enum", "description", "required", "minimum", "maximum", "minItems", "maxItems"];
 
+/// The keywords of which a schema needs one to say anything of a value.
+const CONSTRAINTS: &str = "type properties items prefixItems required enum const $ref anyOf oneOf allOf not if \
+    additionalProperties patternProperties minItems maxItems minimum maximum minLength maxLength pattern";
+
 pub struct OutputSchema {
     pub original: Value,
     /// With no references, and only keywords that every provider takes. It allows at least what the original does.
@@ -124,7 +128,20 @@ impl OutputSchema {
         if schema["type"] == "json_schema" || schema.get("schema").is_some() && schema.get("type").is_none() {
             return Err(invalid("must be a bare JSON Schema, without a wrapper around it"));
         }
-        let validator = jsonschema::options().offline().should_validate_formats(true).build(schema).map_err(|why| {
+        let checks_nothing = |fields: &Map<String, Value>| {
+            !fields.is_empty() && !fields.keys().any(|key| CONSTRAINTS.split(' ').any(|own| own == key))
+        };
+        if schema.as_object().is_some_and(checks_nothing) {
+            return Err(invalid(
+                r#"checks nothing, since it has no `type` or `properties`. Write a JSON Schema, such as {"type": "object", "properties": {"price": {"type": "number"}}}"#,
+            ));
+        }
+        // Pages give times with no zone, and addresses with letters of any script.
+        let is_moment = |text: &str| text.len() > 10 && speedate::DateTime::parse_str_rfc3339(text).is_ok();
+        let options = jsonschema::options()
+            .with_format("date-time", is_moment)
+            .with_format("uri", |text: &str| url::Url::parse(text).is_ok());
+        let validator = options.offline().should_validate_formats(true).build(schema).map_err(|why| {
             invalid(&format!(
                 "is not a valid JSON Schema at {:?}: {}",
                 why.instance_path().to_string(),
@@ -156,6 +173,16 @@ impl OutputSchema {
         self.faults_under(&format!("{list}/"), &output)
     }
 
+    /// What is wrong with one row of a list, apart from nulls that stand for nothing.
+    pub fn fault_of_row(&self, list: &str, row: &Value) -> Option<String> {
+        let mut output = Value::Null;
+        *place_at(&mut output, list) = json!([row]);
+        drop_unwanted_nulls(&mut output, &self.simplified);
+        self.faults_under(&format!("{list}/"), &output)
+            .err()
+            .map(|why| why.replacen(&format!("{list}/0"), "the row", 1))
+    }
+
     fn faults_under(&self, prefix: &str, output: &Value) -> Result<(), String> {
         let describe = |error: jsonschema::ValidationError| {
             let path = error.instance_path().to_string();
@@ -164,6 +191,20 @@ impl OutputSchema {
         };
         let faults: Vec<String> = self.validator.iter_errors(output).filter_map(describe).take(3).collect();
         if faults.is_empty() { Ok(()) } else { Err(faults.join("; ")) }
+    }
+
+    /// The caller's own schema of a row of the list at `pointer`, with its formats.
+    pub fn row_schema(&self, pointer: &str) -> &Value {
+        let resolved = |schema| self.resolved(schema);
+        let list = pointer
+            .split('/')
+            .skip(1)
+            .fold(resolved(&self.original), |outer, name| resolved(&outer["properties"][name]));
+        resolved(&list["items"])
+    }
+
+    fn resolved<'a>(&'a self, schema: &'a Value) -> &'a Value {
+        schema["$ref"].as_str().and_then(|name| self.original.pointer(name.strip_prefix('#')?)).unwrap_or(schema)
     }
 
     /// The lists that rows can be gathered into: each one's JSON pointer and the schema of its items.

@@ -187,6 +187,12 @@ impl Snapshot {
         })
     }
 
+    pub fn lines_beside_records(&self) -> impl Iterator<Item = &Line> {
+        let inside: std::collections::HashSet<*const Line> =
+            self.records().flat_map(Container::lines).map(std::ptr::from_ref).collect();
+        self.lines().filter(move |line| !inside.contains(&std::ptr::from_ref(*line)))
+    }
+
     pub fn form_of(&self, r#ref: &str) -> Option<&Container> {
         descendants(&self.nodes).find_map(|node| match node {
             Node::Container(form) if form.role == ContainerRole::Form && form.has(r#ref) => Some(form),

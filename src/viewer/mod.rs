@@ -14,7 +14,7 @@ macro_rules! assets {
 }
 
 const ASSETS: &[(&str, &str)] = assets!(
-    "api.js" "app.js" "base.css" "dom.js" "forms.js" "functions.js" "icon.svg" "keys.js" "listing.js" "live.js" "personas.js"
+    "api.js" "app.js" "base.css" "crawls.js" "dom.js" "forms.js" "functions.js" "icon.svg" "keys.js" "listing.js" "live.js" "personas.js"
     "profiles.js" "recording.js" "replay.js" "result.js" "run.css" "run.js" "runs.js" "sessions.js" "steering.js" "steps.js" "vaults.js"
     "writes.js"
 );

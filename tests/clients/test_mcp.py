@@ -1,4 +1,5 @@
 import asyncio
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -30,6 +31,7 @@ def test_the_official_client(errand, model, site, private_site, transport):
             assert "fill" in str(tools["act"].input_schema) and "$ref" not in str(
                 [tool.input_schema for tool in tools.values()]
             )
+            assert all(field for tool in tools.values() for field in tool.input_schema["properties"].values())
             session = (await client.call_tool("open_session", {})).structured_content
             page = await client.call_tool("act", {**session, "action": {"type": "goto", "url": url}})
             page = await client.call_tool(
@@ -42,6 +44,14 @@ def test_the_official_client(errand, model, site, private_site, transport):
             assert (await client.call_tool("observe", {"session_id": "../keys"})).is_error
             assert (await client.call_tool("close_session", session)).structured_content["status"] == "closed"
             assert "# Sign up" in (await client.call_tool("scrape", {"url": url})).content[1].text
+            long = {"url": site.page("<p>" + "word " * 9000 + "end", "/long")}
+            facts, part = (await client.call_tool("scrape", long)).content
+            rest = await client.call_tool("scrape", long | {"start": json.loads(facts.text)["next_start"]})
+            assert len(part.text) == 40_000 and part.text + rest.content[1].text == "word " * 9000 + "end"
+            assert url in (await client.call_tool("map_site", {"url": url})).structured_content["urls"]
+            facts, _, part = (await client.call_tool("crawl", long)).content
+            again = await client.call_tool("get_crawl", {"crawl_id": json.loads(facts.text)["id"]})
+            assert len(part.text) == 4000 and again.content[2] == part
 
             run = (
                 await client.call_tool("run_task", {"task": "Sign up", "url": url, "response_format": TICKET})

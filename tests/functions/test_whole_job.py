@@ -259,3 +259,53 @@ def test_a_call_returns_its_download_or_fails(errand, model, site):
     site["/export"] = Response.redirect("/?error=1")
     for version in [1, as_stored_by_the_first_release(errand, function)["version"]]:
         assert call(errand, function, {}, heal=False, version=version)["error"]["code"] == "download_failed"
+
+
+class Reminders:
+    """A list that scripts draw anew after each change. Its rows have no links, and a counter that the change raises."""
+
+    def __init__(self, site):
+        names = {"Sud": ["Papier", "Encre", "Table"], "Est": ["Lampe", "Câble", "Câble", "Siège"]}
+        self.rows, self.locked = (
+            [{"team": team, "name": name, "count": 0} for team in names for name in names[team]],
+            None,
+        )
+        site["/rows"], site["/remind"] = self.listing, self.remind
+        self.url = site.page("""<html lang=fr><h1>Factures</h1><p id=toast role=status></p>
+        <table><thead><tr><th>Article<th>Équipe<th>Relances<th><tbody id=rows></table><script>
+        const load = async () => rows.innerHTML = await (await fetch('/rows' + location.search)).text(); load()
+        async function remind(id) { toast.textContent = await (await fetch('/remind', {method: 'POST', body: 'id=' + id})).text(); load() }
+        </script>""")
+
+    def listing(self, request):
+        line = "<tr><td>{name}<td>{team}<td>{count}<td><button onclick=remind({id})>Relance</button>"
+        return "".join(
+            line.format(id=id, **row) for id, row in enumerate(self.rows) if row["team"] == request.query["team"]
+        )
+
+    def remind(self, request):
+        if (id := int(request.form["id"])) == self.locked:
+            return "Facture verrouillée"
+        self.rows[id]["count"] += 1
+        return "Relancement fait"
+
+
+@pytest.mark.parametrize("source", [CLOSE_EACH, CLOSE_SHOWN.replace("Schließen", "Relance")])
+def test_like_rows_that_are_drawn_anew_are_each_changed_once_and_a_refusal_is_noticed(errand, model, site, source):
+    app = Reminders(site)
+    model.play(code(source), sent)
+    run = errand.succeed("Relance tout pour Sud", url=f"{app.url}?team=Sud")
+    function = errand.post("/v1/functions", run_id=run["id"], name="relance", parameters={"team": "Sud"})
+    assert call(errand, function, {"team": "Est"})["verified"] and [row["count"] for row in app.rows] == [1] * 7
+    app.locked = 4
+    run = call(errand, function, {"team": "Est"})
+    assert not run["verified"] and "Facture verrouillée" in str(run["checks"])
+
+
+def test_a_class_that_ticking_gives_the_rows_is_no_part_of_the_list(errand, model, site):
+    desk = Desk(site)
+    mark = "<script>onchange = () => document.querySelectorAll('tbody tr').forEach((row) => row.className = 'gewaehlt')</script>"
+    site["/"] = lambda request: desk.listing(request) + mark
+    function = function_of(errand, model, desk, TICK_ALL, sent)
+    assert "gewaehlt" not in str(function["program"])
+    assert call(errand, function, {"team": "Ost"})["verified"] and desk.of("Ost") == []

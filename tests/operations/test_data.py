@@ -10,6 +10,8 @@ def test_a_backup_moves_everything_from_the_embedded_database_to_an_external_one
     embedded.post(f"/v1/vaults/{vault}/credentials", url=url, password="long-enough")
     model.play(act("click", "Submit"), done())
     run = embedded.succeed(url=url)
+    crawl = "/v1/crawls/" + embedded.post("/v1/crawls", url=url, limit=1)["id"]
+    assert embedded.get(f"{crawl}?wait=60")["pages_done"] == 1
     assert "secret-key" in embedded.cli("backup", backup).stderr
     assert "nothing was changed" in embedded.cli("restore", backup, check=False).stderr
     embedded.cli("restore", backup, ERRAND_DATA_DIR=str(embedded.folder / "second"))
@@ -18,6 +20,7 @@ def test_a_backup_moves_everything_from_the_embedded_database_to_an_external_one
     for read in [
         lambda node: node.steps(run),
         lambda node: node.events(run),
+        lambda node: node.get(f"{crawl}/pages"),
         lambda node: node.get(f"/v1/runs/{run['id']}/steps/1/screenshot"),
     ]:
         assert read(external) == read(embedded)

@@ -25,6 +25,7 @@ def test_every_route_needs_a_key(errand):
         "personas": "per",
         "profiles": "pro",
         "keys": "key",
+        "crawls": "crl",
     }
     checked = 0
     for path, operations in errand.http.get("/openapi.json").json()["paths"].items():
@@ -32,6 +33,7 @@ def test_every_route_needs_a_key(errand):
             url = path.format(
                 id=f"{ids.get(path.split('/')[2:3] and path.split('/')[2] or '')}_{'0' * 32}",
                 file_id="f",
+                batch_id="b",
                 item_id="i",
                 number=1,
             )

@@ -1,9 +1,11 @@
 import { Webhook } from "standardwebhooks";
+import { Crawls } from "./crawls.js";
 import type { Schemas } from "./errors.js";
 import { Agent, type Result, Run, type WithFormat } from "./runs.js";
 import { scrape, type Scraped, type ScrapeOptions, Session } from "./sessions.js";
 import { type ClientOptions, Transport } from "./transport.js";
 
+export type { Crawl, CrawledPage, CrawlOptions } from "./crawls.js";
 export * from "./errors.js";
 export type { RequestFilters, Requests } from "./requests.js";
 export type { Agent, Result, Run, RunOptions, Tool } from "./runs.js";
@@ -74,10 +76,12 @@ export class Errand {
   readonly agent: Agent;
   readonly vaults: Vaults;
   readonly functions: Functions;
+  readonly crawls: Crawls;
   readonly #transport: Transport;
 
   constructor(options: ClientOptions = {}) {
     const transport = (this.#transport = new Transport(options));
+    this.crawls = new Crawls(transport);
     [this.agent, this.vaults, this.functions] = [new Agent(transport), new Vaults(transport), new Functions(transport)];
   }
 
@@ -95,7 +99,7 @@ export class Errand {
     return this.#transport.items("/runs", filters);
   }
 
-  scrape<T = unknown>(url: string, options: ScrapeOptions<T> = {}): Promise<Scraped<T>> {
+  scrape<T = unknown>(url: string, options: ScrapeOptions<T> & Schemas["SessionOptions"] = {}): Promise<Scraped<T>> {
     return scrape(this.#transport, "/scrape", { ...options, url });
   }
 

@@ -21,7 +21,12 @@ export type RunOptions<T> = WithFormat<Omit<Schemas["RunRequest"], "task" | "too
 const isZod = <T>(format: unknown): format is ZodType<T> =>
   typeof format === "object" && format !== null && "_zod" in format;
 
-export const schemaOf = (format: unknown): unknown => (isZod(format) ? toJSONSchema(format, { io: "input" }) : format);
+export function schemaOf(format: unknown): unknown {
+  if (isZod(format)) return toJSONSchema(format, { io: "input" });
+  if (typeof format === "object" && format !== null && "safeParse" in format)
+    throw new TypeError('this is a Zod 3 schema; import z from "zod/v4", or use Zod 4');
+  return format;
+}
 
 export const typed = <T>(output: unknown, format: unknown): T =>
   isZod<T>(format) ? format.parse(output) : (output as T);

@@ -55,6 +55,100 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/crawls": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List crawls, newest first */
+        get: operations["list_crawls"];
+        put?: never;
+        /** Start a crawl */
+        post: operations["start_crawl"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/crawls/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a crawl */
+        get: operations["get_crawl"];
+        put?: never;
+        post?: never;
+        /** Delete a finished crawl with its pages */
+        delete: operations["delete_crawl"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/crawls/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Stop a crawl
+         * @description Its pages so far stay.
+         */
+        post: operations["cancel_crawl"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/crawls/{id}/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Follow a crawl's pages
+         * @description Ids are 1, 2, 3… Each `page.completed` carries a page, and the last event, `crawl.finished`, the crawl. After that the
+         *     answer is 204.
+         */
+        get: operations["crawl_events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/crawls/{id}/pages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a crawl's pages, in the order in which they were done */
+        get: operations["list_crawled_pages"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/functions": {
         parameters: {
             query?: never;
@@ -255,6 +349,23 @@ export interface paths {
         post: operations["sign_in"];
         /** Sign out of the viewer */
         delete: operations["sign_out"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/map": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** List a site's addresses, from one page's links and its sitemaps */
+        post: operations["map_site"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -1537,6 +1648,46 @@ export interface components {
         Cookies: {
             cookies: components["schemas"]["Cookie"][];
         };
+        Crawl: {
+            id: components["schemas"]["CrawlId"];
+            /** @description `succeeded` once every page is done, unless all of them failed. */
+            status: components["schemas"]["RunStatus"];
+            request: {
+                [key: string]: unknown;
+            };
+            /** Format: int32 */
+            pages_found: number;
+            /**
+             * Format: int32
+             * @description With those that failed.
+             */
+            pages_done: number;
+            /** Format: int32 */
+            pages_failed: number;
+            /**
+             * Format: int64
+             * @description The size of its results.
+             */
+            bytes: number;
+            /** Format: int64 */
+            model_calls: number;
+            /** @description `limit`, `max_depth` or `max_bytes`, if that kept pages out. */
+            limited_by?: string | null;
+            error?: components["schemas"]["Failure"] | null;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            finished_at?: string | null;
+        };
+        CrawlId: string;
+        /** @description A scrape's result, its error, or both if the site answered with an error status. */
+        CrawledPage: components["schemas"]["Scraped"] & {
+            /** @description The address that was asked for. `url` is where that led. */
+            requested_url: string;
+            /** Format: int32 */
+            depth: number;
+            error?: components["schemas"]["Failure"] | null;
+        };
         Delivery: {
             /** @description The `webhook-id` header. */
             id: components["schemas"]["DeliveryId"];
@@ -1655,6 +1806,20 @@ export interface components {
         };
         /** @enum {string} */
         Extraction: "none" | "rules" | "code" | "model";
+        /** @description Each is there if `formats` names it. */
+        Extras: {
+            /** @description The page's `meta` tags, its `language` and its `canonical` address. */
+            metadata?: {
+                [key: string]: string;
+            } | null;
+            json_ld?: unknown[] | null;
+            links?: components["schemas"]["Link"][] | null;
+            images?: components["schemas"]["Link"][] | null;
+            /** @description What is visible, with no scripts, styles or classes. */
+            html?: string | null;
+            /** @description A JPEG of the whole page, in base64. */
+            screenshot?: string | null;
+        };
         FailedRequest: {
             method: string;
             url: string;
@@ -1688,6 +1853,8 @@ export interface components {
         FileId: string;
         /** @enum {string} */
         FileSource: "upload" | "download";
+        /** @enum {string} */
+        Format: "metadata" | "json_ld" | "links" | "images" | "html" | "screenshot";
         Function: {
             id: components["schemas"]["FunctionId"];
             name: string;
@@ -1838,6 +2005,11 @@ export interface components {
         };
         /** @enum {string} */
         Language: "python" | "typescript";
+        /** @description A link with its text, or an image with its alternative. */
+        Link: {
+            url: string;
+            text: string;
+        };
         /** @description One page of a list. */
         List_ApiKey: {
             items: {
@@ -1868,6 +2040,54 @@ export interface components {
                 output?: unknown;
                 run_id: components["schemas"]["RunId"];
             }[];
+            /** @description Null on the last page. */
+            next_cursor?: string | null;
+        };
+        /** @description One page of a list. */
+        List_Crawl: {
+            items: {
+                id: components["schemas"]["CrawlId"];
+                /** @description `succeeded` once every page is done, unless all of them failed. */
+                status: components["schemas"]["RunStatus"];
+                request: {
+                    [key: string]: unknown;
+                };
+                /** Format: int32 */
+                pages_found: number;
+                /**
+                 * Format: int32
+                 * @description With those that failed.
+                 */
+                pages_done: number;
+                /** Format: int32 */
+                pages_failed: number;
+                /**
+                 * Format: int64
+                 * @description The size of its results.
+                 */
+                bytes: number;
+                /** Format: int64 */
+                model_calls: number;
+                /** @description `limit`, `max_depth` or `max_bytes`, if that kept pages out. */
+                limited_by?: string | null;
+                error?: components["schemas"]["Failure"] | null;
+                /** Format: date-time */
+                created_at: string;
+                /** Format: date-time */
+                finished_at?: string | null;
+            }[];
+            /** @description Null on the last page. */
+            next_cursor?: string | null;
+        };
+        /** @description One page of a list. */
+        List_CrawledPage: {
+            items: (components["schemas"]["Scraped"] & {
+                /** @description The address that was asked for. `url` is where that led. */
+                requested_url: string;
+                /** Format: int32 */
+                depth: number;
+                error?: components["schemas"]["Failure"] | null;
+            })[];
             /** @description Null on the last page. */
             next_cursor?: string | null;
         };
@@ -2242,6 +2462,19 @@ export interface components {
             /** @description Whether `…/requests/{number}/body` has its JSON. */
             has_body: boolean;
         };
+        MapRequest: {
+            url: string;
+            /**
+             * Format: int32
+             * @description Default 1,000.
+             */
+            limit?: number | null;
+            /** @description Paths such as `/docs/*`. */
+            include?: string[] | null;
+            exclude?: string[] | null;
+            /** @description Whether robots.txt is followed. Default true. */
+            robots?: boolean | null;
+        };
         Message: {
             id: components["schemas"]["MessageId"];
             /** @description `email` or `sms`. */
@@ -2275,6 +2508,106 @@ export interface components {
             name?: string | null;
             /** @description The sites of the frames that may receive it. By default those of the vault's credentials, but none in a persona's vault. */
             sites?: string[] | null;
+        };
+        NewCrawl: {
+            /** @description In place of `url`: pages to read, whose links are followed only if `max_depth` says so. */
+            urls?: string[] | null;
+            /**
+             * Format: int32
+             * @description How many pages at most. Default 1,000.
+             */
+            limit?: number | null;
+            /**
+             * Format: int32
+             * @description How many links away from the start. Default 10. A sitemap's pages are one away.
+             */
+            max_depth?: number | null;
+            /**
+             * Format: int64
+             * @description The crawl ends once its results are this large. Default 1 GiB.
+             */
+            max_bytes?: number | null;
+            /** @description Paths such as `/docs/*`. One with no `*` stands for all that begin with it. */
+            include?: string[] | null;
+            exclude?: string[] | null;
+            /** @description Whether robots.txt is followed. Default true. */
+            robots?: boolean | null;
+            /** @description Whether the site's sitemaps are read. Default true. */
+            sitemaps?: boolean | null;
+            /**
+             * Format: double
+             * @description For each host, over all of the project's crawls. Default 5, or less if robots.txt asks for that.
+             */
+            pages_per_second?: number | null;
+            /**
+             * Format: int32
+             * @description How many pages are read at once, over all nodes. Default 2.
+             */
+            concurrency?: number | null;
+            /** @description Gets `crawl.finished`. */
+            webhook_url?: string | null;
+            /** @description The page or document to open first. Needed unless the call is made in a session. */
+            url?: string | null;
+            file_id?: components["schemas"]["FileId"] | null;
+            /** @description A selector to wait for. */
+            wait_for?: string | null;
+            /**
+             * Format: int32
+             * @description How long to wait besides, or for `wait_for`.
+             */
+            wait_ms?: number | null;
+            /** @description Performed before the page is read. */
+            actions?: components["schemas"]["Action"][] | null;
+            /** @description Scrolls for as long as that loads more. Default true for a page that this call opens. */
+            scroll?: boolean | null;
+            /** @description What to give besides the Markdown. */
+            formats?: components["schemas"]["Format"][] | null;
+            /** @description Leaves out the site's navigation, header, footer and sidebars. */
+            only_main_content?: boolean | null;
+            /** @description Reads only what this selector matches. */
+            selector?: string | null;
+            /** @description A CSS selector for what to leave out, such as `img, .comments`. */
+            leave_out?: string | null;
+            /** @description False gives links as their text alone. */
+            links?: boolean | null;
+            /** @description What a model should extract into `output`. */
+            instructions?: string | null;
+            /** @description A bare JSON Schema that `output` must be valid against. */
+            response_format?: unknown;
+            model?: string | null;
+            viewport?: components["schemas"]["Viewport"] | null;
+            /**
+             * Format: int32
+             * @description Default 300. A run or a live view keeps a session from being idle.
+             */
+            idle_timeout_seconds?: number | null;
+            /**
+             * Format: int32
+             * @description Default 3,600.
+             */
+            max_duration_seconds?: number | null;
+            /** @description The browser connects only to these domains and their subdomains. */
+            allowed_domains?: string[] | null;
+            profile?: components["schemas"]["ProfileChoice"] | null;
+            proxy?: components["schemas"]["ProxySettings"] | null;
+            vault_id?: components["schemas"]["VaultId"] | null;
+            /** @description Such as `de-DE`. */
+            locale?: string | null;
+            /** @description Such as `Europe/Berlin`. */
+            timezone?: string | null;
+            user_agent?: string | null;
+            /** @description Added to requests to `header_sites`. */
+            headers?: {
+                [key: string]: string;
+            } | null;
+            /** @description Each is a host with its subdomains. Default: the first site that the session opens. */
+            header_sites?: string[] | null;
+            /** @description Keeps the whole screencast for the replay. */
+            record?: boolean | null;
+            /** @description No write leaves the browser, whoever drives it. */
+            read_only?: boolean | null;
+            /** @description Requests that change nothing, and so are no writes. */
+            safe_requests?: components["schemas"]["RequestPattern"][] | null;
         };
         /** @description One login for a site. Sent again for the same site, it changes the fields given and keeps the others. */
         NewCredential: {
@@ -2319,6 +2652,70 @@ export interface components {
             name: string;
             /** @description Playwright's storage state, or a browser extension's list of cookies. By default nothing. */
             storage_state?: unknown;
+        };
+        NewScrape: {
+            /** @description The page or document to open first. Needed unless the call is made in a session. */
+            url?: string | null;
+            file_id?: components["schemas"]["FileId"] | null;
+            /** @description A selector to wait for. */
+            wait_for?: string | null;
+            /**
+             * Format: int32
+             * @description How long to wait besides, or for `wait_for`.
+             */
+            wait_ms?: number | null;
+            /** @description Performed before the page is read. */
+            actions?: components["schemas"]["Action"][] | null;
+            /** @description Scrolls for as long as that loads more. Default true for a page that this call opens. */
+            scroll?: boolean | null;
+            /** @description What to give besides the Markdown. */
+            formats?: components["schemas"]["Format"][] | null;
+            /** @description Leaves out the site's navigation, header, footer and sidebars. */
+            only_main_content?: boolean | null;
+            /** @description Reads only what this selector matches. */
+            selector?: string | null;
+            /** @description A CSS selector for what to leave out, such as `img, .comments`. */
+            leave_out?: string | null;
+            /** @description False gives links as their text alone. */
+            links?: boolean | null;
+            /** @description What a model should extract into `output`. */
+            instructions?: string | null;
+            /** @description A bare JSON Schema that `output` must be valid against. */
+            response_format?: unknown;
+            model?: string | null;
+            viewport?: components["schemas"]["Viewport"] | null;
+            /**
+             * Format: int32
+             * @description Default 300. A run or a live view keeps a session from being idle.
+             */
+            idle_timeout_seconds?: number | null;
+            /**
+             * Format: int32
+             * @description Default 3,600.
+             */
+            max_duration_seconds?: number | null;
+            /** @description The browser connects only to these domains and their subdomains. */
+            allowed_domains?: string[] | null;
+            profile?: components["schemas"]["ProfileChoice"] | null;
+            proxy?: components["schemas"]["ProxySettings"] | null;
+            vault_id?: components["schemas"]["VaultId"] | null;
+            /** @description Such as `de-DE`. */
+            locale?: string | null;
+            /** @description Such as `Europe/Berlin`. */
+            timezone?: string | null;
+            user_agent?: string | null;
+            /** @description Added to requests to `header_sites`. */
+            headers?: {
+                [key: string]: string;
+            } | null;
+            /** @description Each is a host with its subdomains. Default: the first site that the session opens. */
+            header_sites?: string[] | null;
+            /** @description Keeps the whole screencast for the replay. */
+            record?: boolean | null;
+            /** @description No write leaves the browser, whoever drives it. */
+            read_only?: boolean | null;
+            /** @description Requests that change nothing, and so are no writes. */
+            safe_requests?: components["schemas"]["RequestPattern"][] | null;
         };
         /** @description Sent again for all of the same sites, it gets the new value. Another value for other sites is a 409. */
         NewSecret: {
@@ -2685,8 +3082,22 @@ export interface components {
         /** @enum {string} */
         Scope: "auto" | "page";
         ScrapeRequest: {
-            /** @description The page or PDF to open first. Needed unless the call is made in a session. */
+            /** @description The page or document to open first. Needed unless the call is made in a session. */
             url?: string | null;
+            file_id?: components["schemas"]["FileId"] | null;
+            /** @description A selector to wait for. */
+            wait_for?: string | null;
+            /**
+             * Format: int32
+             * @description How long to wait besides, or for `wait_for`.
+             */
+            wait_ms?: number | null;
+            /** @description Performed before the page is read. */
+            actions?: components["schemas"]["Action"][] | null;
+            /** @description Scrolls for as long as that loads more. Default true for a page that this call opens. */
+            scroll?: boolean | null;
+            /** @description What to give besides the Markdown. */
+            formats?: components["schemas"]["Format"][] | null;
             /** @description Leaves out the site's navigation, header, footer and sidebars. */
             only_main_content?: boolean | null;
             /** @description Reads only what this selector matches. */
@@ -2701,7 +3112,7 @@ export interface components {
             response_format?: unknown;
             model?: string | null;
         };
-        Scraped: {
+        Scraped: components["schemas"]["Extras"] & {
             url: string;
             title: string;
             /**
@@ -2814,6 +3225,12 @@ export interface components {
         SignIn: {
             /** @description An API key, or the code in the link that `errand serve` prints. */
             key: string;
+        };
+        SiteMap: {
+            /** @description The page itself, those that it links to, and those of the site's sitemaps. */
+            urls: string[];
+            /** @description Whether there were more than `limit`. */
+            truncated: boolean;
         };
         /** @enum {string} */
         Source: "model" | "script" | "function";
@@ -3123,6 +3540,254 @@ export interface operations {
                 };
                 content: {
                     "text/plain": string;
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_crawls: {
+        parameters: {
+            query?: {
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description Default 50. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["List_Crawl"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    start_crawl: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request with the same key gets the first answer again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewCrawl"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Crawl"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_crawl: {
+        parameters: {
+            query?: {
+                /** @description Holds the answer for up to this many seconds, until it ends or needs a person. */
+                wait?: number;
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["CrawlId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Crawl"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_crawl: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["CrawlId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    cancel_crawl: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request with the same key gets the first answer again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: components["schemas"]["CrawlId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Crawl"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    crawl_events: {
+        parameters: {
+            query?: {
+                /** @description The last event already read. The `Last-Event-ID` header comes first. */
+                after?: number;
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["CrawlId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": Record<string, never>;
+                };
+            };
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_crawled_pages: {
+        parameters: {
+            query?: {
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description Default 50. */
+                limit?: number;
+                /** @description All the pages so far, as one file. */
+                format?: "jsonl" | "csv";
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["CrawlId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["List_CrawledPage"];
+                    "application/x-ndjson": string;
+                    "text/csv": string;
                 };
             };
             /** @description A problem */
@@ -3675,6 +4340,42 @@ export interface operations {
             };
         };
     };
+    map_site: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request with the same key gets the first answer again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MapRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SiteMap"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     receive_message: {
         parameters: {
             query?: never;
@@ -4185,7 +4886,7 @@ export interface operations {
     get_run: {
         parameters: {
             query?: {
-                /** @description Holds the answer for up to this many seconds, until the run ends or needs a person. */
+                /** @description Holds the answer for up to this many seconds, until it ends or needs a person. */
                 wait?: number;
             };
             header?: never;
@@ -4712,7 +5413,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["ScrapeRequest"];
+                "application/json": components["schemas"]["NewScrape"];
             };
         };
         responses: {

@@ -84,7 +84,7 @@ export class Transport {
     }
   }
 
-  async *events(path: string, after: number): AsyncGenerator<RunEvent> {
+  async *events<Event = RunEvent>(path: string, after: number): AsyncGenerator<Event> {
     for (let failures = 1; ; failures++) {
       const { status, body } = await this.send(
         "GET",
@@ -97,13 +97,13 @@ export class Transport {
       try {
         for (let message; (message = (await reader.read().catch(() => undefined))?.value); failures = 0) {
           after = Number(message.id);
-          yield { id: after, name: message.event, data: JSON.parse(message.data) } as RunEvent;
-          if (message.event === "run.finished") return;
+          yield { id: after, name: message.event, data: JSON.parse(message.data) } as Event;
+          if (message.event?.endsWith(".finished")) return;
         }
       } finally {
         await reader.cancel().catch(() => {});
       }
-      await this.#backOff(new Error("the stream ended before the run did"), failures);
+      await this.#backOff(new Error("the stream ended before its last event"), failures);
     }
   }
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod batches;
+mod crawls;
 mod demonstrations;
 mod files;
 mod functions;
@@ -36,6 +37,7 @@ pub fn routes() -> OpenApiRouter<App> {
         functions::routes,
         batches::routes,
         demonstrations::routes,
+        crawls::routes,
         vaults::routes,
         personas::routes,
         profiles::routes,

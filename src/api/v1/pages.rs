@@ -13,6 +13,7 @@ use utoipa_axum::routes;
 use super::responses::Binary;
 use crate::agent::{act_on, suggest};
 use crate::api::auth::{Caller, Held};
+use crate::api::combined::NewScrape;
 use crate::api::extract::{Body, Query, Text};
 use crate::api::services::App;
 use crate::error::Result;
@@ -20,7 +21,7 @@ use crate::executor::by_hand;
 use crate::ids::SessionId;
 use crate::jobs::{Origin, ScrapeRequest, Scraped};
 use crate::page::Cookie;
-use crate::sessions::{SessionOptions, read_saved_login};
+use crate::sessions::read_saved_login;
 use crate::types::{Action, ActionResult, Observation, ObserveOptions};
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -96,14 +97,14 @@ async fn scrape_session(
 }
 
 /// Read a URL as Markdown, and extract from it
-#[utoipa::path(post, path = "/scrape", tag = "pages", request_body = ScrapeRequest, responses((status = 200, body = Scraped)))]
+#[utoipa::path(post, path = "/scrape", tag = "pages", request_body = NewScrape, responses((status = 200, body = Scraped)))]
 async fn scrape(
     State(app): State<App>,
     caller: Caller,
     origin: Origin,
-    Body(request): Body<ScrapeRequest>,
+    Body(NewScrape { scrape, session }): Body<NewScrape>,
 ) -> Result<Json<Scraped>> {
-    app.runs.scrape_once(&caller.project, SessionOptions::default(), &request, &origin).await.map(Json)
+    app.runs.scrape_once(&caller.project, session, &scrape, &origin).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -98,10 +98,10 @@ async fn list_runs(
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Patience {
-    /// Holds the answer for up to this many seconds, until the run ends or needs a person.
+pub(super) struct Patience {
+    /// Holds the answer for up to this many seconds, until it ends or needs a person.
     #[param(minimum = 0, maximum = 3600)]
-    wait: Option<f64>,
+    pub wait: Option<f64>,
 }
 
 /// Get a run
@@ -130,10 +130,21 @@ async fn delete_run(State(app): State<App>, caller: Caller, Path(id): Path<RunId
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Resuming {
+pub(super) struct Resuming {
     /// The last event already read. The `Last-Event-ID` header comes first.
     #[param(minimum = 0)]
     after: Option<i32>,
+}
+
+impl Resuming {
+    pub(super) fn last_read(&self, headers: &HeaderMap) -> Result<i32> {
+        let id = header_text(headers, "last-event-id")
+            .map(str::trim)
+            .filter(|id| !id.is_empty())
+            .map(str::parse)
+            .transpose();
+        Ok(id.map_err(|_| Error::invalid("Last-Event-ID is not the id of an event"))?.or(self.after).unwrap_or(0))
+    }
 }
 
 /// Follow a run's events
@@ -150,10 +161,7 @@ async fn run_events(
     headers: HeaderMap,
 ) -> Result<Response> {
     let run = guest.run(&id, Rights::View).await?;
-    let last_read =
-        header_text(&headers, "last-event-id").map(str::trim).filter(|id| !id.is_empty()).map(str::parse).transpose();
-    let after =
-        last_read.map_err(|_| Error::invalid("Last-Event-ID is not the id of an event"))?.or(query.after).unwrap_or(0);
+    let after = query.last_read(&headers)?;
     if run.status.is_final() && after >= run.last_event {
         return Ok(StatusCode::NO_CONTENT.into_response());
     }

@@ -42,6 +42,21 @@ fn locator_of(element: &Element, setting: &Setting, has_twins: bool, parameters:
     }
 }
 
+/// The text with a line break wherever `words` stand in it, unless they are part of a longer word.
+fn without_words(text: &str, words: &str) -> String {
+    let is_letter = |sign: char| sign.is_lowercase() || sign.is_uppercase();
+    let is_whole = |at: &usize| !text[..*at].ends_with(is_letter) && !text[at + words.len()..].starts_with(is_letter);
+    let places: Vec<usize> = text.match_indices(words).map(|(at, _)| at).filter(is_whole).collect();
+    let mut left = text.to_owned();
+    places.iter().rev().for_each(|at| left.replace_range(*at..at + words.len(), "\n"));
+    left
+}
+
+fn ticks_list(record: &ActionRecord) -> bool {
+    let is_box = record.outcome.target.as_ref().is_some_and(|target| target.role == "checkbox");
+    is_box && record.learned.iter().any(|learned| matches!(learned, Learned::List { .. }))
+}
+
 pub struct Converter<'a> {
     pub parameters: Parameters<'a>,
     pub task: &'a str,
@@ -67,7 +82,11 @@ impl<'a> Converter<'a> {
     /// The line that came since `deed` and that best confirms it.
     fn confirmation(&self, deed: &Performed, after: &StepObservation) -> Option<String> {
         let said_before: HashSet<_> = deed.page().lines().map(|line| statement(&line.reading())).collect();
-        let lines: Vec<String> = after.tree.lines().map(Line::reading).collect();
+        // After a change to a whole list, its rows are only the recording's.
+        let lines: Vec<String> = match self.steps.iter().flat_map(|step| &step.actions).any(ticks_list) {
+            true => after.tree.lines_beside_records().map(Line::reading).collect(),
+            false => after.tree.lines().map(Line::reading).collect(),
+        };
         let is_new = |line: &&String| !said_before.contains(&statement(line));
         let mut news: Vec<&String> =
             lines.iter().filter(is_new).filter(|line| line.contains(char::is_alphabetic)).collect();
@@ -187,7 +206,8 @@ impl<'a> Converter<'a> {
         let quotes =
             self.conclusion.evidence.iter().map(|found| &found.quote).filter(|quote| !quote.starts_with("sent "));
         let own_words = |quote: &String| {
-            let general = data.iter().fold(self.parameters.in_any_case(quote), |quote, text| quote.replace(text, "\n"));
+            let general =
+                data.iter().fold(self.parameters.in_any_case(quote), |quote, text| without_words(&quote, text));
             let general = PARAMETER.replace_all(&general, "\n").into_owned();
             let pieces = general.split(|c: char| c == '\n' || c.is_numeric()).map(str::trim);
             pieces.max_by_key(|piece| piece.len()).filter(|piece| piece.len() > 3).map(str::to_owned)

@@ -104,8 +104,17 @@ class Errand {
   /** Runs a code step, whose page also has `records` and `eachRecord`. */
   async code(lists: Fields[], step: (page: Page, output: (value: unknown) => void) => Promise<void>): Promise<void> {
     const [page, goto, writes] = [this.page, this.page.goto.bind(this.page), this.writes];
+    const open = new Set<unknown>();
+    page.on("request", (request) => open.add(request));
+    page.on("requestfinished", (request) => open.delete(request));
+    page.on("requestfailed", (request) => open.delete(request));
     const list = async () => {
       await page.waitForLoadState("networkidle");
+      // Playwright is idle once for each document, but a change may redraw the list with no new one.
+      for (let [quiet, left] = [0, 100]; quiet < 3; quiet = open.size ? 0 : quiet + 1) {
+        if (!left--) open.clear();
+        await page.waitForTimeout(50);
+      }
       const { records, items, next, text, has_more } = await page.evaluate((lists) => errand.list(lists), lists);
       for (const [index, record] of records.entries())
         Object.defineProperty(record, "row", { value: page.locator(items).filter({ visible: true }).nth(index) });

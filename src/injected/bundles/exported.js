@@ -640,9 +640,10 @@ document.body).filter(line=>!known.has(line));const words=[...shapes].map(shape=
 line)} `)));const said=fresh.find(line=>empty.some(text=>shapeOf2(line)===shapeOf2(text)));if(said)return{proof:said};const isElsewhere=document.querySelector("\
 [aria-busy=true]")||shownIn(document,"iframe, canvas").some(box=>box.clientHeight>100);const remains=surroundings.filter(line=>shownText(document.body).includes(
 line)).length;const isOtherPage=remains*3<surroundings.length&&surroundings.length>3;if(isElsewhere||isOtherPage||fresh.length>LONGEST_MESSAGE||fresh.some(mayBeRow))
-return{stop:"the list was not found, and the page does not show that it is empty"};const counts=changed.filter(line=>!fresh.includes(line));const zero=counts.find(
-line=>/(^|[\s(])0\b(?![.,:]\d)/.test(line));if(zero)return{proof:zero};if(!fresh.length&&hasContainer&&!counts.some(line=>/[1-9]/.test(line)))return{};const account=fresh.
-length?`says ${JSON.stringify(fresh.join(" ").slice(0,200))}`:"does not say why";return{doubt:`the list is gone, and the page ${account}`}}var numberIn=element=>Number(/^\d{1,5}$/.exec(squeeze(element.textContent))?.[0]);var partsOf2=({pathname,search:search2})=>new Map([...pathname.split("/").map(
+return{stop:"the list was not found, and the page does not show that it is empty"};const counts=changed.filter(line=>!fresh.includes(line));const hasZero=line=>/(^|[\s(])0\b(?![.,:]\d)/.
+test(line);const hadZero=new Set(surroundings.filter(hasZero).map(shapeOf2));const zero=counts.find(line=>hasZero(line)&&!(hadZero.has(shapeOf2(line))&&/[1-9]/.
+test(line)));if(zero)return{proof:zero};if(!fresh.length&&hasContainer&&!counts.some(line=>/[1-9]/.test(line)))return{};const account=fresh.length?`says ${JSON.
+stringify(fresh.join(" ").slice(0,200))}`:"does not say why";return{doubt:`the list is gone, and the page ${account}`}}var numberIn=element=>Number(/^\d{1,5}$/.exec(squeeze(element.textContent))?.[0]);var partsOf2=({pathname,search:search2})=>new Map([...pathname.split("/").map(
 (segment,index)=>[`/${index}`,segment]),...new URLSearchParams(search2)].filter(([,value])=>value!==""));var isHere=control=>control instanceof HTMLAnchorElement&&
 !control.getAttribute("href")?.startsWith("#")&&control.search.length>0===location.search.length>0&&control.pathname===location.pathname&&[...partsOf2(control)].
 every(([name,value])=>partsOf2(location).get(name)===value);function currentOf(marks){const controls=marks.map(mark=>mark.closest(CONTROLS2));const classes=marks.
@@ -697,11 +698,11 @@ read4.every(row=>(row[index][1]??null)===null));if(lost)throw new Error(`no row 
 Object.fromEntries(row.filter(([,value])=>value!==void 0)))}function applyRules(rules){const shown=[];const values=rules.map(({at,list:list2,value,input})=>{try{
 return list2?readList(list2,shown):value?readSingle(value,shown):input}catch(error){throw new Error(`${at||"the output"}: ${error instanceof Error?error.message:
 error}`,{cause:error})}});return{values,shown}}function selectorsOf(element){const lasting=name=>name&&!/\d/.test(name);const own=[...element.classList].filter(lasting).slice(0,4).map(name=>`${element.localName}\
-.${CSS.escape(name)}`);return[...lasting(element.id)?[`#${CSS.escape(element.id)}`]:[],...own,CSS.escape(element.localName)]}var containerOf=item=>item.parentElement?selectorsOf(item.parentElement).find(selector=>shownIn(document,selector).length===1):void 0;function itemsOf(rows){const shared2=selectorsOf(
-rows[0]).filter(own=>!own.startsWith("#")&&rows.every(row=>row.matches(own)));const[parent,...outer]=ancestorsOf(rows[0]).slice(0,5).map(selectorsOf);const below=(parent??
-[]).flatMap(own=>shared2.map(row=>`${own} > ${row}`));const placed=outer.flat().flatMap(place=>below.map(inner=>`${place} ${inner}`));const telling=selector=>/[#.]/.
-test(selector);const all=[...[...below,...placed].filter(telling),...below,...below.map(one=>`${one}:has(> td)`)];return all.find(selector=>shownIn(document,selector).
-length===rows.length)}var paging=pager=>({has_pager:pager!==void 0,has_more:pager?.hasMore??false,next:pager?.next&&handleOf(pager.next)});function surveyOf(records,known){const rows=records.
+.${CSS.escape(name)}`);return[...lasting(element.id)?[`#${CSS.escape(element.id)}`]:[],...own,CSS.escape(element.localName)]}var containerOf=item=>item.parentElement?selectorsOf(item.parentElement).find(selector=>shownIn(document,selector).length===1):void 0;function itemsOf(rows,isLasting2=()=>true){
+const shared2=selectorsOf(rows[0]).filter(own=>!own.startsWith("#")&&isLasting2(own)&&rows.every(row=>row.matches(own)));const[parent,...outer]=ancestorsOf(rows[0]).
+slice(0,5).map(selectorsOf);const below=(parent??[]).flatMap(own=>shared2.map(row=>`${own} > ${row}`));const placed=outer.flat().flatMap(place=>below.map(inner=>`${place}\
+ ${inner}`));const telling=selector=>/[#.]/.test(selector);const all=[...[...below,...placed].filter(telling),...below,...below.map(one=>`${one}:has(> td)`)];return all.
+find(selector=>shownIn(document,selector).length===rows.length)}var paging=pager=>({has_pager:pager!==void 0,has_more:pager?.hasMore??false,next:pager?.next&&handleOf(pager.next)});function surveyOf(records,known){const rows=records.
 map(({element})=>element);const pager=pagerOf(rows);const hasContainer=Boolean(known?.container&&shownIn(document,known.container).length);const finding=rows.length?
 changeBeside(rows,known?.surroundings,pager?.root):known&&emptiness(known,hasContainer,line=>/[1-9]/.test(line));const items=known?.items??(rows.length?itemsOf(
 rows):void 0);const near=["previousSibling","nextSibling"].flatMap(side=>blocksBeside(rows,side).slice(0,1));return{records:records.map(({element,...record})=>({
@@ -713,14 +714,15 @@ list2,root)}));const best=found.find(({records})=>records.length)??(root?void 0:
 find(({stop,doubt,pager:pager3})=>stop??doubt??pager3)??lists.at(0)??{};return{...finding,...paging(pager2)}}const records=recordsIn();const rows=records.length?
 records.map(({element})=>element):shownIn(document,"body p").slice(-1);const pager=pagerOf(rows);const list2={items:"",surroundings:surroundingsOf(rows)};return{
 ...changeBeside(rows,surroundings,pager?.root),...paging(pager),list:list2}}var wordsIn2=line=>` ${line.toLowerCase().replace(/(?<!step )\d+([.,]\d+)*/g," 0 ").match(/[\p{L}\p{N}]+/gu)?.join(" ")} `;var statement=line=>`${wordsIn2(line)}${/(?<![\d.,])0(?![.,]?\d)/.
-test(line)}`;async function scrollForRows({rules,last,patience}){const list2=rules.find(rule=>rule.list)?.list;const rowsNow=()=>list2?rowsOf(list2).rows:[...document.querySelectorAll(
-"body *")];const pause=()=>new Promise(resolve=>setTimeout(resolve,50));for(let waited=0;last&&waited<patience&&rowsNow().length<=last.count;waited+=50)await pause();
-const rows=rowsNow();const first=JSON.stringify(list2?readList(list2,[]).slice(0,1):[],(_,value)=>typeof value==="number"?0:value);if(last&&first!==last.first)throw new Error(
-"the list replaces its rows as it is scrolled");if(rows.length<=(last?.count??0))return null;if(last?.round===200)throw new Error("the list goes on loading rows\
- after 200 scrolls");const end=list2&&rows[rows.length-1];const overflows=area=>(end?area.contains(end):area.clientHeight>200)&&area.scrollHeight>area.clientHeight+
-2;const areas=[...document.querySelectorAll("*")].filter(area=>overflows(area)&&(area===document.scrollingElement||/auto|scroll/.test(getComputedStyle(area).overflowY)));
-if(!areas.length&&!last)return null;end?.scrollIntoView({behavior:"instant"});await pause();for(const area of areas)area.scrollTo({top:area.scrollHeight,behavior:"\
-instant"});return{count:rows.length,first,round:(last?.round??0)+1}}var shared=window;function located(wanted){forget();const elements2=controlsByLocator(wanted).map(({element})=>element);const address=link=>link instanceof HTMLAnchorElement&&
+test(line)}`;async function scrollForRows({rules,last,patience,most=200}){const list2=rules.find(rule=>rule.list)?.list;const rowsNow=()=>list2?rowsOf(list2).rows:[...document.
+querySelectorAll("body *")];const pause=()=>new Promise(resolve=>setTimeout(resolve,50));for(let waited=0;last&&waited<patience&&rowsNow().length<=last.count;waited+=
+50)await pause();const rows=rowsNow();const first=JSON.stringify(list2?readList(list2,[]).slice(0,1):[],(_,value)=>typeof value==="number"?0:value);if(last&&first!==
+last.first)throw new Error("the list replaces its rows as it is scrolled");if(rows.length<=(last?.count??0))return null;if(last?.round===most)throw new Error(`t\
+he list goes on loading rows after ${most} scrolls`);const end=list2&&rows[rows.length-1];const overflows=area=>(end?area.contains(end):area.clientHeight>200)&&
+area.scrollHeight>area.clientHeight+2;const areas=[...document.querySelectorAll("*")].filter(area=>overflows(area)&&(area===document.scrollingElement||/auto|scroll/.
+test(getComputedStyle(area).overflowY)));if(!areas.length&&!last)return null;end?.scrollIntoView({behavior:"instant"});await pause();for(const area of areas)area.
+scrollTo({top:area.scrollHeight,behavior:"instant"});await new Promise(resolve=>(setTimeout(resolve,500),requestAnimationFrame(()=>requestAnimationFrame(resolve))));
+return{count:rows.length,first,round:(last?.round??0)+1}}var shared=window;function located(wanted){forget();const elements2=controlsByLocator(wanted).map(({element})=>element);const address=link=>link instanceof HTMLAnchorElement&&
 link.href||link;return elements2.filter((one,index)=>!index||address(one)!==address(elements2[index-1]))}function revealed(element){const hidden=surfaceOf(element)?
 void 0:hiddenUntilHover(element);if(hidden instanceof HTMLElement)hidden.style.cssText+="visibility: visible; opacity: 1; display: revert";return element}var selectorEngine={
 queryAll:(_,selector)=>selector==="next"?[shared.errandNext??[]].flat():located(JSON.parse(selector)).map(revealed),query:(root,selector)=>selectorEngine.queryAll(

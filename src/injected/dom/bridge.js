@@ -11,6 +11,7 @@
  * @property {WeakMap<Element, ShadowRoot>} roots Shadow roots by host, closed ones too.
  * @property {WeakSet<EventTarget>} edited Fields that were typed into.
  * @property {number} timers Timers that the watched action is waiting for.
+ * @property {number} loadDue When the last timer that it set while loading is due.
  * @property {number} laterTimers Timers that it set for too far ahead to wait for.
  * @property {Map<number, {delay: number, due: number}>} putOff The timers that an input set and that have yet to run.
  * @property {number} lastAction When an action that gives input last began.

@@ -32,6 +32,7 @@
     edited: new WeakSet(),
     timers: 0,
     laterTimers: 0,
+    loadDue: 0,
     putOff: new Map(),
     lastAction: -Infinity,
     lastTick: -Infinity,
@@ -77,6 +78,7 @@
         const [id, delay] = /** @type {CustomEvent<string>} */ (event).detail.split(" ").map(Number);
         const now = performance.now();
         if (delay > 800 && delay <= 3000) state.laterTimers++;
+        if (now < 2000 && delay <= 5000) state.loadDue = Math.max(state.loadDue, now + delay + 50);
         if (now < Math.max(state.lastAction, state.lastInput) + 1000) state.putOff.set(id, { delay, due: now + delay });
       });
       channel.addEventListener("timer-gone", (event) => {

@@ -8,7 +8,14 @@ import { elementsOf, handleOf, textOf } from "../observe/query.js";
 import { linesByRecord, recordsIn, recordsWhere } from "../observe/record_list.js";
 import { elementOf } from "../refs/refs.js";
 import { surveyRule } from "../rules/apply.js";
-import { blocksBeside, changeBeside, controlsIn, emptiness, MOST_SURROUNDINGS, surroundingsOf } from "../rules/beside.js";
+import {
+  blocksBeside,
+  changeBeside,
+  controlsIn,
+  emptiness,
+  MOST_SURROUNDINGS,
+  surroundingsOf,
+} from "../rules/beside.js";
 import { mayHavePager, pagerOf } from "../rules/paging.js";
 import { containerOf, itemsOf } from "../rules/selectors.js";
 import { isShown, shownIn } from "../semantics/visibility.js";
@@ -122,7 +129,10 @@ export function surveyTicked() {
   if (!found?.survey.list) return [];
   const inRows = new Set(found.list.flatMap(({ element }) => shownLines(element)));
   const surroundings = [...new Set(beforeTick.lines)].filter((line) => !inRows.has(line)).slice(0, MOST_SURROUNDINGS);
-  return [{ ...found.survey, list: { ...found.survey.list, surroundings } }];
+  const rows = found.list.map(({ element }) => element);
+  const items =
+    itemsOf(rows, (selector) => !selector.includes(".") || beforeTick.classes.has(selector)) ?? found.survey.list.items;
+  return [{ ...found.survey, list: { ...found.survey.list, items, surroundings } }];
 }
 
 /** The list that the rules read, or with none the page's largest. @param {{rules: Rule[], surroundings?: string[]}} options */

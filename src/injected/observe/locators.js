@@ -1,5 +1,6 @@
 // Describing an element in words that outlast its ref, and finding it again by them.
 
+import { ancestorsOf } from "../dom/tree.js";
 import { squeeze } from "../pure/text.js";
 import { describe } from "../refs/description.js";
 import { contextOf } from "../refs/fingerprint.js";
@@ -27,8 +28,8 @@ const wordsIn = (name) => [...new Set(name.split(" "))].join(" ");
 /** @param {Element} element */
 const sectionOf = (element) => Object.values(outlineOf(element)).at(-1);
 
-/** What the page said before a box above a list was last used, since ticking may swap its toolbar. */
-export const beforeTick = { lines: /** @type {string[]} */ ([]) };
+/** The page before a box above a list was last used, since ticking may swap its toolbar and mark its rows. */
+export const beforeTick = { lines: /** @type {string[]} */ ([]), classes: /** @type {Set<string>} */ (new Set()) };
 
 /** For a box that is in no row of the next box's list, that box's row. It tells one page of a list from another. @param {Element} box */
 function rowBelow(box) {
@@ -55,7 +56,15 @@ export function describeTarget({ ref }) {
     Number(Boolean(ticksOf(node, text) ?? isDeclaredTime(node)));
   const row = wrapper ? [] : records.flat().sort((one, other) => isTime(one) - isTime(other));
   const heads = described.role === "checkbox" ? rowBelow(element) : undefined;
-  if (heads) beforeTick.lines = shownLines(document.body);
+  if (heads) {
+    const around = [...document.querySelectorAll("input[type=checkbox], [role=checkbox]")].flatMap(ancestorsOf);
+    Object.assign(beforeTick, {
+      lines: shownLines(document.body),
+      classes: new Set(
+        around.flatMap((outer) => [...outer.classList].map((name) => `${outer.localName}.${CSS.escape(name)}`)),
+      ),
+    });
+  }
   return [described, { row: textsOf(row).slice(0, 30), section: sectionOf(element), heads }];
 }
 

@@ -100,7 +100,10 @@ export function emptiness({ surroundings, empty = [] }, hasContainer, mayBeRow) 
   if (isElsewhere || isOtherPage || fresh.length > LONGEST_MESSAGE || fresh.some(mayBeRow))
     return { stop: "the list was not found, and the page does not show that it is empty" };
   const counts = changed.filter((line) => !fresh.includes(line));
-  const zero = counts.find((line) => /(^|[\s(])0\b(?![.,:]\d)/.test(line));
+  const hasZero = (/** @type {string} */ line) => /(^|[\s(])0\b(?![.,:]\d)/.test(line);
+  // "0 of 3 selected" had its zero while there were rows.
+  const hadZero = new Set(surroundings.filter(hasZero).map(shapeOf));
+  const zero = counts.find((line) => hasZero(line) && !(hadZero.has(shapeOf(line)) && /[1-9]/.test(line)));
   if (zero) return { proof: zero };
   if (!fresh.length && hasContainer && !counts.some((line) => /[1-9]/.test(line))) return {};
   const account = fresh.length ? `says ${JSON.stringify(fresh.join(" ").slice(0, 200))}` : "does not say why";

@@ -7,9 +7,9 @@ import { readList, rowsOf } from "./apply.js";
 /**
  * One round of loading a list by scrolling past its end. Gives what the next round needs, or null if there is no more.
  * With no rule for a list, all the page's elements stand in for its rows.
- * @param {{rules: Rule[], last: {count: number, first: string, round: number} | null, patience: number}} options
+ * @param {{rules: Rule[], last: {count: number, first: string, round: number} | null, patience: number, most?: number}} options
  */
-export async function scrollForRows({ rules, last, patience }) {
+export async function scrollForRows({ rules, last, patience, most = 200 }) {
   const list = rules.find((rule) => rule.list)?.list;
   const rowsNow = () => (list ? rowsOf(list).rows : [...document.querySelectorAll("body *")]);
   const pause = () => new Promise((resolve) => setTimeout(resolve, 50));
@@ -21,7 +21,7 @@ export async function scrollForRows({ rules, last, patience }) {
   );
   if (last && first !== last.first) throw new Error("the list replaces its rows as it is scrolled");
   if (rows.length <= (last?.count ?? 0)) return null;
-  if (last?.round === 200) throw new Error("the list goes on loading rows after 200 scrolls");
+  if (last?.round === most) throw new Error(`the list goes on loading rows after ${most} scrolls`);
   const end = list && rows[rows.length - 1];
   const overflows = (/** @type {Element} */ area) =>
     (end ? area.contains(end) : area.clientHeight > 200) && area.scrollHeight > area.clientHeight + 2;
@@ -34,5 +34,9 @@ export async function scrollForRows({ rules, last, patience }) {
   end?.scrollIntoView({ behavior: "instant" });
   await pause();
   for (const area of areas) area.scrollTo({ top: area.scrollHeight, behavior: "instant" });
+  // The page learns of a scroll only when it is next drawn.
+  await new Promise(
+    (resolve) => (setTimeout(resolve, 500), requestAnimationFrame(() => requestAnimationFrame(resolve))),
+  );
   return { count: rows.length, first, round: (last?.round ?? 0) + 1 };
 }

@@ -29,9 +29,11 @@ export const containerOf = (item) =>
     ? selectorsOf(item.parentElement).find((selector) => shownIn(document, selector).length === 1)
     : undefined;
 
-/** A selector of just these rows, as narrow as their markup allows. @param {Element[]} rows */
-export function itemsOf(rows) {
-  const shared = selectorsOf(rows[0]).filter((own) => !own.startsWith("#") && rows.every((row) => row.matches(own)));
+/** A selector of just these rows, as narrow as their markup allows. @param {Element[]} rows @param {(selector: string) => boolean} isLasting */
+export function itemsOf(rows, isLasting = () => true) {
+  const shared = selectorsOf(rows[0]).filter(
+    (own) => !own.startsWith("#") && isLasting(own) && rows.every((row) => row.matches(own)),
+  );
   const [parent, ...outer] = ancestorsOf(rows[0]).slice(0, 5).map(selectorsOf);
   const below = (parent ?? []).flatMap((own) => shared.map((row) => `${own} > ${row}`));
   const placed = outer.flat().flatMap((place) => below.map((inner) => `${place} ${inner}`));

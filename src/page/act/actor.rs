@@ -109,8 +109,9 @@ impl Actor {
 
     /// Scrolls past the end of the list that `rules` read, for as long as that loads more rows. Returns the requests
     /// that failed meanwhile.
-    pub async fn load_rows(&self, rules: &[Written<Rule>]) -> Result<Vec<FailedRequest>> {
-        let (engine, mut next) = (&*self.engine, Some(json!({"rules": rules, "last": null, "patience": 0})));
+    pub async fn load_rows(&self, rules: &[Written<Rule>], most_scrolls: usize) -> Result<Vec<FailedRequest>> {
+        let (engine, mut next) =
+            (&*self.engine, Some(json!({"rules": rules, "last": null, "patience": 0, "most": most_scrolls})));
         while let Some(options) = next {
             let turn = async {
                 let mut watch = self.watch_document(engine.main_frame()?, None, Deed::Points).await?;
@@ -123,7 +124,9 @@ impl Actor {
 
     /// A request that the page has made since then and that is still open, other than a long poll.
     pub fn unanswered_since(&self, began: Instant) -> Option<String> {
-        pending_since(&self.engine, &self.network, &self.downloads, began).into_iter().next()
+        let active = self.engine.tabs.list().active.clone();
+        let pending = pending_since(&self.engine, &self.network, &self.downloads, began).into_iter().next();
+        pending.or_else(|| self.network.log().first_unanswered(began, &active))
     }
 
     /// What has happened since this was last asked.

@@ -33,6 +33,8 @@ struct Transfers {
     under_way: HashMap<String, Download>,
     unreported: Vec<File>,
     bytes_so_far: u64,
+    /// The address that each came from.
+    sources: HashMap<FileId, String>,
 }
 
 pub struct Downloads {
@@ -65,6 +67,10 @@ impl Downloads {
     pub async fn stored(&self, id: &FileId) -> Result<(String, Vec<u8>)> {
         let (store, session) = self.owner.get().ok_or_else(|| Error::not_found(format!("file {id}")))?;
         store.file(session, id).await
+    }
+
+    pub fn source_of(&self, id: &FileId) -> Option<String> {
+        self.transfers.lock().unwrap().sources.get(id).cloned()
     }
 
     /// When each download that is under way began.
@@ -122,7 +128,11 @@ impl Downloads {
     fn ended(&self, guid: &str, stored: Result<File>) {
         let Some(download) = self.transfers.lock().unwrap().under_way.remove(guid) else { return };
         match stored {
-            Ok(file) => push_latest(&mut self.transfers.lock().unwrap().unreported, file),
+            Ok(file) => {
+                let mut transfers = self.transfers.lock().unwrap();
+                transfers.sources.insert(file.id.clone(), download.url);
+                push_latest(&mut transfers.unreported, file);
+            }
             Err(error) => self.network.download_failed(guid, download.url, format!("the download failed: {error}")),
         }
     }

@@ -2,6 +2,7 @@
 //! those that a site wants a login for.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use chromiumoxide::cdp::browser_protocol::fetch::{self, RequestStage};
@@ -55,13 +56,20 @@ pub struct Interceptor {
     guard: Arc<Guard>,
     headers: Mutex<ExtraHeaders>,
     logins: Logins,
+    skips_media: AtomicBool,
 }
 
 impl Interceptor {
     /// A document passes its requests through the interceptor only if that was on when it loaded, so it always is.
     pub fn start(devtools: Arc<Devtools>, network: Arc<Network>, guard: Arc<Guard>) -> Arc<Self> {
-        let interceptor =
-            Arc::new(Self { devtools, network, guard, headers: Mutex::default(), logins: Logins::default() });
+        let interceptor = Arc::new(Self {
+            devtools,
+            network,
+            guard,
+            headers: Mutex::default(),
+            logins: Logins::default(),
+            skips_media: AtomicBool::default(),
+        });
         interceptor.devtools.cdp().post(None, interceptor.settings());
         let weak = Arc::downgrade(&interceptor);
         interceptor.devtools.browser.proxy.judge_websockets(Box::new(move |host, port| {
@@ -89,6 +97,12 @@ impl Interceptor {
         });
         let is_in_force = self.guard.state().rules.are_in_force();
         if is_in_force { self.enable().await } else { Ok(()) }
+    }
+
+    /// From now on, pictures, videos and fonts are not loaded.
+    pub async fn skip_media(&self) -> Result<()> {
+        self.skips_media.store(true, Relaxed);
+        self.enable().await
     }
 
     pub fn set_run_read_only(&self, is_read_only: bool) {
@@ -138,7 +152,7 @@ impl Interceptor {
     /// Pausing costs a request a round trip and a copy of its body, so no more kinds are paused than must be. Beacons
     /// always are, because a page that is being left announces them in no other way.
     fn settings(&self) -> fetch::EnableParams {
-        use ResourceType::{CspViolationReport, Document, Fetch, Other, Ping, Xhr};
+        use ResourceType::{CspViolationReport, Document, Fetch, Font, Image, Media, Other, Ping, Xhr};
         let paused = |resource_type, stage| fetch::RequestPattern {
             url_pattern: None,
             resource_type,
@@ -149,8 +163,9 @@ impl Interceptor {
             false if self.logins.are_given() => &[Ping, Document, Xhr, Fetch],
             false => &[Ping],
         };
+        let skipped = if self.skips_media.load(Relaxed) { &[Image, Media, Font][..] } else { &[] };
         let patterns = match self.headers.lock().unwrap().values.is_empty() {
-            true => kinds.iter().map(|kind| paused(Some(kind.clone()), RequestStage::Request)).collect(),
+            true => kinds.iter().chain(skipped).map(|kind| paused(Some(kind.clone()), RequestStage::Request)).collect(),
             false => vec![paused(None, RequestStage::Request), paused(Some(Other), RequestStage::Response)],
         };
         fetch::EnableParams::builder().patterns(patterns).handle_auth_requests(self.logins.are_given()).build()
@@ -166,6 +181,9 @@ impl Interceptor {
                 true => cdp.post(None, fetch::FailRequestParams::new(id, ErrorReason::Aborted)),
                 false => cdp.post(None, fetch::ContinueRequestParams::new(id)),
             };
+        }
+        if self.skips_media.load(Relaxed) && matches!(text(&params["resourceType"]), "Image" | "Media" | "Font") {
+            return cdp.post(None, fetch::FailRequestParams::new(id, ErrorReason::BlockedByClient));
         }
         let headers = self.headers.lock().unwrap().added_to(params, is_callers);
         let go_on = fetch::ContinueRequestParams { headers, ..fetch::ContinueRequestParams::new(id) };

@@ -62,9 +62,29 @@ impl RequestLog {
         })
     }
 
+    /// A header of the last answer from this address.
+    pub fn header_from(&self, url: &str, name: &str) -> Option<String> {
+        let mut answers = self.since(Order::default()).rev().filter(|(_, request)| request.response.is_some());
+        let (_, request) = answers.find(|(_, request)| request.url == url.split('#').next().unwrap_or_default())?;
+        let header = request.response.as_ref()?.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name));
+        header.map(|header| header.value.clone())
+    }
+
     pub fn has_sent_since(&self, moment: Instant) -> bool {
         let mut recent = self.since(0).rev().take_while(|(_, request)| request.started >= moment);
         recent.any(|(_, request)| request.is_accepted_change())
+    }
+
+    /// A call with no answer yet. It may be a long poll, but it has not shown that by following another like it.
+    pub fn first_unanswered(&self, since: Instant, tab: &str) -> Option<String> {
+        let is_recent =
+            |request: &&Request| request.started >= since && request.sender.tab == tab && request.kind.is_call();
+        let has_answer = |request: &Request| {
+            let mut others =
+                self.since(Order::default()).rev().map(|(_, other)| other).take_while(|other| other.started >= since);
+            others.any(|other| other.status.is_some() && other.endpoint() == request.endpoint())
+        };
+        self.open().filter(is_recent).find(|request| !has_answer(request)).map(Request::line)
     }
 
     /// The calls of a tab that began since then and are still open. A long poll is none, unless input made it write.

@@ -22,10 +22,28 @@ pub struct Html {
 #[derive(Debug, Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ReadOptions {
+    /// Only the main content, which `content` chooses.
+    #[serde(skip)]
     pub main: bool,
+    /// Opens what is folded in `details`.
+    pub unfolds: bool,
+    pub marks_records: bool,
     pub selector: Option<String>,
     pub leave_out: Option<String>,
     pub plain_links: bool,
+}
+
+/// What tells whether a page is whole yet.
+#[derive(Deserialize)]
+pub struct PageState {
+    pub refresh_seconds: Option<u64>,
+    pub is_busy: bool,
+    pub has_virtual_rows: bool,
+    pub scrolls: bool,
+    pub has_scripts: bool,
+    /// The addresses of the files that it shows in itself.
+    pub embedded: Vec<String>,
+    pub has_canvas: bool,
 }
 
 #[derive(Deserialize)]
@@ -39,6 +57,8 @@ enum Piece {
 struct Rendered {
     url: String,
     title: String,
+    /// A text file that names no encoding, which the browser takes for Latin-1.
+    is_misread: bool,
     pieces: Vec<Piece>,
 }
 
@@ -67,6 +87,9 @@ async fn add_frame(
     let whole_frame = ReadOptions { selector: None, ..options.clone() };
     for piece in rendered.pieces {
         match piece {
+            Piece::Html(more) if rendered.is_misread => {
+                html.markup += str::from_utf8(&encoding_rs::WINDOWS_1252.encode(&more).0).unwrap_or(&more);
+            }
             Piece::Html(more) => html.markup += &more,
             Piece::Frame(element) => {
                 let added = match engine.enter(frame, element.handle, entered).await {

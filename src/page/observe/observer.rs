@@ -11,7 +11,7 @@ use base64::prelude::BASE64_STANDARD;
 use super::capture::screenshot;
 use super::cursor::Cursor;
 use super::find::shows;
-use super::html::{Html, ReadOptions, read_html};
+use super::html::{Html, PageState, ReadOptions, read_html};
 use super::reader::{Portion, Reader, ends_observation};
 use crate::error::{Error, ErrorCode, Result};
 use crate::page::deadline::{REPLAY_PATIENCE, WHOLE_PAGE, not_yet, retry};
@@ -91,6 +91,17 @@ impl Observer {
 
     pub async fn html(&self, options: &ReadOptions) -> Result<Html> {
         read_html(&self.engine, options).await
+    }
+
+    pub async fn state(&self) -> Result<PageState> {
+        self.engine.tabs.in_time(WHOLE_PAGE, self.engine.call_main("pageState", ())).await
+    }
+
+    /// The page's `metadata`, `json_ld`, `links` and `images`.
+    pub async fn about(&self) -> Result<serde_json::Value> {
+        let mut about = self.engine.tabs.in_time(WHOLE_PAGE, self.engine.call_main("aboutPage", ())).await?;
+        self.engine.redactor().json(&mut about);
+        Ok(about)
     }
 
     pub async fn all_located(&self, wanted: &Locator) -> Result<Vec<Element>> {

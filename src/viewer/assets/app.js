@@ -1,6 +1,7 @@
 // The frame around every page, signing in, and which page an address shows.
 
 import { access, call, get, Refused } from "./api.js";
+import { crawlPage, crawlsPage } from "./crawls.js";
 import { button, card, fill, h, heading, messageOf, problem } from "./dom.js";
 import { field, form } from "./forms.js";
 import { functionPage, functionsPage } from "./functions.js";
@@ -17,6 +18,7 @@ const SECTIONS = {
   runs: [runsPage, (visit) => (visit.id === "new" ? newRunPage() : runPage(visit))],
   sessions: [sessionsPage, sessionPage],
   functions: [functionsPage, functionPage],
+  crawls: [crawlsPage, crawlPage],
   vaults: [vaultsPage, vaultPage],
   personas: [personasPage, personaPage],
   profiles: [profilesPage],

@@ -8,8 +8,9 @@ import { button, h, messageOf, problem, region } from "./dom.js";
  * @param {AbortSignal} signal @param {string} path
  * @param {Record<string, (item: T, refresh: () => Promise<void>) => Content>} columns
  * @param {Content} whenEmpty What to do next.
+ * @param {string[]} turning The names of the buttons that lead back and on.
  */
-export async function listing(signal, path, columns, whenEmpty) {
+export async function listing(signal, path, columns, whenEmpty, turning = ["Newer", "Older"]) {
   const { element, update } = region();
   const cursors = [""];
   /** @param {{items: T[], next_cursor: string | null}} page */
@@ -27,8 +28,8 @@ export async function listing(signal, path, columns, whenEmpty) {
       ),
     );
     const turns = [
-      cursors.length > 1 && button("Newer", () => (cursors.pop(), refresh()), "small"),
-      next && button("Older", () => (cursors.push(next), refresh()), "small"),
+      cursors.length > 1 && button(turning[0], () => (cursors.pop(), refresh()), "small"),
+      next && button(turning[1], () => (cursors.push(next), refresh()), "small"),
     ];
     const table = h(
       "div",

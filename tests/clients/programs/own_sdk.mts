@@ -39,6 +39,10 @@ let id: string;
 }
 assert.equal((await client.request<{ status: string }>("GET", `/sessions/${id}`)).status, "closed");
 
+const crawl = await client.crawls.start({ url: SITE, limit: 1 });
+for await (const page of crawl.pages()) assert.match(page.markdown, /Sign up/);
+assert.deepEqual([crawl.info.pages_done, (await client.crawls.map(SITE)).truncated], [1, false]);
+
 const member = {
   parameters: z.object({ number: z.number() }),
   run({ number }: { number: number }) {

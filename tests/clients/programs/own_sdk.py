@@ -62,6 +62,10 @@ with client.session() as session:
     session.goto(SITE)
     assert session.act(instruction="Type Flo").value == "Flo"
 
+crawl = client.crawls.start(SITE, limit=1)
+assert [page.status for page, _ in crawl.pages()] == [200] and crawl.wait().status == "succeeded"
+assert client.crawls.map(SITE).urls and next(client.crawls.list()).id == client.crawls.get(crawl.id).id
+
 with pytest.raises(RunFailed, match="gave_up"):
     client.agent.run("Impossible")
 with pytest.raises(InvalidRequest, match="max_step"):

@@ -326,6 +326,11 @@ class Language(RootModel[Literal["python", "typescript"]]):
     root: Literal["python", "typescript"]
 
 
+class Link(BaseModel):
+    url: str
+    text: str
+
+
 class Item(BaseModel):
     id: str
     project: str
@@ -340,7 +345,7 @@ class ListApiKey(BaseModel):
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item2(BaseModel):
+class Item4(BaseModel):
     id: Annotated[str, Field(description="The `webhook-id` header.")]
     event: Annotated[int, Field(description="The id of the event that it carries.")]
     status: Literal["pending", "delivered", "failed"]
@@ -350,11 +355,11 @@ class Item2(BaseModel):
 
 
 class ListDelivery(BaseModel):
-    items: list[Item2]
+    items: list[Item4]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item3(BaseModel):
+class Item5(BaseModel):
     id: str
     name: str
     size: Annotated[int, Field(description="In bytes.")]
@@ -364,21 +369,21 @@ class Item3(BaseModel):
 
 
 class ListFile(BaseModel):
-    items: list[Item3]
+    items: list[Item5]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item9(BaseModel):
+class Item11(BaseModel):
     step: int
     seconds: Annotated[float, Field(description="Where the step starts in the video.")]
 
 
 class ListReplayMark(BaseModel):
-    items: list[Item9]
+    items: list[Item11]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item13(BaseModel):
+class Item15(BaseModel):
     pointer: Annotated[str, Field(description="The value's JSON pointer.")]
     step: Annotated[int, Field(ge=0)]
     url: str
@@ -390,11 +395,11 @@ class Item13(BaseModel):
 
 
 class ListValueSource(BaseModel):
-    items: list[Item13]
+    items: list[Item15]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item15(BaseModel):
+class Item17(BaseModel):
     id: str
     kind: Literal["credential", "card", "secret"]
     name: str
@@ -404,8 +409,19 @@ class Item15(BaseModel):
 
 
 class ListVaultItem(BaseModel):
-    items: list[Item15]
+    items: list[Item17]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
+
+
+class MapRequest(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+    )
+    url: str
+    limit: Annotated[int | None, Field(description="Default 1,000.", ge=1, le=100000)] = None
+    include: Annotated[list[str] | None, Field(description="Paths such as `/docs/*`.")] = None
+    exclude: list[str] | None = None
+    robots: Annotated[bool | None, Field(description="Whether robots.txt is followed. Default true.")] = None
 
 
 class Navigation(BaseModel):
@@ -644,32 +660,6 @@ class Schedule(BaseModel):
     ] = None
 
 
-class ScrapeRequest(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-    )
-    url: Annotated[
-        str | None,
-        Field(description="The page or PDF to open first. Needed unless the call is made in a session."),
-    ] = None
-    only_main_content: Annotated[
-        bool | None,
-        Field(description="Leaves out the site's navigation, header, footer and sidebars."),
-    ] = None
-    selector: Annotated[str | None, Field(description="Reads only what this selector matches.")] = None
-    leave_out: Annotated[
-        str | None,
-        Field(description="A CSS selector for what to leave out, such as `img, .comments`."),
-    ] = None
-    links: Annotated[bool | None, Field(description="False gives links as their text alone.")] = None
-    instructions: Annotated[str | None, Field(description="What a model should extract into `output`.")] = None
-    response_format: Annotated[
-        Any | None,
-        Field(description="A bare JSON Schema that `output` must be valid against."),
-    ] = None
-    model: str | None = None
-
-
 class Setting(BaseModel):
     frame: Annotated[str | None, Field(description="The title of its frame, if it is in one.")] = None
     row: Annotated[list[str], Field(description="The other texts of its row or card.")]
@@ -688,6 +678,14 @@ class SignIn(BaseModel):
         str,
         Field(description="An API key, or the code in the link that `errand serve` prints."),
     ]
+
+
+class SiteMap(BaseModel):
+    urls: Annotated[
+        list[str],
+        Field(description="The page itself, those that it links to, and those of the site's sitemaps."),
+    ]
+    truncated: Annotated[bool, Field(description="Whether there were more than `limit`.")]
 
 
 class StepObservation(BaseModel):
@@ -918,6 +916,27 @@ class Check(BaseModel):
     reason: Annotated[str | None, Field(description="Null if it passed.")]
 
 
+class Crawl(BaseModel):
+    id: str
+    status: Annotated[
+        Literal["queued", "running", "waiting", "succeeded", "failed", "cancelled"],
+        Field(description="`succeeded` once every page is done, unless all of them failed."),
+    ]
+    request: dict[str, Any]
+    pages_found: int
+    pages_done: Annotated[int, Field(description="With those that failed.")]
+    pages_failed: int
+    bytes: Annotated[int, Field(description="The size of its results.")]
+    model_calls: int
+    limited_by: Annotated[
+        str | None,
+        Field(description="`limit`, `max_depth` or `max_bytes`, if that kept pages out."),
+    ] = None
+    error: Failure | None = None
+    created_at: AwareDatetime
+    finished_at: AwareDatetime | None = None
+
+
 class Delivery(BaseModel):
     id: Annotated[str, Field(description="The `webhook-id` header.")]
     event: Annotated[int, Field(description="The id of the event that it carries.")]
@@ -925,6 +944,21 @@ class Delivery(BaseModel):
     attempts: int
     last_error: str | None = None
     created_at: AwareDatetime
+
+
+class Extras(BaseModel):
+    metadata: Annotated[
+        dict[str, str] | None,
+        Field(description="The page's `meta` tags, its `language` and its `canonical` address."),
+    ] = None
+    json_ld: list[Any] | None = None
+    links: list[Link] | None = None
+    images: list[Link] | None = None
+    html: Annotated[
+        str | None,
+        Field(description="What is visible, with no scripts, styles or classes."),
+    ] = None
+    screenshot: Annotated[str | None, Field(description="A JPEG of the whole page, in base64.")] = None
 
 
 class File(BaseModel):
@@ -991,7 +1025,33 @@ class ListBatchRow(BaseModel):
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item5(BaseModel):
+class Item2(BaseModel):
+    id: str
+    status: Annotated[
+        Literal["queued", "running", "waiting", "succeeded", "failed", "cancelled"],
+        Field(description="`succeeded` once every page is done, unless all of them failed."),
+    ]
+    request: dict[str, Any]
+    pages_found: int
+    pages_done: Annotated[int, Field(description="With those that failed.")]
+    pages_failed: int
+    bytes: Annotated[int, Field(description="The size of its results.")]
+    model_calls: int
+    limited_by: Annotated[
+        str | None,
+        Field(description="`limit`, `max_depth` or `max_bytes`, if that kept pages out."),
+    ] = None
+    error: Failure | None = None
+    created_at: AwareDatetime
+    finished_at: AwareDatetime | None = None
+
+
+class ListCrawl(BaseModel):
+    items: list[Item2]
+    next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
+
+
+class Item7(BaseModel):
     number: Annotated[int, Field(description="From 1, in the order in which they began.", ge=0)]
     run_id: str | None = None
     started_at: AwareDatetime
@@ -1016,11 +1076,11 @@ class Item5(BaseModel):
 
 
 class ListLoggedRequest(BaseModel):
-    items: list[Item5]
+    items: list[Item7]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item6(BaseModel):
+class Item8(BaseModel):
     id: str
     channel: Annotated[str, Field(description="`email` or `sms`.")]
     from_: Annotated[str, Field(alias="from")]
@@ -1031,11 +1091,11 @@ class Item6(BaseModel):
 
 
 class ListMessage(BaseModel):
-    items: list[Item6]
+    items: list[Item8]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item7(BaseModel):
+class Item9(BaseModel):
     id: str
     first_name: str
     last_name: str
@@ -1046,11 +1106,11 @@ class Item7(BaseModel):
 
 
 class ListPersona(BaseModel):
-    items: list[Item7]
+    items: list[Item9]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item8(BaseModel):
+class Item10(BaseModel):
     id: str
     name: str
     created_at: AwareDatetime
@@ -1058,18 +1118,18 @@ class Item8(BaseModel):
 
 
 class ListProfile(BaseModel):
-    items: list[Item8]
+    items: list[Item10]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item14(BaseModel):
+class Item16(BaseModel):
     id: str
     name: str
     created_at: AwareDatetime
 
 
 class ListVault(BaseModel):
-    items: list[Item14]
+    items: list[Item16]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
@@ -1240,7 +1300,7 @@ class Resumption(BaseModel):
     error: Annotated[str | None, Field(description="Why a tool failed.")] = None
 
 
-class Scraped(BaseModel):
+class Scraped(Extras):
     url: str
     title: str
     status: Annotated[
@@ -1442,6 +1502,15 @@ class Conclusion(BaseModel):
     fallback: Failure | None = None
 
 
+class CrawledPage(Scraped):
+    requested_url: Annotated[
+        str,
+        Field(description="The address that was asked for. `url` is where that led."),
+    ]
+    depth: int
+    error: Failure | None = None
+
+
 class Effects(BaseModel):
     changed: bool
     navigation: Navigation | None = None
@@ -1497,7 +1566,21 @@ class FunctionChange(BaseModel):
     schedule: Schedule | None = None
 
 
-class Item4(BaseModel):
+class Item3(Scraped):
+    requested_url: Annotated[
+        str,
+        Field(description="The address that was asked for. `url` is where that led."),
+    ]
+    depth: int
+    error: Failure | None = None
+
+
+class ListCrawledPage(BaseModel):
+    items: list[Item3]
+    next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
+
+
+class Item6(BaseModel):
     id: str
     name: str
     version: Annotated[int, Field(description="The version that runs use, and that `program` is.")]
@@ -1516,11 +1599,11 @@ class Item4(BaseModel):
 
 
 class ListFunction(BaseModel):
-    items: list[Item4]
+    items: list[Item6]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item11(SessionSettings):
+class Item13(SessionSettings):
     id: str
     status: Literal["active", "closed"]
     close_reason: Annotated[
@@ -1544,11 +1627,11 @@ class Item11(SessionSettings):
 
 
 class ListSession(BaseModel):
-    items: list[Item11]
+    items: list[Item13]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item16(BaseModel):
+class Item18(BaseModel):
     version: int
     origin: Annotated[
         str,
@@ -1566,8 +1649,268 @@ class Item16(BaseModel):
 
 
 class ListVersion(BaseModel):
-    items: list[Item16]
+    items: list[Item18]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
+
+
+class NewCrawl(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+    )
+    urls: Annotated[
+        list[str] | None,
+        Field(description="In place of `url`: pages to read, whose links are followed only if `max_depth` says so."),
+    ] = None
+    limit: Annotated[
+        int | None,
+        Field(description="How many pages at most. Default 1,000.", ge=1, le=100000),
+    ] = None
+    max_depth: Annotated[
+        int | None,
+        Field(
+            description="How many links away from the start. Default 10. A sitemap's pages are one away.",
+            ge=0,
+            le=100,
+        ),
+    ] = None
+    max_bytes: Annotated[
+        int | None,
+        Field(
+            description="The crawl ends once its results are this large. Default 1 GiB.",
+            ge=1,
+        ),
+    ] = None
+    include: Annotated[
+        list[str] | None,
+        Field(description="Paths such as `/docs/*`. One with no `*` stands for all that begin with it."),
+    ] = None
+    exclude: list[str] | None = None
+    robots: Annotated[bool | None, Field(description="Whether robots.txt is followed. Default true.")] = None
+    sitemaps: Annotated[
+        bool | None,
+        Field(description="Whether the site's sitemaps are read. Default true."),
+    ] = None
+    pages_per_second: Annotated[
+        float | None,
+        Field(
+            description="For each host, over all of the project's crawls. Default 5, or less if robots.txt asks for that.",
+            ge=0.001,
+            le=1000.0,
+        ),
+    ] = None
+    concurrency: Annotated[
+        int | None,
+        Field(
+            description="How many pages are read at once, over all nodes. Default 2.",
+            ge=1,
+            le=32,
+        ),
+    ] = None
+    webhook_url: Annotated[str | None, Field(description="Gets `crawl.finished`.")] = None
+    url: Annotated[
+        str | None,
+        Field(description="The page or document to open first. Needed unless the call is made in a session."),
+    ] = None
+    file_id: str | None = None
+    wait_for: Annotated[str | None, Field(description="A selector to wait for.")] = None
+    wait_ms: Annotated[
+        int | None,
+        Field(description="How long to wait besides, or for `wait_for`.", ge=0, le=30000),
+    ] = None
+    actions: Annotated[
+        list[
+            Action1
+            | Action2
+            | Action3
+            | Action4
+            | Action5
+            | Action6
+            | Action7
+            | Action8
+            | Action9
+            | Action10
+            | Action11
+            | Action12
+            | Action13
+            | Action14
+            | Action15
+            | Action16
+            | Action17
+            | Action18
+            | Action19
+            | Action20
+            | Action21
+            | Action22
+        ]
+        | None,
+        Field(description="Performed before the page is read.", max_length=100),
+    ] = None
+    scroll: Annotated[
+        bool | None,
+        Field(description="Scrolls for as long as that loads more. Default true for a page that this call opens."),
+    ] = None
+    formats: Annotated[
+        list[Literal["metadata", "json_ld", "links", "images", "html", "screenshot"]] | None,
+        Field(description="What to give besides the Markdown."),
+    ] = None
+    only_main_content: Annotated[
+        bool | None,
+        Field(description="Leaves out the site's navigation, header, footer and sidebars."),
+    ] = None
+    selector: Annotated[str | None, Field(description="Reads only what this selector matches.")] = None
+    leave_out: Annotated[
+        str | None,
+        Field(description="A CSS selector for what to leave out, such as `img, .comments`."),
+    ] = None
+    links: Annotated[bool | None, Field(description="False gives links as their text alone.")] = None
+    instructions: Annotated[str | None, Field(description="What a model should extract into `output`.")] = None
+    response_format: Annotated[
+        Any | None,
+        Field(description="A bare JSON Schema that `output` must be valid against."),
+    ] = None
+    model: str | None = None
+    viewport: Viewport | None = None
+    idle_timeout_seconds: Annotated[
+        int | None,
+        Field(
+            description="Default 300. A run or a live view keeps a session from being idle.",
+            ge=1,
+            le=86400,
+        ),
+    ] = None
+    max_duration_seconds: Annotated[int | None, Field(description="Default 3,600.", ge=1, le=86400)] = None
+    allowed_domains: Annotated[
+        list[str] | None,
+        Field(description="The browser connects only to these domains and their subdomains."),
+    ] = None
+    profile: ProfileChoice1 | str | None = None
+    proxy: ProxySettings | None = None
+    vault_id: str | None = None
+    locale: Annotated[str | None, Field(description="Such as `de-DE`.")] = None
+    timezone: Annotated[str | None, Field(description="Such as `Europe/Berlin`.")] = None
+    user_agent: str | None = None
+    headers: Annotated[dict[str, str] | None, Field(description="Added to requests to `header_sites`.")] = None
+    header_sites: Annotated[
+        list[str] | None,
+        Field(description="Each is a host with its subdomains. Default: the first site that the session opens."),
+    ] = None
+    record: Annotated[bool | None, Field(description="Keeps the whole screencast for the replay.")] = None
+    read_only: Annotated[
+        bool | None,
+        Field(description="No write leaves the browser, whoever drives it."),
+    ] = None
+    safe_requests: Annotated[
+        list[str] | None,
+        Field(
+            description="Requests that change nothing, and so are no writes.",
+            max_length=200,
+        ),
+    ] = None
+
+
+class NewScrape(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+    )
+    url: Annotated[
+        str | None,
+        Field(description="The page or document to open first. Needed unless the call is made in a session."),
+    ] = None
+    file_id: str | None = None
+    wait_for: Annotated[str | None, Field(description="A selector to wait for.")] = None
+    wait_ms: Annotated[
+        int | None,
+        Field(description="How long to wait besides, or for `wait_for`.", ge=0, le=30000),
+    ] = None
+    actions: Annotated[
+        list[
+            Action1
+            | Action2
+            | Action3
+            | Action4
+            | Action5
+            | Action6
+            | Action7
+            | Action8
+            | Action9
+            | Action10
+            | Action11
+            | Action12
+            | Action13
+            | Action14
+            | Action15
+            | Action16
+            | Action17
+            | Action18
+            | Action19
+            | Action20
+            | Action21
+            | Action22
+        ]
+        | None,
+        Field(description="Performed before the page is read.", max_length=100),
+    ] = None
+    scroll: Annotated[
+        bool | None,
+        Field(description="Scrolls for as long as that loads more. Default true for a page that this call opens."),
+    ] = None
+    formats: Annotated[
+        list[Literal["metadata", "json_ld", "links", "images", "html", "screenshot"]] | None,
+        Field(description="What to give besides the Markdown."),
+    ] = None
+    only_main_content: Annotated[
+        bool | None,
+        Field(description="Leaves out the site's navigation, header, footer and sidebars."),
+    ] = None
+    selector: Annotated[str | None, Field(description="Reads only what this selector matches.")] = None
+    leave_out: Annotated[
+        str | None,
+        Field(description="A CSS selector for what to leave out, such as `img, .comments`."),
+    ] = None
+    links: Annotated[bool | None, Field(description="False gives links as their text alone.")] = None
+    instructions: Annotated[str | None, Field(description="What a model should extract into `output`.")] = None
+    response_format: Annotated[
+        Any | None,
+        Field(description="A bare JSON Schema that `output` must be valid against."),
+    ] = None
+    model: str | None = None
+    viewport: Viewport | None = None
+    idle_timeout_seconds: Annotated[
+        int | None,
+        Field(
+            description="Default 300. A run or a live view keeps a session from being idle.",
+            ge=1,
+            le=86400,
+        ),
+    ] = None
+    max_duration_seconds: Annotated[int | None, Field(description="Default 3,600.", ge=1, le=86400)] = None
+    allowed_domains: Annotated[
+        list[str] | None,
+        Field(description="The browser connects only to these domains and their subdomains."),
+    ] = None
+    profile: ProfileChoice1 | str | None = None
+    proxy: ProxySettings | None = None
+    vault_id: str | None = None
+    locale: Annotated[str | None, Field(description="Such as `de-DE`.")] = None
+    timezone: Annotated[str | None, Field(description="Such as `Europe/Berlin`.")] = None
+    user_agent: str | None = None
+    headers: Annotated[dict[str, str] | None, Field(description="Added to requests to `header_sites`.")] = None
+    header_sites: Annotated[
+        list[str] | None,
+        Field(description="Each is a host with its subdomains. Default: the first site that the session opens."),
+    ] = None
+    record: Annotated[bool | None, Field(description="Keeps the whole screencast for the replay.")] = None
+    read_only: Annotated[
+        bool | None,
+        Field(description="No write leaves the browser, whoever drives it."),
+    ] = None
+    safe_requests: Annotated[
+        list[str] | None,
+        Field(
+            description="Requests that change nothing, and so are no writes.",
+            max_length=200,
+        ),
+    ] = None
 
 
 class Outcome(BaseModel):
@@ -1727,6 +2070,74 @@ class RunRequest(BaseModel):
     metadata: Annotated[Any | None, Field(description="Anything of yours, up to 16 kB.")] = None
 
 
+class ScrapeRequest(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+    )
+    url: Annotated[
+        str | None,
+        Field(description="The page or document to open first. Needed unless the call is made in a session."),
+    ] = None
+    file_id: str | None = None
+    wait_for: Annotated[str | None, Field(description="A selector to wait for.")] = None
+    wait_ms: Annotated[
+        int | None,
+        Field(description="How long to wait besides, or for `wait_for`.", ge=0, le=30000),
+    ] = None
+    actions: Annotated[
+        list[
+            Action1
+            | Action2
+            | Action3
+            | Action4
+            | Action5
+            | Action6
+            | Action7
+            | Action8
+            | Action9
+            | Action10
+            | Action11
+            | Action12
+            | Action13
+            | Action14
+            | Action15
+            | Action16
+            | Action17
+            | Action18
+            | Action19
+            | Action20
+            | Action21
+            | Action22
+        ]
+        | None,
+        Field(description="Performed before the page is read.", max_length=100),
+    ] = None
+    scroll: Annotated[
+        bool | None,
+        Field(description="Scrolls for as long as that loads more. Default true for a page that this call opens."),
+    ] = None
+    formats: Annotated[
+        list[Literal["metadata", "json_ld", "links", "images", "html", "screenshot"]] | None,
+        Field(description="What to give besides the Markdown."),
+    ] = None
+    only_main_content: Annotated[
+        bool | None,
+        Field(description="Leaves out the site's navigation, header, footer and sidebars."),
+    ] = None
+    selector: Annotated[str | None, Field(description="Reads only what this selector matches.")] = None
+    leave_out: Annotated[
+        str | None,
+        Field(description="A CSS selector for what to leave out, such as `img, .comments`."),
+    ] = None
+    links: Annotated[bool | None, Field(description="False gives links as their text alone.")] = None
+    instructions: Annotated[str | None, Field(description="What a model should extract into `output`.")] = None
+    response_format: Annotated[
+        Any | None,
+        Field(description="A bare JSON Schema that `output` must be valid against."),
+    ] = None
+    model: str | None = None
+
+
 class Session(SessionSettings):
     id: str
     status: Literal["active", "closed"]
@@ -1812,7 +2223,7 @@ class Demonstrated(BaseModel):
     ]
 
 
-class Item10(Conclusion):
+class Item12(Conclusion):
     id: str
     session_id: str | None = None
     status: Literal["queued", "running", "waiting", "succeeded", "failed", "cancelled"]
@@ -1846,11 +2257,11 @@ class Item10(Conclusion):
 
 
 class ListRun(BaseModel):
-    items: list[Item10]
+    items: list[Item12]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item12(BaseModel):
+class Item14(BaseModel):
     number: Annotated[int, Field(description="From 1.", ge=0)]
     source: Annotated[Literal["model", "script", "function"], Field(description="Who decided.")]
     started_at: AwareDatetime
@@ -1873,7 +2284,7 @@ class Item12(BaseModel):
 
 
 class ListStep(BaseModel):
-    items: list[Item12]
+    items: list[Item14]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 

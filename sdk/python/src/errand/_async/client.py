@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from .. import models
 from ..results import Format, Result, Scraped, T
+from .crawls import AsyncCrawls
 from .runs import AsyncAgent, AsyncRun
 from .sessions import AsyncSession, scrape
 from .transport import AsyncTransport
@@ -71,6 +72,7 @@ class AsyncErrand:
 
     def __init__(self, url: str | None = None, api_key: str | None = None, retries: int = 8) -> None:
         self._transport = transport = AsyncTransport(url, api_key, retries)
+        self.crawls = AsyncCrawls(transport)
         self.agent, self.vaults, self.functions = (
             AsyncAgent(transport),
             AsyncVaults(transport),

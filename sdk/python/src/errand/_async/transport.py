@@ -63,7 +63,7 @@ class AsyncTransport:
     async def events(self, path: str, after: int) -> AsyncIterator[Event]:
         failures = 0
         while True:
-            problem: Exception = httpx.ReadError("the stream ended before the run did")
+            problem: Exception = httpx.ReadError("the stream ended before its last event")
             try:
                 # The service sends a comment every 15 seconds, so a silent stream is a dead one.
                 async with self.http.stream("GET", path, params={"after": after}, timeout=45) as response:
@@ -78,7 +78,7 @@ class AsyncTransport:
                         for event in filter(None, map(_event, blocks)):
                             after, failures = event.id, 0
                             yield event
-                            if event.name == "run.finished":
+                            if event.name.endswith(".finished"):
                                 return
             except httpx.TransportError as error:
                 problem = error

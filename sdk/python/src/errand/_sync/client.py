@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from .. import models
 from ..results import Format, Result, Scraped, T
+from .crawls import SyncCrawls
 from .runs import Agent, Run
 from .sessions import Session, scrape
 from .transport import Transport
@@ -68,6 +69,7 @@ class Errand:
 
     def __init__(self, url: str | None = None, api_key: str | None = None, retries: int = 8) -> None:
         self._transport = transport = Transport(url, api_key, retries)
+        self.crawls = SyncCrawls(transport)
         self.agent, self.vaults, self.functions = (
             Agent(transport),
             Vaults(transport),

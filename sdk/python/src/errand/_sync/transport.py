@@ -64,7 +64,7 @@ class Transport:
     def events(self, path: str, after: int) -> Iterator[Event]:
         failures = 0
         while True:
-            problem: Exception = httpx.ReadError("the stream ended before the run did")
+            problem: Exception = httpx.ReadError("the stream ended before its last event")
             try:
                 # The service sends a comment every 15 seconds, so a silent stream is a dead one.
                 with self.http.stream("GET", path, params={"after": after}, timeout=45) as response:
@@ -79,7 +79,7 @@ class Transport:
                         for event in filter(None, map(_event, blocks)):
                             after, failures = event.id, 0
                             yield event
-                            if event.name == "run.finished":
+                            if event.name.endswith(".finished"):
                                 return
             except httpx.TransportError as error:
                 problem = error

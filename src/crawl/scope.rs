@@ -1,0 +1,99 @@
+//! Whether a link is to a page of the site that is being crawled.
+
+use std::collections::HashSet;
+
+use regex::RegexSet;
+use url::{Position, Url};
+
+use crate::error::{Error, Result, check_range};
+
+const LONGEST_URL: usize = 2000;
+
+pub struct Scope {
+    sites: HashSet<(String, Option<u16>)>,
+    include: RegexSet,
+    exclude: RegexSet,
+}
+
+/// An address without what does not make it another page. A fragment does only if it is a route.
+pub fn page_address(mut url: Url) -> String {
+    if !url.fragment().is_some_and(|fragment| fragment.starts_with(['/', '!'])) {
+        url.set_fragment(None);
+    }
+    if url.query() == Some("") {
+        url.set_query(None);
+    }
+    url.into()
+}
+
+fn site_of(url: &Url) -> (String, Option<u16>) {
+    (url.host_str().unwrap_or_default().trim_start_matches("www.").into(), url.port())
+}
+
+fn patterns(written: &[String]) -> Result<RegexSet> {
+    check_range("the number of patterns", Some(written.len()), 0..=200)?;
+    let pattern = |text: &String| {
+        let place = Url::parse(text.trim())
+            .map_or_else(|_| text.trim().to_owned(), |url| url[Position::BeforePath..].to_owned());
+        if !place.starts_with(['/', '*']) {
+            return Err(Error::invalid(format!("the pattern {text:?} must begin with / or *, as /docs/* does")));
+        }
+        let place = percent_encoding::percent_decode_str(&place).decode_utf8_lossy();
+        let parts: Vec<String> = place.split('*').map(regex::escape).collect();
+        Ok(format!("^{}{}", parts.join(".*"), if parts.len() > 1 { r"(\?.*)?$" } else { "" }))
+    };
+    RegexSet::new(written.iter().map(pattern).collect::<Result<Vec<_>>>()?)
+        .map_err(|_| Error::invalid("the patterns are too long"))
+}
+
+impl Scope {
+    pub fn new(starts: &[String], include: &[String], exclude: &[String]) -> Result<Self> {
+        let sites = starts.iter().filter_map(|url| Some(site_of(&Url::parse(url).ok()?))).collect();
+        Ok(Self { sites, include: patterns(include)?, exclude: patterns(exclude)? })
+    }
+
+    pub fn is_on_site(&self, url: &Url) -> bool {
+        matches!(url.scheme(), "http" | "https") && self.sites.contains(&site_of(url))
+    }
+
+    /// The page that a link leads to, if the crawl takes it. Pictures, media, programs and archives are no pages.
+    pub fn take(&self, link: &str) -> Option<String> {
+        let url = Url::parse(link).ok().filter(|url| self.is_on_site(url) && link.len() <= LONGEST_URL)?;
+        let is_asset = mime_guess::from_path(url.path()).first().is_some_and(|kind| {
+            matches!(kind.type_().as_str(), "image" | "audio" | "video" | "font")
+                || ["zip", "gzip", "x-tar", "css", "javascript", "octet-stream"].contains(&kind.subtype().as_str())
+        });
+        let address = page_address(url);
+        let place = percent_encoding::percent_decode_str(&address[address[8..].find('/')? + 8..])
+            .decode_utf8_lossy()
+            .into_owned();
+        let is_wanted = (self.include.is_empty() || self.include.is_match(&place)) && !self.exclude.is_match(&place);
+        (is_wanted && !is_asset).then_some(address)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn links_are_taken_by_site_path_and_kind() {
+        let scope =
+            Scope::new(&["https://www.a.test/".into()], &["/docs".into(), "/größe/*".into()], &["*.pdf".into()])
+                .unwrap();
+        let taken = ["http://a.test/docs/x?#top", "https://a.test/größe/1", "https://a.test/docs/#/route"]
+            .map(|link| scope.take(link));
+        let expected = ["http://a.test/docs/x", "https://a.test/gr%C3%B6%C3%9Fe/1", "https://a.test/docs/#/route"];
+        assert_eq!(taken, expected.map(|url| Some(url.into())));
+        for link in [
+            "b.a.test/docs",
+            "a.test:8/docs",
+            "a.test/blog",
+            "a.test/docs/a.pdf?v=1",
+            "a.test/docs/a.png",
+            "a.test.b.test/docs",
+        ] {
+            assert_eq!(scope.take(&format!("https://{link}")), None, "{link}");
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! A site's robots.txt and sitemaps, fetched through a browser's own proxy so that its rules hold for them too.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::io::Read;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use indexmap::IndexSet;
+use quick_xml::events::Event;
+use texting_robots::Robot;
+use url::Url;
+
+use super::scope::Scope;
+use crate::error::{Error, ErrorCode, Result};
+use crate::text::with_causes;
+
+/// The limits that the two standards set.
+const LARGEST_ROBOTS: usize = 500 << 10;
+const LARGEST_SITEMAP: usize = 50 << 20;
+const MOST_SITEMAPS: usize = 100;
+const LONGEST_DELAY: f32 = 300.0;
+
+pub struct SiteFiles {
+    client: reqwest::Client,
+    /// By origin.
+    robots: HashMap<String, Option<Robot>>,
+    follows_robots: bool,
+}
+
+/// The addresses in a sitemap, and whether they are those of other sitemaps.
+fn locations(bytes: &[u8]) -> (Vec<String>, bool) {
+    let mut unpacked = Vec::new();
+    let _ = flate2::read::GzDecoder::new(bytes).take(LARGEST_SITEMAP as u64).read_to_end(&mut unpacked);
+    let text = String::from_utf8_lossy(if unpacked.is_empty() { bytes } else { &unpacked });
+    let (mut reader, mut found, mut is_index) = (quick_xml::Reader::from_str(&text), Vec::new(), false);
+    while let Ok(event) = reader.read_event() {
+        match event {
+            Event::Start(tag) if tag.name().as_ref() == "loc" => {
+                let written = reader.read_text(tag.name()).map(|text| text.to_string()).unwrap_or_default();
+                let bare = written.trim().trim_start_matches("<![CDATA[").trim_end_matches("]]>");
+                found.push(quick_xml::escape::unescape(bare).map_or(bare.into(), Into::into));
+            }
+            Event::Start(tag) => is_index |= tag.name().as_ref() == "sitemapindex",
+            Event::Eof => break,
+            _ => {}
+        }
+    }
+    (found, is_index)
+}
+
+impl SiteFiles {
+    pub fn new(proxy: SocketAddr, tls: rustls::ClientConfig, follows_robots: bool) -> Result<Self> {
+        let proxy = reqwest::Proxy::all(format!("socks5h://{proxy}")).map_err(Error::internal)?;
+        let client =
+            reqwest::Client::builder().tls_backend_preconfigured(tls).proxy(proxy).timeout(Duration::from_secs(30));
+        let client =
+            client.user_agent(concat!("Errand/", env!("CARGO_PKG_VERSION"))).build().map_err(Error::internal)?;
+        Ok(Self { client, robots: HashMap::new(), follows_robots })
+    }
+
+    /// Up to about `largest` bytes, or nothing if the site has no such file.
+    async fn fetch(&self, url: &str, largest: usize) -> Result<Option<Vec<u8>>> {
+        let failed =
+            |why: String| Error::upstream(ErrorCode::NavigationFailed, format!("{url} could not be read: {why}"));
+        let (mut answer, mut bytes) =
+            (self.client.get(url).send().await.map_err(|why| failed(with_causes(&why)))?, Vec::new());
+        match answer.status().as_u16() {
+            status @ (429 | 500..) => return Err(failed(format!("it answered {status}"))),
+            400.. => return Ok(None),
+            _ => {}
+        }
+        while bytes.len() < largest
+            && let Some(chunk) = answer.chunk().await.map_err(|why| failed(with_causes(&why)))?
+        {
+            bytes.extend(chunk);
+        }
+        Ok(Some(bytes))
+    }
+
+    async fn robots_of(&mut self, url: &Url) -> Result<Option<&Robot>> {
+        let origin = url.origin().ascii_serialization();
+        if !self.robots.contains_key(&origin) {
+            let bytes = self.fetch(&format!("{origin}/robots.txt"), LARGEST_ROBOTS).await?;
+            self.robots.insert(origin.clone(), bytes.and_then(|bytes| Robot::new("Errand", &bytes).ok()));
+        }
+        Ok(self.robots[&origin].as_ref())
+    }
+
+    /// Fails unless the site lets the page be read, and gives the pause that it asks for between pages.
+    pub async fn permit(&mut self, url: &Url) -> Result<Duration> {
+        match if self.follows_robots { self.robots_of(url).await? } else { None } {
+            Some(robot) if !robot.allowed(url.as_str()) => Err(Error::conflict(
+                ErrorCode::BlockedByRobots,
+                "the site's robots.txt forbids it; `robots: false` overrides that",
+            )),
+            robot => Ok(Duration::from_secs_f32(
+                robot
+                    .and_then(|robot| robot.delay)
+                    .filter(|delay| *delay > 0.0)
+                    .map_or(0.0, |delay| delay.min(LONGEST_DELAY)),
+            )),
+        }
+    }
+
+    /// The links that the crawl takes and the site allows, each once.
+    pub async fn allowed(&mut self, links: impl IntoIterator<Item = String>, scope: &Scope) -> Vec<String> {
+        let mut kept = Vec::new();
+        for link in links.into_iter().filter_map(|link| scope.take(&link)).collect::<IndexSet<_>>() {
+            let Ok(url) = Url::parse(&link) else { continue };
+            kept.extend(
+                (!self.permit(&url).await.is_err_and(|why| why.code == ErrorCode::BlockedByRobots)).then_some(link),
+            );
+        }
+        kept
+    }
+
+    /// The pages in the site's sitemaps, until there are more than `limit`.
+    pub async fn sitemap_pages(&mut self, start: &Url, scope: &Scope, limit: usize) -> Vec<String> {
+        let named = self.robots_of(start).await.ok().flatten().map(|robot| robot.sitemaps.clone()).unwrap_or_default();
+        let usual = named.is_empty().then(|| "/sitemap.xml".to_owned());
+        let mut waiting: VecDeque<Url> =
+            named.into_iter().chain(usual).filter_map(|url| start.join(&url).ok()).collect();
+        let (mut seen, mut pages) = (HashSet::new(), Vec::new());
+        while let Some(url) = waiting.pop_front().filter(|_| pages.len() <= limit && seen.len() < MOST_SITEMAPS) {
+            if scope.is_on_site(&url)
+                && seen.insert(url.clone())
+                && let Ok(Some(bytes)) = self.fetch(url.as_str(), LARGEST_SITEMAP).await
+            {
+                match locations(&bytes) {
+                    (found, true) => {
+                        waiting.extend(found.iter().take(MOST_SITEMAPS).filter_map(|other| url.join(other).ok()))
+                    }
+                    (found, false) => pages.extend(self.allowed(found, scope).await),
+                }
+            }
+        }
+        pages
+    }
+}

@@ -1,0 +1,68 @@
+//! Reading a table whose headers are the schema's own fields, with no model.
+
+use serde_json::{Map, Value, json};
+
+use super::records::Records;
+use crate::evidence::dates_in;
+use crate::numbers::{in_ascii_digits, readings};
+use crate::types::Locale;
+
+fn is_a(schema: &Value, kind: &str) -> bool {
+    let is_own =
+        |own: &Value| own["type"] == kind || own["type"].as_array().is_some_and(|kinds| kinds.contains(&json!(kind)));
+    is_own(schema) || schema["anyOf"].as_array().is_some_and(|branches| branches.iter().any(is_own))
+}
+
+/// Nothing unless the text can be read in just one way.
+fn value_of(text: &str, schema: &Value, wants_date: bool, locale: &Locale) -> Option<Value> {
+    if text.is_empty() {
+        return Some(if is_a(schema, "string") && !is_a(schema, "null") && !wants_date {
+            json!("")
+        } else {
+            Value::Null
+        });
+    }
+    if wants_date {
+        let mut dates: Vec<_> = dates_in(&in_ascii_digits(text), locale).into_iter().map(|found| found.date).collect();
+        dates.dedup();
+        return (dates.len() == 1).then(|| json!(dates[0].to_string()));
+    }
+    if is_a(schema, "string") {
+        return Some(text.into());
+    }
+    let mut found = readings(text);
+    found.retain(|one| {
+        !one.is_ambiguous || locale.decimal_comma.is_none_or(|is_comma| is_comma == (one.decimal == Some(',')))
+    });
+    let number = Some(found.first()?.value)
+        .filter(|_| found.len() == 1 && (is_a(schema, "number") || is_a(schema, "integer")))?;
+    Some(if number.fract() == 0.0 && number.abs() < 9e15 { json!(number as i64) } else { json!(number) })
+}
+
+/// `item` is the schema of a row, and `fits` says whether a row is valid.
+pub fn rows_by_headers(
+    records: &Records,
+    item: &Value,
+    locale: &Locale,
+    fits: impl Fn(&Value) -> bool,
+) -> Option<Vec<Value>> {
+    let bare = |name: &str| name.to_lowercase().replace(|sign: char| !sign.is_alphanumeric(), "");
+    let column_of =
+        |field: &str| match records.columns.iter().filter(|column| bare(column) == bare(field)).collect::<Vec<_>>()[..]
+        {
+            [only] => Some(only),
+            _ => None,
+        };
+    let fields = item["properties"].as_object().filter(|fields| !fields.is_empty())?;
+    let columns: Vec<&String> = fields.keys().map(|field| column_of(field)).collect::<Option<_>>()?;
+    let row = |record: &Value| {
+        let cell = |((field, schema), column): ((&String, &Value), &&String)| {
+            Some((
+                field.clone(),
+                value_of(record["cells"][*column].as_str()?, schema, schema["format"] == "date", locale)?,
+            ))
+        };
+        Some(Value::Object(fields.iter().zip(&columns).map(cell).collect::<Option<Map<_, _>>>()?)).filter(&fits)
+    };
+    records.all.iter().map(row).collect()
+}

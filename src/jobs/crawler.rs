@@ -1,0 +1,357 @@
+//! Working on crawls: each browser that a node gives one reads page after page of its frontier.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::runtime::Handle;
+use url::Url;
+
+use super::crawls::{CrawlRequest, CrawledPage, site_files};
+use super::scrape::{Format, OneShot, Read, ScrapeRequest, Scraped, read};
+use super::service::Runs;
+use crate::crawl::{Scope, SiteFiles, page_address};
+use crate::error::{Error, ErrorCode, Result};
+use crate::evidence::Claim;
+use crate::extraction::{Extracted, Extractor};
+use crate::ids::CrawlId;
+use crate::json::place_at;
+use crate::sessions::{LiveSession, Slot};
+use crate::store::crawls::{Crawl, Lease};
+use crate::store::runs::RunStatus;
+use crate::store::wakeups::CRAWLS;
+use crate::trace::Span;
+use crate::types::{Learned, Rule, Selection, Usage, Written, web_url};
+
+/// After these a browser is replaced, which keeps its memory flat and lets waiting work have its room.
+const PAGES_PER_BROWSER: usize = 200;
+const LONGEST_PAGE: Duration = Duration::from_secs(600);
+const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
+const MOST_ATTEMPTS: i32 = 4;
+
+/// How an earlier page's output was read with no model.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Recipe {
+    Function(String),
+    Rules(Vec<Written<Rule>>),
+}
+
+enum Visit {
+    Done {
+        scraped: Box<Scraped>,
+        error: Option<Error>,
+        links: Vec<String>,
+    },
+    /// It is to be tried again.
+    Later,
+    /// The host is not to be asked for a while yet, which is no attempt.
+    NotNow,
+}
+
+struct Crawler<'a> {
+    runs: &'a Runs,
+    crawl: Crawl,
+    request: CrawlRequest,
+    session: &'a LiveSession,
+    scope: Scope,
+    site: SiteFiles,
+    extractor: Option<Extractor>,
+    learned: Option<Recipe>,
+}
+
+fn retry_after(header: &str) -> Option<Duration> {
+    let date = || {
+        Some(httpdate::parse_http_date(header).ok()?.duration_since(std::time::SystemTime::now()).unwrap_or_default())
+    };
+    header.trim().parse().map(Duration::from_secs).ok().or_else(date)
+}
+
+impl Crawler<'_> {
+    async fn by_rules(&self, extractor: &Extractor, rules: &[Written<Rule>], page: &Read) -> Option<Extracted> {
+        let (values, mut claim) =
+            (self.session.page.rules.read(rules).await.ok()?.values, Claim { is_by_rules: true, ..Claim::default() });
+        rules.iter().zip(values).for_each(|(rule, value)| *place_at(&mut claim.output, rule.at()) = value);
+        let has_empty_list = claim.output.to_string().contains("[]");
+        extractor
+            .check(&page.ledger, claim, Vec::new())
+            .await
+            .ok()
+            .filter(|found| found.is_verified() && !has_empty_list)
+    }
+
+    /// Rules, if they give all of the output. One that picks a row by its text fits no other page.
+    async fn learn(&self, extracted: &Extracted) -> Option<Recipe> {
+        let learned = self.session.page.rules.learn(&extracted.output, "").await.into_iter();
+        let rules = learned.filter_map(|learned| if let Learned::Rule(rule) = learned { Some(*rule) } else { None });
+        let is_general = |rule: &Rule| {
+            rule.value.as_ref().is_none_or(|value| value.row.is_none())
+                && (rule.list.is_none()
+                    || self.request.scrape.instructions.is_none()
+                    || extracted.selection == Some(Selection::All))
+        };
+        let (rules, mut output): (Vec<_>, _) = (rules.filter(is_general).map(Written::of).collect(), Value::Null);
+        let values = self.session.page.rules.read(&rules).await.ok()?.values;
+        rules.iter().zip(values).for_each(|(rule, value)| *place_at(&mut output, rule.at()) = value);
+        (output == extracted.output).then_some(Recipe::Rules(rules))
+    }
+
+    async fn extract(&mut self, page: &Read, usage: &mut Usage) -> Result<Option<Extracted>> {
+        let Some(extractor) = &self.extractor else { return Ok(None) };
+        let recipe = self.crawl.recipe.clone().map(serde_json::from_value).transpose()?;
+        let function = match &recipe {
+            Some(Recipe::Rules(rules))
+                if page.file.is_none()
+                    && let Some(found) = self.by_rules(extractor, rules, page).await =>
+            {
+                return Ok(Some(found));
+            }
+            Some(Recipe::Function(function)) => Some(&**function),
+            _ => None,
+        };
+        let trace = Span::root("scrape", "CHAIN", None, self.session.id.as_str());
+        let extracted = extractor.extract(&page.document, &page.ledger, function, &trace, usage).await?;
+        if extracted.is_verified() && usage.model_calls > 0 {
+            self.learned = match extracted.function.clone() {
+                Some(function) => Some(Recipe::Function(function)),
+                None if page.file.is_none() => self.learn(&extracted).await,
+                None => None,
+            };
+        }
+        Ok(Some(extracted))
+    }
+
+    /// False if the host's turn is far off.
+    async fn take_turn(&self, host: &str, gap: Duration) -> Result<bool> {
+        while let Some(left) = self.runs.store.take_turn_at(&self.crawl.project_id, host, gap).await? {
+            tokio::time::sleep(left.min(Duration::from_secs(5))).await;
+            if left > Duration::from_secs(5) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    async fn visit(&mut self, lease: &Lease) -> Result<Visit> {
+        let (url, options, session) = (web_url(&lease.url)?, self.request.crawl.clone(), self.session);
+        let host = &url[url::Position::BeforeHost..url::Position::AfterPort];
+        let asked =
+            self.site.permit(&url).await.map_err(|why| session.page.proxy().failure(&lease.url).unwrap_or(why))?;
+        if !self.take_turn(host, options.gap().max(asked)).await? {
+            return Ok(Visit::NotNow);
+        }
+        let own = &self.request.scrape;
+        let formats = own.formats.iter().flatten().copied().chain([Format::Links, Format::Metadata]).collect();
+        let mut page =
+            read(session, &ScrapeRequest { url: Some(lease.url.clone()), formats: Some(formats), ..own.clone() })
+                .await?;
+        if matches!(page.status, Some(429 | 502..=504)) && lease.attempts < MOST_ATTEMPTS {
+            let asked = session.page.network.log().header_from(&page.document.url, "retry-after");
+            let pause =
+                asked.as_deref().and_then(retry_after).unwrap_or(Duration::from_secs(1 << (lease.attempts - 1)));
+            return self
+                .runs
+                .store
+                .pause_host(&self.crawl.project_id, host, pause.min(LONGEST_PAUSE))
+                .await
+                .map(|()| Visit::Later);
+        }
+        if page.file.is_some() {
+            self.runs.store.delete_files(&session.id).await?;
+        }
+        let reached = Url::parse(&page.document.url).unwrap_or(url.clone());
+        if !self.scope.is_on_site(&reached) && lease.depth > 0 {
+            return Err(Error::conflict(ErrorCode::NotAllowed, format!("it leads off the site, to {reached}")));
+        }
+        let forbids_links =
+            page.extras.metadata.iter().filter_map(|all| all.get("robots")).any(|rule| rule.contains("nofollow"));
+        let links = page.extras.links.iter().flatten().map(|link| link.url.clone());
+        let follows =
+            options.max_depth() > 0 && page.status < Some(400) && !(forbids_links && options.robots != Some(false));
+        let mut links = self.site.allowed(links.filter(|_| follows).collect::<Vec<_>>(), &self.scope).await;
+        if lease.depth == 0 && options.max_depth() > 0 && options.sitemaps != Some(false) && options.urls.is_none() {
+            links.extend(self.site.sitemap_pages(&reached, &self.scope, options.limit() as usize).await);
+        }
+        page.extras.links.take_if(|_| !own.wants(Format::Links));
+        page.extras.metadata.take_if(|_| !own.wants(Format::Metadata));
+        let mut usage = Usage::default();
+        let extracted = match page.refuse_error_page() {
+            Ok(()) => self.extract(&page, &mut usage).await,
+            Err(error) => Err(error),
+        };
+        let error = extracted.as_ref().err().cloned();
+        Ok(Visit::Done { scraped: page.with(extracted.ok().flatten(), usage).into(), error, links })
+    }
+
+    /// Stores a page, and takes the next if `goes_on`.
+    async fn store(
+        &mut self,
+        lease: &Lease,
+        mut scraped: Scraped,
+        error: Option<Error>,
+        links: &[String],
+        goes_on: bool,
+    ) -> Result<Option<Lease>> {
+        let (options, has_failed, calls) = (&self.request.crawl, error.is_some(), scraped.usage.model_calls);
+        let reached = Url::parse(&scraped.url).map_or(lease.url.clone(), page_address);
+        if scraped.url.is_empty() {
+            scraped.url = lease.url.clone();
+        }
+        let page =
+            CrawledPage { requested_url: lease.url.clone(), depth: lease.depth, error: error.map(Into::into), scraped };
+        let (result, mut locked) = (serde_json::to_string(&page)?, self.runs.store.lock_crawl(&self.crawl.id).await?);
+        if locked.row.status.is_final() {
+            return Ok(None);
+        }
+        let is_first = reached == lease.url || locked.claim_address(&reached).await?;
+        if locked.put_page(&lease.url, Some(&*result).filter(|_| is_first), has_failed).await? && !links.is_empty() {
+            locked
+                .add_pages(links, lease.depth + 1, if lease.depth < options.max_depth() { options.limit() } else { 0 })
+                .await?;
+        }
+        let row = &mut locked.row;
+        row.model_calls += calls as i64;
+        row.recipe = self.learned.take().map(serde_json::to_value).transpose()?.or(row.recipe.take());
+        let (is_done, is_full) = (row.pages_done >= row.pages_found, row.bytes >= options.max_bytes());
+        if is_done || is_full {
+            row.limited_by = (!is_done).then(|| "max_bytes".into()).or(row.limited_by.take());
+            let error = page.error.filter(|_| row.pages_failed == row.pages_done);
+            locked.finish(if error.is_some() { RunStatus::Failed } else { RunStatus::Succeeded }, error).await?;
+        }
+        let next = if goes_on { locked.lease(&self.runs.node.id(), LONGEST_PAGE * 2).await? } else { None };
+        self.crawl = locked.commit().await?;
+        Ok(next)
+    }
+
+    /// Others may be about to find more pages.
+    async fn lease_soon(&mut self) -> Result<Option<Lease>> {
+        let mut changes = self.runs.wakeups.subscribe(self.crawl.id.as_str());
+        for _ in 0..3 {
+            changes.wait().await;
+            if let Some((crawl, lease)) = self.runs.lease_page(&self.crawl.id).await? {
+                self.crawl = crawl;
+                return Ok(Some(lease));
+            }
+            if self.runs.store.crawl(&self.crawl.project_id, &self.crawl.id).await?.status.is_final() {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    /// `held` is the page that is leased, if any.
+    async fn work(&mut self, held: &mut Option<Lease>) -> Result<()> {
+        let (store, id, mut left) = (&self.runs.store, self.crawl.id.clone(), PAGES_PER_BROWSER);
+        while let Some(lease) = held.as_ref().filter(|_| !self.runs.is_draining()) {
+            let too_long = |_| Error::conflict(ErrorCode::Timeout, "the page took more than ten minutes");
+            let visit = match lease.attempts > MOST_ATTEMPTS {
+                true => Err(Error::conflict(ErrorCode::Interrupted, "each node that began on this page stopped")),
+                false => {
+                    tokio::time::timeout(LONGEST_PAGE, Box::pin(self.visit(lease))).await.map_err(too_long).flatten()
+                }
+            };
+            left = left.saturating_sub(1);
+            let goes_on = left > 0 && self.session.page.is_alive();
+            let may_pass = |error: &Error| {
+                matches!(error.code, ErrorCode::BrowserCrashed | ErrorCode::NavigationFailed) && lease.attempts < 2
+            };
+            *held = match visit {
+                Err(error) if error.code == ErrorCode::DatabaseUnavailable || self.runs.is_draining() => {
+                    return Err(error);
+                }
+                Ok(Visit::Done { scraped, error, links }) => {
+                    self.store(lease, *scraped, error, &links, goes_on).await?
+                }
+                Err(error) if !may_pass(&error) => {
+                    self.store(lease, Scraped::default(), Some(error), &[], goes_on).await?
+                }
+                other => {
+                    store.release_page(&id, &lease.url, !matches!(other, Ok(Visit::NotNow))).await?;
+                    if goes_on { self.runs.lease_page(&id).await?.map(|(_, lease)| lease) } else { None }
+                }
+            };
+            if held.is_none() && goes_on && !self.crawl.status.is_final() {
+                *held = self.lease_soon().await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Runs {
+    async fn lease_page(&self, id: &CrawlId) -> Result<Option<(Crawl, Lease)>> {
+        let mut locked = self.store.lock_crawl(id).await?;
+        let Some(lease) = locked.lease(&self.node.id(), LONGEST_PAGE * 2).await? else { return Ok(None) };
+        Ok(Some((locked.commit().await?, lease)))
+    }
+
+    async fn crawl_in(&self, slot: Slot, crawl: Crawl, held: &mut Option<Lease>) -> Result<()> {
+        let mut request: CrawlRequest = serde_json::from_value(crawl.request.clone())?;
+        if let Some(sealed) = &crawl.sealed {
+            (request.session.proxy, request.session.headers) =
+                self.sessions.vaults.open(crawl.project_id.as_str(), sealed)?;
+        }
+        let OneShot(session) = &OneShot(self.sessions.open_in(slot, &crawl.project_id, request.session.clone()).await?);
+        let (_in_use, _turn) = (session.in_use(), session.take_turn().await);
+        if !request.scrape.wants(Format::Screenshot) && !request.scrape.wants(Format::Images) {
+            session.page.interceptor.skip_media().await?;
+        }
+        let scope = request.crawl.scope(&request.crawl.starts(request.scrape.url.as_ref())?)?;
+        let (site, extractor) = (site_files(session, &request.crawl)?, self.extractor(&request.scrape)?);
+        Crawler { runs: self, crawl, request, session, scope, site, extractor, learned: None }.work(held).await
+    }
+
+    /// An error that no other attempt would be spared, such as a profile that is gone, ends the crawl.
+    async fn crawl_with(&self, slot: Slot, crawl: Crawl, lease: Lease) -> Result<()> {
+        let (id, mut held) = (crawl.id.clone(), Some(lease));
+        let ending = self.crawl_in(slot, crawl, &mut held).await;
+        let is_lasting = |error: &Error| error.code != ErrorCode::DatabaseUnavailable && !self.is_draining();
+        let error = ending.err().filter(is_lasting);
+        if let Some(lease) = &held {
+            crate::store::patiently(|| self.store.release_page(&id, &lease.url, error.is_some())).await?;
+        }
+        if let Some(error) = error.filter(|_| held.is_some_and(|lease| lease.attempts > 1)) {
+            let mut locked = self.store.lock_crawl(&id).await?;
+            if !locked.row.status.is_final() {
+                locked.finish(RunStatus::Failed, Some(error.into())).await?;
+            }
+            locked.commit().await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn follow_crawls(self: Arc<Self>) {
+        let (mut news, browsers) =
+            (self.wakeups.subscribe(CRAWLS), Arc::new(Mutex::new(HashMap::<CrawlId, i32>::new())));
+        loop {
+            let mut has_begun = false;
+            for (id, concurrency) in self.store.crawls_with_work().await.unwrap_or_default() {
+                // The last browser is left for sessions and runs, unless the node has only one.
+                let has_room = self.sessions.free_slots() > usize::from(self.sessions.capacity() > 1);
+                if has_room
+                    && browsers.lock().unwrap().get(&id).is_none_or(|count| *count < concurrency)
+                    && let Some(slot) = self.sessions.try_slot()
+                    && let Ok(Some((crawl, lease))) = self.lease_page(&id).await
+                {
+                    *browsers.lock().unwrap().entry(id.clone()).or_default() += 1;
+                    let (runs, browsers) = (self.clone(), browsers.clone());
+                    tokio::task::spawn_blocking(move || {
+                        if let Err(error) = Handle::current().block_on(Box::pin(runs.crawl_with(slot, crawl, lease))) {
+                            tracing::info!(crawl = %id, "a browser let go of the crawl: {error}");
+                        }
+                        let mut browsers = browsers.lock().unwrap();
+                        browsers.entry(id).and_modify(|count| *count -= 1);
+                        browsers.retain(|_, count| *count > 0);
+                        runs.wakeups.wake_here(CRAWLS);
+                    });
+                    has_begun = true;
+                }
+            }
+            if !has_begun {
+                news.wait().await;
+            }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+import re
+
+import pytest
+
+from harness import Response
+from harness.documents import docx_of, pdf_of, xlsx_of
+from harness.pages import list_of
+
+
+@pytest.fixture
+def read(errand, site):
+    def read(body, kind="application/pdf", name="file", **options):
+        site[f"/{name}"] = Response(body, headers={"content-type": kind})
+        return errand.post("/v1/scrape", url=f"{site.url}/{name}", **options)
+
+    return read
+
+
+def cells(markdown):
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in markdown.splitlines() if line.startswith("|")]
+
+
+def test_a_pdf_keeps_its_empty_cells_and_its_direction(show, errand, read):
+    rows = (
+        "<tr><td>Rent<td>800.00<td><tr><td>Salary<td><td>2,400.00<tr><td>Power<td>61.20<td><tr><td>Refund<td><td>9.90"
+    )
+    style = (
+        "<style>table{border-collapse:collapse;width:90%}td,th{border:1px solid;padding:6px;text-align:left}</style>"
+    )
+    page = show(
+        f"{style}<p>Quarterly figures rose</p><table><tr><th>Item<th>Debit<th>Credit{rows}</table><p dir=rtl>שלום עולם</p>"
+    )
+    scraped = read(errand.get(page.path + "/pdf"))
+    assert "Quarterly figures rose" in scraped["markdown"] and "שלום עולם" in scraped["markdown"]
+    assert ["Rent", "800.00", ""] in cells(scraped["markdown"]) and ["Salary", "", "2,400.00"] in cells(
+        scraped["markdown"]
+    )
+    assert scraped["missing"] == []
+
+
+def test_a_pdf_gives_its_filled_fields_and_names_a_scanned_page(read):
+    field = b"<</Type/Annot/Subtype/Widget/FT/Tx/T(Surname)/V(Okafor)/Rect[150 690 300 710]/P 3 0 R>>"
+    form = pdf_of(
+        b"BT/F 12 Tf 50 700 Td(Application for a permit)Tj ET",
+        b"",
+        b"/AcroForm<</Fields[6 0 R]>>",
+        b"/Annots[6 0 R]",
+        [field],
+    )
+    assert re.search("Surname.*Okafor", read(form)["markdown"])
+    scan = read(pdf_of(b"600 0 0 800 0 0 cm BI/W 1/H 1/BPC 8/CS/G ID x EI"))
+    assert scan["markdown"] == "" and "page 1" in scan["missing"][0]
+
+
+def test_a_pdf_that_breaks_its_parser_harms_nobody_else(show, errand, site):
+    bystander = show("Still here")
+    site["/loop"] = Response(pdf_of(b"/X Do", b"/X Do"), headers={"content-type": "application/pdf"})
+    answer = errand.call("POST", "/v1/scrape", {"url": f"{site.url}/loop"}).json()
+    assert answer.get("code") == "unreadable_file" or answer["missing"]
+    site["/cut"] = Response(b"%PDF-1.4 and no more", headers={"content-type": "application/pdf"})
+    status, code, detail = errand.refused("POST", "/v1/scrape", {"url": f"{site.url}/cut"})
+    assert (status, code) == (422, "unreadable_file") and "damaged" in detail
+    assert bystander.text == "Still here"
+
+
+def test_a_session_reads_the_file_that_it_opened_or_was_given(show, errand, site):
+    site["/a.pdf"] = Response(
+        pdf_of(b"BT/F 12 Tf 50 700 Td(Minutes of the board)Tj ET"), headers={"content-type": "application/pdf"}
+    )
+    page = show("<p>The page before</p><embed src=/a.pdf type=application/pdf width=400 height=400>")
+    assert "/a.pdf" in page.scrape()["missing"][0]
+    page.must("goto", url=f"{site.url}/a.pdf")
+    assert "Minutes of the board" in page.scrape()["markdown"]
+    file = errand.ok(
+        "POST",
+        f"{page.path}/files",
+        files={"file": ("a.docx", docx_of("Contrat", "Signé à Lyon", [["Lot", "Prix"], ["A|B", ""]]))},
+    )
+    markdown = page.scrape(file_id=file["id"])["markdown"]
+    assert "# Contrat\n\nSigné à Lyon" in markdown and "| A\\|B |  |" in markdown
+
+
+def test_a_workbook_is_extracted_by_its_headers(read):
+    book = xlsx_of("Stock", [["Name", "Count"], ["Bolts", 1200], ["Nuts", 7.5]])
+    scraped = read(
+        book, "application/octet-stream", "a.xlsx", response_format=list_of("rows", name="string", count="number")
+    )
+    assert scraped["output"]["rows"] == [{"name": "Bolts", "count": 1200}, {"name": "Nuts", "count": 7.5}]
+    assert "Stock" in scraped["markdown"] and scraped["usage"]["model_calls"] == 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "encoding"),
+    [
+        ("text/csv; charset=windows-1252", "a.csv", "cp1252"),
+        ("text/csv", "a.csv", "utf-8-sig"),
+        ("text/csv", "a.csv", "utf-16"),
+        ("text/plain", "a.txt", "utf-8"),
+    ],
+)
+def test_text_is_read_in_its_encoding(read, kind, name, encoding):
+    markdown = read("Größe;Preis\r\nM;12,50 €\r\n".encode(encoding), kind, name)["markdown"]
+    assert "Größe" in markdown and "12,50 €" in markdown and (name == "a.txt" or ["M", "12,50 €"] in cells(markdown))

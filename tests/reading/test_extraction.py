@@ -1,0 +1,123 @@
+import re
+
+import pytest
+
+from harness import Model
+from harness.pages import list_of
+
+NUMBERS = {
+    "type": "object",
+    "required": ["rows"],
+    "properties": {"rows": {"type": "array", "items": {"type": "integer"}}},
+}
+ORDERS = list_of("rows", number="integer", due="string", total="number")
+ORDERS["properties"]["rows"]["items"]["properties"]["due"]["format"] = "date"
+ROW = "({cells}) => ({number: +cells.Nr, due: cells.Fällig.split('.').reverse().join('-'), total: +cells.Betrag.replace('.', '').replace(',', '.')})"
+WANTED = [{"number": n, "due": f"2025-03-{n % 28 + 1:02}", "total": 1000.5 + n} for n in range(1, 501)]
+
+
+def orders(site, headers="<th>Nr<th>Fällig<th>Betrag", spoiled=0):
+    rows = "".join(
+        f"<tr><td>{n}<td>{'offen' if n == spoiled else f'{n % 28 + 1:02}.03.2025'}<td>1.{n:03},50"
+        for n in range(1, 501)
+    )
+    return site.page(f"<html lang=de><h1>Aufträge</h1><table><tr>{headers}{rows}</table>")
+
+
+def test_a_long_list_is_read_by_code_from_a_sample(errand, site, model):
+    model.play({"row": ROW})
+    scraped = errand.post("/v1/scrape", url=orders(site), response_format=ORDERS)
+    assert scraped["output"]["rows"] == WANTED and scraped["verified"]
+    assert scraped["usage"]["model_calls"] == 1 and len(model.prompts[0]) < 8000
+
+
+def test_wrong_code_is_told_the_difference(errand, site, model):
+    model.play({"row": ROW.replace("+cells.Betrag", "1 + +cells.Betrag")}, {"row": ROW})
+    assert errand.post("/v1/scrape", url=orders(site), response_format=ORDERS)["output"]["rows"] == WANTED
+    assert "/total" in model.prompts[1]
+
+
+def test_a_bad_row_is_reported_and_the_others_stay(errand, site, model):
+    model.play({"row": ROW})
+    scraped = errand.post("/v1/scrape", url=orders(site, spoiled=400), response_format=ORDERS)
+    assert scraped["output"]["rows"] == WANTED[:399] + WANTED[400:] and not scraped["verified"]
+    assert (
+        len(scraped["missing"]) == 1 and "record 400" in scraped["missing"][0] and scraped["usage"]["model_calls"] == 2
+    )
+
+
+def test_the_first_ten_are_ten(errand, site, model):
+    model.play({"row": f"(record, index) => index < 10 ? ({ROW})(record) : null"})
+    scraped = errand.post("/v1/scrape", url=orders(site), response_format=ORDERS, instructions="The first 10 orders")
+    assert scraped["output"]["rows"] == WANTED[:10]
+
+
+def test_headers_that_fit_the_schema_need_no_model(errand, site):
+    scraped = errand.post("/v1/scrape", url=orders(site, "<th>Number<th>Due<th>Total"), response_format=ORDERS)
+    assert scraped["output"]["rows"] == WANTED and scraped["verified"] and scraped["usage"]["model_calls"] == 0
+
+
+def test_each_piece_has_its_heading_and_header_and_no_row_is_dropped(errand, site, model):
+    def extract(prompt):
+        rows = [int(row) for row in re.findall(r"^\| (\d+) \|", prompt, re.M)]
+        has_context = "## Depot" in prompt and "| Id | Name |" in prompt
+        return (
+            Model.completion('{"output": {"rows": [1, 2', "length")
+            if len(rows) > 250
+            else {"output": {"rows": rows * has_context}}
+        )
+
+    model.play(extract)
+    rows = "".join(f"<tr><td>{n}<td>A product with a long name" for n in range(1500))
+    scraped = errand.post(
+        "/v1/scrape", url=site.page(f"<h2>Depot</h2><table><tr><th>Id<th>Name{rows}</table>"), response_format=NUMBERS
+    )
+    assert scraped["output"] == {"rows": list(range(1500))} and scraped["unverified"] == []
+
+
+def test_no_card_is_cut_in_half(errand, site, model):
+    model.play(
+        lambda prompt: {"output": {"rows": [int(n) for n in re.findall(r"Lamp (\d+)\s+[\w ]+\s+Code \1\b", prompt)]}}
+    )
+    cards = "".join(f"<div class=card><p>Lamp {n}<p>{'bright and warm ' * 9}<p>Code {n}</div>" for n in range(200))
+    assert errand.post("/v1/scrape", url=site.page(cards), response_format=NUMBERS)["output"] == {
+        "rows": list(range(200))
+    }
+
+
+def test_extraction_is_validated_and_checked(show, errand, model):
+    page = show("<p>Row 7</p>")
+    model.play({"output": {"rows": ["seven"]}}, {"output": {"rows": [7, 8]}})
+    assert page.scrape(response_format=NUMBERS)["unverified"] == ["/rows/1"] and "/rows/0" in model.prompts[1]
+    model.play({"output": {}})
+    assert errand.refused("POST", f"{page.path}/scrape", {"response_format": NUMBERS})[1] == "invalid_output"
+
+
+@pytest.mark.parametrize("schema", [{"price": "boolean"}, {"_def": {"typeName": "ZodObject"}}])
+def test_a_schema_that_checks_nothing_is_refused(errand, site, schema):
+    assert "checks nothing" in errand.refused("POST", "/v1/scrape", {"url": site.url, "response_format": schema})[2]
+
+
+def test_a_local_time_and_an_address_with_accents_are_valid(show, model):
+    output = {"at": "2024-04-03T10:30:00", "link": "https://example.test/größe"}
+    model.play({"output": output})
+    fields = {"at": {"type": "string", "format": "date-time"}, "link": {"type": "string", "format": "uri"}}
+    assert (
+        show(f"<p>{output['at']}<p>{output['link']}").scrape(response_format={"type": "object", "properties": fields})[
+            "output"
+        ]
+        == output
+    )
+
+
+def test_a_single_value_is_chosen_among_all_the_pieces(errand, model, site):
+    def extract(prompt):
+        found = re.findall(r"Item(\d+) costs (\d+)", prompt) or re.findall(r'"Item(\d+)","price":(\d+)', prompt)
+        number, price = min(found, key=lambda item: int(item[1]))
+        names = [f"Item{item}" for item in re.findall(r"Item(\d+) costs", prompt)]
+        return {"output": {"cheapest": {"name": f"Item{number}", "price": int(price)}, "names": names}}
+
+    model.play(extract)
+    url = site.page("".join(f"<p>Item{number} costs {abs(number - 900) + 5}" for number in range(1500)))
+    output = errand.post("/v1/scrape", url=url, instructions="The cheapest, and all names")["output"]
+    assert output["cheapest"] == {"name": "Item900", "price": 5} and len(output["names"]) == 1500
