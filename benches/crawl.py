@@ -70,7 +70,12 @@ def by_crawl4ai(urls: list[str], wait_for: str) -> str:
         wait_for,
     ]
     with tempfile.TemporaryDirectory() as home:
-        env = {"PATH": os.environ["PATH"], "HOME": home, "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+        env = {
+            "PATH": os.environ["PATH"],
+            "HOME": home,
+            "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+            "CRAWL4AI_NO_CLOUD_NOTICE": "1",
+        }
         with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer:
             return with_peak(
                 psutil.Process(peer.pid), lambda: json.loads(peer.communicate(json.dumps(urls))[0].splitlines()[-1])

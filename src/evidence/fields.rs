@@ -170,7 +170,7 @@ impl Fields<'_> {
             .zip(&shares)
             .map(|(leaves, (found, all, _))| self.custom_of(leaves, found * 2 > *all))
             .collect();
-        let order = usual_order(&table.rows, &hits, &customs);
+        let order = usual_order(&table.rows, &hits, &customs, |hit| slot_of(index, index.cell_at(hit.at), self.layout));
         for ((row, home), hits) in table.rows.iter_mut().zip(homes).zip(hits) {
             match home {
                 Some(home) => self.check_row(row, home, hits, &customs, &order, findings),
@@ -298,7 +298,12 @@ enum Relation {
 type Order = HashMap<(usize, usize), Relation>;
 
 /// How the fields that share a column, or have none, usually lie to each other.
-fn usual_order(rows: &[Row], hits: &[Vec<Vec<Hit>>], customs: &[Custom]) -> Order {
+fn usual_order(
+    rows: &[Row],
+    hits: &[Vec<Vec<Hit>>],
+    customs: &[Custom],
+    slot_at: impl Fn(Hit) -> Option<u64>,
+) -> Order {
     let mut counts: HashMap<(usize, usize), [usize; 4]> = HashMap::new();
     for (row, hits) in rows.iter().zip(hits).take(200) {
         let leaves =
@@ -306,7 +311,13 @@ fn usual_order(rows: &[Row], hits: &[Vec<Vec<Hit>>], customs: &[Custom]) -> Orde
         for ((one, own), (other, others)) in leaves().flat_map(|one| leaves().map(move |other| (one, other))) {
             let [first, second] = [one, other].map(|leaf| &customs[leaf.field]);
             if one.field != other.field && first.slot == second.slot && first.is_in_record && second.is_in_record {
-                let pairs = || own.iter().flat_map(|hit| others.iter().map(move |other| (*hit, *other)));
+                // Another column may say the same.
+                let in_slot = |hit: &&Hit| first.slot.flatten().is_none_or(|slot| slot_at(**hit) == Some(slot));
+                let pairs = || {
+                    own.iter()
+                        .filter(in_slot)
+                        .flat_map(|hit| others.iter().filter(in_slot).map(move |other| (*hit, *other)))
+                };
                 let before = pairs().any(|(hit, other)| hit.words().end <= other.at);
                 let after = pairs().any(|(hit, other)| other.words().end <= hit.at);
                 let count = counts.entry((one.field, other.field)).or_default();

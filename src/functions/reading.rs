@@ -73,7 +73,7 @@ impl Reading {
         for _ in 0..MOST_PAGES {
             not_an_error_page(agent)?;
             if step.scroll {
-                none_failed(&agent.page().actor.load_rows(rules, MOST_SCROLLS).await.map_err(astray)?)?;
+                none_failed(&agent.page().actor.load_rows(rules, MOST_SCROLLS, true).await.map_err(astray)?)?;
             }
             let read = if rules.is_empty() { self.keep_page(agent).await? } else { self.apply(rules, agent).await? };
             if last_read.as_ref() == Some(&read) {

@@ -79,7 +79,7 @@ impl Opened {
 pub async fn complete(page: &Page, scrolls: bool, since: Instant) -> Result<Vec<String>> {
     let (state, mut missing) = (page.observer.state().await?, Vec::new());
     if scrolls && state.scrolls && state.has_scripts && !state.has_virtual_rows {
-        match page.actor.load_rows(&[], MOST_SCROLLS).await {
+        match page.actor.load_rows(&[], MOST_SCROLLS, false).await {
             Err(error) if error.code == ErrorCode::BrowserCrashed => return Err(error),
             Err(error) => missing.push(error.message),
             Ok(failed) => missing.extend(

@@ -272,6 +272,11 @@ ORDINARY_PAGES = {
         BILL,
         BILL[1:],
     ),
+    "two columns that say the same": (
+        table([["A", "B"], ["GET", "GET"], ["PUT", "PUT"], ["HEAD", "HEAD"]]),
+        rows_named(["GET", "GET"], ["PUT", "PUT"], ["HEAD", "HEAD"]),
+        rows_named(["GET", "GET"], ["PUT", "HEAD"], ["HEAD", "PUT"]),
+    ),
     "a sign behind": ("<p>Sum: 120,00-</p><dl><dt>Rest<dd>80,00-</dl>", {"rest": -80}, {"rest": 80}),
     "a longer code": ("<p>Nr.: KT-200-B", {"code": "KT-200-B"}, {"code": "KT-200"}),
     "a value left out": ("<dl><dt>Fax<dd>—<dt>Sum<dd>12,50</dl>", {"fax": None, "sum": 12.5}, {"sum": None}),

@@ -92,9 +92,13 @@ LAZY = """<ul id=list></ul><div id=end>.</div><script>new IntersectionObserver(a
             "Arrivé",
         ),
         (LAZY, "Item 99"),
+        (
+            "<p style='height:2000px'><script>onscroll = () => (onscroll = null, setTimeout(() => document.body.insertAdjacentHTML('beforeend', '<p>Arrivé'), 1200))</script>",
+            "Arrivé",
+        ),
         ("<img alt=Lamp width=90 height=90 src='data:image/gif;base64,R0lGOD' data-src=/lamp.jpg>", "/lamp.jpg"),
     ],
-    ids=["request", "refresh", "busy", "scrolling", "image"],
+    ids=["request", "refresh", "busy", "scrolling", "scrolling and a timer", "image"],
 )
 def test_what_is_still_coming_is_waited_for(errand, site, page, wanted):
     site["/slow"] = lambda _: time.sleep(1.5) or "Arrivé"

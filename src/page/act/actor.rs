@@ -108,10 +108,17 @@ impl Actor {
     }
 
     /// Scrolls past the end of the list that `rules` read, for as long as that loads more rows. Returns the requests
-    /// that failed meanwhile.
-    pub async fn load_rows(&self, rules: &[Written<Rule>], most_scrolls: usize) -> Result<Vec<FailedRequest>> {
-        let (engine, mut next) =
-            (&*self.engine, Some(json!({"rules": rules, "last": null, "patience": 0, "most": most_scrolls})));
+    /// that failed meanwhile. `is_known` says that the page has been seen to load rows so.
+    pub async fn load_rows(
+        &self,
+        rules: &[Written<Rule>],
+        most_scrolls: usize,
+        is_known: bool,
+    ) -> Result<Vec<FailedRequest>> {
+        let (engine, mut next) = (
+            &*self.engine,
+            Some(json!({"rules": rules, "last": null, "patience": 0, "most": most_scrolls, "is_known": is_known})),
+        );
         while let Some(options) = next {
             let turn = async {
                 let mut watch = self.watch_document(engine.main_frame()?, None, Deed::Points).await?;

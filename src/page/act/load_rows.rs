@@ -12,7 +12,9 @@ pub async fn scroll_for_rows(engine: &Engine, watch: &mut Watch<'_>, mut options
     let Some(reached) = engine.call::<Option<Value>>(&watch.frame, "scrollForRows", &options).await? else {
         return Ok(None);
     };
-    let reacted = watch.settle(false).await? || engine.call(&watch.frame, "expectsMore", ()).await?;
+    // On a page that is not known to load rows, a change may be only a header that follows the scroll.
+    let reacted = watch.settle(false).await? && options["is_known"] == true
+        || engine.call(&watch.frame, "expectsMore", ()).await?;
     if let Some(request) = watch.pending().first().filter(|_| reacted) {
         return Err(Error::conflict(ErrorCode::RuleFailed, format!("{request} did not end")));
     }
