@@ -22,7 +22,14 @@ REPLY = {
     "plan": None,
     "memory": None,
     "actions": [
-        {"type": "done", "success": True, "answer": "a", "output": {"ticket": 7, "note": None}, "evidence": None}
+        {
+            "type": "done",
+            "success": True,
+            "answer": "a",
+            "output": {"ticket": 7, "note": None},
+            "evidence": None,
+            "labels": None,
+        }
     ],
 }
 NAMES = ["openai", "anthropic", "gemini", "together", "openrouter", "ollama"]

@@ -90,10 +90,11 @@ def test_text_that_nobody_could_see_stays_out(show):
     page = show(
         "<p>Shown</p><input type=password aria-label=Word value=SECRET>"
         + "".join(f'<p style="{style}">SECRET {style}</p>' for style in hidden)
-        + "<details><summary>More</summary>SECRET</details>"
+        + "<details><summary>More</summary>FOLDED</details>"
     )
     for text in [str(page.observe()), page.scrape()["markdown"]]:
         assert "Shown" in text and "SECRET" not in text
+    assert "FOLDED" not in page.text
 
 
 def test_tables_headings_links_and_plain_click_handlers(show, site):

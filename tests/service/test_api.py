@@ -34,6 +34,7 @@ def test_every_route_needs_a_key(errand):
                 id=f"{ids.get(path.split('/')[2:3] and path.split('/')[2] or '')}_{'0' * 32}",
                 file_id="f",
                 batch_id="b",
+                version=1,
                 item_id="i",
                 number=1,
             )
