@@ -171,7 +171,8 @@ export async function aim({ ref, enabled, attempt }) {
     scrolled = true;
   }
   const rect = element.getBoundingClientRect();
-  if (scrolled || !sameRect(entry.rect, rect)) {
+  // An animation that has only just begun has moved nothing yet.
+  if (scrolled || !sameRect(entry.rect, rect) || element.getAnimations().length) {
     await nextFrame();
     await nextFrame();
     entry.rect = undefined;

@@ -682,15 +682,15 @@ hit;const message=`${inWords(element)} is covered by ${inWords(layer===document.
 `${inWords(element)} is not visible`,true);if(enabled&&isDisabled(element))throw new Refusal("disabled",`${inWords(element)} is disabled`,true);return{element,surface}}
 async function aim({ref,enabled,attempt:attempt2}){let{element,surface}=operable(ref,enabled);const entry=entries.get(ref);let scrolled=window!==top&&attempt2>0;
 const places=["center","end","start"];if(scrolled)bringTo(surface,places[(attempt2-1)%3]);for(const block of places){if(reachablePoint(element,surface))break;bringTo(
-surface,block,"center");scrolled=true}const rect=element.getBoundingClientRect();if(scrolled||!sameRect(entry.rect,rect)){await nextFrame();await nextFrame();entry.
-rect=void 0;({element,surface}=operable(ref,enabled));if(!sameRect(rect,element.getBoundingClientRect()))throw new Refusal("not_stable",`${inWords(element)} kee\
-ps moving`,true);entry.rect=rect}const labels=element instanceof HTMLInputElement?[...element.labels??[]].filter(isVisible):[];const point=[surface,...labels].map(
-place=>reachablePoint(element,place)).find(Boolean);if(point)return{...point,scrolled};const[middle]=pointsIn(boxesOf(surface));const hit=middle&&elementAt(middle.
-x,middle.y);if(!hit)throw new Refusal("not_visible",`${inWords(element)} cannot be scrolled into view`,true);if(isWithin(element,hit)&&!frontDialog())throw new Refusal(
-"covered",`${inWords(element)} does not take the pointer`,true);throw covered2(hit,element)}function throughFrame({handle,x,y}){const frame=handles[handle]?.deref();
-if(!frame?.isConnected)throw new Refusal("stale_ref","the element's frame is no longer on the page");const origin=frameOrigin(frame);const point={x:origin.x+x*origin.
-scale,y:origin.y+y*origin.scale};const hit=elementAt(point.x,point.y);if(!hit)throw new Refusal("not_visible","the element's frame cannot be scrolled into view",
-true);if(hit!==frame)throw covered2(hit,frame);return point}var choosing={control:document.createElement("i"),option:null,shownBefore:new Set,popupsBefore:new Set,linesBefore:[],chosenBefore:[],several:false,searched:void 0,
+surface,block,"center");scrolled=true}const rect=element.getBoundingClientRect();if(scrolled||!sameRect(entry.rect,rect)||element.getAnimations().length){await nextFrame();
+await nextFrame();entry.rect=void 0;({element,surface}=operable(ref,enabled));if(!sameRect(rect,element.getBoundingClientRect()))throw new Refusal("not_stable",
+`${inWords(element)} keeps moving`,true);entry.rect=rect}const labels=element instanceof HTMLInputElement?[...element.labels??[]].filter(isVisible):[];const point=[
+surface,...labels].map(place=>reachablePoint(element,place)).find(Boolean);if(point)return{...point,scrolled};const[middle]=pointsIn(boxesOf(surface));const hit=middle&&
+elementAt(middle.x,middle.y);if(!hit)throw new Refusal("not_visible",`${inWords(element)} cannot be scrolled into view`,true);if(isWithin(element,hit)&&!frontDialog())
+throw new Refusal("covered",`${inWords(element)} does not take the pointer`,true);throw covered2(hit,element)}function throughFrame({handle,x,y}){const frame=handles[handle]?.
+deref();if(!frame?.isConnected)throw new Refusal("stale_ref","the element's frame is no longer on the page");const origin=frameOrigin(frame);const point={x:origin.
+x+x*origin.scale,y:origin.y+y*origin.scale};const hit=elementAt(point.x,point.y);if(!hit)throw new Refusal("not_visible","the element's frame cannot be scrolled\
+ into view",true);if(hit!==frame)throw covered2(hit,frame);return point}var choosing={control:document.createElement("i"),option:null,shownBefore:new Set,popupsBefore:new Set,linesBefore:[],chosenBefore:[],several:false,searched:void 0,
 marks:0,marked:[],titles:[],title:"",labels:[],successor:()=>void 0};function successorOf(control){const[place,rect,then]=[ancestorsOf(control),rectOf(control),
 fingerprintOf(control,"","")];const isInRecord=contextOf(control,"").record!==void 0;const isSame=other=>{const context=contextOf(other,"");return!changeOfFingerprint(
 then,comparable(then,fingerprintOf(other,"","",context),other,context))};return()=>{const others=place.find(parent=>parent.isConnected)?.querySelectorAll(CSS.escape(
