@@ -177,7 +177,8 @@ fn page_blocks(observation: &Value) -> Vec<ContentBlock> {
 
 /// What is known of the page, and then `most` characters of its output or Markdown.
 fn scraped_blocks(scraped: &Value, start: usize, most: usize) -> Vec<ContentBlock> {
-    let (mut facts, output) = (pick(scraped, "url title status error missing verified checks"), &scraped["output"]);
+    let (mut facts, output) =
+        (pick(scraped, "url title status error missing verified checks unverified"), &scraped["output"]);
     let whole =
         if output.is_null() { scraped["markdown"].as_str().unwrap_or_default().into() } else { output.to_string() };
     let mut rest = whole.chars().skip(start);

@@ -47,6 +47,7 @@ def test_the_official_client(errand, model, site, private_site, transport):
             long = {"url": site.page("<p>" + "word " * 9000 + "end", "/long")}
             facts, part = (await client.call_tool("scrape", long)).content
             rest = await client.call_tool("scrape", long | {"start": json.loads(facts.text)["next_start"]})
+            assert json.loads(facts.text)["unverified"] == []
             assert len(part.text) == 40_000 and part.text + rest.content[1].text == "word " * 9000 + "end"
             assert url in (await client.call_tool("map_site", {"url": url})).structured_content["urls"]
             facts, _, part = (await client.call_tool("crawl", long)).content
