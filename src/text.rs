@@ -64,6 +64,11 @@ pub fn csv_reader(text: &str, has_headers: bool) -> csv::Reader<&[u8]> {
     reader.delimiter(separator.unwrap_or(b',')).flexible(true).has_headers(has_headers).from_reader(text.as_bytes())
 }
 
+/// A column's or a field's name, so that "Due date" and `due_date` are the same.
+pub fn bare_name(name: &str) -> String {
+    name.to_lowercase().replace(|sign: char| !sign.is_alphanumeric(), "")
+}
+
 #[cfg(test)]
 mod tests {
     use rand::{RngExt, SeedableRng, rngs::StdRng};

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::markdown::RECORD_MARK;
+
 /// What some text has, in characters where it is a length.
 #[derive(Clone, Copy, Default)]
 pub struct Counts {
@@ -127,7 +129,7 @@ impl<'a> Outline<'a> {
     /// Returns the node that the run was in.
     fn end_run(&mut self, run: &mut Block, end: usize) -> usize {
         let (node, text, mut counts) = (run.node, std::mem::take(&mut run.text), std::mem::take(&mut run.counts));
-        if counts.letters > 0.0 && text != "\u{2063}" {
+        if counts.letters > 0.0 && !text.chars().eq([RECORD_MARK]) {
             let plain = counts.letters - counts.linked;
             (counts.blocks, counts.prose) = (1.0, if plain > 70.0 { plain } else { 0.0 });
             self.blocks.push(Block { node, bytes: run.bytes.start..end, text, counts });

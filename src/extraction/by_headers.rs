@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use super::records::Records;
 use crate::evidence::dates_in;
 use crate::numbers::{in_ascii_digits, readings};
+use crate::text::bare_name;
 use crate::types::Locale;
 
 fn is_a(schema: &Value, kind: &str) -> bool {
@@ -46,13 +47,15 @@ pub fn rows_by_headers(
     locale: &Locale,
     fits: impl Fn(&Value) -> bool,
 ) -> Option<Vec<Value>> {
-    let bare = |name: &str| name.to_lowercase().replace(|sign: char| !sign.is_alphanumeric(), "");
-    let column_of =
-        |field: &str| match records.columns.iter().filter(|column| bare(column) == bare(field)).collect::<Vec<_>>()[..]
-        {
-            [only] => Some(only),
-            _ => None,
-        };
+    let column_of = |field: &str| match records
+        .columns
+        .iter()
+        .filter(|column| bare_name(column) == bare_name(field))
+        .collect::<Vec<_>>()[..]
+    {
+        [only] => Some(only),
+        _ => None,
+    };
     let fields = item["properties"].as_object().filter(|fields| !fields.is_empty())?;
     let columns: Vec<&String> = fields.keys().map(|field| column_of(field)).collect::<Option<_>>()?;
     let row = |record: &Value| {

@@ -6,12 +6,14 @@ use serde_json::Value;
 use super::inputs::GivenInputs;
 use super::program::Program;
 use crate::error::{Error, Result};
+use crate::text::bare_name;
 
-/// A column is named as people write it: "Due date" is `due_date`.
 fn input_named<'a>(header: &str, program: &'a Program) -> Option<&'a String> {
-    let bare = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
     let mut names = program.parameters.keys();
-    names.clone().find(|name| *name == header.trim()).or_else(|| names.find(|name| bare(name) == bare(header)))
+    names
+        .clone()
+        .find(|name| *name == header.trim())
+        .or_else(|| names.find(|name| bare_name(name) == bare_name(header)))
 }
 
 fn from_csv(text: &str, program: &Program) -> Result<Vec<GivenInputs>> {
