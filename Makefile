@@ -6,7 +6,7 @@ NOTTE := .cache/notte-1.9.7/installed .cache/notte-1.10.0/installed
 JAVASCRIPT := '**/*.{js,jsx,mjs,ts,mts}'
 RELEASE := target/release/errand
 
-.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-bulk bench-content train-content bench-crawl bench-functions bench-tasks bench-verified bench-writes bench-faults bench-scale bench-breakdown release debug tools
+.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-bulk bench-content train-content bench-crawl bench-functions bench-tasks bench-verified bench-writes bench-faults bench-abuses bench-storage bench-scale bench-breakdown release debug tools
 
 demo: release
 	python3 scripts/demo.py $(RELEASE)
@@ -14,7 +14,7 @@ demo: release
 serve: release
 	$(RELEASE) serve
 
-test: lint $(NOTTE)
+test: lint $(NOTTE) .cache/minio/installed
 	cargo test --locked --lib
 	node --test --test-reporter=dot tests/injected
 	$(TOOLS)/pytest -q -n 4 --dist worksteal
@@ -70,7 +70,11 @@ bench-functions: .cache/gitea/installed .cache/wagtail/installed
 
 bench-writes: .cache/gitea/installed .cache/wagtail/installed .cache/dagster/installed
 
-bench-bulk bench-crawl bench-functions bench-writes bench-faults bench-scale bench-breakdown: bench-%: release tools
+bench-storage: .cache/gitea/installed .cache/wagtail/installed .cache/manuals/installed
+
+bench-faults: bench-abuses
+
+bench-bulk bench-crawl bench-functions bench-writes bench-faults bench-abuses bench-storage bench-scale bench-breakdown: bench-%: release tools
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/$*.py
 
 # It makes up URLs, so it runs in a network namespace that has only loopback. That needs root.
@@ -79,7 +83,6 @@ bench-fuzz: release tools
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests unshare --net sh -c 'ip link set lo up && $(TOOLS)/python benches/fuzz.py'
 
 check-chart: tools
-	$(TOOLS)/$(PIP) py-rattler
 	$(TOOLS)/python scripts/conda_install.py .cache/kubernetes kubernetes-helm kubernetes-server kubernetes-client etcd
 	PATH="$(CURDIR)/.cache/kubernetes/bin:$$PATH" scripts/check-chart
 
@@ -105,8 +108,10 @@ node_modules/installed: package-lock.json
 .cache/miniwob/installed: | .cache/venv/installed
 	$(TOOLS)/$(PIP) --no-deps --target $(@D) miniwob==1.1.0 && touch $@
 
+.cache/minio/installed: | .cache/venv/installed
+	$(TOOLS)/python scripts/conda_install.py $(@D) minio-server && touch $@
+
 .cache/gitea/installed: | .cache/venv/installed
-	$(TOOLS)/$(PIP) py-rattler
 	$(TOOLS)/python scripts/conda_install.py $(@D) gitea=1.25.5 && touch $@
 
 .cache/manuals/installed:

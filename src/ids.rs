@@ -48,6 +48,7 @@ macro_rules! ids {
 
 ids! {
     BatchId "bat",
+    BlobId "blob",
     CrawlId "crl",
     DeliveryId "msg",
     FileId "file",

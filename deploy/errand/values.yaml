@@ -19,9 +19,10 @@ resources:
   requests: { cpu: "1", memory: 2Gi }
   limits: { memory: 4Gi }
 
-# Chromium's sandbox needs user namespaces, which RuntimeDefault forbids. To filter system calls as well, put
-# docker/seccomp.json on the nodes and use { type: Localhost, localhostProfile: errand.json }.
-seccompProfile: { type: Unconfined }
+# Chromium's sandbox needs user namespaces, which the RuntimeDefault profile forbids. With none set, the pod passes the
+# baseline Pod Security Standard, and most nodes filter no system calls. For the restricted standard, or on nodes with
+# seccompDefault, put docker/seccomp.json on the nodes and use { type: Localhost, localhostProfile: errand.json }.
+seccompProfile: {}
 
 # Needs errand_queue_depth as an external metric, for example from prometheus-adapter with max() over the pods.
 autoscaling:

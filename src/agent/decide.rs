@@ -94,8 +94,9 @@ async fn ask(runner: &mut Runner<'_>, model: &Model, mut prompt: Prompt, turn: &
     let (page, with_picture) = (runner.executor.page, needs_picture(runner) && model.may_see());
     if with_picture {
         turn.jpeg = page.screenshot(false).await.ok();
-        let (jpeg, elements) = (turn.jpeg.clone(), runner.executor.observation().elements.clone());
-        prompt.jpeg = tokio::task::spawn_blocking(move || draw_refs(&jpeg?, &elements).ok()).await?;
+        if let Some(jpeg) = turn.jpeg.clone() {
+            prompt.jpeg = draw_refs(jpeg, runner.executor.observation().elements.clone()).await.ok();
+        }
     }
     let asking = async {
         let started = clock::now();

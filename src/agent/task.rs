@@ -3,7 +3,8 @@
 use crate::error::Result;
 use crate::evidence::Expect;
 use crate::model::Model;
-use crate::types::{Approval, File, OutputSchema, Tool};
+use crate::schema::OutputSchema;
+use crate::types::{Approval, File, Tool};
 
 pub struct Task {
     pub words: String,

@@ -2,14 +2,13 @@
 
 use std::str::FromStr;
 
-use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
-use axum::http::StatusCode;
 use axum::http::request::Parts;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use super::spool::{SMALL_BODY, read_body};
 use crate::error::{Error, ErrorCode, Kind, Result, check_range};
 use crate::jobs::Origin;
 use crate::json::convert;
@@ -19,26 +18,14 @@ use crate::types::LARGEST_FILE;
 pub const LARGEST_JSON: usize = 2 << 20;
 pub const LARGEST_UPLOAD: usize = LARGEST_FILE + (1 << 20);
 
-pub fn unreadable_body(status: StatusCode, why: String) -> Error {
-    match status {
-        StatusCode::PAYLOAD_TOO_LARGE => {
-            Error::new(Kind::TooLarge, ErrorCode::TooLarge, "a body may have 2 MiB, or 100 MiB for a file or a profile")
-        }
-        _ => Error::invalid(why),
-    }
-}
-
 /// A body of UTF-8 text.
 pub struct Text(pub String);
 
 impl<S: Send + Sync> FromRequest<S> for Text {
     type Rejection = Error;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self> {
-        let bytes = Bytes::from_request(request, state)
-            .await
-            .map_err(|refusal| unreadable_body(refusal.status(), refusal.body_text()))?;
-        String::from_utf8(bytes.into()).map(Self).map_err(|_| Error::invalid("the body is not UTF-8"))
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        String::from_utf8(read_body(request).await?).map(Self).map_err(|_| Error::invalid("the body is not UTF-8"))
     }
 }
 
@@ -47,6 +34,10 @@ pub struct Body<T>(pub T);
 
 impl<T: DeserializeOwned> Body<T> {
     pub fn parse(text: &str) -> Result<Self> {
+        if text.len() as u64 > SMALL_BODY { tokio::task::block_in_place(|| Self::read(text)) } else { Self::read(text) }
+    }
+
+    fn read(text: &str) -> Result<Self> {
         let value: serde_json::Value = crate::json::parse(if text.trim().is_empty() { "{}" } else { text })?;
         if !value.is_object() {
             return Err(Error::invalid("the body must be a JSON object"));

@@ -9,8 +9,9 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use hyper::upgrade::OnUpgrade;
 
-use super::extract::{LARGEST_JSON, unreadable_body};
+use super::extract::LARGEST_JSON;
 use super::services::App;
+use super::spool::broken_body;
 use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::ids::SessionId;
 
@@ -46,8 +47,7 @@ pub async fn to_right_node(
         return Ok(next.run(request).await);
     }
     let (mut parts, body) = request.into_parts();
-    let too_large = |_| unreadable_body(StatusCode::PAYLOAD_TOO_LARGE, String::new());
-    let body = axum::body::to_bytes(body, LARGEST_JSON).await.map_err(too_large)?;
+    let body = axum::body::to_bytes(body, LARGEST_JSON).await.map_err(broken_body)?;
     for node in app.store.nodes_with_room(&app.node.id()).await? {
         let response = tokio::select! {
             response = send(&app, format!("{node}{uri}"), &mut parts, Some(body.clone().into())) => response.ok(),

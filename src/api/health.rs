@@ -8,7 +8,7 @@ use utoipa_axum::routes;
 
 use super::auth::Caller;
 use super::services::App;
-use crate::error::{Error, ErrorCode, Kind, Result};
+use crate::error::{Error, ErrorCode, Kind, Result, disk};
 use crate::metrics::METRICS;
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -27,6 +27,7 @@ async fn readiness(State(app): State<App>) -> Result<&'static str> {
     if app.runs.is_draining() {
         return Err(Error::new(Kind::Unavailable, ErrorCode::ShuttingDown, "this node is shutting down"));
     }
+    disk::check()?;
     app.store.ping().await.map(|()| "ready")
 }
 

@@ -1,18 +1,57 @@
 //! `Idempotency-Key`: a POST that is sent again gets its first answer, and does nothing twice.
 
-use axum::body::{Body, to_bytes};
+use std::io::Seek;
+
+use aho_corasick::AhoCorasick;
+use axum::body::{Body, HttpBody, to_bytes};
 use axum::extract::{FromRequestParts, Request, State};
 use axum::http::{Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use futures::TryStreamExt;
+use sha2::{Digest, Sha256};
+use tokio_util::io::ReaderStream;
 
 use super::auth::{Credential, Guest, header_text};
-use super::extract::{LARGEST_UPLOAD, unreadable_body};
+use super::extract::LARGEST_UPLOAD;
 use super::services::App;
+use super::spool::{SMALL_BODY, Share, broken_body, to_disk};
 use crate::error::{Error, ErrorCode, Result, check_range};
 use crate::jobs::Origin;
 use crate::store::patiently;
 use crate::vault::{Cipher, SecretKey};
+
+struct Hashing(Sha256);
+
+impl std::io::Write for Hashing {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+/// The body again, and its hash without any `boundary`.
+async fn fingerprint(body: Body, boundary: Option<&str>, hash: Sha256) -> Result<(Body, Vec<u8>)> {
+    let marks = AhoCorasick::new(boundary.filter(|mark| !mark.is_empty())).map_err(Error::internal)?;
+    let digest = |source: &mut dyn std::io::Read| {
+        let mut hashing = Hashing(hash);
+        marks
+            .try_stream_replace_all_with(source, &mut hashing, |_, _, _| Ok(()))
+            .map(|()| hashing.0.finalize().to_vec())
+    };
+    if body.size_hint().upper().is_some_and(|size| size <= SMALL_BODY) {
+        let bytes = to_bytes(body, usize::MAX).await.map_err(broken_body)?;
+        return Ok((bytes.clone().into(), digest(&mut &*bytes)?));
+    }
+    let mut file = to_disk(body.into_data_stream().map_err(broken_body), LARGEST_UPLOAD).await?.into_std().await;
+    let print = tokio::task::block_in_place(|| digest(&mut file))?;
+    file.rewind()?;
+    Ok((Body::from_stream(ReaderStream::with_capacity(tokio::fs::File::from(file), 256 << 10)), print))
+}
 
 pub async fn replay_or_record(State(app): State<App>, request: Request, next: Next) -> Result<Response> {
     // Signing in has no caller yet to keep an answer for.
@@ -24,22 +63,19 @@ pub async fn replay_or_record(State(app): State<App>, request: Request, next: Ne
     let (mut parts, body) = request.into_parts();
     let guest = Guest::from_request_parts(&mut parts, &app).await?;
     check_range("the length of Idempotency-Key", Some(name.len()), 1..=255)?;
-    let body = to_bytes(body, LARGEST_UPLOAD)
-        .await
-        .map_err(|_| unreadable_body(StatusCode::PAYLOAD_TOO_LARGE, String::new()))?;
 
     // Requests can hold passwords and answers can hold keys, so both are hidden behind the caller's credential.
     let (Credential::Bearer(secret) | Credential::Cookie(secret)) = &guest.credential;
-    let derive = |purpose: &str, input: &[u8]| SecretKey::derived(&format!("{purpose}\n{secret}\n{name}"), input);
-    let (key, cipher) = (derive("key", b""), Cipher { current: derive("answer", b""), earlier: Vec::new() });
+    let derive = |purpose: &str| SecretKey::derived(&format!("{purpose}\n{secret}\n{name}"), b"");
+    let (key, cipher) = (derive("key"), Cipher { current: derive("answer"), earlier: Vec::new() });
     // A form's boundary is new each time that a client builds it.
     let boundary = header_text(&parts.headers, "content-type").and_then(|kind| kind.split_once("boundary="));
-    let boundary = boundary.and_then(|(_, mark)| regex::bytes::Regex::new(&regex::escape(mark)).ok());
-    let print = derive(&parts.uri.to_string(), &boundary.map_or((*body).into(), |mark| mark.replace_all(&body, b"")));
+    let hash = SecretKey::deriving(&format!("{}\n{secret}\n{name}", parts.uri));
+    let (body, print) = fingerprint(body, boundary.map(|(_, mark)| mark), hash).await?;
 
     let (store, project) = (app.store.clone(), guest.project.clone());
-    if let Some(earlier) = store.reserve_key(&project, key.bytes(), print.bytes(), &app.node.id()).await? {
-        if earlier.fingerprint != print.bytes() {
+    if let Some(earlier) = store.reserve_key(&project, key.bytes(), print.as_slice(), &app.node.id()).await? {
+        if earlier.fingerprint != print.as_slice() {
             return Err(Error {
                 code: ErrorCode::IdempotencyKeyReused,
                 ..Error::invalid("this Idempotency-Key was used for another request")
@@ -58,10 +94,11 @@ pub async fn replay_or_record(State(app): State<App>, request: Request, next: Ne
         )
             .into_response());
     }
-    parts.extensions.insert(Origin { request_key: Some(print.bytes().into()), traceparent: None });
+    parts.extensions.insert(Origin { request_key: Some(print.as_slice().into()), traceparent: None });
     // The caller may hang up, and will then come back for the answer.
     let handle = tokio::spawn(async move {
-        let (head, body) = next.run(Request::from_parts(parts, body.into())).await.into_parts();
+        let _share = parts.extensions.get::<Share>().cloned();
+        let (head, body) = next.run(Request::from_parts(parts, body)).await.into_parts();
         let body = to_bytes(body, usize::MAX).await.map_err(Error::internal)?;
         if matches!(head.status.as_u16(), 429 | 503) {
             tokio::spawn(async move { patiently(|| store.release_key(&project, key.bytes())).await });

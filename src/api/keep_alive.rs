@@ -9,14 +9,13 @@ use axum::http::{HeaderValue, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
+use super::spool::{SMALL_BODY, Share};
 use crate::error::Error;
 
-/// This much is read from anyone, key or no key.
-const SMALL_BODY: u64 = 64 << 10;
 const SLOWEST_BODY: Duration = Duration::from_secs(60);
 
-/// Reads a small body before any handler can answer, and announces the closing after a refused large one.
-pub async fn read_or_close(request: Request, next: Next) -> Response {
+/// Reads a small body, from anyone, before any handler can answer, and announces the closing after a refused large one.
+pub async fn read_or_close(mut request: Request, next: Next) -> Response {
     let closing = |mut response: Response| {
         response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
         response
@@ -31,6 +30,8 @@ pub async fn read_or_close(request: Request, next: Next) -> Response {
             }
         }
         _ => {
+            let share = Share::default();
+            request.extensions_mut().insert(share.clone());
             let response = next.run(request).await;
             if response.status().is_success() { response } else { closing(response) }
         }

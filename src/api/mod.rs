@@ -14,6 +14,7 @@ pub mod mcp;
 mod notte;
 mod problem;
 mod services;
+mod spool;
 mod v1;
 
 use std::time::Instant;
@@ -64,6 +65,7 @@ pub fn router(app: App, pages: Router) -> Router {
     let worth_compressing = SizeAbove::new(4096)
         .and(NotForContentType::IMAGES)
         .and(NotForContentType::SSE)
+        .and(NotForContentType::const_new("application/octet-stream"))
         .and(NotForContentType::const_new("video/"));
     // A query can hold a token, so only the path is logged.
     let span = |request: &Request| {

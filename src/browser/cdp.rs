@@ -17,18 +17,24 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_util::codec::FramedRead;
 use tokio_util::sync::CancellationToken;
 
-use super::frames::Frames;
+use super::frames::{Frames, LARGEST_MESSAGE, TOO_LARGE};
 use crate::clock;
 use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::text::repair_json;
 
 /// A backstop. Callers put their own, shorter deadlines around whole operations.
 const LONGEST_CALL: Duration = Duration::from_secs(120);
+/// Reading one takes long enough to hold up other sessions.
+const LARGE_MESSAGE: usize = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CdpError {
     #[error("the browser is gone")]
     Closed,
+    #[error("{0}")]
+    OutOfMemory(String),
+    #[error("the page's answer is larger than {} MiB", LARGEST_MESSAGE >> 20)]
+    TooLarge,
     #[error("the page did not answer in time")]
     Timeout,
     #[error("the page or frame went away")]
@@ -41,6 +47,8 @@ impl From<CdpError> for Error {
     fn from(error: CdpError) -> Self {
         let code = match error {
             CdpError::Closed => ErrorCode::BrowserCrashed,
+            CdpError::OutOfMemory(_) => ErrorCode::OutOfMemory,
+            CdpError::TooLarge => ErrorCode::PageTooLarge,
             CdpError::Timeout => ErrorCode::Timeout,
             CdpError::Detached => ErrorCode::PageChanged,
             CdpError::Refused(_) => ErrorCode::BrowserError,
@@ -81,6 +89,7 @@ struct Shared {
     listener: OnceLock<Listener>,
     taps: Mutex<HashMap<u64, Tap>>,
     closed: CancellationToken,
+    out_of_memory: OnceLock<String>,
 }
 
 #[derive(Clone)]
@@ -105,6 +114,7 @@ impl Cdp {
             listener: OnceLock::new(),
             taps: Mutex::default(),
             closed: CancellationToken::new(),
+            out_of_memory: OnceLock::new(),
         }));
         let write = async move {
             while let Some(message) = queue.recv().await
@@ -115,7 +125,8 @@ impl Cdp {
         let read = async move {
             let mut messages = FramedRead::new(from_browser, Frames::default());
             while let Some(Ok(message)) = messages.next().await {
-                reader.dispatch(&repair_json(&String::from_utf8_lossy(&message)));
+                let dispatch = || reader.dispatch(&repair_json(&String::from_utf8_lossy(&message)));
+                if message.len() > LARGE_MESSAGE { tokio::task::block_in_place(dispatch) } else { dispatch() }
             }
         };
         let closed = cdp.0.closed.clone();
@@ -188,7 +199,7 @@ impl Cdp {
             tokio::select! {
                 biased;
                 reply = reply => reply.map_err(|_| CdpError::Detached)?,
-                () = cdp.closed() => Err(CdpError::Closed),
+                () = cdp.closed() => Err(cdp.why_closed()),
                 () = clock::sleep(LONGEST_CALL) => Err(CdpError::Timeout),
             }
         }
@@ -222,6 +233,15 @@ impl Cdp {
         self.0.closed.cancel();
     }
 
+    pub(super) fn close_for_memory(&self, why: String) {
+        let _ = self.0.out_of_memory.set(why);
+        self.close();
+    }
+
+    pub fn why_closed(&self) -> CdpError {
+        self.0.out_of_memory.get().cloned().map_or(CdpError::Closed, CdpError::OutOfMemory)
+    }
+
     pub fn is_closed(&self) -> bool {
         self.0.closed.is_cancelled()
     }
@@ -242,5 +262,8 @@ fn classify(refusal: String) -> CdpError {
         "Not attached to an active page",
         "Promise was collected",
     ];
+    if refusal == TOO_LARGE {
+        return CdpError::TooLarge;
+    }
     if GONE.iter().any(|words| refusal.contains(words)) { CdpError::Detached } else { CdpError::Refused(refusal) }
 }

@@ -18,6 +18,7 @@ use tokio::process::{Child, ChildStderr};
 use tokio_util::task::TaskTracker;
 
 use super::cdp::Cdp;
+use super::memory::Memory;
 use crate::egress::{Policy, Proxy};
 use crate::host;
 
@@ -80,6 +81,7 @@ pub enum Sandbox {
 pub struct Launcher {
     pub program: PathBuf,
     pub sandbox: Sandbox,
+    pub memory: Arc<Memory>,
     user: Option<User>,
     extra_flags: Vec<String>,
     scratch: PathBuf,
@@ -113,10 +115,19 @@ impl Launcher {
         extra_flags: Vec<String>,
         scratch: &Path,
         policy: Arc<Policy>,
+        memory: Arc<Memory>,
     ) -> anyhow::Result<(Self, Browser)> {
         let (program, user) = (find_program(program)?, host::unprivileged_user(&["nobody"]));
-        let mut launcher =
-            Self { program, sandbox, user, extra_flags, scratch: scratch.into(), policy, cleanups: TaskTracker::new() };
+        let mut launcher = Self {
+            program,
+            sandbox,
+            memory,
+            user,
+            extra_flags,
+            scratch: scratch.into(),
+            policy,
+            cleanups: TaskTracker::new(),
+        };
         let browser = match launcher.launch().await {
             Ok(browser) => browser,
             Err(cause) if geteuid().is_root() && is_about_privileges(&cause) => {
@@ -162,6 +173,11 @@ impl Launcher {
             Cdp::connect(pipe::Sender::from_owned_fd(we_write.into())?, pipe::Receiver::from_owned_fd(we_read.into())?);
         let mut browser =
             Browser { cdp, proxy, version: String::new(), folder: folder.path().into(), user: self.user.clone() };
+        if let Some(pid) = child.id() {
+            // If memory runs out all the same, the kernel is to take a browser and not the service.
+            let _ = std::fs::write(format!("/proc/{pid}/oom_score_adj"), "300");
+            self.memory.add(pid, browser.cdp.clone());
+        }
         self.cleanups.spawn(clean_up_after(browser.cdp.clone(), child, folder));
         match tokio::time::timeout(Duration::from_secs(45), browser.cdp.send(None, GetVersionParams {})).await {
             Ok(Ok(version)) => browser.version = version.product,
@@ -227,10 +243,10 @@ impl Browser {
     }
 
     /// Puts a file where the browser can read it, in a new folder so that its name can be anything.
-    pub async fn give_file(&self, name: &str, bytes: &[u8]) -> std::io::Result<PathBuf> {
+    pub async fn give_file(&self, name: &str, content: tokio::fs::File) -> std::io::Result<PathBuf> {
         let path = self.subfolder(&crate::ids::random_token())?.join(name);
         let mut file = tokio::fs::File::create_new(&path).await?;
-        tokio::io::copy(&mut &*bytes, &mut file).await?;
+        tokio::io::copy_buf(&mut BufReader::with_capacity(1 << 20, content), &mut file).await?;
         if let Some(user) = &self.user {
             std::os::unix::fs::fchown(&file, Some(user.uid.as_raw()), Some(user.gid.as_raw()))?;
         }

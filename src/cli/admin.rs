@@ -29,7 +29,7 @@ pub enum KeyCommand {
 
 async fn with_store(storage: &Storage, work: impl AsyncFnOnce(Store) -> anyhow::Result<()>) -> anyhow::Result<()> {
     let database = storage.database().await?;
-    let outcome = async { work(Store::open(database.options.clone()).await?).await }.await;
+    let outcome = async { work(Store::open(database.options.clone(), None).await?).await }.await;
     database.close().await;
     outcome
 }

@@ -17,7 +17,8 @@ async fn chromium(settings: &Settings) -> anyhow::Result<String> {
     let scratch = tempfile::Builder::new().permissions(std::fs::Permissions::from_mode(0o711)).tempdir()?;
     let (program, flags) = (settings.chromium.as_deref(), settings.chromium_flags.clone());
     let (launcher, browser) =
-        Launcher::probe(program, settings.sandbox(), flags, scratch.path(), Default::default()).await?;
+        Launcher::probe(program, settings.sandbox(), flags, scratch.path(), Default::default(), settings.memory()?)
+            .await?;
     let sandbox = if launcher.sandbox == Sandbox::On { "on" } else { "OFF" };
     let found = format!("{} at {}, sandbox {sandbox}", browser.version, launcher.program.display());
     drop(browser);

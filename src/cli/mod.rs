@@ -21,6 +21,7 @@ use self::output::print;
 use self::settings::{Remote, Settings, Storage};
 use crate::content::{self, reader};
 use crate::sandbox;
+use crate::schema::validator;
 
 /// A run is one deep future, and an unoptimised build needs more than the usual stack to poll it.
 const STACK: usize = 8 << 20;
@@ -101,6 +102,7 @@ pub fn main() -> ExitCode {
         Some(content::FEATURES_SUBCOMMAND) => return ExitCode::from(u8::from(content::print_features().is_err())),
         Some(reader::SUBCOMMAND) => return ExitCode::from(u8::from(reader::serve_parent().is_err())),
         Some(sandbox::SUBCOMMAND) => return ExitCode::from(u8::from(sandbox::serve_parent().is_err())),
+        Some(validator::SUBCOMMAND) => return ExitCode::from(u8::from(validator::serve_parent().is_err())),
         _ => {}
     }
     crate::host::return_large_buffers();
@@ -110,6 +112,8 @@ pub fn main() -> ExitCode {
     let outcome = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .thread_stack_size(STACK)
+        // A child is killed when the thread that started it ends.
+        .thread_keep_alive(std::time::Duration::from_secs(u32::MAX.into()))
         .build()
         .map_err(anyhow::Error::from)
         .and_then(|runtime| {

@@ -116,9 +116,16 @@ async fn assemble(
             .for_each(|database| policy.protect(database));
     }
     let flags = settings.chromium_flags.clone();
-    let probe =
-        Launcher::probe(settings.chromium.as_deref(), settings.sandbox(), flags, folder.scratch(), policy.clone());
-    let (store, chromium) = tokio::try_join!(Store::open(options), probe)?;
+    let probe = Launcher::probe(
+        settings.chromium.as_deref(),
+        settings.sandbox(),
+        flags,
+        folder.scratch(),
+        policy.clone(),
+        settings.memory()?,
+    );
+    let open = async { Store::open(options, settings.storage.bucket().await?).await };
+    let (store, chromium) = tokio::try_join!(open, probe)?;
 
     let ((key, key_id), (local_url, node_url)) =
         (default_key(settings, folder, &store).await?, urls_of(settings, address)?);
@@ -144,6 +151,7 @@ async fn assemble(
         executing_per_project: per_project,
         waiting_runs: settings.max_waiting_runs.unwrap_or(settings.max_sessions).into(),
         retention_days: settings.retention_days.map(Into::into),
+        data: folder.path().into(),
         scratch: folder.scratch().into(),
     };
     let origins = settings.cors_origins.iter().map(|url| url.origin().ascii_serialization().parse());

@@ -1,6 +1,7 @@
 //! Every setting, as a flag and as an environment variable.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -9,11 +10,12 @@ use clap::builder::BoolishValueParser;
 use sqlx::postgres::PgConnectOptions;
 
 use crate::api::Client;
-use crate::browser::Sandbox;
+use crate::browser::{Memory, MemoryLimits, Sandbox};
 use crate::egress::Allowance;
 use crate::error::Result;
 use crate::host::{self, DataDir};
 use crate::model::{ModelSettings, Models, OutputMode};
+use crate::store::bucket::Bucket;
 use crate::store::embedded::{self, EmbeddedPostgres};
 use crate::types::web_url;
 use crate::vault::{Cipher, Mailbox, SecretKey};
@@ -30,6 +32,9 @@ pub struct Storage {
     /// A Postgres to use instead of the embedded one
     #[arg(long, env = "DATABASE_URL", hide_env_values = true, global = true)]
     pub database_url: Option<String>,
+    /// s3://bucket/prefix, for new files, screenshots and videos; by default they go in Postgres. Uses the AWS_* variables
+    #[arg(long, env = "ERRAND_BLOB_URL", global = true)]
+    blob_url: Option<url::Url>,
     /// 32 bytes in base64 that encrypt vaults and profiles; generated only with the embedded database
     #[arg(long, env = "ERRAND_SECRET_KEY", hide_env_values = true)]
     pub secret_key: Option<String>,
@@ -59,6 +64,10 @@ impl Storage {
             .map(|url| url.trim().parse())
             .transpose()
             .context("DATABASE_URL is not a Postgres URL")
+    }
+
+    pub async fn bucket(&self) -> anyhow::Result<Option<Bucket>> {
+        futures::future::OptionFuture::from(self.blob_url.as_ref().map(Bucket::open)).await.transpose()
     }
 
     /// The external database, or that of the running service, or else the embedded one, started for the purpose.
@@ -159,6 +168,12 @@ pub struct Settings {
     /// Browsers, besides those, of runs that have waited for a person; by default as many again
     #[arg(long, env = "ERRAND_MAX_WAITING_RUNS", value_parser = clap::value_parser!(u16).range(1..), help_heading = "Limits")]
     pub max_waiting_runs: Option<u16>,
+    /// A browser that takes more is ended with its session
+    #[arg(long, env = "ERRAND_BROWSER_MEMORY_MIB", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(128..), help_heading = "Limits")]
+    browser_memory_mib: u32,
+    /// For all of this node's browsers together; by default what the machine or container has
+    #[arg(long, env = "ERRAND_ALL_BROWSERS_MEMORY_MIB", value_parser = clap::value_parser!(u32).range(512..), help_heading = "Limits")]
+    all_browsers_memory_mib: Option<u32>,
     /// Browsers kept ready
     #[arg(long, env = "ERRAND_WARM_BROWSERS", default_value_t = 2, help_heading = "Limits")]
     pub warm_browsers: u16,
@@ -213,6 +228,11 @@ impl Settings {
             .flat_map(|list| list.split([',', ' ', '\n']))
             .filter(|entry| !entry.trim().is_empty());
         entries.map(|entry| entry.parse().map_err(|why| anyhow::anyhow!("ERRAND_ALLOW_PRIVATE: {why}"))).collect()
+    }
+
+    pub fn memory(&self) -> anyhow::Result<Arc<Memory>> {
+        let (each_mib, all_mib) = (self.browser_memory_mib.into(), self.all_browsers_memory_mib.map(Into::into));
+        Memory::watch(MemoryLimits { each_mib, all_mib })
     }
 
     pub fn sandbox(&self) -> Sandbox {

@@ -1,8 +1,6 @@
 //! The rendered page as Markdown, and a downloaded file as its text.
 
 use super::files::FileText;
-use super::main_content::main_content;
-use super::markdown::to_markdown;
 use super::reader;
 use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::ids::FileId;
@@ -22,23 +20,18 @@ pub struct Document {
 impl Document {
     pub async fn of_page(page: &Page, options: &ReadOptions) -> Result<Self> {
         let Html { url, title, markup, missing } = page.observer.html(options).await?;
-        let (wants_main, title_words) = (options.main, title.clone());
-        let (markdown, html) = tokio::task::spawn_blocking(move || {
-            let html = if wants_main { main_content(&markup, &title_words) } else { markup };
-            to_markdown(&html).map(|markdown| (markdown, html))
-        })
-        .await??;
+        let (markdown, html) = reader::read_page(markup, options.main.then(|| title.clone())).await?;
         let [url, title, markdown] = [url, title, markdown].map(|text| page.redactor.text(&text).into_owned());
         Ok(Self { url, title, markdown, html, missing: page.redactor.scrub(missing)? })
     }
 
     /// For a file that the browser downloaded instead of showing, or that its session was given.
     pub async fn of_file(page: &Page, id: &FileId) -> Result<Self> {
-        let (name, bytes) = page.downloads.stored(id).await?;
+        let (name, file) = page.downloads.stored(id).await?;
         let unreadable = |why: &str| Error::new(Kind::Invalid, ErrorCode::UnreadableFile, format!("{name} {why}"));
         let url = page.downloads.source_of(id).unwrap_or_default();
         let content_type = page.network.log().header_from(&url, "content-type").unwrap_or_default();
-        let FileText { markdown, missing } = reader::read(bytes, &name, &content_type, unreadable).await?;
+        let FileText { markdown, missing } = reader::read(file, &name, &content_type, unreadable).await?;
         if markdown.trim().is_empty() && missing.is_empty() {
             return Err(unreadable("holds no text"));
         }

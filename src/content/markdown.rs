@@ -13,6 +13,10 @@ pub fn to_markdown(html: &str) -> std::io::Result<String> {
     htmd::HtmlToMarkdown::builder().options(options).build().convert(html)
 }
 
+pub fn mail_to_markdown(html: &str) -> std::io::Result<String> {
+    htmd::HtmlToMarkdown::builder().skip_tags(vec!["head", "style", "script", "img"]).build().convert(html)
+}
+
 /// Stands on a line of its own before each card of a page that is read for cutting.
 pub const RECORD_MARK: char = '\u{2063}';
 

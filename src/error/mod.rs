@@ -1,6 +1,7 @@
 //! The one error that crosses layers: a stable code, and a message for whoever acts next.
 
 mod code;
+pub mod disk;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -71,16 +72,21 @@ impl Error {
         Self::new(kind, code, failure.message)
     }
 
+    /// Whether the database, the bucket or a disk failed in a way that waiting may mend.
+    pub fn is_outage(&self) -> bool {
+        use ErrorCode::*;
+        self.kind == Kind::Unavailable && matches!(self.code, DatabaseUnavailable | BucketUnavailable | DiskFull)
+    }
+
+    /// Whether the browser is gone, so that nothing more can be done in it.
+    pub fn ends_browser(&self) -> bool {
+        matches!(self.code, ErrorCode::BrowserCrashed | ErrorCode::OutOfMemory)
+    }
+
     /// The cause goes to the operator's log, not to the caller.
     pub fn internal(cause: impl std::fmt::Display) -> Self {
         tracing::error!("internal error: {cause:#}");
         Self::new(Kind::Internal, ErrorCode::Internal, "an internal error; the service's log has the cause")
-    }
-}
-
-impl From<std::io::Error> for Error {
-    fn from(cause: std::io::Error) -> Self {
-        Self::internal(cause)
     }
 }
 

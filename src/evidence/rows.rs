@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::error::{Error, ErrorCode, Result};
 use crate::json::place_at;
-use crate::types::{Collected, Container, Detail, Observation, OutputSchema, Snapshot};
+use crate::schema::OutputSchema;
+use crate::types::{Collected, Container, Detail, Observation, Snapshot};
 use crate::words::canonical;
 
 const MOST_ROWS: usize = 100_000;

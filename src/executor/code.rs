@@ -118,7 +118,7 @@ impl CodeStep<'_, '_> {
             };
             match answer {
                 Answer::Value(value) => sandbox.answer(&json!({"value": value})).await,
-                Answer::Failed(error) if error.code == ErrorCode::BrowserCrashed => return Err(error),
+                Answer::Failed(error) if error.ends_browser() => return Err(error),
                 Answer::Failed(error) => sandbox.answer(&json!({"error": Failure::from(error)})).await,
                 Answer::Stop(error) => {
                     // The answer lets it hand over its latest output, and nothing else.

@@ -11,9 +11,10 @@ use crate::error::{Error, Result};
 use crate::evidence::{Claim, Ledger, Report};
 use crate::json::place_at;
 use crate::model::Model;
+use crate::schema::OutputSchema;
 use crate::text::clip;
 use crate::trace::Span;
-use crate::types::{CheckName, OutputSchema, Selection, Usage};
+use crate::types::{CheckName, Selection, Usage};
 
 /// With fewer records, writing them out costs no more than writing code.
 const FEWEST_FOR_CODE: usize = 20;

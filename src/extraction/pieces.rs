@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 use crate::content::{Document, RECORD_MARK, pieces};
 use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::model::{Model, Prompt, untrusted};
+use crate::schema::OutputSchema;
 use crate::trace::Span;
-use crate::types::{OutputSchema, Selection, Usage};
+use crate::types::{Selection, Usage};
 
 const PIECE: usize = 12_000;
 const SMALLEST_PIECE: usize = 1000;

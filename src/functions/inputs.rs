@@ -4,7 +4,8 @@ use serde_json::{Map, Value, json};
 
 use super::program::{Inputs, Program};
 use crate::error::{Error, Result, check_range};
-use crate::types::{File, OutputSchema, safe_file_name};
+use crate::schema::OutputSchema;
+use crate::types::{File, safe_file_name};
 
 pub type GivenInputs = Map<String, Value>;
 

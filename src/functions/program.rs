@@ -13,8 +13,9 @@ use super::checkpoint::Checkpoint;
 use crate::error::{Error, Result, check_range};
 use crate::evidence::Expect;
 use crate::ids::{FileId, PersonaId, ProfileId, VaultId};
+use crate::schema::OutputSchema;
 use crate::types::{
-    Action, Approval, Choice, File, KnownList, Locator, OutputSchema, RequestPattern, Rule, Viewport, Written, web_url,
+    Action, Approval, Choice, File, KnownList, Locator, RequestPattern, Rule, Viewport, Written, web_url,
 };
 
 pub type Inputs = BTreeMap<String, String>;

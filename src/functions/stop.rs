@@ -20,7 +20,7 @@ impl From<Error> for Stop {
 }
 
 pub fn astray(error: Error) -> Stop {
-    if error.code == ErrorCode::BrowserCrashed { Stop::Fatal(error) } else { Stop::Astray(error.into()) }
+    if error.ends_browser() { Stop::Fatal(error) } else { Stop::Astray(error.into()) }
 }
 
 pub fn not_an_error_page(agent: &Agent<'_>) -> Result<(), Stop> {

@@ -1,6 +1,7 @@
 //! This machine: how child processes are confined, and the limits of our own.
 
 mod data_dir;
+pub mod memory;
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};

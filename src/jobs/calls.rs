@@ -183,9 +183,7 @@ impl Runs {
         };
         let origin = Origin { request_key: Some(format!("{} {tick}", function.id).into()), traceparent: None };
         match self.call(&project, &function, options, origin).await.err() {
-            Some(error) if matches!(error.code, ErrorCode::DatabaseUnavailable | ErrorCode::RequestInFlight) => {
-                Err(error)
-            }
+            Some(error) if error.is_outage() || error.code == ErrorCode::RequestInFlight => Err(error),
             error => {
                 let next = schedule.tick_after(tick.max(Utc::now())).ok();
                 self.store.pass_tick(&function.id, tick, next, error.as_ref().map(|error| &*error.message)).await

@@ -258,7 +258,7 @@ impl Crawler<'_> {
                 matches!(error.code, ErrorCode::BrowserCrashed | ErrorCode::NavigationFailed) && lease.attempts < 2
             };
             *held = match visit {
-                Err(error) if error.code == ErrorCode::DatabaseUnavailable || self.runs.is_draining() => {
+                Err(error) if error.is_outage() || self.runs.is_draining() => {
                     return Err(error);
                 }
                 Ok(Visit::Done { scraped, error, links }) => {
@@ -307,7 +307,7 @@ impl Runs {
     async fn crawl_with(&self, slot: Slot, crawl: Crawl, lease: Lease) -> Result<()> {
         let (id, mut held) = (crawl.id.clone(), Some(lease));
         let ending = self.crawl_in(slot, crawl, &mut held).await;
-        let is_lasting = |error: &Error| error.code != ErrorCode::DatabaseUnavailable && !self.is_draining();
+        let is_lasting = |error: &Error| !error.is_outage() && !self.is_draining();
         let error = ending.err().filter(is_lasting);
         if let Some(lease) = &held {
             crate::store::patiently(|| self.store.release_page(&id, &lease.url, error.is_some())).await?;

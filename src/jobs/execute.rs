@@ -76,7 +76,7 @@ impl Runs {
         };
         let ending = match session {
             // Nothing has been done, so the run goes back to the queue as any other that has lost its node.
-            Err(error) if error.code == ErrorCode::DatabaseUnavailable => return Err(error),
+            Err(error) if error.is_outage() => return Err(error),
             Err(error) => Err(error),
             Ok(session) => {
                 let borrowed = Borrowed { session: session.clone(), is_own: row.own_session };
@@ -211,12 +211,14 @@ impl Runs {
             }
         };
         let limit = request.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
-        let crashed = || Error::conflict(ErrorCode::BrowserCrashed, "the browser crashed");
         let ending = tokio::select! {
             biased;
             () = execution.stop.cancelled() => Err(Error::conflict(ErrorCode::Cancelled, "the run was stopped")),
-            reason = session.closing() => Err(if reason == "browser_crashed" { crashed() } else { session_closed(&session.id, reason) }),
-            () = page.crashed() => Err(crashed()),
+            reason = session.closing() => Err(match reason {
+                "browser_crashed" | "out_of_memory" => page.crashed().await,
+                _ => session_closed(&session.id, reason),
+            }),
+            why = page.crashed() => Err(why),
             () = clock::sleep(Duration::from_secs(limit.into())) => {
                 Err(Error::conflict(ErrorCode::Timeout, format!("the run did not end within `timeout_seconds` ({limit})")))
             }

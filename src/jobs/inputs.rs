@@ -1,6 +1,7 @@
 //! The parts of a request that are kept apart from it until its run ends: files, and the session's credentials.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
@@ -19,33 +20,27 @@ use crate::types::{File, FileSource, safe_file_name};
 type Credentials = (Option<ProxySettings>, Option<BTreeMap<String, String>>);
 
 /// Takes base64 as tools write it: in lines, with or without padding, in either alphabet, or as a data URL.
-fn contents(GivenFile { name, text, base64 }: &GivenFile) -> Result<Vec<u8>> {
+fn write_contents(GivenFile { name, text, base64 }: &GivenFile, file: &mut std::fs::File) -> Result<()> {
     const LENIENT: GeneralPurposeConfig =
         GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
-    match (text, base64) {
-        (Some(text), None) => Ok(text.clone().into()),
-        (None, Some(written)) => {
-            let digits = written
-                .rsplit(";base64,")
-                .next()
-                .unwrap_or_default()
-                .bytes()
-                .filter(|byte| !byte.is_ascii_whitespace());
-            let digits: Vec<u8> = digits
-                .map(|byte| {
-                    if byte == b'-' {
-                        b'+'
-                    } else if byte == b'_' {
-                        b'/'
-                    } else {
-                        byte
-                    }
-                })
-                .collect();
-            let decoded = GeneralPurpose::new(&base64::alphabet::STANDARD, LENIENT).decode(digits);
-            decoded.map_err(|why| Error::invalid(format!("`base64` of the file {name:?} is not base64: {why}")))
+    let written = match (text, base64) {
+        (Some(text), None) => return Ok(file.write_all(text.as_bytes())?),
+        (None, Some(written)) => written.split_once(";base64,").map_or(&**written, |(_, digits)| digits),
+        _ => return Err(Error::invalid(format!("give the file {name:?} either `text` or `base64`"))),
+    };
+    let mut digits = written.bytes().filter(|byte| !byte.is_ascii_whitespace()).map(|byte| match byte {
+        b'-' => b'+',
+        b'_' => b'/',
+        other => other,
+    });
+    let decoder = GeneralPurpose::new(&base64::alphabet::STANDARD, LENIENT);
+    let invalid = |why| Error::invalid(format!("`base64` of the file {name:?} is not base64: {why}"));
+    loop {
+        let piece: Vec<u8> = digits.by_ref().take(1 << 20).collect();
+        if piece.is_empty() {
+            return Ok(());
         }
-        _ => Err(Error::invalid(format!("give the file {name:?} either `text` or `base64`"))),
+        file.write_all(&decoder.decode(piece).map_err(invalid)?)?;
     }
 }
 
@@ -67,12 +62,18 @@ impl Runs {
         }
         let credentials =
             (request.proxy.is_some() || request.headers.is_some()).then_some((&request.proxy, &request.headers));
+        let mut blobs = Vec::new();
+        for given in files {
+            let mut file = tempfile::tempfile()?;
+            tokio::task::block_in_place(|| write_contents(given, &mut file))?;
+            blobs.push(self.store.put_file(&file.into()).await?);
+        }
         let inputs = RunInputs {
             sealed: credentials
                 .map(|credentials| self.sessions.vaults.seal(project.as_str(), &credentials))
                 .transpose()?,
             names: files.iter().map(|file| safe_file_name(&file.name)).collect(),
-            contents: files.iter().map(contents).collect::<Result<_>>()?,
+            blobs,
         };
         Ok((inputs.sealed.is_some() || !files.is_empty()).then_some(inputs))
     }
@@ -92,9 +93,9 @@ impl Runs {
 
     pub(super) async fn give_files(&self, inputs: RunInputs, session: &SessionId) -> Result<Vec<File>> {
         let mut files = Vec::new();
-        for (name, bytes) in inputs.names.iter().zip(&inputs.contents) {
+        for (name, blob) in inputs.names.iter().zip(&inputs.blobs) {
             let id = FileId::generate();
-            files.push(patiently(|| self.store.add_file(session, &id, name, FileSource::Upload, bytes)).await?);
+            files.push(patiently(|| self.store.add_file(session, &id, name, FileSource::Upload, blob)).await?);
         }
         Ok(files)
     }

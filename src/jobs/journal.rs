@@ -14,9 +14,9 @@ use super::run::{Versions, stored};
 use super::service::Runs;
 use crate::agent::{Journal, Stage};
 use crate::clock;
-use crate::error::{Error, ErrorCode, Result};
+use crate::error::{Error, ErrorCode, Result, disk};
 use crate::functions::FunctionCall;
-use crate::ids::SessionId;
+use crate::ids::{BlobId, SessionId};
 use crate::page::Page;
 use crate::sessions::{LiveSession, Slot};
 use crate::store::patiently;
@@ -41,7 +41,7 @@ pub enum Entry<'a> {
 }
 
 impl Entry<'_> {
-    async fn apply(self, run: &mut LockedRun) -> Result<()> {
+    async fn apply(self, run: &mut LockedRun, picture: Option<&BlobId>) -> Result<()> {
         if let Self::Plan(_, usage) | Self::Step(.., usage) | Self::Finished(_, usage, _) = self {
             run.row.usage = Some(to_value(usage)?);
         }
@@ -54,10 +54,10 @@ impl Entry<'_> {
                 run.row.plan = Some(plan.into());
                 run.add_event("plan.updated", &json!({"plan": plan})).await
             }
-            Self::Step(step, stage, jpeg, _) => {
+            Self::Step(step, stage, ..) => {
                 run.row.acted |= stage == Stage::Acting;
                 let trees = (stage == Stage::Completed).then(|| step.trees());
-                run.put_step(step, trees.as_ref(), jpeg).await?;
+                run.put_step(step, trees.as_ref(), picture).await?;
                 if stage != Stage::Completed {
                     return Ok(());
                 }
@@ -142,6 +142,11 @@ impl<'a> RunJournal<'a> {
         *entries += 1;
         let number = *entries;
         let row = patiently(|| async move {
+            disk::check()?;
+            let picture = match entry {
+                Entry::Step(_, _, Some(jpeg), _) => Some(self.runs.store.put_picture(jpeg, true).await?),
+                _ => None,
+            };
             let mut run = self.runs.store.lock_run(&self.claimed.project_id, &self.claimed.id).await?;
             let is_ours = run.row.attempt == self.claimed.attempt && run.row.status != RunStatus::Queued;
             if is_ours && run.row.last_write >= number {
@@ -152,7 +157,7 @@ impl<'a> RunJournal<'a> {
                 return Err(Error::conflict(ErrorCode::Cancelled, "the run has ended, or is no longer this node's"));
             }
             run.row.last_write = number;
-            entry.apply(&mut run).await?;
+            entry.apply(&mut run, picture.as_ref()).await?;
             run.commit().await
         });
         let row = row.await?;

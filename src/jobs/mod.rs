@@ -4,6 +4,7 @@ mod calls;
 mod conversion;
 mod crawler;
 mod crawls;
+mod disk_watch;
 mod execute;
 mod inputs;
 mod journal;

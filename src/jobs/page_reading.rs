@@ -80,7 +80,7 @@ pub async fn complete(page: &Page, scrolls: bool, since: Instant) -> Result<Vec<
     let (state, mut missing) = (page.observer.state().await?, Vec::new());
     if scrolls && state.scrolls && state.has_scripts && !state.has_virtual_rows {
         match page.actor.load_rows(&[], MOST_SCROLLS, false).await {
-            Err(error) if error.code == ErrorCode::BrowserCrashed => return Err(error),
+            Err(error) if error.ends_browser() => return Err(error),
             Err(error) => missing.push(error.message),
             Ok(failed) => missing.extend(
                 failed

@@ -13,8 +13,9 @@ use crate::evidence::Expect;
 use crate::ids::{PersonaId, SessionId, VaultId};
 use crate::model::Models;
 use crate::page::WritePolicy;
+use crate::schema::OutputSchema;
 use crate::sessions::{LONGEST_SESSION_SECONDS, ProfileChoice, SessionOptions};
-use crate::types::{Action, Approval, OutputSchema, RequestPattern, Tool, Viewport, web_url};
+use crate::types::{Action, Approval, RequestPattern, Tool, Viewport, web_url};
 
 /// `true` for the run's own model, or another model's name.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

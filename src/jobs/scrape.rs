@@ -17,9 +17,10 @@ use crate::evidence::Ledger;
 use crate::extraction::{Extracted, Extractor};
 use crate::ids::{FileId, ProjectId, SessionId};
 use crate::page::{Page, ReadOptions};
+use crate::schema::OutputSchema;
 use crate::sessions::{LiveSession, SessionOptions};
 use crate::trace::Span;
-use crate::types::{Action, Check, OutputSchema, Usage, ValueSource, web_url};
+use crate::types::{Action, Check, Usage, ValueSource, web_url};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -302,7 +303,6 @@ impl Runs {
         let session = OneShot(self.sessions.open(project, options).await?);
         let (in_use, id) = (session.0.in_use(), session.0.id.clone());
         let page = Box::pin(read(&session.0, request)).await;
-        self.store.delete_files(&id).await?;
         drop((in_use, session));
         Box::pin(page?.finish(extractor, origin, &id)).await
     }

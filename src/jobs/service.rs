@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::request::RunRequest;
 use super::run::stored;
 use crate::egress::Policy;
-use crate::error::{Error, ErrorCode, Result};
+use crate::error::{Error, ErrorCode, Result, disk};
 use crate::functions::{FunctionCall, Functions};
 use crate::ids::{ProjectId, RunId};
 use crate::model::Models;
@@ -29,6 +29,7 @@ pub struct Limits {
     pub executing_per_project: i64,
     pub waiting_runs: usize,
     pub retention_days: Option<f64>,
+    pub data: std::path::PathBuf,
     pub scratch: std::path::PathBuf,
 }
 
@@ -132,6 +133,7 @@ impl Runs {
         call: Option<FunctionCall>,
         origin: Origin,
     ) -> Result<(NewRun<'a>, Option<RunInputs>)> {
+        disk::check()?;
         self.check(project, request, call.is_some()).await?;
         let session = match &request.session_id {
             Some(id) => match self.store.session(project, id).await? {

@@ -92,6 +92,13 @@ impl Runs {
         }
     }
 
+    pub(super) async fn collect_blobs(self: Arc<Self>) {
+        loop {
+            let _ = self.store.collect_blobs().await;
+            sleep(HEARTBEAT).await;
+        }
+    }
+
     /// Gives up whatever is still under way, so that no other node has to wait for the lease to run out.
     pub async fn leave(&self) -> Result<()> {
         self.stop_all();

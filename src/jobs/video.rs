@@ -5,7 +5,6 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
-use futures::TryStreamExt;
 use nix::sys::signal::Signal;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -14,6 +13,7 @@ use super::service::Runs;
 use crate::error::{Error, ErrorCode, Result};
 use crate::ids::{ProjectId, RunId, SessionId};
 use crate::sessions::SessionSettings;
+use crate::store::blobs::Blob;
 use crate::store::frames::Footage;
 use crate::types::Viewport;
 
@@ -47,13 +47,13 @@ impl Runs {
             viewport: Viewport::default(),
             starts_at: None,
         };
-        if let Some(session) = run.session_id {
-            let settings: SessionSettings =
-                serde_json::from_value(self.store.session(project, &session).await?.settings)?;
-            (film.viewport, film.starts_at) = (settings.viewport, run.started_at.filter(|_| settings.record));
-            (film.footage.frames_of, film.footage.between) =
-                film.starts_at.map(|start| (session, (start, end))).unzip();
-        }
+        let Some(session) = run.session_id else { return Ok(film) };
+        let settings: SessionSettings = match self.store.session(project, &session).await {
+            Err(deleted) if deleted.code == ErrorCode::NotFound => return Ok(film),
+            row => serde_json::from_value(row?.settings)?,
+        };
+        (film.viewport, film.starts_at) = (settings.viewport, run.started_at.filter(|_| settings.record));
+        (film.footage.frames_of, film.footage.between) = film.starts_at.map(|start| (session, (start, end))).unzip();
         Ok(film)
     }
 
@@ -66,12 +66,11 @@ impl Runs {
         Ok(self.store.pictured_steps(id).await?.into_iter().enumerate().map(mark).collect())
     }
 
-    /// Makes sure that the run's replay is stored, and returns its size.
-    pub async fn replay_of_run(&self, project: &ProjectId, id: &RunId) -> Result<u64> {
+    pub async fn replay_of_run(&self, project: &ProjectId, id: &RunId) -> Result<Blob> {
         self.replay(id.as_str(), self.film_of_run(project, id).await?).await
     }
 
-    pub async fn replay_of_session(&self, project: &ProjectId, id: &SessionId) -> Result<u64> {
+    pub async fn replay_of_session(&self, project: &ProjectId, id: &SessionId) -> Result<Blob> {
         let session = self.store.session(project, id).await?;
         session.closed_at.ok_or_else(|| not_over("this session"))?;
         let settings: SessionSettings = serde_json::from_value(session.settings)?;
@@ -80,18 +79,18 @@ impl Runs {
         self.replay(id.as_str(), Film { footage, viewport: settings.viewport, starts_at }).await
     }
 
-    async fn replay(&self, owner: &str, film: Film) -> Result<u64> {
-        if let Some(size) = self.store.replay_size(owner).await? {
-            return Ok(size);
+    async fn replay(&self, owner: &str, film: Film) -> Result<Blob> {
+        if let Some(stored) = self.store.replay(owner).await? {
+            return Ok(stored);
         }
         let _one_at_a_time = self.encoder.lock().await;
-        if self.store.replay_size(owner).await?.is_none() {
-            self.store.add_replay(owner, &self.encode(film).await?).await?;
+        if self.store.replay(owner).await?.is_none() {
+            self.store.add_replay(owner, &self.store.put_file(&self.encode(film).await?).await?).await?;
         }
-        self.store.replay_size(owner).await?.ok_or_else(|| Error::not_found(format!("replay of {owner}")))
+        self.store.replay(owner).await?.ok_or_else(|| Error::not_found(format!("replay of {owner}")))
     }
 
-    async fn encode(&self, film: Film) -> Result<Vec<u8>> {
+    async fn encode(&self, film: Film) -> Result<tokio::fs::File> {
         let missing = |_| {
             Error::conflict(
                 ErrorCode::NoFfmpeg,
@@ -99,10 +98,11 @@ impl Runs {
             )
         };
         let (ffmpeg, folder) = (which::which("ffmpeg").map_err(missing)?, tempfile::tempdir_in(&self.limits.scratch)?);
-        let (mut pictures, mut times) = (self.store.pictures(film.footage), Vec::new());
-        while let Some((taken_at, jpeg)) = pictures.try_next().await? {
+        let mut times = Vec::new();
+        for frame in self.store.frames(film.footage).await? {
+            let jpeg = self.store.picture_as_jpeg(&frame.blob).await?;
             tokio::fs::write(folder.path().join(format!("{}.jpg", times.len())), jpeg).await?;
-            times.push(film.starts_at.filter(|_| times.is_empty()).unwrap_or(taken_at));
+            times.push(film.starts_at.filter(|_| times.is_empty()).unwrap_or(frame.taken_at));
         }
         let last = times
             .len()
@@ -128,6 +128,6 @@ impl Runs {
         if !output.status.success() {
             return Err(Error::internal(format!("ffmpeg failed: {}", String::from_utf8_lossy(&output.stderr))));
         }
-        Ok(tokio::fs::read(folder.path().join("replay.mp4")).await?)
+        Ok(tokio::fs::File::open(folder.path().join("replay.mp4")).await?)
     }
 }

@@ -1,10 +1,12 @@
 //! Sending the webhook outbox, signed to the Standard Webhooks specification and under the network guard.
 
+use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use base64::prelude::*;
 use hmac::{Hmac, KeyInit, Mac};
+use itertools::Itertools;
 use rustls_platform_verifier::ConfigVerifierExt;
 use sha2::Sha256;
 use tokio::task::JoinSet;
@@ -17,7 +19,9 @@ use crate::types::web_url;
 
 /// About three days in all.
 const RETRY_SECONDS: [u64; 11] = [2, 10, 60, 300, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400];
-const AT_ONCE: usize = 32;
+const AT_ONCE: usize = 1024;
+/// The most at once to one address without its query, to one server, and for one project. Hung ones fill only these.
+const SHARES: [usize; 3] = [8, 64, 256];
 
 /// Reading the system's certificates takes longer than a delivery does.
 pub(super) static TLS: LazyLock<Result<rustls::ClientConfig, rustls::Error>> =
@@ -26,12 +30,24 @@ pub(super) static TLS: LazyLock<Result<rustls::ClientConfig, rustls::Error>> =
 impl Runs {
     pub(super) async fn send_webhooks(self: Arc<Self>) {
         let (mut outbox, mut sending) = (self.wakeups.subscribe(WEBHOOKS), JoinSet::new());
+        let mut under_way: HashMap<tokio::task::Id, Vec<String>> = HashMap::new();
         loop {
-            while sending.try_join_next().is_some() || sending.len() >= AT_ONCE && sending.join_next().await.is_some() {
+            let counts = |level: usize| under_way.values().map(|groups| &groups[level]).counts();
+            let full = |(level, share)| counts(level).into_iter().filter(move |(_, count)| *count >= share);
+            let full: Vec<String> =
+                SHARES.into_iter().enumerate().flat_map(full).map(|(group, _)| group.clone()).collect();
+            if sending.len() < AT_ONCE
+                && let Ok(Some(delivery)) = self.store.take_delivery(&full).await
+            {
+                let groups = delivery.groups.clone();
+                under_way.insert(sending.spawn(self.clone().deliver(delivery)).id(), groups);
+                continue;
             }
-            match self.store.take_delivery().await {
-                Ok(Some(delivery)) => drop(sending.spawn(self.clone().deliver(delivery))),
-                _ => outbox.wait().await,
+            tokio::select! {
+                Some(ended) = sending.join_next_with_id() => {
+                    under_way.remove(&ended.map_or_else(|panic| panic.id(), |(id, ())| id));
+                }
+                () = outbox.wait() => {}
             }
         }
     }

@@ -35,6 +35,8 @@ impl Runs {
         tasks.spawn(self.clone().watch_cancellations());
         tasks.spawn(self.clone().keep_lease());
         tasks.spawn(self.clone().keep_house());
+        tasks.spawn(self.clone().collect_blobs());
+        tasks.spawn(self.clone().watch_disks());
         tasks.spawn(self.clone().send_webhooks());
         tasks.spawn(self.clone().follow_schedules());
         tasks.spawn(self.clone().follow_crawls());

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
+use http_body_util::BodyExt;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
@@ -12,6 +13,7 @@ use super::{anthropic, chat};
 use crate::error::{Error, ErrorCode, Result};
 use crate::text::{clip, one_line, with_causes};
 
+const LARGEST_REPLY: usize = 16 << 20;
 const MOST_RETRIES: u32 = 4;
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 
@@ -125,7 +127,17 @@ impl Model {
         };
         let response = request.send().await.map_err(unanswered)?;
         let (status, retry_after) = (response.status(), retry_after(response.headers()));
-        let text = response.text().await.map_err(unanswered)?;
+        let body = http_body_util::Limited::new(reqwest::Body::from(response), LARGEST_REPLY).collect().await;
+        let body = body.map_err(|cause| match cause.downcast::<reqwest::Error>() {
+            Ok(cause) => unanswered(*cause),
+            Err(_) => Refusal {
+                status: Some(200),
+                message: "its reply is larger than 16 MiB".into(),
+                details: String::new(),
+                retry_after: None,
+            },
+        })?;
+        let text = String::from_utf8_lossy(&body.to_bytes()).into_owned();
         let body: Value = serde_json::from_str(&crate::text::repair_json(&text)).unwrap_or_default();
         // Gemini wraps an error in a list, and OpenRouter can send one with status 200.
         let error = [&body["error"], &body[0]["error"], &body["choices"][0]["error"]]

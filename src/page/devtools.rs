@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::Value;
 use tokio::sync::Notify;
 
-use crate::browser::{Browser, Cdp, CdpError};
+use crate::browser::{Browser, Cdp};
 use crate::error::Result;
 use crate::redact::Redactor;
 use crate::text::clip;
@@ -51,7 +51,7 @@ impl Devtools {
             if let Some(value) = self.between_events(&found) {
                 return Ok(value);
             }
-            tokio::select! { () = changed => {}, () = self.cdp().closed() => return Err(CdpError::Closed.into()) }
+            tokio::select! { () = changed => {}, () = self.cdp().closed() => return Err(self.cdp().why_closed().into()) }
         }
     }
 

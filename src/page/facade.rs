@@ -15,11 +15,11 @@ use super::events::Events;
 use super::network::{Downloads, Guard, Interceptor, Network};
 use super::observe::{Extent, Observer, Queries, RuleReader, extent, pdf, screenshot};
 use super::profile::SiteStorage;
-use super::remote::{Input, LiveView, deliver, relay};
+use super::remote::{Input, LiveView, Press, deliver, let_go, relay};
 use super::tabs::{PageSettings, Tabs, attach_to};
 use crate::browser::Browser;
 use crate::egress::Proxy;
-use crate::error::Result;
+use crate::error::{Error, ErrorCode, Result};
 use crate::redact::Redactor;
 use crate::types::{Dialog, Viewport};
 
@@ -149,6 +149,10 @@ impl Page {
         deliver(&self.engine, &self.network, input).await
     }
 
+    pub fn let_go(&self, press: &Press) {
+        let_go(&self.engine, press);
+    }
+
     pub async fn relay(
         &self,
         from_client: impl Stream<Item = String> + Unpin,
@@ -171,17 +175,17 @@ impl Page {
     }
 
     /// Resolves when the browser has ended, for any reason.
-    pub async fn ended(&self) {
+    pub async fn ended(&self) -> Error {
         self.engine.cdp().closed().await;
+        self.engine.cdp().why_closed().into()
     }
 
     /// Resolves when the browser or its active tab has died.
-    pub async fn crashed(&self) {
-        let _ = self
-            .engine
-            .devtools
-            .until(|| self.engine.tabs.list().active_tab().filter(|tab| tab.crashed).map(drop))
-            .await;
+    pub async fn crashed(&self) -> Error {
+        let tab =
+            self.engine.devtools.until(|| self.engine.tabs.list().active_tab().filter(|tab| tab.crashed).map(drop));
+        let why = tab.await.err().filter(|error| error.code == ErrorCode::OutOfMemory);
+        why.unwrap_or_else(|| Error::conflict(ErrorCode::BrowserCrashed, "the browser crashed"))
     }
 
     pub fn close(&self) {

@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::demonstration::Demonstration;
 use super::options::SessionSettings;
+use crate::error::ErrorCode;
 use crate::ids::{FileId, ProjectId, SessionId};
 use crate::page::{Page, StorageState};
 use crate::store::sessions::SessionRow;
@@ -144,7 +145,7 @@ impl LiveSession {
         latest.iter().skip(offset.saturating_sub(count - latest.len())).cloned().collect()
     }
 
-    /// Closes a session that no caller knows of, and so leaves no request log.
+    /// Closes a session that no caller knows of, and so leaves no request log and no files.
     pub fn discard(&self) {
         self.is_discarded.store(true, Relaxed);
         self.end("closed");
@@ -196,7 +197,7 @@ impl LiveSession {
     pub(super) async fn time_to_end(&self) -> &'static str {
         self.end(tokio::select! {
             reason = self.closing() => reason,
-            () = self.page.ended() => "browser_crashed",
+            why = self.page.ended() => if why.code == ErrorCode::OutOfMemory { "out_of_memory" } else { "browser_crashed" },
             () = self.idle() => "idle_timeout",
             () = tokio::time::sleep(Duration::from_secs(self.settings.max_duration_seconds.into())) => "max_duration",
         });

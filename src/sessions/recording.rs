@@ -25,7 +25,7 @@ impl Sessions {
             std::future::pending().await
         };
         tokio::select! { _ = session.closing() => {}, () = keep => {} }
-        if *session.unrecorded.borrow() {
+        if *session.unrecorded.borrow() && !session.is_discarded() {
             let _ = tokio::time::timeout(Duration::from_secs(1), self.keep_still(session)).await;
         }
     }
@@ -33,7 +33,7 @@ impl Sessions {
     async fn keep_screencast(&self, session: &LiveSession) {
         let (mut frames, mut last, mut stored) = (std::pin::pin!(session.page.live.frames()), Vec::new(), 0);
         while let Some(jpeg) = frames.next().await {
-            if jpeg != last && self.store.add_frame(&session.id, &jpeg).await.is_ok() {
+            if jpeg != last && self.store.add_frame(&session.id, &jpeg, false).await.is_ok() {
                 stored += jpeg.len();
                 last = jpeg;
             }
@@ -54,7 +54,7 @@ impl Sessions {
 
     async fn keep_still(&self, session: &LiveSession) {
         if let Ok(jpeg) = session.page.screenshot(false).await {
-            let _ = self.store.add_frame(&session.id, &jpeg).await;
+            let _ = self.store.add_frame(&session.id, &jpeg, true).await;
         }
     }
 }

@@ -11,7 +11,7 @@ use super::live::{LiveSession, Slot};
 use super::options::SessionOptions;
 use crate::browser::{Browser, Launcher, Pool};
 use crate::egress::{Policy, Upstream};
-use crate::error::{Error, ErrorCode, Kind, Result};
+use crate::error::{Error, ErrorCode, Kind, Result, disk};
 use crate::ids::{ProjectId, SessionId};
 use crate::page::{Page, WritePolicy};
 use crate::store::nodes::ThisNode;
@@ -58,8 +58,13 @@ impl Sessions {
         Ok(Arc::new(Self { store, vaults, policy, node, launcher, pool, capacity, slots, live: Mutex::default() }))
     }
 
+    /// How many more sessions there is a slot, memory and disk for.
     pub fn free_slots(&self) -> usize {
-        if self.slots.is_closed() { 0 } else { self.slots.available_permits() }
+        if self.slots.is_closed() || disk::check().is_err() {
+            return 0;
+        }
+        let free = self.slots.available_permits();
+        free.min(self.launcher.memory.room_for(self.capacity.sessions - free))
     }
 
     pub fn capacity(&self) -> usize {
@@ -67,7 +72,7 @@ impl Sessions {
     }
 
     pub fn try_slot(&self) -> Option<Slot> {
-        self.slots.clone().try_acquire_owned().ok()
+        (self.free_slots() > 0).then(|| self.slots.clone().try_acquire_owned().ok())?
     }
 
     pub async fn warm_browsers(&self) -> usize {
@@ -77,14 +82,23 @@ impl Sessions {
     /// Opens a session for a caller, who waits briefly for room.
     pub async fn open(self: &Arc<Self>, project: &ProjectId, options: SessionOptions) -> Result<Arc<LiveSession>> {
         options.settings()?;
+        disk::check()?;
         let Capacity { sessions, per_project, .. } = self.capacity;
         if self.store.count_active_sessions(project).await? >= per_project {
             return Err(project_is_full(per_project));
         }
-        let slot = tokio::time::timeout(WAIT_FOR_ROOM, self.slots.clone().acquire_owned()).await;
+        let deadline = tokio::time::Instant::now() + WAIT_FOR_ROOM;
+        let slot = tokio::time::timeout_at(deadline, self.slots.clone().acquire_owned()).await;
         let slot = slot.map_err(|_| busy(format!("all {sessions} sessions are in use (ERRAND_MAX_SESSIONS)")))?;
         let slot =
             slot.map_err(|_| Error::new(Kind::Unavailable, ErrorCode::ShuttingDown, "this node is shutting down"))?;
+        let has_memory = async {
+            while self.launcher.memory.room_for(sessions - self.slots.available_permits() - 1) == 0 {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        };
+        let has_memory = tokio::time::timeout_at(deadline, has_memory).await;
+        has_memory.map_err(|_| busy("this node has too little memory left for another session".into()))?;
         self.open_within(per_project, slot, project, options).await
     }
 
@@ -153,6 +167,9 @@ impl Sessions {
         }
         session.page.close();
         session.move_to(None);
+        if session.is_discarded() {
+            let _ = session.page.downloads.discard().await;
+        }
         if let Err(error) = self.store_log(&session).await {
             tracing::warn!(session = %session.id, "the request log was not stored: {error}");
         }

@@ -1,9 +1,18 @@
 //! A session's uploads and downloads. They outlive the session.
 
+use super::blobs::Blob;
 use super::pool::{Store, Window};
+use super::sessions::of_deleted_session;
 use crate::error::{Error, Result};
-use crate::ids::{FileId, SessionId};
+use crate::ids::{BlobId, FileId, SessionId};
 use crate::types::{File, FileSource};
+
+#[derive(sqlx::FromRow)]
+pub struct StoredFile {
+    pub name: String,
+    #[sqlx(flatten)]
+    pub blob: Blob,
+}
 
 impl Store {
     pub async fn add_file(
@@ -12,13 +21,14 @@ impl Store {
         id: &FileId,
         name: &str,
         source: FileSource,
-        bytes: &[u8],
+        blob: &BlobId,
     ) -> Result<File> {
         let sql =
-            "INSERT INTO files (id, session_id, name, source, size, sha256, bytes)
-                   VALUES ($1, $2, $3, $4, length($5), encode(sha256($5), 'hex'), $5)
+            "INSERT INTO files (id, session_id, name, source, size, sha256, blob_id)
+                   SELECT $1, $2, $3, $4, size, sha256, id FROM blobs WHERE id = $5
                    ON CONFLICT (id) DO UPDATE SET name = excluded.name RETURNING id, name, size, sha256, source, created_at";
-        Ok(sqlx::query_as(sql).bind(id).bind(session).bind(name).bind(source).bind(bytes).fetch_one(&self.pool).await?)
+        let query = sqlx::query_as(sql).bind(id).bind(session).bind(name).bind(source).bind(blob);
+        query.fetch_one(&self.pool).await.map_err(|error| of_deleted_session(error, session))
     }
 
     pub async fn files(&self, session: &SessionId, window: &Window) -> Result<Vec<File>> {
@@ -47,10 +57,10 @@ impl Store {
         Ok(())
     }
 
-    /// The file's name and bytes.
-    pub async fn file(&self, session: &SessionId, id: &FileId) -> Result<(String, Vec<u8>)> {
-        let query = sqlx::query_as("SELECT name, bytes FROM files WHERE session_id = $1 AND id = $2");
-        let found = query.bind(session).bind(id).fetch_optional(&self.pool).await?;
+    pub async fn file(&self, session: &SessionId, id: &FileId) -> Result<StoredFile> {
+        let sql =
+            "SELECT name, blobs.* FROM files JOIN blobs ON blobs.id = blob_id WHERE session_id = $1 AND files.id = $2";
+        let found = sqlx::query_as(sql).bind(session).bind(id).fetch_optional(&self.pool).await?;
         found.ok_or_else(|| Error::not_found(format!("file {id} in this session")))
     }
 }

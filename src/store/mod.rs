@@ -1,5 +1,7 @@
 //! All SQL, and the embedded Postgres. Documents that upper layers own pass through as JSON.
 
+pub mod blobs;
+pub mod bucket;
 pub mod crawls;
 pub mod embedded;
 pub mod events;

@@ -1,24 +1,25 @@
-//! Deleting finished runs with everything that only they hold.
+//! Deleting finished runs and closed sessions. Their blobs are collected afterwards.
 
 use super::pool::Store;
 use crate::error::Result;
-use crate::ids::RunId;
+use crate::ids::{RunId, SessionId};
 
 impl Store {
     /// Deletes the finished ones among `runs`, with their steps, events, own sessions, files and screenshots.
     pub async fn delete_runs(&self, runs: &[RunId]) -> Result<()> {
-        let mut transaction = self.pool.begin().await?;
-        let lock_screenshots = "SELECT hash FROM screenshots
-                                WHERE hash IN (SELECT screenshot FROM run_steps WHERE run_id = ANY($1))
-                                ORDER BY hash FOR UPDATE";
-        let hashes: Vec<Vec<u8>> = sqlx::query_scalar(lock_screenshots).bind(runs).fetch_all(&mut *transaction).await?;
         let delete_runs = "WITH gone AS (DELETE FROM runs WHERE id = ANY($1) AND finished_at IS NOT NULL RETURNING *)
                            DELETE FROM sessions WHERE id IN (SELECT session_id FROM gone WHERE own_session)";
-        sqlx::query(delete_runs).bind(runs).execute(&mut *transaction).await?;
-        let delete_unused = "DELETE FROM screenshots WHERE hash = ANY($1)
-                             AND NOT EXISTS (SELECT FROM run_steps WHERE screenshot = hash)";
-        sqlx::query(delete_unused).bind(hashes).execute(&mut *transaction).await?;
-        Ok(transaction.commit().await?)
+        sqlx::query(delete_runs).bind(runs).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// Deletes a closed session with its files, frames, replay and request log. Its runs stay.
+    pub async fn delete_session(&self, id: &SessionId) -> Result<()> {
+        sqlx::query("DELETE FROM sessions WHERE id = $1 AND closed_at IS NOT NULL")
+            .bind(id)
+            .execute(&self.pool)
+            .await?;
+        Ok(())
     }
 
     /// Deletes the runs, crawls and sessions that ended more than `days` ago.

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use serde_json::Value;
 
-use super::pool::{Store, Window};
+use super::pool::{Store, Window, violates};
 use crate::error::{Error, Result};
 use crate::ids::{NodeId, ProjectId, SessionId};
 
@@ -16,6 +16,12 @@ pub struct SessionRow {
     pub created_at: DateTime<Utc>,
     pub closed_at: Option<DateTime<Utc>>,
     pub close_reason: Option<String>,
+}
+
+/// A session can be deleted while something of it is still being stored.
+pub(super) fn of_deleted_session(error: sqlx::Error, id: &SessionId) -> Error {
+    let is_gone = error.as_database_error().is_some_and(|error| error.is_foreign_key_violation());
+    if is_gone && !violates(&error, "blob_in_use") { Error::not_found(format!("session {id}")) } else { error.into() }
 }
 
 impl Store {

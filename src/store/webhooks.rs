@@ -39,6 +39,8 @@ pub struct DueDelivery {
     pub attempts: i32,
     pub created_at: DateTime<Utc>,
     pub webhook_url: String,
+    /// Its address without a query, its server, and its project.
+    pub groups: Vec<String>,
     pub webhook_key: Vec<u8>,
     pub name: String,
     pub data: Value,
@@ -61,17 +63,22 @@ impl LockedRun {
 }
 
 impl Store {
-    /// Takes a due delivery for a minute. If the sender dies, it comes due again.
-    pub async fn take_delivery(&self) -> Result<Option<DueDelivery>> {
-        let sql = "WITH d AS (UPDATE webhook_deliveries SET attempts = attempts + 1, next_attempt_at = now() + interval '60s'
-                              WHERE id = (SELECT id FROM webhook_deliveries WHERE status = 'pending' AND next_attempt_at <= now()
-                                          ORDER BY next_attempt_at LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING *)
-                   SELECT d.id, d.attempts, d.created_at, coalesce(r.webhook_url, c.webhook_url) webhook_url, p.webhook_key,
+    /// Takes a due delivery that is in none of the `full` groups, for a minute. If the sender dies, it comes due again.
+    pub async fn take_delivery(&self, full: &[String]) -> Result<Option<DueDelivery>> {
+        let sql = "WITH due AS (
+                     SELECT d.id, url, project, groups FROM webhook_deliveries d
+                     LEFT JOIN runs r ON r.id = d.run_id LEFT JOIN crawls c ON c.id = d.crawl_id,
+                     coalesce(r.webhook_url, c.webhook_url) url, coalesce(r.project_id, c.project_id) project,
+                     LATERAL (SELECT ARRAY[project || split_part(url, '?', 1), project || split_part(url, '/', 3), project]) g (groups)
+                     WHERE d.status = 'pending' AND next_attempt_at <= now() AND NOT groups && $1
+                     ORDER BY next_attempt_at LIMIT 1 FOR UPDATE OF d SKIP LOCKED),
+                   d AS (UPDATE webhook_deliveries SET attempts = attempts + 1, next_attempt_at = now() + interval '60s'
+                         WHERE id = (SELECT id FROM due) RETURNING *)
+                   SELECT d.id, d.attempts, d.created_at, url AS webhook_url, groups, p.webhook_key,
                           coalesce(e.name, 'crawl.finished') AS name, coalesce(e.data, d.data) AS data
-                   FROM d LEFT JOIN runs r ON r.id = d.run_id LEFT JOIN crawls c ON c.id = d.crawl_id
-                   LEFT JOIN run_events e ON e.run_id = d.run_id AND e.number = d.event
-                   JOIN projects p ON p.id = coalesce(r.project_id, c.project_id)";
-        Ok(sqlx::query_as(sql).fetch_optional(&self.pool).await?)
+                   FROM d JOIN due USING (id) JOIN projects p ON p.id = project
+                   LEFT JOIN run_events e ON e.run_id = d.run_id AND e.number = d.event";
+        Ok(sqlx::query_as(sql).bind(full).fetch_optional(&self.pool).await?)
     }
 
     pub async fn settle_delivery(

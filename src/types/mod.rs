@@ -11,7 +11,6 @@ mod list;
 mod locator;
 mod observation;
 mod outcome;
-mod output_schema;
 mod render;
 mod request;
 mod request_pattern;
@@ -38,7 +37,6 @@ pub use observation::{Dialog, Observation, ObserveOptions, Scope, Suggestion, Ta
 pub use outcome::{
     ActionValue, CodeResult, Collected, ConsoleMessage, Effects, Match, Matches, Navigation, Outcome, Scrolled,
 };
-pub use output_schema::OutputSchema;
 pub use render::{Detail, RECORD_MARK, inert, quoted};
 pub use request::{
     FailedRequest, Header, HeldRequest, Impact, LoggedRequest, RequestField, RequestKind, Write, WriteOutcome,

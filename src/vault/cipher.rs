@@ -28,7 +28,12 @@ impl SecretKey {
 
     /// A key for one purpose, which tells nothing about `secret`.
     pub fn derived(purpose: &str, secret: &[u8]) -> Self {
-        Self(Sha256::new().chain_update(purpose).chain_update([0]).chain_update(secret).finalize().into())
+        Self(Self::deriving(purpose).chain_update(secret).finalize().into())
+    }
+
+    /// For a secret that comes in pieces.
+    pub fn deriving(purpose: &str) -> Sha256 {
+        Sha256::new().chain_update(purpose).chain_update([0])
     }
 
     pub fn bytes(&self) -> &[u8] {

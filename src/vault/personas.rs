@@ -8,7 +8,8 @@ use utoipa::ToSchema;
 
 use super::message::InboundMessage;
 use super::vaults::Vaults;
-use crate::error::{Error, ErrorCode, Result, check_range};
+use crate::content::reader::read_mail;
+use crate::error::{Error, ErrorCode, Kind, Result, check_range};
 use crate::ids::{MessageId, PersonaId, ProjectId, VaultId, random_token};
 use crate::store::Window;
 use crate::store::personas::{MessageRow, Persona};
@@ -95,15 +96,10 @@ impl Vaults {
 
     async fn keep(&self, persona: &PersonaId, inbound: InboundMessage, received_at: DateTime<Utc>) -> Result<Message> {
         let text = match inbound.html.filter(|html| !html.trim().is_empty()) {
-            Some(html) => {
-                let convert = move || {
-                    htmd::HtmlToMarkdown::builder()
-                        .skip_tags(vec!["head", "style", "script", "img"])
-                        .build()
-                        .convert(&html)
-                };
-                tokio::task::spawn_blocking(convert).await??
-            }
+            Some(html) => match read_mail(html).await {
+                Err(error) if error.kind == Kind::Invalid => inbound.text.unwrap_or(format!("({error})")),
+                read => read?,
+            },
             None => inbound.text.unwrap_or_default(),
         };
         let message = Message {

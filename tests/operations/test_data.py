@@ -35,7 +35,7 @@ def test_screenshots_are_stored_once_and_deleted_with_their_last_run(launch, pos
 
     def counts():
         return postgres.sql(
-            "SELECT (SELECT count(*) FROM screenshots), (SELECT count(*) FROM run_steps), (SELECT count(*) FROM sessions)"
+            "SELECT (SELECT count(*) FROM blob_chunks), (SELECT count(*) FROM run_steps), (SELECT count(*) FROM sessions)"
         )
 
     assert counts() == "1|3|3"
@@ -48,7 +48,7 @@ def test_screenshots_are_stored_once_and_deleted_with_their_last_run(launch, pos
     errand.start()
     eventually(lambda: counts() == "1|1|1")
     errand.ok("DELETE", f"/v1/runs/{third['id']}")
-    assert counts() == "0|0|0"
+    eventually(lambda: counts() == "0|0|0")
 
 
 def test_an_external_database_without_a_secret_key_refuses_only_what_needs_one(postgres):

@@ -11,7 +11,7 @@ FAR = "<div style='height: 1500px'></div>"
 NATIVE_DRAG = """<div id=card draggable=true>Karte</div>%s
     <div id=bin style='height: 90px' ondragover='return false' ondrop='bin.append(card)'>Ziel</div>"""
 MOUSE_DRAG = """<div id=card style='user-select: none' onmousedown='held = true'>Karte</div>%s
-    <div id=bin style='height: 90px'>Ziel</div><script>let held = false, clicks = 0; onclick = () => clicks++;
+    <div id=bin style='height: 90px'>Ziel</div><script>let held = false, clicks = 0; document.body.onclick = () => clicks++;
     onmouseup = event => { if (held && event.target === bin) bin.append(card); held = false }</script>"""
 
 

@@ -20,7 +20,9 @@ spec:
       securityContext:
         runAsNonRoot: true
         fsGroup: 10001
-        seccompProfile: {{ toJson .Values.seccompProfile }}
+        {{- with .Values.seccompProfile }}
+        seccompProfile: {{ toJson . }}
+        {{- end }}
       containers:
         - name: errand
           image: {{ required "set image to your build of docker/Dockerfile" .Values.image | quote }}

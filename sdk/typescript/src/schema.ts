@@ -836,7 +836,7 @@ export interface paths {
         post?: never;
         /**
          * Close a session
-         * @description Closing twice is fine. Its files and replay stay.
+         * @description Closing twice is fine. Its files and replay stay, unless it is purged.
          */
         delete: operations["close_session"];
         options?: never;
@@ -2311,8 +2311,8 @@ export interface components {
                 id: components["schemas"]["SessionId"];
                 status: components["schemas"]["SessionStatus"];
                 /**
-                 * @description `closed`, `run_finished`, `idle_timeout`, `max_duration`, `browser_crashed`, `shutdown`, `interrupted` or
-                 *     `profile_not_saved`.
+                 * @description `closed`, `run_finished`, `idle_timeout`, `max_duration`, `browser_crashed`, `out_of_memory`, `shutdown`,
+                 *     `interrupted` or `profile_not_saved`.
                  */
                 close_reason?: string | null;
                 /** @description Opens this session in the viewer with no key, with its controls, for 24 hours. */
@@ -3136,8 +3136,8 @@ export interface components {
             id: components["schemas"]["SessionId"];
             status: components["schemas"]["SessionStatus"];
             /**
-             * @description `closed`, `run_finished`, `idle_timeout`, `max_duration`, `browser_crashed`, `shutdown`, `interrupted` or
-             *     `profile_not_saved`.
+             * @description `closed`, `run_finished`, `idle_timeout`, `max_duration`, `browser_crashed`, `out_of_memory`, `shutdown`,
+             *     `interrupted` or `profile_not_saved`.
              */
             close_reason?: string | null;
             /** @description Opens this session in the viewer with no key, with its controls, for 24 hours. */
@@ -5541,7 +5541,10 @@ export interface operations {
     };
     close_session: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Also deletes it, with its files, pictures, replay and request log. Its runs stay. */
+                purge?: boolean;
+            };
             header?: never;
             path: {
                 id: components["schemas"]["SessionId"];

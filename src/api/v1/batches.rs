@@ -1,9 +1,7 @@
 //! Calling a function for each row of a table, and the table of what came of it.
 
 use axum::Json;
-use axum::body::Bytes;
-use axum::extract::rejection::BytesRejection;
-use axum::extract::{DefaultBodyLimit, State};
+use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
@@ -15,10 +13,11 @@ use utoipa_axum::routes;
 use super::responses::{Created, created};
 use super::runs::shown_to;
 use crate::api::auth::Caller;
-use crate::api::extract::{Body, LARGEST_UPLOAD, List, Path, Query, unreadable_body};
+use crate::api::extract::{Body, LARGEST_UPLOAD, List, Path, Query};
 use crate::api::services::App;
+use crate::api::spool::read_body;
 use crate::error::{Error, Failure, Result};
-use crate::functions::{Inputs, read_table, write_csv};
+use crate::functions::{Inputs, Program, read_table, write_csv};
 use crate::ids::{BatchId, FunctionId, RunId};
 use crate::jobs::{CallOptions, Origin, Run};
 use crate::store::runs::RunStatus;
@@ -35,6 +34,21 @@ struct Batch {
     calls: Vec<CallOptions>,
 }
 
+/// The calls, and whether they were given as `calls` and not as a table.
+fn calls_in(bytes: Vec<u8>, program: &Program) -> Result<(Vec<CallOptions>, bool)> {
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+    if is_damaged || text.contains('\0') {
+        return Err(Error::invalid("the body is not UTF-8 text; in a spreadsheet, save it as \"CSV UTF-8\""));
+    }
+    let has_calls = text.trim().is_empty() || text.parse::<Value>().is_ok_and(|body| body.get("calls").is_some());
+    let calls = if has_calls {
+        Body::<Batch>::parse(&text)?.0.calls
+    } else {
+        read_table(&text, program)?.into_iter().map(|inputs| CallOptions { inputs, ..CallOptions::default() }).collect()
+    };
+    Ok((calls, has_calls))
+}
+
 /// Call a function once for each of a list of inputs
 ///
 /// The body is `{calls}`, or a file of CSV or JSON Lines with one call's inputs in each row. All the runs are queued, or
@@ -47,23 +61,11 @@ async fn call_function_many(
     caller: Caller,
     Path(id): Path<FunctionId>,
     origin: Origin,
-    body: Result<Bytes, BytesRejection>,
+    request: Request,
 ) -> Result<Created<List<Run>>> {
     let function = app.runs.functions.get(&caller.project, &id).await?;
-    let bytes = body.map_err(|refusal| unreadable_body(refusal.status(), refusal.body_text()))?;
-    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-    if is_damaged || text.contains('\0') {
-        return Err(Error::invalid("the body is not UTF-8 text; in a spreadsheet, save it as \"CSV UTF-8\""));
-    }
-    let has_calls = text.trim().is_empty() || text.parse::<Value>().is_ok_and(|body| body.get("calls").is_some());
-    let calls = if has_calls {
-        Body::<Batch>::parse(&text)?.0.calls
-    } else {
-        read_table(&text, &function.program)?
-            .into_iter()
-            .map(|inputs| CallOptions { inputs, ..CallOptions::default() })
-            .collect()
-    };
+    let bytes = read_body(request).await?;
+    let (calls, has_calls) = tokio::task::block_in_place(|| calls_in(bytes, &function.program))?;
     let name_of = |at| if has_calls { format!("`calls[{at}]`") } else { format!("row {}", at + 1) };
     let rows = app.runs.call_many(&caller.project, &function, calls, origin, name_of).await?;
     Ok(created(List::whole(rows.iter().map(|row| shown_to(&caller, row)).collect::<Result<_>>()?)))

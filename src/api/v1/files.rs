@@ -3,19 +3,22 @@
 use axum::Json;
 use axum::extract::multipart::{MultipartError, MultipartRejection};
 use axum::extract::{DefaultBodyLimit, Multipart, State};
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use futures::TryStreamExt;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::responses::{Binary, Created, created};
+use super::responses::{Binary, Created, created, streamed};
 use crate::api::auth::Caller;
-use crate::api::extract::{LARGEST_UPLOAD, List, Paging, Path, Query, unreadable_body};
+use crate::api::extract::{LARGEST_UPLOAD, List, Paging, Path, Query};
 use crate::api::services::App;
+use crate::api::spool::{to_disk, unreadable_body};
 use crate::error::{Error, Result};
 use crate::ids::{FileId, SessionId};
+use crate::store::files::StoredFile;
 use crate::types::{File, FileSource, LARGEST_FILE, safe_file_name};
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -37,22 +40,12 @@ pub async fn store_upload(app: &App, session: &SessionId, form: Result<Multipart
     let broken = |error: MultipartError| unreadable_body(error.status(), error.body_text());
     while let Some(field) = form.next_field().await.map_err(broken)? {
         if field.name() == Some("file") {
-            let (name, bytes) =
-                (safe_file_name(field.file_name().unwrap_or_default()), field.bytes().await.map_err(broken)?);
-            if bytes.len() > LARGEST_FILE {
-                return Err(unreadable_body(StatusCode::PAYLOAD_TOO_LARGE, String::new()));
-            }
-            return app.store.add_file(session, &FileId::generate(), &name, FileSource::Upload, &bytes).await;
+            let name = safe_file_name(field.file_name().unwrap_or_default());
+            let blob = app.store.put_file(&to_disk(field.map_err(broken), LARGEST_FILE).await?).await?;
+            return app.store.add_file(session, &FileId::generate(), &name, FileSource::Upload, &blob).await;
         }
     }
     Err(Error::invalid("the form has no field `file`"))
-}
-
-/// A file from a stranger's site is never shown as a page of ours.
-fn attachment((name, bytes): (String, Vec<u8>)) -> Response {
-    let disposition = format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(&name, NON_ALPHANUMERIC));
-    ([(header::CONTENT_TYPE, "application/octet-stream".to_owned()), (header::CONTENT_DISPOSITION, disposition)], bytes)
-        .into_response()
 }
 
 /// Add a file, for the `upload` action
@@ -87,9 +80,14 @@ pub async fn download_file(
     State(app): State<App>,
     caller: Caller,
     Path((id, file)): Path<(SessionId, FileId)>,
+    headers: HeaderMap,
 ) -> Result<Response> {
     app.store.session(&caller.project, &id).await?;
-    app.store.file(&id, &file).await.map(attachment)
+    let StoredFile { name, blob } = app.store.file(&id, &file).await?;
+    // A file from a stranger's site is never shown as a page of ours.
+    let disposition = format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(&name, NON_ALPHANUMERIC));
+    let content = streamed(&app.store, &blob, "application/octet-stream", &headers).await?;
+    Ok(([(header::CONTENT_DISPOSITION, disposition)], content).into_response())
 }
 
 /// Delete a file

@@ -2,14 +2,13 @@
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::{IntoResponse, Response};
-use futures::StreamExt;
+use axum::http::HeaderMap;
+use axum::response::Response;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::responses::Binary;
-use crate::api::auth::{Guest, header_text};
+use super::responses::{Binary, streamed};
+use crate::api::auth::Guest;
 use crate::api::extract::{List, Path};
 use crate::api::links::Rights;
 use crate::api::services::App;
@@ -17,31 +16,8 @@ use crate::error::Result;
 use crate::ids::{RunId, SessionId};
 use crate::jobs::ReplayMark;
 
-const CHUNK: u64 = 1 << 20;
-
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(run_replay)).routes(routes!(replay_marks)).routes(routes!(session_replay))
-}
-
-fn video(app: App, owner: String, size: u64, headers: &HeaderMap) -> Response {
-    let asked = header_text(headers, "range").and_then(|range| http_range_header::parse_range_header(range).ok());
-    let (status, range) = match asked.map(|ranges| ranges.validate(size)) {
-        Some(Ok(ranges)) if ranges.len() == 1 => (StatusCode::PARTIAL_CONTENT, ranges[0].clone()),
-        Some(Err(_)) => {
-            return (StatusCode::RANGE_NOT_SATISFIABLE, [(header::CONTENT_RANGE, format!("bytes */{size}"))])
-                .into_response();
-        }
-        _ => (StatusCode::OK, 0..=size - 1),
-    };
-    let (first, last) = range.into_inner();
-    let part = (status != StatusCode::OK).then(|| [(header::CONTENT_RANGE, format!("bytes {first}-{last}/{size}"))]);
-    let chunks = futures::stream::iter((first..=last).step_by(CHUNK as usize)).then(move |start| {
-        let (store, owner) = (app.store.clone(), owner.clone());
-        async move { store.replay_bytes(&owner, start..=last.min(start + CHUNK - 1)).await }
-    });
-    let always = [(header::CONTENT_TYPE, "video/mp4"), (header::ACCEPT_RANGES, "bytes")];
-    (status, always, part, [(header::CONTENT_LENGTH, last + 1 - first)], axum::body::Body::from_stream(chunks))
-        .into_response()
 }
 
 /// Get a finished run's video
@@ -54,8 +30,8 @@ async fn run_replay(
     headers: HeaderMap,
 ) -> Result<Response> {
     guest.run(&id, Rights::View).await?;
-    let size = app.runs.replay_of_run(&guest.project, &id).await?;
-    Ok(video(app, id.to_string(), size, &headers))
+    let video = app.runs.replay_of_run(&guest.project, &id).await?;
+    streamed(&app.store, &video, "video/mp4", &headers).await
 }
 
 /// Get where each step starts in a run's video
@@ -75,6 +51,6 @@ async fn session_replay(
     headers: HeaderMap,
 ) -> Result<Response> {
     guest.reach_session(&id, Rights::View).await?;
-    let size = app.runs.replay_of_session(&guest.project, &id).await?;
-    Ok(video(app, id.to_string(), size, &headers))
+    let video = app.runs.replay_of_session(&guest.project, &id).await?;
+    streamed(&app.store, &video, "video/mp4", &headers).await
 }

@@ -18,9 +18,10 @@ use utoipa_axum::routes;
 
 use super::responses::{Binary, Created, created};
 use crate::api::auth::{Caller, Guest, header_text};
-use crate::api::extract::{Body, LARGEST_JSON, LARGEST_UPLOAD, List, Paging, Path, Query, Text, unreadable_body};
+use crate::api::extract::{Body, LARGEST_JSON, LARGEST_UPLOAD, List, Paging, Path, Query, Text};
 use crate::api::links::Rights;
 use crate::api::services::App;
+use crate::api::spool::too_large;
 use crate::error::{Error, Result, check_range};
 use crate::ids::{FunctionId, RunId, SessionId};
 use crate::jobs::{Origin, Run, RunRequest};
@@ -63,10 +64,11 @@ pub fn shown_to(guest: &Guest, row: &RunRow) -> Result<Run> {
 async fn start_run(State(app): State<App>, caller: Caller, origin: Origin, Text(text): Text) -> Result<Created<Run>> {
     let has_files =
         || serde_json::from_str::<HashMap<String, IgnoredAny>>(&text).is_ok_and(|fields| fields.contains_key("files"));
-    if text.len() > LARGEST_JSON && !has_files() {
-        return Err(unreadable_body(StatusCode::PAYLOAD_TOO_LARGE, String::new()));
+    if text.len() > LARGEST_JSON && !tokio::task::block_in_place(has_files) {
+        return Err(too_large());
     }
-    let Body::<RunRequest>(request) = tokio::task::spawn_blocking(move || Body::parse(&text)).await??;
+    let Body::<RunRequest>(request) = Body::parse(&text)?;
+    drop(text);
     shown_to(&caller, &app.runs.submit(&caller.project, &request, None, origin).await?).map(created)
 }
 

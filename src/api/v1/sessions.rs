@@ -33,8 +33,8 @@ pub enum SessionStatus {
 pub struct Session {
     pub id: SessionId,
     pub status: SessionStatus,
-    /// `closed`, `run_finished`, `idle_timeout`, `max_duration`, `browser_crashed`, `shutdown`, `interrupted` or
-    /// `profile_not_saved`.
+    /// `closed`, `run_finished`, `idle_timeout`, `max_duration`, `browser_crashed`, `out_of_memory`, `shutdown`,
+    /// `interrupted` or `profile_not_saved`.
     pub close_reason: Option<String>,
     /// Opens this session in the viewer with no key, with its controls, for 24 hours.
     pub viewer_url: Option<String>,
@@ -109,11 +109,29 @@ async fn get_session(State(app): State<App>, guest: Guest, Path(id): Path<Sessio
     Session::shown_to(&guest, app.store.session(&guest.project, &id).await?).map(Json)
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Closing {
+    /// Also deletes it, with its files, pictures, replay and request log. Its runs stay.
+    #[serde(default)]
+    #[param(required = false)]
+    purge: bool,
+}
+
 /// Close a session
 ///
-/// Closing twice is fine. Its files and replay stay.
-#[utoipa::path(delete, path = "/sessions/{id}", tag = "sessions", params(("id" = SessionId, Path)), responses((status = 200, body = Session)))]
-async fn close_session(State(app): State<App>, caller: Caller, Path(id): Path<SessionId>) -> Result<Json<Session>> {
+/// Closing twice is fine. Its files and replay stay, unless it is purged.
+#[utoipa::path(delete, path = "/sessions/{id}", tag = "sessions", params(("id" = SessionId, Path), Closing), responses((status = 200, body = Session)))]
+async fn close_session(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<SessionId>,
+    Query(closing): Query<Closing>,
+) -> Result<Json<Session>> {
     app.sessions.close(&caller.project, &id).await?;
-    Session::shown_to(&caller, app.store.session(&caller.project, &id).await?).map(Json)
+    let closed = Session::shown_to(&caller, app.store.session(&caller.project, &id).await?)?;
+    if closing.purge {
+        app.store.delete_session(&id).await?;
+    }
+    Ok(Json(closed))
 }

@@ -8,7 +8,7 @@ use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::response::Response;
 use futures::{SinkExt, StreamExt, future};
-use serde_json::json;
+use serde_json::{Value, json};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -102,12 +102,18 @@ async fn show_live(app: &App, guest: &Guest, session: &Arc<LiveSession>, socket:
             tokio::time::sleep(STATE_INTERVAL).await;
         }
     };
+    let mut pressed = None;
     let obey = async {
         while let Some(Ok(message)) = inputs.next().await {
             let Message::Text(text) = message else { continue };
             let done = async {
                 guest.may(Rights::Control)?;
-                by_hand::input(&app.sessions, session, crate::json::parse(&text)?).await
+                let input: Value = crate::json::parse(&text)?;
+                by_hand::input(&app.sessions, session, input.clone()).await?;
+                if input["type"] == "down" || input["type"] == "up" {
+                    pressed = Some(input).filter(|input| input["type"] == "down");
+                }
+                Ok::<_, Error>(())
             };
             if let Err(error) = done.await {
                 send(json!({"error": crate::error::Failure::from(error)}).to_string().into()).await;
@@ -118,6 +124,9 @@ async fn show_live(app: &App, guest: &Guest, session: &Arc<LiveSession>, socket:
         () = frames => {}, () = states => {}, () = obey => {},
         () = guest.loses_session(&session.id, Rights::View) => {},
         _ = session.closing() => {},
+    }
+    if let Some(press) = pressed.and_then(|press| crate::json::convert(press).ok()) {
+        session.page.let_go(&press);
     }
     let _ = tokio::time::timeout(Duration::from_secs(1), send(Message::Close(None))).await;
 }

@@ -82,9 +82,8 @@ impl Actor {
         let unknown = "the action's outcome is unknown, because the page did not answer";
         let done = match within(limit, unknown, Box::pin(self.carry_out(action, secrets, &mut attempt))).await {
             Err(error) if error.code == ErrorCode::DialogOpen && attempt.delivered => Ok(()),
-            Err(error) if error.code == ErrorCode::BrowserCrashed || self.engine.cdp().is_closed() => {
-                return Err(Error { code: ErrorCode::BrowserCrashed, ..redactor.error(error) });
-            }
+            Err(_) if self.engine.cdp().is_closed() => return Err(self.engine.cdp().why_closed().into()),
+            Err(error) if error.ends_browser() => return Err(redactor.error(error)),
             other => other,
         };
         match &attempt.watch {

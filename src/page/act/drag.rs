@@ -29,7 +29,15 @@ enum Landing {
     Refused,
 }
 
-/// Lets go of the button where it was pressed if the drag is cut short, as when its caller hangs up.
+/// Takes what was being dragged back to `start`, and lets go outside the page, where that clicks no control.
+pub fn release(engine: &Engine, tab: &Frame, click: Click, start: Point) {
+    let (cdp, session) = (engine.cdp(), Some(&*tab.session));
+    cdp.post(session, CancelDraggingParams {});
+    cdp.post(session, click.event(DispatchMouseEventType::MouseMoved, start, 0));
+    cdp.post(session, click.event(DispatchMouseEventType::MouseReleased, Point { x: -1.0, y: -1.0 }, 0));
+}
+
+/// Lets go of the button if the drag is cut short, as when its caller hangs up.
 struct HeldButton<'a> {
     engine: &'a Engine,
     tab: &'a Frame,
@@ -41,10 +49,7 @@ impl Drop for HeldButton<'_> {
     fn drop(&mut self) {
         let (cdp, session) = (self.engine.cdp(), Some(&*self.tab.session));
         if self.is_down {
-            cdp.post(session, CancelDraggingParams {});
-            for kind in [DispatchMouseEventType::MouseMoved, DispatchMouseEventType::MouseReleased] {
-                cdp.post(session, Click::PLAIN.event(kind, self.start, 0));
-            }
+            release(self.engine, self.tab, Click::PLAIN, self.start);
         }
         cdp.post(session, SetInterceptDragsParams::new(false));
     }

@@ -23,6 +23,7 @@ mod watch;
 
 pub use actor::Actor;
 pub use clipboard::Clipboard;
+pub use drag::release;
 pub use keyboard::{press_named, type_text};
 pub use native::NativeUi;
 pub use pointer::{Click, Point, moved_to, wheel};

@@ -27,8 +27,8 @@ pub async fn upload(
 ) -> Result<Vec<String>> {
     let (mut names, mut paths) = (Vec::new(), Vec::new());
     for id in ids {
-        let (name, bytes) = files.stored(id).await?;
-        paths.push(engine.devtools.browser.give_file(&name, &bytes).await?.to_string_lossy().into_owned());
+        let (name, content) = files.stored(id).await?;
+        paths.push(engine.devtools.browser.give_file(&name, content).await?.to_string_lossy().into_owned());
         names.push(name);
     }
     let (session, node) = match target.ask::<Option<usize>>(engine, "fileInput", json!({"count": ids.len()})).await? {

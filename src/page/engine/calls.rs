@@ -128,7 +128,7 @@ impl Engine {
 
     pub fn main_frame(&self) -> Result<Arc<Frame>> {
         if self.cdp().is_closed() {
-            return Err(CdpError::Closed.into());
+            return Err(self.cdp().why_closed().into());
         }
         let tabs = self.tabs.list();
         let (id, session) = (tabs.active.clone(), tabs.session_of(&tabs.active).ok_or(CdpError::Detached)?);

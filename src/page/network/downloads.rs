@@ -8,7 +8,7 @@ use chromiumoxide::cdp::browser_protocol::browser::{
     CancelDownloadParams, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
 };
 use serde_json::Value;
-use tokio::io::AsyncReadExt;
+use tokio::io::AsyncSeekExt;
 use tokio::time::Instant;
 
 use super::tracker::Network;
@@ -43,6 +43,7 @@ pub struct Downloads {
     folder: PathBuf,
     owner: OnceLock<(Store, SessionId)>,
     transfers: Mutex<Transfers>,
+    is_discarded: tokio::sync::RwLock<bool>,
 }
 
 impl Downloads {
@@ -55,7 +56,8 @@ impl Downloads {
             ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::AllowAndName)
         };
         devtools.cdp().post(None, behavior);
-        Ok(Self { devtools, network, folder, owner: OnceLock::new(), transfers: Mutex::default() })
+        let (transfers, is_discarded) = Default::default();
+        Ok(Self { devtools, network, folder, owner: OnceLock::new(), transfers, is_discarded })
     }
 
     /// Names the session whose files are uploaded from and downloaded to.
@@ -63,10 +65,23 @@ impl Downloads {
         let _ = self.owner.set((store, session));
     }
 
-    /// The name and bytes of one of the session's files.
-    pub async fn stored(&self, id: &FileId) -> Result<(String, Vec<u8>)> {
+    /// The name of one of the session's files, and a copy of it on disk.
+    pub async fn stored(&self, id: &FileId) -> Result<(String, tokio::fs::File)> {
         let (store, session) = self.owner.get().ok_or_else(|| Error::not_found(format!("file {id}")))?;
-        store.file(session, id).await
+        patiently(|| async {
+            let (file, mut copy) = (store.file(session, id).await?, tokio::fs::File::from(tempfile::tempfile()?));
+            store.copy_blob(&file.blob, &mut copy).await?;
+            copy.rewind().await?;
+            Ok((file.name, copy))
+        })
+        .await
+    }
+
+    /// Deletes the session's files, and keeps none that is still on its way.
+    pub async fn discard(&self) -> Result<()> {
+        let Some((store, session)) = self.owner.get() else { return Ok(()) };
+        *self.is_discarded.write().await = true;
+        patiently(|| store.delete_files(session)).await
     }
 
     pub fn source_of(&self, id: &FileId) -> Option<String> {
@@ -143,11 +158,11 @@ impl Downloads {
         let path = self.folder.join(safe_file_name(guid));
         // The folder belongs to the browser, which is not trusted to point us at another file.
         let file = tokio::fs::File::options().read(true).custom_flags(nix::libc::O_NOFOLLOW).open(&path).await?;
-        let mut bytes = Vec::new();
-        file.take(LARGEST_FILE as u64).read_to_end(&mut bytes).await?;
-        let id = FileId::generate();
-        let stored = patiently(|| store.add_file(session, &id, name, FileSource::Download, &bytes)).await;
-        let _ = tokio::fs::remove_file(path).await;
-        stored
+        let (_, is_discarded) = (tokio::fs::remove_file(path).await, self.is_discarded.read().await);
+        if *is_discarded || file.metadata().await?.len() > LARGEST_FILE as u64 {
+            return Err(Error::conflict(ErrorCode::DownloadFailed, "it was not kept"));
+        }
+        let (id, blob) = (FileId::generate(), patiently(|| store.put_file(&file)).await?);
+        patiently(|| store.add_file(session, &id, name, FileSource::Download, &blob)).await
     }
 }

@@ -15,9 +15,10 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::page::deadline::within;
 use crate::page::devtools::text;
 use crate::page::engine::Engine;
+use crate::picture::MOST_PIXELS;
 
 /// Full-page screenshots are cut here, in pixels.
-const TALLEST: f64 = 16_000.0;
+const LONGEST_SIDE: f64 = 16_000.0;
 
 #[derive(Deserialize)]
 struct TextBox {
@@ -64,7 +65,9 @@ pub async fn screenshot(engine: &Engine, full_page: bool) -> Result<Vec<u8>> {
         let mut shift = [0.0, 0.0];
         if full_page {
             let Extent { x, y, width, height } = extent(engine).await?;
-            let clip = page::Viewport { x: 0.0, y: 0.0, width, height: height.min(TALLEST), scale: 1.0 };
+            let width = width.clamp(1.0, LONGEST_SIDE / 2.0);
+            let height = height.min(LONGEST_SIDE).min((f64::from(MOST_PIXELS) / width).floor());
+            let clip = page::Viewport { x: 0.0, y: 0.0, width, height, scale: 1.0 };
             (request, shift) = (request.clip(clip).capture_beyond_viewport(true), [x, y]);
         }
         // Looked for on both sides of the capture, since the page may move or a secret be typed meanwhile.
@@ -76,7 +79,7 @@ pub async fn screenshot(engine: &Engine, full_page: bool) -> Result<Vec<u8>> {
         }
         let shifted: Vec<_> =
             boxes.iter().map(|[x, y, width, height]| [x + shift[0], y + shift[1], *width, *height]).collect();
-        tokio::task::spawn_blocking(move || paint::mask(&jpeg, &shifted)).await?
+        paint::mask(jpeg, shifted).await
     };
     let limit = Duration::from_secs(if full_page { 30 } else { 8 });
     engine.tabs.unless_interrupted(within(limit, "the page was not drawn", capture)).await

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use font8x8::legacy::BASIC_LEGACY;
-use image::codecs::jpeg::JpegEncoder;
-use image::{ImageFormat, Rgb, RgbImage};
+use image::{Rgb, RgbImage};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::picture::repaint;
 use crate::types::{Element, ElementState};
 
 const MASK: Rgb<u8> = Rgb([40, 40, 40]);
@@ -14,14 +14,6 @@ const WHITE: Rgb<u8> = Rgb([255, 255, 255]);
 const MARKS: [Rgb<u8>; 4] = [Rgb([200, 0, 60]), Rgb([0, 80, 200]), Rgb([0, 110, 50]), Rgb([130, 40, 170])];
 /// Glyphs are 8 pixels square, and drawn half as large again.
 const GLYPH: i32 = 12;
-
-fn repaint(jpeg: &[u8], paint: impl FnOnce(&mut RgbImage)) -> Result<Vec<u8>> {
-    let mut image = image::load_from_memory_with_format(jpeg, ImageFormat::Jpeg).map_err(Error::internal)?.into_rgb8();
-    paint(&mut image);
-    let mut painted = Vec::new();
-    JpegEncoder::new_with_quality(&mut painted, 75).encode_image(&image).map_err(Error::internal)?;
-    Ok(painted)
-}
 
 fn fill(image: &mut RgbImage, [x, y, width, height]: [i32; 4], colour: Rgb<u8>) {
     for row in y.max(0)..y.saturating_add(height).min(image.height() as i32) {
@@ -31,17 +23,18 @@ fn fill(image: &mut RgbImage, [x, y, width, height]: [i32; 4], colour: Rgb<u8>) 
     }
 }
 
-pub fn mask(jpeg: &[u8], boxes: &[[f64; 4]]) -> Result<Vec<u8>> {
-    repaint(jpeg, |image| {
+pub async fn mask(jpeg: Vec<u8>, boxes: Vec<[f64; 4]>) -> Result<Vec<u8>> {
+    repaint(jpeg, move |image| {
         for [x, y, width, height] in boxes {
             fill(image, [x - 2.0, y - 2.0, width + 4.0, height + 4.0].map(|number| number as i32), MASK);
         }
     })
+    .await
 }
 
 /// Outlines each element that is in the picture, and writes its ref at its corner.
-pub fn draw_refs(jpeg: &[u8], elements: &[Arc<Element>]) -> Result<Vec<u8>> {
-    repaint(jpeg, |image| {
+pub async fn draw_refs(jpeg: Vec<u8>, elements: Vec<Arc<Element>>) -> Result<Vec<u8>> {
+    repaint(jpeg, move |image| {
         let (right, bottom) = (image.width() as i32, image.height() as i32);
         let shown = elements.iter().filter(|element| {
             let [x, y, width, height] = element.r#box;
@@ -66,4 +59,5 @@ pub fn draw_refs(jpeg: &[u8], elements: &[Arc<Element>]) -> Result<Vec<u8>> {
             }
         }
     })
+    .await
 }

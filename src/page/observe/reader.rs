@@ -73,7 +73,7 @@ pub struct Reader<'a> {
 
 /// Whether an error ends the observation, as against leaving a part of the page out.
 pub fn ends_observation(error: &Error) -> bool {
-    matches!(error.code, ErrorCode::BrowserCrashed | ErrorCode::StaleCursor)
+    error.ends_browser() || error.code == ErrorCode::StaleCursor
 }
 
 impl<'a> Reader<'a> {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
-use crate::error::{ErrorCode, Result};
+use crate::error::Result;
 use crate::json::drop_nulls;
 use crate::page::deadline::{REPLAY_PATIENCE, WHOLE_PAGE};
 use crate::page::engine::Engine;
@@ -60,9 +60,7 @@ impl RuleReader {
             KNOWN.lock().await.insert(language, locale.clone());
             Ok((Some(locale), has_next))
         });
-        asking
-            .await
-            .or_else(|error| if error.code == ErrorCode::BrowserCrashed { Err(error) } else { Ok((None, false)) })
+        asking.await.or_else(|error| if error.ends_browser() { Err(error) } else { Ok((None, false)) })
     }
 
     pub async fn read(&self, rules: &[Written<Rule>]) -> Result<Readout> {

@@ -6,7 +6,7 @@ use chromiumoxide::cdp::browser_protocol::input::DispatchMouseEventType;
 use serde::Deserialize;
 
 use crate::error::{ErrorCode, Result};
-use crate::page::act::{Click, Point, moved_to, press_named, type_text, wheel};
+use crate::page::act::{Click, Point, moved_to, press_named, release, type_text, wheel};
 use crate::page::engine::Engine;
 use crate::page::network::{Deed, Network};
 use crate::types::{Button, Modifier};
@@ -40,6 +40,13 @@ pub enum Input {
     Text {
         text: String,
     },
+}
+
+/// For a button whose person has gone.
+pub fn let_go(engine: &Engine, press: &Press) {
+    if let Ok(tab) = engine.main_frame() {
+        release(engine, &tab, Click::new(press.button, None, &[]), press.point);
+    }
 }
 
 pub async fn deliver(engine: &Engine, network: &Network, input: Input) -> Result<()> {

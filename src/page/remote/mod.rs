@@ -1,10 +1,11 @@
 //! Others at the controls: a person in the live view, and a DevTools client.
 
+mod held;
 mod input;
 mod live;
 mod relay;
 mod relay_rules;
 
-pub use input::{Input, deliver};
+pub use input::{Input, Press, deliver, let_go};
 pub use live::LiveView;
 pub use relay::relay;

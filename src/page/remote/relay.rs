@@ -2,19 +2,21 @@
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::target::{AttachToBrowserTargetParams, DetachFromTargetParams};
 use futures::{Sink, SinkExt, Stream, StreamExt};
 use serde_json::{Value, json};
-use tokio::sync::mpsc;
+use tokio::sync::{Semaphore, mpsc};
 
+use super::held::Held;
 use super::relay_rules::{Ruling, judge};
 use crate::browser::Cdp;
 use crate::error::Result;
 use crate::page::devtools::text;
 
-/// A client that falls this many messages behind is dropped, so that it cannot make the service grow.
-const BACKLOG: usize = 8192;
+/// A client that falls this many bytes behind is dropped, so that it cannot make the service grow.
+const BACKLOG: usize = 80 << 20;
 
 /// Relays until the client or the browser goes. `on_message` is called for each thing the client asks.
 pub async fn relay(
@@ -25,9 +27,9 @@ pub async fn relay(
 ) -> Result<()> {
     let root = cdp.send(None, AttachToBrowserTargetParams {}).await?.session_id;
     let sessions = Arc::new(Mutex::new(HashSet::from([root.inner().clone()])));
-    let (outbox, mut answers) = mpsc::channel::<String>(BACKLOG);
+    let ((outbox, mut answers), room) = (mpsc::unbounded_channel(), Arc::new(Semaphore::new(BACKLOG)));
     let (mut outbox, own, own_root) = (Some(outbox), sessions.clone(), root.inner().clone());
-    let _tap = cdp.tap(move |message, raw| {
+    let tap = cdp.tap(move |message, raw| {
         let mut own = own.lock().unwrap();
         let params =
             || message.params.and_then(|params| serde_json::from_str::<Value>(params.get()).ok()).unwrap_or_default();
@@ -49,12 +51,14 @@ pub async fn relay(
             fields.remove("sessionId");
             outgoing = Value::Object(fields).to_string();
         }
-        outbox.take_if(|outbox| outbox.try_send(outgoing).is_err());
+        let share = room.clone().try_acquire_many_owned(outgoing.len() as u32);
+        outbox.take_if(|outbox| !share.is_ok_and(|share| outbox.send((outgoing, share)).is_ok()));
         !shared
     });
+    let mut held = Held::default();
     loop {
         let answer = tokio::select! {
-            answer = answers.recv() => answer,
+            answer = answers.recv() => answer.map(|(text, _)| text),
             () = cdp.closed() => None,
             asked = from_client.next() => match asked.and_then(|asked| serde_json::from_str::<Value>(&asked).ok()) {
                 None => None,
@@ -66,6 +70,9 @@ pub async fn relay(
                         true => judge(text(&asked["method"]), &asked["params"]),
                         false => Ruling::Refuse("there is no such session"),
                     };
+                    if ruling == Ruling::Pass && text(&asked["method"]).starts_with("Input.dispatch") {
+                        held.note(session, &asked["params"]);
+                    }
                     let Some(answer) = obey(cdp, &ruling, &asked, session) else { continue };
                     if ruling == Ruling::Disconnect {
                         let _ = to_client.send(answer).await;
@@ -80,6 +87,8 @@ pub async fn relay(
             break;
         }
     }
+    drop(tap);
+    let _ = tokio::time::timeout(Duration::from_secs(2), held.release(cdp)).await;
     cdp.post(None, DetachFromTargetParams::builder().session_id(root).build());
     Ok(())
 }

@@ -1609,7 +1609,7 @@ class Item13(SessionSettings):
     close_reason: Annotated[
         str | None,
         Field(
-            description="`closed`, `run_finished`, `idle_timeout`, `max_duration`, `browser_crashed`, `shutdown`, `interrupted` or\n`profile_not_saved`."
+            description="`closed`, `run_finished`, `idle_timeout`, `max_duration`, `browser_crashed`, `out_of_memory`, `shutdown`,\n`interrupted` or `profile_not_saved`."
         ),
     ] = None
     viewer_url: Annotated[
@@ -2144,7 +2144,7 @@ class Session(SessionSettings):
     close_reason: Annotated[
         str | None,
         Field(
-            description="`closed`, `run_finished`, `idle_timeout`, `max_duration`, `browser_crashed`, `shutdown`, `interrupted` or\n`profile_not_saved`."
+            description="`closed`, `run_finished`, `idle_timeout`, `max_duration`, `browser_crashed`, `out_of_memory`, `shutdown`,\n`interrupted` or `profile_not_saved`."
         ),
     ] = None
     viewer_url: Annotated[
