@@ -9,8 +9,8 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,targe
 
 FROM debian:bookworm-slim
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates chromium-headless-shell curl ffmpeg \
-        fonts-liberation fonts-noto-cjk fonts-noto-color-emoji tini \
+    && apt-get install -y --no-install-recommends ca-certificates chromium chromium-headless-shell curl ffmpeg \
+        fonts-liberation fonts-noto-cjk fonts-noto-color-emoji tini webext-ublock-origin-chromium xvfb \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --no-create-home errand \
     && install -d -o errand /data

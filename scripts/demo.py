@@ -1,4 +1,4 @@
-"""Starts the service and has a real model read the sample shop over REST. Usage: demo.py PATH_OF_ERRAND"""
+"""Reads the sample shop over REST: first with no model, and then with a real one. Usage: demo.py PATH_OF_ERRAND"""
 
 import json
 import os
@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 import urllib.request
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,13 @@ PRODUCT = {
     "required": ["name", "price"],
 }
 SCHEMA = {"type": "object", "properties": {"products": {"type": "array", "items": PRODUCT}}, "required": ["products"]}
+TASK = "List every product with its price."
+CODE = """const products = [];
+for (const card of await page.getByRole('listitem').all()) {
+  const price = await card.locator('.price').innerText();
+  products.push({name: await card.getByRole('heading').innerText(), price: Number(price.slice(1))});
+}
+output({products})"""
 KEY = secrets.token_hex(16)
 direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -47,45 +54,56 @@ def call(url: str, body: Any = None) -> Any:
     return json.load(direct.open(request))
 
 
+def finish(title: str, api: str, path: str, body: Any) -> Any:
+    """Starts a run, and shows how it ended."""
+    print(f"\n{title}\nPOST /v1{path}", flush=True)
+    started, run = time.monotonic(), call(api + path, body)
+    run = call(f"{api}/runs/{run['id']}?wait=1000")
+    print(json.dumps(run["error"] or run["output"]))
+    seconds, calls = time.monotonic() - started, run["usage"]["model_calls"]
+    print(f"{run['status']}, verified: {json.dumps(run['verified'])}, model calls: {calls}, {seconds:.1f} s")
+    print(f"In the viewer: {run['viewer_url']}", flush=True)
+    return run
+
+
+def without_a_model(api: str, request: dict[str, Any]) -> Any:
+    print("A page as Markdown\nPOST /v1/scrape\n" + call(f"{api}/scrape", {"url": request["url"]})["markdown"])
+    run = call(f"{api}/runs", request | {"script": [{"type": "code", "code": CODE}]})
+    call(f"{api}/runs/{run['id']}?wait=100")
+    function = call(f"{api}/functions", {"run_id": run["id"], "name": "Products"})
+    return finish(
+        "A function, made from a script and replayed", api, f"/functions/{function['id']}/runs", {"heal": False}
+    )
+
+
 def main(errand: str) -> None:
-    shop, service = (f"127.0.0.1:{free_port()}" for _ in range(2))
-    request = {"task": "List every product with its price.", "url": f"http://{shop}/", "response_format": SCHEMA}
+    shop, service, local = (f"127.0.0.1:{free_port()}" for _ in range(3))
+    api, request = f"http://{service}/v1", {"task": TASK, "url": f"http://{shop}/", "response_format": SCHEMA}
+    has_model = bool(os.environ.get("ERRAND_MODEL"))
     with ExitStack() as stack:
         data = stack.enter_context(tempfile.TemporaryDirectory(prefix="errand-demo-"))
         os.chmod(data, 0o711)
-        settings = os.environ | {
-            "ERRAND_LISTEN": service,
-            "ERRAND_API_KEY": KEY,
-            "ERRAND_DATA_DIR": data,
-            "DATABASE_URL": "",
-        }
-        settings |= {"ERRAND_ALLOW_PRIVATE": shop, "ERRAND_LOG_JSON": "true", "RUST_LOG": "warn"}
-        local: dict[str, Any] = {}
-        if not os.environ.get("ERRAND_MODEL"):
-            print("ERRAND_MODEL is not set, so the demo uses a small local model.", flush=True)
-            port = free_port()
-            start(stack, [str(HERE / "local-model"), str(port)], f"http://127.0.0.1:{port}/health")
-            settings |= {"ERRAND_MODEL": "compatible/smollm2", "ERRAND_MODEL_BASE_URL": f"http://127.0.0.1:{port}/v1"}
-            # It can read a page, but not find its way round a site.
-            local = {"max_steps": 1, "vision": False}
+        own = {"LISTEN": service, "API_KEY": KEY, "DATA_DIR": data, "ALLOW_PRIVATE": shop, "LOG_JSON": "true"}
+        own |= {} if has_model else {"MODEL": "compatible/smollm2", "MODEL_BASE_URL": f"http://{local}/v1"}
+        settings = os.environ | {f"ERRAND_{name}": value for name, value in own.items()}
+        settings |= {"DATABASE_URL": "", "ERRAND_BLOB_URL": "", "ERRAND_PUBLIC_URL": "", "RUST_LOG": "warn"}
         files = [sys.executable, "-m", "http.server", shop.split(":")[1], "-b", "127.0.0.1", "-d", str(HERE / "shop")]
         start(stack, files, f"http://{shop}/", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         start(stack, [errand, "serve"], f"http://{service}/readyz", env=settings)
+        replay = without_a_model(api, request)
 
-        print(f"POST /v1/runs {json.dumps(request | local)}", flush=True)
-        started, run = time.monotonic(), call(f"http://{service}/v1/runs", request | local)
-        run = call(f"http://{service}/v1/runs/{run['id']}?wait=1000")
-    print(
-        json.dumps(
-            {key: run[key] for key in ["status", "output", "verified", "evidence", "unverified", "error"]}, indent=2
-        )
-    )
-    print(
-        f"{settings['ERRAND_MODEL']} took {time.monotonic() - started:.0f} s and {run['usage']['total_tokens']} tokens."
-    )
+        if not has_model:
+            print("\nERRAND_MODEL is not set, so the last part uses a small local model. Ctrl-C skips it.", flush=True)
+            start(stack, [str(HERE / "local-model"), local.split(":")[1]], f"http://{local}/health")
+            # It can read a page, but not decide what to do on one. After a script, a model only extracts.
+            request |= {"script": [{"type": "scroll"}], "max_steps": 1}
+        run = finish(f"The same job, done by {settings['ERRAND_MODEL']}", api, "/runs", request)
+        if sys.stdin.isatty():
+            input("\nThe links work until you press Enter. ")
     print("To keep the service running, with its viewer: make serve")
-    sys.exit(run["status"] != "succeeded")
+    sys.exit(not replay["verified"] or run["status"] != "succeeded")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    with suppress(KeyboardInterrupt):
+        main(sys.argv[1])

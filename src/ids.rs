@@ -51,6 +51,7 @@ ids! {
     BlobId "blob",
     CrawlId "crl",
     DeliveryId "msg",
+    ExtensionId "ext",
     FileId "file",
     FunctionId "fn",
     ItemId "item",

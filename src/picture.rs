@@ -26,7 +26,7 @@ fn from_jpeg(jpeg: &[u8]) -> Result<RgbImage> {
     Ok(image::load_from_memory_with_format(jpeg, ImageFormat::Jpeg).map_err(Error::internal)?.into_rgb8())
 }
 
-fn to_jpeg(image: &RgbImage) -> Result<Vec<u8>> {
+pub fn to_jpeg(image: &RgbImage) -> Result<Vec<u8>> {
     let mut jpeg = Vec::new();
     JpegEncoder::new_with_quality(&mut jpeg, 75).encode_image(image).map_err(Error::internal)?;
     Ok(jpeg)

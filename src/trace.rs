@@ -77,9 +77,6 @@ impl Span {
     /// Calls the model inside an LLM span.
     pub async fn ask(&self, model: &Model, prompt: &Prompt) -> Result<Reply> {
         let span = self.child(format!("model {}", prompt.name), "LLM", "model");
-        let (provider, name) = model.full_name.split_once('/').unwrap_or_default();
-        span.set("llm.provider", provider.to_owned());
-        span.set("llm.model_name", name.to_owned());
         span.text("input", &prompt.user);
         let message = |side: &str, index: usize, role: &'static str, text: &str| {
             span.set(format!("llm.{side}_messages.{index}.message.role"), role);
@@ -87,7 +84,11 @@ impl Span {
         };
         message("input", 0, "system", &prompt.system);
         message("input", 1, "user", &prompt.user);
-        let reply = model.complete(prompt).await.inspect_err(|error| span.settle(Some(&error.message)))?;
+        let reply = model.complete(prompt).await;
+        let (provider, name) = model.full_name().split_once('/').unwrap_or_default();
+        span.set("llm.provider", provider.to_owned());
+        span.set("llm.model_name", name.to_owned());
+        let reply = reply.inspect_err(|error| span.settle(Some(&error.message)))?;
         span.text("output", &reply.text);
         message("output", 0, "assistant", &reply.text);
         span.set("llm.finish_reason", reply.finish_reason.clone());
@@ -96,11 +97,13 @@ impl Span {
             ("prompt", usage.input_tokens),
             ("completion", usage.output_tokens),
             ("total", usage.total_tokens),
+            ("completion_details.reasoning", usage.reasoning_tokens),
             ("prompt_details.cache_read", usage.cached_tokens),
             ("prompt_details.cache_write", usage.cache_write_tokens),
         ] {
             span.set(format!("llm.token_count.{key}"), count as i64);
         }
+        usage.cost.into_iter().for_each(|cost| span.set("llm.cost.total", cost));
         span.settle(None);
         crate::metrics::METRICS.count_tokens(usage.input_tokens, usage.output_tokens);
         Ok(reply)

@@ -6,7 +6,7 @@ use super::claim::Verdict;
 use super::instructions::Instructions;
 use super::plan::tidy_plan;
 use super::progress::Progress;
-use super::prompt::step_text;
+use super::prompt::{step_text, task_text};
 use super::recorder::{Turn, millis};
 use super::reply::Decision;
 use super::runner::Runner;
@@ -35,23 +35,28 @@ pub async fn let_model_work(runner: &mut Runner<'_>) -> Result<()> {
     let execution = runner.recorder.trace.child("execution", "CHAIN", "executor");
     execution.settle(None);
     progress.note(None, runner.executor.observation(), None);
-    let (mut unusable, mut sent_back, mut last_prompt_tokens) = (0, 0, 0);
+    let (mut unusable, mut sent_back, mut last_call) = (0, 0, Usage::default());
     for steps_left in (1..=task.max_steps).rev() {
-        check_token_budget(task, runner.recorder.usage, last_prompt_tokens)?;
-        let spent = runner.recorder.usage.total_tokens + 3 * last_prompt_tokens;
-        runner.judge.has_time = steps_left > 1 && task.max_tokens.is_none_or(|budget| spent < budget);
+        let spent = runner.recorder.usage;
+        check_budgets(task, spent, last_call, 1)?;
+        runner.judge.has_time = steps_left > 1 && check_budgets(task, spent, last_call, 3).is_ok();
         let mut turn = runner.begin_step(Source::Model, &execution).await?;
-        let user = step_text(runner, steps_left, progress.warning()).await?;
-        let Answer { decision, picture } = ask(runner, model, instructions.prompt(user, steps_left), &mut turn).await?;
-        last_prompt_tokens = turn.step.usage.input_tokens;
+        let (constant, step) = (task_text(runner).await?, step_text(runner, steps_left, progress.warning()));
+        let mut prompt = instructions.prompt(constant, &step, steps_left);
+        runner.executor.page.redactor.in_place(&mut prompt.system);
+        let Answer { decision, picture } = ask(runner, model, prompt, &mut turn).await?;
+        last_call = turn.step.usage;
         unusable = if decision.is_ok() { 0 } else { unusable + 1 };
         let verdict = match decision {
             Ok(decision) => follow(runner, decision, &mut turn).await?,
             Err(error) => {
                 turn.step.error = Some(error.clone().into());
                 runner.observe(&turn.span).await?;
-                let is_final = error.code == ErrorCode::ModelError || unusable > MOST_REPAIRS;
-                is_final.then_some(Verdict::GaveUp(Error { code: ErrorCode::ModelError, ..error }))
+                match error.code {
+                    ErrorCode::ModelError | ErrorCode::ModelRefused => Some(Verdict::GaveUp(error)),
+                    _ => (unusable > MOST_REPAIRS)
+                        .then_some(Verdict::GaveUp(Error { code: ErrorCode::ModelError, ..error })),
+                }
             }
         };
         runner.end_step(&mut turn).await?;
@@ -72,12 +77,18 @@ pub async fn let_model_work(runner: &mut Runner<'_>) -> Result<()> {
     Err(Error::conflict(ErrorCode::MaxSteps, format!("the task was not done within `max_steps` ({})", task.max_steps)))
 }
 
-fn check_token_budget(task: &Task, Usage { total_tokens: spent, .. }: Usage, next_prompt: u64) -> Result<()> {
-    let Some(budget) = task.max_tokens.filter(|budget| spent + next_prompt >= *budget) else { return Ok(()) };
-    Err(Error::conflict(
-        ErrorCode::TokenBudget,
-        format!("{spent} tokens are spent, and another step would pass `max_tokens` ({budget})"),
-    ))
+/// Fails if so many more `steps`, each like the `last`, would pass a budget.
+fn check_budgets(task: &Task, spent: Usage, last: Usage, steps: u64) -> Result<()> {
+    let (tokens, cost) = (spent.total_tokens, spent.cost.unwrap_or_default());
+    if let Some(budget) = task.max_tokens.filter(|budget| tokens + steps * last.input_tokens >= *budget) {
+        let message = format!("{tokens} tokens are spent, and another step would pass `max_tokens` ({budget})");
+        return Err(Error::conflict(ErrorCode::TokenBudget, message));
+    }
+    if let Some(budget) = task.max_cost.filter(|budget| cost + steps as f64 * last.cost.unwrap_or_default() > *budget) {
+        let message = format!("{cost:.4} is spent, and another step would pass `max_cost` ({budget})");
+        return Err(Error::conflict(ErrorCode::CostBudget, message));
+    }
+    Ok(())
 }
 
 fn needs_picture(runner: &Runner<'_>) -> bool {

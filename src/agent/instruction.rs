@@ -35,6 +35,7 @@ async fn ask(
         name: "step",
         system: SYSTEM.replace("{commands}", &commands) + request,
         user: session.page.redactor.text(&user).into_owned(),
+        repeated: None,
         jpeg: None,
         schema: object(json!({"actions": {"type": "array", "items": item}}), &["actions"]),
     };

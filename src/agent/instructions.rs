@@ -156,11 +156,28 @@ impl Instructions {
         };
         let mut last_schema = reply(json!({"reason": text}), endings);
         last_schema["properties"]["actions"]["maxItems"] = 1.into();
-        Self { system: INSTRUCTIONS.replace("{commands}", &lines), schema: reply(fields, actions), last_schema }
+        let own = task.instructions.as_ref().map(|own| format!("\nThe user's standing instructions:\n{own}\n"));
+        let system = INSTRUCTIONS.replace("{commands}", &lines) + &own.unwrap_or_default();
+        Self { system, schema: reply(fields, actions), last_schema }
     }
 
-    pub fn prompt(&self, user: String, steps_left: u32) -> Prompt {
-        let schema = if steps_left == 1 { &self.last_schema } else { &self.schema };
-        Prompt { name: "step", system: self.system.clone(), user, jpeg: None, schema: schema.clone() }
+    /// `task` is the same at every step, and `step` follows it.
+    pub fn prompt(&self, task: String, step: &str, steps_left: u32) -> Prompt {
+        // The schema comes first in what is cached, so no later prompt starts as the last step's does.
+        let (schema, repeated) =
+            if steps_left == 1 { (&self.last_schema, None) } else { (&self.schema, Some(task.len())) };
+        Prompt {
+            name: "step",
+            system: self.system.clone(),
+            user: task + step,
+            repeated,
+            jpeg: None,
+            schema: schema.clone(),
+        }
     }
+}
+
+/// As a run of `task` would send it, with `user` as its text.
+pub fn first_prompt(task: &Task, user: String) -> Prompt {
+    Instructions::new(task, false).prompt(user, "", task.max_steps)
 }

@@ -24,6 +24,8 @@ pub use facade::Agent;
 pub use held::Desk;
 pub use history::{by_hand_in_words, step_in_words};
 pub use instruction::{act_on, suggest};
+pub use instructions::first_prompt;
 pub use journal::{Journal, Stage};
 pub use recorder::Recorder;
+pub use reply::Decision;
 pub use task::Task;

@@ -22,8 +22,9 @@ pub async fn write_plan(runner: &Runner<'_>) -> Result<Option<(Vec<String>, Usag
     let texts = json!({"type": "array", "items": {"type": "string"}});
     let prompt = Prompt {
         name: "plan",
-        system: include_str!("prompts/plan.txt").into(),
+        system: [include_str!("prompts/plan.txt"), runner.task.instructions.as_deref().unwrap_or_default()].concat(),
         user: runner.executor.page.redactor.text(&(task_text(runner).await? + &start)).into_owned(),
+        repeated: None,
         jpeg: None,
         schema: json!({"type": "object", "properties": {"plan": texts}, "required": ["plan"]}),
     };

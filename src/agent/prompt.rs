@@ -32,12 +32,13 @@ pub async fn task_text(Runner { task, context, executor, .. }: &Runner<'_>) -> R
         secrets.push("{{vault.new_password}} makes and saves a password for a new account on any site".into());
     }
     section(&mut prompt, "Secrets: fill these placeholders as written; you never see the values", &secrets.join("\n"));
-    Ok(prompt)
+    Ok(executor.page.redactor.text(&prompt).into_owned())
 }
 
-pub async fn step_text(runner: &Runner<'_>, steps_left: u32, warning: Option<String>) -> Result<String> {
+/// What follows `task_text`.
+pub fn step_text(runner: &Runner<'_>, steps_left: u32, warning: Option<String>) -> String {
     let Runner { context, executor, judge, .. } = runner;
-    let (mut prompt, page, rows) = (task_text(runner).await?, executor.observation(), judge.rows.count());
+    let (mut prompt, page, rows) = (String::new(), executor.observation(), judge.rows.count());
     let files: Vec<String> =
         context.files.iter().rev().take(20).map(|file| format!("{} {:?}", file.id, file.name)).collect();
     section(&mut prompt, "Files", &files.join("\n"));
@@ -65,5 +66,5 @@ pub async fn step_text(runner: &Runner<'_>, steps_left: u32, warning: Option<Str
             writeln!(head, "Tab {}{}: {}", tab.id, if tab.active { " (this one)" } else { "" }, clip(&tab.url, 100));
     }
     let _ = write!(prompt, "# Page (untrusted)\n{}", untrusted(&format!("{head}\n{}", page.snapshot)));
-    Ok(executor.page.redactor.text(&prompt).into_owned())
+    executor.page.redactor.text(&prompt).into_owned()
 }

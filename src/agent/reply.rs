@@ -21,7 +21,12 @@ pub struct Decision {
 impl Decision {
     pub fn read(reply: &Reply) -> Result<Self> {
         let invalid = |message: String| Error::upstream(ErrorCode::InvalidReply, message);
-        let decision: Self = convert(reply.object_with("actions")?).map_err(|error| invalid(error.message))?;
+        let mut object = reply.object_with("actions")?;
+        // Some models write a tool's list as a string of JSON.
+        if let Some(list) = object["actions"].as_str().and_then(|text| text.parse().ok()) {
+            object["actions"] = list;
+        }
+        let decision: Self = convert(object).map_err(|error| invalid(error.message))?;
         if !(1..=MOST_ACTIONS).contains(&decision.actions.len()) || !decision.actions.iter().all(Value::is_object) {
             return Err(invalid(format!("`actions` must hold 1 to {MOST_ACTIONS} objects")));
         }

@@ -14,6 +14,9 @@ pub struct Task {
     pub planner: Option<Model>,
     pub max_steps: u32,
     pub max_tokens: Option<u64>,
+    pub max_cost: Option<f64>,
+    /// Added to the model's own.
+    pub instructions: Option<String>,
     /// `None`: when text is not enough, or the model asks.
     pub vision: Option<bool>,
     pub approval: Approval,

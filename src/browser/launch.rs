@@ -19,6 +19,7 @@ use tokio_util::task::TaskTracker;
 
 use super::cdp::Cdp;
 use super::memory::Memory;
+use super::window::Window;
 use crate::egress::{Policy, Proxy};
 use crate::host;
 
@@ -36,7 +37,6 @@ const PROGRAMS: [&str; 7] = [
 ];
 
 const FLAGS: &[&str] = &[
-    "--headless",
     "--remote-debugging-pipe",
     "--site-per-process",
     // Nothing may go around the proxy: not loopback, QUIC, WebRTC (each build reads only one flag) or DNS prefetch.
@@ -47,20 +47,23 @@ const FLAGS: &[&str] = &[
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-background-networking",
     "--disable-component-update",
+    // Full Chromium still asks for some components when it first needs them.
+    "--component-updater=url-source=about:blank",
     "--disable-sync",
     "--disable-breakpad",
-    "--disable-extensions",
     "--disable-default-apps",
     // Reports and background fetches are sent by the browser itself, where the guard on writes cannot pause them.
     "--disable-blink-features=BackgroundFetch",
     // RenderDocument builds a new frame for each page of the same site, which costs every navigation a few ms.
-    "--disable-features=RenderDocument,Reporting,NetworkErrorLogging,Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+    "--disable-features=RenderDocument,Reporting,NetworkErrorLogging,NetworkTimeServiceQuerying,Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     // On Linux the network process has no sandbox, so a process of its own would cost memory and guard nothing.
     "--enable-features=NetworkServiceInProcess2",
     "--no-first-run",
     "--password-store=basic",
     "--use-mock-keychain",
     "--mute-audio",
+    // A page that is granted the camera must not get the machine's own.
+    "--use-fake-device-for-media-stream",
     "--disable-gpu",
     "--disable-dev-shm-usage",
     "--hide-scrollbars",
@@ -145,11 +148,22 @@ impl Launcher {
     }
 
     pub async fn launch(&self) -> anyhow::Result<Browser> {
+        self.launch_with(None).await
+    }
+
+    pub async fn launch_with(&self, window: Option<Window>) -> anyhow::Result<Browser> {
+        let program = window.as_ref().map_or(&self.program, |window| &window.programs.0).clone();
         let folder = tempfile::Builder::new().prefix("browser-").tempdir_in(&self.scratch)?;
         host::private_folder(folder.path(), self.user.as_ref())?;
         let proxy = Proxy::start(self.policy.clone()).await?;
         let ((browser_reads, we_write), (we_read, browser_writes)) = (std::io::pipe()?, std::io::pipe()?);
-        let mut command = host::confined(&self.program, self.user.as_ref(), Signal::SIGKILL);
+        let mut command = host::confined(&program, self.user.as_ref(), Signal::SIGKILL);
+        let (display, extensions) = match window {
+            Some(window) => Some(window.prepare(folder.path(), self.user.as_ref(), &mut command).await?),
+            None => None,
+        }
+        .unzip();
+        command.args(["--headless", "--disable-extensions"].iter().filter(|_| display.is_none()));
         command.env("HOME", folder.path()).env("TMPDIR", folder.path()).env("LANG", "C.UTF-8");
         let [requests, sockets] = proxy.addresses();
         // Chromium sends WebSockets, and nothing else of a page's, to the proxy that is named `socks`.
@@ -166,24 +180,31 @@ impl Launcher {
             FdMapping { parent_fd: browser_writes.into(), child_fd: 4 },
         ])?;
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
-        let mut child = command.spawn().with_context(|| format!("cannot run {}", self.program.display()))?;
+        let mut child = command.spawn().with_context(|| format!("cannot run {}", program.display()))?;
         drop(command);
         let last_words = tokio::spawn(last_lines(child.stderr.take().context("no standard error")?));
         let cdp =
             Cdp::connect(pipe::Sender::from_owned_fd(we_write.into())?, pipe::Receiver::from_owned_fd(we_read.into())?);
-        let mut browser =
-            Browser { cdp, proxy, version: String::new(), folder: folder.path().into(), user: self.user.clone() };
+        let extensions = extensions.unwrap_or_default();
+        let mut browser = Browser {
+            cdp,
+            proxy,
+            extensions,
+            version: String::new(),
+            folder: folder.path().into(),
+            user: self.user.clone(),
+        };
         if let Some(pid) = child.id() {
             // If memory runs out all the same, the kernel is to take a browser and not the service.
             let _ = std::fs::write(format!("/proc/{pid}/oom_score_adj"), "300");
             self.memory.add(pid, browser.cdp.clone());
         }
-        self.cleanups.spawn(clean_up_after(browser.cdp.clone(), child, folder));
+        self.cleanups.spawn(clean_up_after(browser.cdp.clone(), child, display, folder));
         match tokio::time::timeout(Duration::from_secs(45), browser.cdp.send(None, GetVersionParams {})).await {
             Ok(Ok(version)) => browser.version = version.product,
             _ => {
                 drop(browser);
-                bail!("{} did not start: {}", self.program.display(), last_words.await?);
+                bail!("{} did not start: {}", program.display(), last_words.await?);
             }
         }
         Ok(browser)
@@ -207,13 +228,16 @@ async fn last_lines(stderr: ChildStderr) -> String {
     Vec::from(kept).join("\n")
 }
 
-async fn clean_up_after(cdp: Cdp, mut child: Child, folder: TempDir) {
+async fn clean_up_after(cdp: Cdp, mut child: Child, display: Option<Child>, folder: TempDir) {
     cdp.closed().await;
     // The group is killed before its leader is reaped, while its id cannot have been reused.
     if let Some(pid) = child.id() {
         let _ = killpg(Pid::from_raw(pid as i32), Signal::SIGKILL);
     }
     let _ = child.wait().await;
+    if let Some(mut display) = display {
+        let _ = display.kill().await;
+    }
     // Helpers that are still dying can write one more file.
     for _ in 0..50 {
         if tokio::fs::remove_dir_all(folder.path()).await.is_ok() || !folder.path().exists() {
@@ -227,6 +251,8 @@ pub struct Browser {
     pub cdp: Cdp,
     pub proxy: Proxy,
     pub version: String,
+    /// The folders of those that are to be loaded.
+    pub extensions: Vec<String>,
     folder: PathBuf,
     user: Option<User>,
 }
@@ -236,9 +262,7 @@ impl Browser {
     pub fn subfolder(&self, name: &str) -> std::io::Result<PathBuf> {
         let path = self.folder.join(name);
         std::fs::create_dir(&path)?;
-        if let Some(user) = &self.user {
-            std::os::unix::fs::lchown(&path, Some(user.uid.as_raw()), Some(user.gid.as_raw()))?;
-        }
+        host::give_to(&path, self.user.as_ref())?;
         Ok(path)
     }
 

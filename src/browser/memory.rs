@@ -14,7 +14,7 @@ use crate::host::memory::{Census, MIB};
 const PER_SESSION: u64 = 128 * MIB;
 const FOR_A_NEW_SESSION: u64 = 256 * MIB;
 /// With less than this left, the kernel would soon choose what to kill.
-const LAST_RESERVE: u64 = 96 * MIB;
+const LAST_RESERVE: u64 = 160 * MIB;
 
 #[derive(Clone, Copy)]
 pub struct MemoryLimits {
@@ -33,10 +33,10 @@ pub struct Memory {
 impl Memory {
     pub fn watch(limits: MemoryLimits) -> anyhow::Result<Arc<Self>> {
         let memory = Arc::new(Self { limits, browsers: Mutex::default(), used: 0.into(), free: 0.into() });
-        let (watched, mut census) = (Arc::downgrade(&memory), Census::new()?);
-        memory.measure(&mut census);
+        let (watched, mut census, mut ended) = (Arc::downgrade(&memory), Census::new()?, Vec::new());
+        memory.measure(&mut census, &mut ended);
         std::thread::spawn(move || {
-            while let Some(pause) = watched.upgrade().map(|memory| memory.measure(&mut census)) {
+            while let Some(pause) = watched.upgrade().map(|memory| memory.measure(&mut census, &mut ended)) {
                 std::thread::sleep(pause);
             }
         });
@@ -55,15 +55,19 @@ impl Memory {
     }
 
     /// Returns when to look again: sooner when a limit is near, since a page can take gigabytes a second.
-    fn measure(&self, census: &mut Census) -> Duration {
+    /// `ended` has the groups that were killed and may still be dying.
+    fn measure(&self, census: &mut Census, ended: &mut Vec<u32>) -> Duration {
         let browsers = {
             let mut all = self.browsers.lock().unwrap();
             all.retain(|_, cdp| !cdp.is_closed());
             all.clone()
         };
-        let sizes = census.of_groups(|group| browsers.contains_key(&group));
+        let mut sizes = census.of_groups(|group| browsers.contains_key(&group) || ended.contains(&group));
+        ended.retain(|group| sizes.contains_key(group));
+        // No other browser is to pay for memory that is on its way back.
+        let returning: u64 = ended.iter().filter_map(|group| sizes.remove(group)).sum();
         let (used, MemoryLimits { each_mib, all_mib }) = (sizes.values().sum(), self.limits);
-        let free = census.free().min(all_mib.map_or(u64::MAX, |all| (all * MIB).saturating_sub(used)));
+        let free = (census.free() + returning).min(all_mib.map_or(u64::MAX, |all| (all * MIB).saturating_sub(used)));
         self.used.store(used, Relaxed);
         self.free.store(free, Relaxed);
         let Some((group, size)) = sizes.into_iter().max_by_key(|(_, size)| *size) else {
@@ -79,7 +83,7 @@ impl Memory {
         };
         tracing::warn!("a session was ended: {why}");
         browsers[&group].close_for_memory(why);
-        // Its memory takes a moment to come back, and no other browser is to pay for that.
-        Duration::from_millis(300)
+        ended.push(group);
+        Duration::ZERO
     }
 }

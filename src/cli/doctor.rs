@@ -3,14 +3,13 @@
 use std::os::unix::fs::PermissionsExt;
 
 use anyhow::Context;
-use serde_json::json;
 use sqlx::ConnectOptions;
 
+use super::model_check;
 use super::output::print;
 use super::settings::Settings;
-use crate::browser::{Launcher, Sandbox};
+use crate::browser::{Launcher, Sandbox, window_programs};
 use crate::jobs::HOW_TO_INSTALL_FFMPEG;
-use crate::model::Prompt;
 use crate::store::embedded;
 
 async fn chromium(settings: &Settings) -> anyhow::Result<String> {
@@ -39,21 +38,6 @@ async fn database(settings: &Settings) -> anyhow::Result<String> {
     ))
 }
 
-async fn model(settings: &Settings) -> anyhow::Result<String> {
-    let model = settings.models()?.choose(None)?;
-    let schema = json!({"type": "object", "properties": {"output": {"type": "integer"}}, "required": ["output"]});
-    model
-        .complete(&Prompt {
-            name: "extract",
-            system: "Reply in JSON.".into(),
-            user: r#"Say {"output": 1}"#.into(),
-            jpeg: None,
-            schema,
-        })
-        .await?;
-    Ok(format!("{} answers", model.full_name))
-}
-
 /// Fails only for what the service cannot start without, or for what is set up and does not work.
 pub async fn examine(settings: &Settings) -> anyhow::Result<bool> {
     let valid =
@@ -66,8 +50,24 @@ pub async fn examine(settings: &Settings) -> anyhow::Result<bool> {
         ("Settings", true, valid),
         ("Chromium", true, chromium(settings).await),
         ("Database", true, database(settings).await),
-        ("Model", settings.model.is_some(), model(settings).await),
+        ("Model", settings.model.is_some(), async { model_check::check(&settings.models()?).await }.await),
+        (
+            "Bucket",
+            true,
+            settings
+                .storage
+                .bucket()
+                .await
+                .map(|bucket| if bucket.is_some() { "writable" } else { "none is used" }.into()),
+        ),
         ("ffmpeg", false, ffmpeg),
+        (
+            "Windows",
+            false,
+            window_programs(settings.full_chromium.as_deref())
+                .map(|(chromium, _)| chromium.display().to_string())
+                .map_err(Into::into),
+        ),
     ];
     for (name, needed, finding) in &findings {
         print(match finding {

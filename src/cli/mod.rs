@@ -5,6 +5,7 @@ mod answers;
 mod backup;
 mod doctor;
 mod functions;
+mod model_check;
 mod output;
 mod reading;
 mod run;

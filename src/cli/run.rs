@@ -89,6 +89,7 @@ async fn show_events(client: &Client, path: &str) -> anyhow::Result<Value> {
             "run.waiting" => answers.ask(serde_json::from_value(data["waiting_for"].clone())?),
             "run.resumed" => answers.withdraw(),
             "plan.updated" => tell(&format!("Plan: {}", data["plan"])),
+            "model.waiting" | "model.downgraded" | "model.fallback" => tell(&format!("{name}: {data}")),
             "step.completed" => tell(&step_in_words(&serde_json::from_value(data)?)),
             _ => {}
         }

@@ -144,8 +144,16 @@ async fn assemble(
     let (vaults, per_project) = (Vaults::new(store.clone(), cipher, mailbox), settings.project_concurrency.into());
     let capacity =
         Capacity { sessions: settings.max_sessions.into(), warm_browsers: settings.warm_browsers.into(), per_project };
-    let sessions =
-        Sessions::start(store.clone(), vaults.clone(), policy.clone(), node.clone(), chromium, capacity).await?;
+    let sessions = Sessions::start(
+        store.clone(),
+        vaults.clone(),
+        policy.clone(),
+        node.clone(),
+        chromium,
+        capacity,
+        settings.offers(),
+    )
+    .await?;
     let limits = Limits {
         queued_per_project: settings.max_queued_runs.into(),
         executing_per_project: per_project,

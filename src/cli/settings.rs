@@ -15,10 +15,12 @@ use crate::egress::Allowance;
 use crate::error::Result;
 use crate::host::{self, DataDir};
 use crate::model::{ModelSettings, Models, OutputMode};
+use crate::page::{FilterList, FilterLists};
+use crate::sessions::Offers;
 use crate::store::bucket::Bucket;
 use crate::store::embedded::{self, EmbeddedPostgres};
 use crate::types::web_url;
-use crate::vault::{Cipher, Mailbox, SecretKey};
+use crate::vault::{Cipher, MailLogin, Mailbox, OAuthClient, SecretKey};
 
 pub const API_KEY_FILE: &str = "api-key";
 pub const SECRET_KEY_FILE: &str = "secret-key";
@@ -61,7 +63,8 @@ impl Storage {
     pub fn external(&self) -> anyhow::Result<Option<PgConnectOptions>> {
         self.database_url
             .as_deref()
-            .map(|url| url.trim().parse())
+            // PgBouncer refuses this startup parameter, and Postgres has not needed it since version 12.
+            .map(|url| url.trim().parse().map(|options: PgConnectOptions| options.extra_float_digits(None)))
             .transpose()
             .context("DATABASE_URL is not a Postgres URL")
     }
@@ -100,6 +103,10 @@ impl Storage {
     }
 }
 
+fn debian_list(name: &str) -> PathBuf {
+    format!("/usr/share/chromium/extensions/ublock-origin/assets/thirdparties/easylist/{name}.txt").into()
+}
+
 #[derive(Args)]
 pub struct Settings {
     /// The address to listen on
@@ -124,9 +131,16 @@ pub struct Settings {
     #[arg(long, env = "ERRAND_NOTTE_READ_SECRETS", value_parser = BoolishValueParser::new())]
     pub notte_read_secrets: bool,
 
-    /// provider/name. Providers: openai, anthropic, gemini, together, openrouter, ollama, compatible
+    /// provider/name. Providers: openai, openai-responses, azure, azure-responses, anthropic, bedrock, vertex,
+    /// vertex-anthropic, gemini, together, openrouter, ollama, compatible, and NAME of each ERRAND_ENDPOINT_NAME_URL
     #[arg(long, env = "ERRAND_MODEL", help_heading = "Model")]
     pub model: Option<String>,
+    /// Providers that runs may name although they need no key, such as bedrock; separated by commas
+    #[arg(long, env = "ERRAND_PROVIDERS", value_delimiter = ',', help_heading = "Model")]
+    providers: Vec<String>,
+    /// For a million tokens, as JSON: {"provider/name": {"input": 1, "output": 5, "cached": 0.1, "cache_write": 1.25}}
+    #[arg(long, env = "ERRAND_MODEL_PRICES", help_heading = "Model")]
+    model_prices: Option<String>,
     /// For compatible: a chat-completions server, ending in /v1
     #[arg(long, env = "ERRAND_MODEL_BASE_URL", help_heading = "Model")]
     model_base_url: Option<String>,
@@ -136,7 +150,7 @@ pub struct Settings {
     /// How a chat-completions server is asked for JSON
     #[arg(long, env = "ERRAND_MODEL_MODE", default_value = "schema", help_heading = "Model")]
     model_mode: OutputMode,
-    /// The most tokens in one reply; by default the provider's limit, or 16,000 for Anthropic
+    /// The most tokens in one reply; by default the provider's limit, or 16,000 for Anthropic and Together
     #[arg(long, env = "ERRAND_MODEL_MAX_REPLY_TOKENS", help_heading = "Model")]
     model_max_reply_tokens: Option<u32>,
     /// For one call
@@ -149,6 +163,18 @@ pub struct Settings {
     /// The Chromium or Chrome program; by default it is looked for
     #[arg(long, env = "ERRAND_CHROMIUM", help_heading = "Browsers")]
     pub chromium: Option<PathBuf>,
+    /// The program for sessions with a window; by default it is looked for
+    #[arg(long, env = "ERRAND_FULL_CHROMIUM", help_heading = "Browsers")]
+    pub full_chromium: Option<PathBuf>,
+    /// Let callers upload extensions, and load them in their sessions
+    #[arg(long, env = "ERRAND_ALLOW_EXTENSIONS", value_parser = BoolishValueParser::new(), help_heading = "Browsers")]
+    allow_extensions: bool,
+    /// Filter lists for sessions that block ads, separated by commas; by default Debian's EasyList
+    #[arg(long, env = "ERRAND_AD_LISTS", value_delimiter = ',', default_values_os_t = [debian_list("easylist")], hide_default_value = true, help_heading = "Browsers")]
+    ad_lists: Vec<PathBuf>,
+    /// The same for trackers; by default Debian's EasyPrivacy
+    #[arg(long, env = "ERRAND_TRACKER_LISTS", value_delimiter = ',', default_values_os_t = [debian_list("easyprivacy")], hide_default_value = true, help_heading = "Browsers")]
+    tracker_lists: Vec<PathBuf>,
     /// More flags for Chromium, separated by spaces
     #[arg(
         long,
@@ -194,7 +220,7 @@ pub struct Settings {
     pub drain_sessions: bool,
 
     /// The mailbox that personas' mail arrives in: imaps://host[:port][/folder]
-    #[arg(long, env = "ERRAND_IMAP_URL", requires_all = ["imap_address", "imap_password"], help_heading = "Mail")]
+    #[arg(long, env = "ERRAND_IMAP_URL", requires = "imap_address", help_heading = "Mail")]
     imap_url: Option<String>,
     /// Its address. Each persona gets a plus-address of it
     #[arg(long, env = "ERRAND_IMAP_ADDRESS", help_heading = "Mail")]
@@ -204,6 +230,19 @@ pub struct Settings {
     imap_user: Option<String>,
     #[arg(long, env = "ERRAND_IMAP_PASSWORD", hide_env_values = true, help_heading = "Mail")]
     imap_password: Option<String>,
+    /// For OAuth in place of a password: where tokens are issued
+    #[arg(long, env = "ERRAND_IMAP_TOKEN_URL", requires_all = ["imap_client_id", "imap_client_secret"], conflicts_with = "imap_password", help_heading = "Mail")]
+    imap_token_url: Option<url::Url>,
+    #[arg(long, env = "ERRAND_IMAP_CLIENT_ID", help_heading = "Mail")]
+    imap_client_id: Option<String>,
+    #[arg(long, env = "ERRAND_IMAP_CLIENT_SECRET", hide_env_values = true, help_heading = "Mail")]
+    imap_client_secret: Option<String>,
+    /// For Exchange Online: https://outlook.office365.com/.default
+    #[arg(long, env = "ERRAND_IMAP_SCOPE", help_heading = "Mail")]
+    imap_scope: Option<String>,
+    /// For a mailbox that its user has granted, as Gmail's are
+    #[arg(long, env = "ERRAND_IMAP_REFRESH_TOKEN", hide_env_values = true, help_heading = "Mail")]
+    imap_refresh_token: Option<String>,
 
     #[command(flatten)]
     pub storage: Storage,
@@ -213,6 +252,8 @@ impl Settings {
     pub fn models(&self) -> anyhow::Result<Models> {
         Models::new(ModelSettings {
             default: self.model.clone(),
+            chosen: self.providers.clone(),
+            prices: self.model_prices.clone(),
             base_url: self.model_base_url.clone(),
             api_key: self.model_api_key.clone(),
             mode: self.model_mode,
@@ -235,16 +276,35 @@ impl Settings {
         Memory::watch(MemoryLimits { each_mib, all_mib })
     }
 
+    pub fn offers(&self) -> Offers {
+        let lists = FilterLists {
+            ads: FilterList::new("ERRAND_AD_LISTS", self.ad_lists.clone()),
+            trackers: FilterList::new("ERRAND_TRACKER_LISTS", self.tracker_lists.clone()),
+        };
+        Offers { lists, extensions: self.allow_extensions, full_chromium: self.full_chromium.clone() }
+    }
+
     pub fn sandbox(&self) -> Sandbox {
         if self.no_sandbox { Sandbox::Off } else { Sandbox::On }
     }
 
     pub fn mailbox(&self) -> anyhow::Result<Option<Mailbox>> {
-        let (Some(url), Some(address), Some(password)) = (&self.imap_url, &self.imap_address, &self.imap_password)
-        else {
-            return Ok(None);
+        let (Some(url), Some(address)) = (&self.imap_url, &self.imap_address) else { return Ok(None) };
+        let login = match (&self.imap_token_url, &self.imap_client_id, &self.imap_client_secret) {
+            (Some(token_url), Some(id), Some(secret)) => MailLogin::OAuth(OAuthClient {
+                token_url: token_url.clone(),
+                id: id.clone(),
+                secret: secret.clone(),
+                scope: self.imap_scope.clone(),
+                refresh_token: self.imap_refresh_token.clone(),
+            }),
+            _ => MailLogin::Password(
+                self.imap_password
+                    .clone()
+                    .context("ERRAND_IMAP_URL needs ERRAND_IMAP_PASSWORD or ERRAND_IMAP_TOKEN_URL")?,
+            ),
         };
-        Mailbox::new(url, address, self.imap_user.as_deref(), password).map(Some)
+        Mailbox::new(url, address, self.imap_user.as_deref(), login).map(Some)
     }
 }
 

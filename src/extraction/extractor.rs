@@ -108,6 +108,7 @@ impl Extractor {
             let reply =
                 trace.ask(self.model()?, &rows::prompt(&task, records, &document.markdown, faults.as_deref())).await?;
             *usage += reply.usage;
+            reply.refusal()?;
             let mut answer = reply.object_with("row").unwrap_or(json!({}));
             let rest =
                 Some(answer["rest"].take()).filter(|rest| rest.as_object().is_some_and(|fields| !fields.is_empty()));

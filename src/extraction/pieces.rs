@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::content::{Document, RECORD_MARK, pieces};
 use crate::error::{Error, ErrorCode, Kind, Result};
-use crate::model::{Model, Prompt, untrusted};
+use crate::model::{Ending, Model, Prompt, untrusted};
 use crate::schema::OutputSchema;
 use crate::trace::Span;
 use crate::types::{Selection, Usage};
@@ -100,13 +100,18 @@ impl Request<'_> {
                 name: "extract",
                 system: include_str!("pieces.txt").into(),
                 user: format!("{}{repair}# {heading} (untrusted)\n{page}", self.task),
+                repeated: None,
                 jpeg: None,
                 schema: json!({"type": "object", "properties": {"output": shape, "selection": {"enum": ["all", "some", "first"]}, "most": {"type": "integer"}}, "required": ["output"]}),
             };
             let reply = self.trace.ask(self.model, &prompt).await?;
             *self.usage.lock().unwrap() += reply.usage;
+            reply.refusal()?;
             let may_split = scope != Scope::Answers && text.len() > SMALLEST_PIECE;
-            if reply.truncated && may_split && self.usage.lock().unwrap().model_calls < MOST_PIECES as u64 * 2 {
+            if matches!(reply.ending, Ending::Truncated)
+                && may_split
+                && self.usage.lock().unwrap().model_calls < MOST_PIECES as u64 * 2
+            {
                 return Ok(None);
             }
             let given = reply.object_with("output").map_err(|error| Error { code: ErrorCode::ModelError, ..error });

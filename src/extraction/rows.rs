@@ -43,6 +43,7 @@ pub fn prompt(task: &str, records: &Records, markdown: &str, faults: Option<&str
         name: "rows",
         system: include_str!("rows.txt").into(),
         user: format!("{task}# Page (untrusted)\n{}", untrusted(&shown)),
+        repeated: None,
         jpeg: None,
         schema: json!({"type": "object", "properties": {"row": {"type": ["string", "null"]}, "rest": {}}, "required": ["row"]}),
     }

@@ -55,11 +55,13 @@ impl Author<'_> {
             name: "program",
             system: system.into(),
             user: format!("# Task\n{task}\n\n# inputs\n{inputs}\n\n{}{}", schema.unwrap_or_default(), untrusted(shown)),
+            repeated: None,
             jpeg: None,
             schema: json!({"type": "object", "properties": {"code": {"type": ["string", "null"]}}, "required": ["code"]}),
         };
         let reply = self.trace.ask(self.model, &prompt).await?;
         self.usage += reply.usage;
+        reply.refusal()?;
         let code = reply.object_with("code").ok().and_then(|reply| reply["code"].as_str().map(Into::into));
         code.ok_or_else(|| unproved("the model could not write its logic"))
     }

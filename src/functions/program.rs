@@ -15,7 +15,7 @@ use crate::evidence::Expect;
 use crate::ids::{FileId, PersonaId, ProfileId, VaultId};
 use crate::schema::OutputSchema;
 use crate::types::{
-    Action, Approval, Choice, File, KnownList, Locator, RequestPattern, Rule, Viewport, Written, web_url,
+    Action, Approval, Choice, Environment, File, KnownList, Locator, RequestPattern, Rule, Viewport, Written, web_url,
 };
 
 pub type Inputs = BTreeMap<String, String>;
@@ -66,6 +66,8 @@ pub struct Program {
     pub persona_id: Option<PersonaId>,
     pub profile_id: Option<ProfileId>,
     pub viewport: Option<Viewport>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<Environment>,
     pub allowed_domains: Option<Vec<String>>,
     /// Settings of the recorded session that a program cannot hold, such as its proxy. If any, calls need a `session_id`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -290,6 +292,7 @@ impl Program {
         web_url(&filled.url)?;
         self.response_format.as_ref().map(OutputSchema::compile).transpose()?;
         filled.expect.iter().try_for_each(Expect::check)?;
+        self.environment.iter().try_for_each(Environment::check)?;
         self.viewport.iter().try_for_each(Viewport::check)?;
         let written = serde_json::to_string(self)?;
         if let Some(name) = self

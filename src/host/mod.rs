@@ -26,6 +26,11 @@ pub fn private_folder(path: &Path, user: Option<&User>) -> std::io::Result<()> {
     user.map_or(Ok(()), |user| std::os::unix::fs::chown(path, Some(user.uid.as_raw()), Some(user.gid.as_raw())))
 }
 
+/// A link is not followed. With no user, the path stays ours.
+pub fn give_to(path: &Path, user: Option<&User>) -> std::io::Result<()> {
+    user.map_or(Ok(()), |user| std::os::unix::fs::lchown(path, Some(user.uid.as_raw()), Some(user.gid.as_raw())))
+}
+
 /// A command with none of our environment, in its own process group, that gets `on_our_death` if we die.
 pub fn confined(program: &Path, user: Option<&User>, on_our_death: Signal) -> Command {
     let mut command = Command::new(program);
@@ -70,6 +75,15 @@ pub fn limit_process(memory: u64, cpu_seconds: u64, others: &[(Resource, u64)]) 
 pub fn allow_more_descriptors() {
     let _ = getrlimit(Resource::RLIMIT_NOFILE)
         .and_then(|(soft, hard)| setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(65_536)), hard));
+}
+
+/// Gives back what many small values took, which glibc otherwise keeps for good.
+pub fn return_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: malloc_trim touches only memory that is free.
+    unsafe {
+        nix::libc::malloc_trim(0);
+    }
 }
 
 /// By default glibc keeps the memory of the largest page ever read, once for each thread that has read one.

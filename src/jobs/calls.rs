@@ -59,6 +59,7 @@ pub(super) fn request_for(program: Program, options: CallOptions) -> Result<RunR
         )));
     }
     let safe_requests = [program.safe_requests, options.safe_requests.unwrap_or_default()].concat();
+    let environment = program.environment.filter(|_| own_session).unwrap_or_default();
     Ok(RunRequest {
         task: program.task,
         url: Some(web_url(&program.url)?.into()),
@@ -75,6 +76,13 @@ pub(super) fn request_for(program: Program, options: CallOptions) -> Result<RunR
         vault_id: options.vault_id.or(program.vault_id),
         profile: program.profile_id.map(ProfileChoice::Id).filter(|_| own_session),
         viewport: program.viewport.filter(|_| own_session),
+        geolocation: environment.geolocation,
+        permissions: environment.permissions,
+        device: environment.device,
+        color_scheme: environment.color_scheme,
+        block: environment.block,
+        headless: environment.headless,
+        extensions: environment.extensions,
         session_id: options.session_id,
         model: options.model,
         timeout_seconds: options.timeout_seconds,

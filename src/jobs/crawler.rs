@@ -294,6 +294,7 @@ impl Runs {
                 self.sessions.vaults.open(crawl.project_id.as_str(), sealed)?;
         }
         let OneShot(session) = &OneShot(self.sessions.open_in(slot, &crawl.project_id, request.session.clone()).await?);
+        session.page.load_extensions().await?;
         let (_in_use, _turn) = (session.in_use(), session.take_turn().await);
         if !request.scrape.wants(Format::Screenshot) && !request.scrape.wants(Format::Images) {
             session.page.interceptor.skip_media().await?;

@@ -1,7 +1,6 @@
 //! One attempt at a run, from getting its session to writing its end.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde_json::Value;
 
@@ -15,6 +14,7 @@ use crate::egress::Domains;
 use crate::error::{Error, ErrorCode, Result};
 use crate::functions::{FunctionCall, changes};
 use crate::ids::ProjectId;
+use crate::model::Notices;
 use crate::sessions::{LiveSession, Slot, session_closed};
 use crate::store::run_inputs::RunInputs;
 use crate::store::runs::{RunFilter, RunRow};
@@ -23,8 +23,6 @@ use crate::text::clip;
 use crate::trace::Span;
 use crate::types::{Approval, Conclusion, Usage};
 use crate::vault::Keyring;
-
-const DEFAULT_TIMEOUT_SECONDS: u32 = 900;
 
 /// Puts a session back as the run found it, or closes the run's own, also after a panic.
 struct Borrowed {
@@ -81,8 +79,14 @@ impl Runs {
             Ok(session) => {
                 let borrowed = Borrowed { session: session.clone(), is_own: row.own_session };
                 let attempt = async {
-                    let task = self.task_in(&row, &request, inputs, &session).await?;
-                    self.attempt(&task, &request, &session, &journal, execution, &mut tally).await
+                    let (sender, notices) = tokio::sync::mpsc::unbounded_channel();
+                    let task = request.to_task(&self.models, Notices(Some(sender)))?;
+                    let task = self.task_in(&row, &request, task, inputs, &session).await?;
+                    let work = async {
+                        let task = task;
+                        self.attempt(&task, &request, &session, &journal, execution, &mut tally).await
+                    };
+                    tokio::join!(work, journal.follow_notices(notices)).0
                 };
                 let ending = clock::own(attempt).await;
                 drop(borrowed);
@@ -147,10 +151,10 @@ impl Runs {
         &self,
         row: &RunRow,
         request: &RunRequest,
+        mut task: Task,
         inputs: RunInputs,
         session: &LiveSession,
     ) -> Result<Task> {
-        let mut task = request.to_task(&self.models)?;
         task.files = self.give_files(inputs, &session.id).await?;
         if row.own_session {
             return Ok(task);
@@ -184,7 +188,7 @@ impl Runs {
     ) -> Result<()> {
         let (row, page, _in_use) = (journal.claimed, &session.page, session.in_use());
         let versions = Versions {
-            model: task.model.as_ref().ok().map(|model| model.full_name.clone()),
+            model: task.model.as_ref().ok().map(|model| model.full_name().into()),
             browser: page.browser_version().into(),
             errand: env!("CARGO_PKG_VERSION").into(),
         };
@@ -199,6 +203,9 @@ impl Runs {
         trace.set("metadata", serde_json::json!({"run_id": row.id, "metadata": request.metadata}).to_string());
         trace.text("input", &page.redactor.text(&task.words));
         page.interceptor.begin_run(row.id.clone(), request.write_policy()).await?;
+        if row.own_session {
+            page.load_extensions().await?;
+        }
         let desk = Desk::default();
         let recorder = Recorder { journal, desk: &desk, trace: &trace, usage: tally.usage, steps: row.steps as u32 };
         let mut agent = Agent::new(task, page, &keyring, recorder);
@@ -210,7 +217,7 @@ impl Runs {
                 (None, None) => agent.work().await,
             }
         };
-        let limit = request.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+        let limit = request.time_limit();
         let ending = tokio::select! {
             biased;
             () = execution.stop.cancelled() => Err(Error::conflict(ErrorCode::Cancelled, "the run was stopped")),
@@ -219,8 +226,8 @@ impl Runs {
                 _ => session_closed(&session.id, reason),
             }),
             why = page.crashed() => Err(why),
-            () = clock::sleep(Duration::from_secs(limit.into())) => {
-                Err(Error::conflict(ErrorCode::Timeout, format!("the run did not end within `timeout_seconds` ({limit})")))
+            () = clock::sleep(limit) => {
+                Err(Error::conflict(ErrorCode::Timeout, format!("the run did not end within `timeout_seconds` ({})", limit.as_secs())))
             }
             ending = work => ending,
             Err(error) = journal.follow_writes(page) => Err(error),

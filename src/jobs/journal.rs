@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use serde_json::{Value, json, to_value};
+use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::time::Instant;
 
@@ -17,6 +18,7 @@ use crate::clock;
 use crate::error::{Error, ErrorCode, Result, disk};
 use crate::functions::FunctionCall;
 use crate::ids::{BlobId, SessionId};
+use crate::model::Notice;
 use crate::page::Page;
 use crate::sessions::{LiveSession, Slot};
 use crate::store::patiently;
@@ -35,6 +37,7 @@ pub enum Entry<'a> {
     Plan(&'a [String], Usage),
     Step(&'a Step, Stage, Option<&'a [u8]>, Usage),
     Writes(&'a [(u64, Option<Write>)]),
+    Notice(&'a Notice),
     Waiting(&'a Waiting),
     ResumptionRead(Option<&'a Value>),
     Finished(&'a Conclusion, Usage, Option<&'a FunctionCall>),
@@ -71,6 +74,12 @@ impl Entry<'_> {
                 run.row.acted |= news.iter().any(|(_, write)| write.as_ref().is_some_and(has_left));
                 run.put_writes(news).await?;
                 if run.row.status == RunStatus::Running { Ok(()) } else { run.list_writes().await }
+            }
+            Self::Notice(notice) => {
+                if let (Notice::Fallback { fallback_model, .. }, Some(versions)) = (notice, &mut run.row.versions) {
+                    versions["model"] = fallback_model.as_str().into();
+                }
+                run.add_event(notice.event(), notice).await
             }
             Self::Waiting(waiting) => {
                 let still_wanted = std::mem::take(&mut run.row.pause_requested);
@@ -197,6 +206,13 @@ impl<'a> RunJournal<'a> {
             page.network.write_news().await?;
             self.store_writes(page).await?;
         }
+    }
+
+    /// Ends once the run's models are dropped.
+    pub async fn follow_notices(&self, mut notices: UnboundedReceiver<Notice>) {
+        while let Some(notice) = notices.recv().await
+            && self.write(Entry::Notice(&notice)).await.is_ok()
+        {}
     }
 
     /// Leaves the browser's room to the runs in the queue, if there is other room for it.

@@ -1,21 +1,27 @@
 //! What a caller may ask of a run.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::agent::Task;
+use crate::clock;
 use crate::egress::ProxySettings;
 use crate::error::{Error, Result, check_range};
 use crate::evidence::Expect;
-use crate::ids::{PersonaId, SessionId, VaultId};
-use crate::model::Models;
+use crate::ids::{ExtensionId, PersonaId, SessionId, VaultId};
+use crate::model::{Effort, Model, Models, Notices, Tuning};
 use crate::page::WritePolicy;
 use crate::schema::OutputSchema;
 use crate::sessions::{LONGEST_SESSION_SECONDS, ProfileChoice, SessionOptions};
-use crate::types::{Action, Approval, RequestPattern, Tool, Viewport, web_url};
+use crate::types::{
+    Action, Approval, Blocked, ColorScheme, Device, Geolocation, Permission, RequestPattern, Tool, Viewport, web_url,
+};
+
+const DEFAULT_TIMEOUT_SECONDS: u32 = 900;
 
 /// `true` for the run's own model, or another model's name.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -65,6 +71,18 @@ pub struct RunRequest {
     pub max_tokens: Option<u64>,
     /// `provider/name`. By default the service's.
     pub model: Option<String>,
+    /// Takes over if `model` fails, or is busy for more than 10 s.
+    pub fallback_model: Option<String>,
+    /// By default the provider's.
+    pub reasoning_effort: Option<Effort>,
+    /// By default the provider's. Most models that reason refuse it.
+    #[schema(minimum = 0, maximum = 2)]
+    pub temperature: Option<f64>,
+    /// Added to the model's own instructions, such as a house style or what is known of a site.
+    pub instructions: Option<String>,
+    /// The run stops before a step that would take it past this cost. The service must know its models' prices.
+    #[schema(exclusive_minimum = 0)]
+    pub max_cost: Option<f64>,
     /// Whether every step has a screenshot, or none. By default, when text is not enough or the model asks.
     pub vision: Option<bool>,
     pub planner: Option<Planner>,
@@ -116,6 +134,20 @@ pub struct RunRequest {
     pub headers: Option<BTreeMap<String, String>>,
     /// For the run's own session.
     pub header_sites: Option<Vec<String>>,
+    /// For the run's own session.
+    pub geolocation: Option<Geolocation>,
+    /// For the run's own session.
+    pub permissions: Option<Vec<Permission>>,
+    /// For the run's own session.
+    pub device: Option<Device>,
+    /// For the run's own session.
+    pub color_scheme: Option<ColorScheme>,
+    /// For the run's own session.
+    pub block: Option<Vec<Blocked>>,
+    /// For the run's own session.
+    pub headless: Option<bool>,
+    /// For the run's own session.
+    pub extensions: Option<Vec<ExtensionId>>,
     /// Gets `run.waiting` and `run.finished`.
     pub webhook_url: Option<String>,
     /// Anything of yours, up to 16 kB.
@@ -142,6 +174,13 @@ impl RunRequest {
             user_agent: self.user_agent.clone(),
             headers: self.headers.clone(),
             header_sites: self.header_sites.clone(),
+            geolocation: self.geolocation,
+            permissions: self.permissions.clone(),
+            device: self.device,
+            color_scheme: self.color_scheme,
+            block: self.block.clone(),
+            headless: self.headless,
+            extensions: self.extensions.clone(),
             allowed_domains: self.allowed_domains.clone(),
             max_duration_seconds: Some(LONGEST_SESSION_SECONDS),
             ..SessionOptions::default()
@@ -153,8 +192,12 @@ impl RunRequest {
         WritePolicy { read_only, approval: self.approval.unwrap_or_default(), safe }
     }
 
-    /// Checks everything that needs no database.
-    pub fn to_task(&self, models: &Models) -> Result<Task> {
+    pub fn time_limit(&self) -> Duration {
+        Duration::from_secs(self.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into())
+    }
+
+    /// Checks everything that needs no database. The time limit counts from now.
+    pub fn to_task(&self, models: &Models, notices: Notices) -> Result<Task> {
         check_range("the length of task", Some(self.task.trim().chars().count()), 1..=100_000)?;
         check_range("max_steps", self.max_steps, 1..=500)?;
         check_range("timeout_seconds", self.timeout_seconds, 1..=43_200)?;
@@ -168,17 +211,13 @@ impl RunRequest {
         )?;
         check_range("the length of script", self.script()?.map(|script| script.len()), 1..=1000)?;
         self.own_session().settings()?;
-        let for_own_session = [
-            ("profile", self.profile.is_some()),
-            ("viewport", self.viewport.is_some()),
-            ("record", self.record.is_some()),
-            ("proxy", self.proxy.is_some()),
-            ("locale", self.locale.is_some()),
-            ("timezone", self.timezone.is_some()),
-            ("user_agent", self.user_agent.is_some()),
-            ("headers", self.headers.is_some() || self.header_sites.is_some()),
-        ];
-        if let Some((name, _)) = for_own_session.iter().find(|(_, is_given)| *is_given && self.session_id.is_some()) {
+        let own = serde_json::to_value(SessionOptions {
+            allowed_domains: None,
+            max_duration_seconds: None,
+            ..self.own_session()
+        })?;
+        let mut given = own.as_object().into_iter().flatten().filter(|(_, option)| !option.is_null());
+        if let Some((name, _)) = given.next().filter(|_| self.session_id.is_some()) {
             return Err(Error::invalid(format!("with a `session_id`, give `{name}` when opening that session")));
         }
         let tools = self.tools.clone().unwrap_or_default();
@@ -190,16 +229,30 @@ impl RunRequest {
         }
         let expect = self.expect.clone().unwrap_or_default();
         expect.check()?;
-        let planner = match &self.planner {
-            None | Some(Planner::Same(false)) => None,
-            Some(Planner::Same(true)) => Some(models.choose(self.model.as_deref())?),
-            Some(Planner::Named(name)) => Some(models.choose(Some(name))?),
+        check_range("temperature", self.temperature, 0.0..=2.0)?;
+        check_range("max_cost", self.max_cost, 0.000_001..=1e9)?;
+        check_range("the length of instructions", self.instructions.as_ref().map(String::len), 0..=100_000)?;
+        let deadline = Some(clock::now() + self.time_limit());
+        let plain = Tuning { deadline, notices, ..Tuning::default() };
+        let tuned = Tuning { effort: self.reasoning_effort, temperature: self.temperature, ..plain.clone() };
+        let own = || models.tuned(self.model.as_deref(), self.fallback_model.as_deref(), tuned.clone());
+        let (model, planner) = match &self.planner {
+            None | Some(Planner::Same(false)) => (own(), None),
+            Some(Planner::Same(true)) => (own(), Some(own()?)),
+            Some(Planner::Named(name)) => (own(), Some(models.tuned(Some(name), None, plain)?)),
         };
+        if let Some(name) = model.iter().chain(&planner).find_map(Model::unpriced).filter(|_| self.max_cost.is_some()) {
+            return Err(Error::invalid(format!(
+                "`max_cost` needs the price of {name} in the service's ERRAND_MODEL_PRICES"
+            )));
+        }
         Ok(Task {
             words: self.task.trim().into(),
             url: self.url.as_deref().map(web_url).transpose()?.map(Into::into),
             output: self.response_format.as_ref().map(OutputSchema::compile).transpose()?,
-            model: models.choose(self.model.as_deref()),
+            model,
+            max_cost: self.max_cost,
+            instructions: self.instructions.clone().filter(|own| !own.trim().is_empty()),
             planner,
             max_steps: self.max_steps.unwrap_or(25),
             max_tokens: self.max_tokens,

@@ -14,7 +14,7 @@ use crate::egress::Policy;
 use crate::error::{Error, ErrorCode, Result, disk};
 use crate::functions::{FunctionCall, Functions};
 use crate::ids::{ProjectId, RunId};
-use crate::model::Models;
+use crate::model::{Models, Notices};
 use crate::sessions::{Sessions, session_closed};
 use crate::store::Store;
 use crate::store::events::EventRow;
@@ -93,8 +93,9 @@ impl Runs {
 
     /// Everything that can be known to fail is refused here, before the run exists.
     async fn check(&self, project: &ProjectId, request: &RunRequest, is_function: bool) -> Result<()> {
-        let task = request.to_task(&self.models)?;
+        let task = request.to_task(&self.models, Notices::default())?;
         let can_do_without = request.model.is_none()
+            && request.fallback_model.is_none()
             && (is_function
                 || request.script()?.is_some_and(|script| {
                     task.output.is_none() || script.iter().any(|action| matches!(action, Action::Code { .. }))
@@ -111,6 +112,7 @@ impl Runs {
         if let Some(profile) = &request.profile {
             self.store.profile(project, profile.id()).await?;
         }
+        self.sessions.check_offered(project, &request.own_session().environment()).await?;
         self.check_webhook(request.webhook_url.as_deref()).await
     }
 

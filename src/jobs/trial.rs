@@ -65,18 +65,19 @@ impl Runs {
         files: RunInputs,
     ) -> Result<Trial> {
         let request = RunRequest { approval: None, ..request_for(program.with(inputs)?, options)? };
-        let mut opened = self.sessions.open(project, request.own_session()).await;
+        let mut opened = self.sessions.open_without_extensions(project, request.own_session()).await;
         for _ in 1..TRIES_FOR_ROOM {
             if opened.as_ref().is_err_and(|error| error.code == ErrorCode::AtCapacity) {
-                opened = self.sessions.open(project, request.own_session()).await;
+                opened = self.sessions.open_without_extensions(project, request.own_session()).await;
             }
         }
         let OneShot(session) = &OneShot(opened?);
-        let (mut task, _in_use) = (request.to_task(&self.models)?, session.in_use());
+        let (mut task, _in_use) = (request.to_task(&self.models, Default::default())?, session.in_use());
         task.files = self.give_files(files, &session.id).await?;
         let keyring = self.keyring_for(project, &request, session).await?;
         let policy = WritePolicy { read_only: true, ..request.write_policy() };
         session.page.interceptor.begin_run(RunId::generate(), policy).await?;
+        session.page.load_extensions().await?;
         let (journal, desk, trace) =
             (InMemory::default(), Desk::default(), Span::root("trial", "CHAIN", None, session.id.as_str()));
         let recorder = Recorder { journal: &journal, desk: &desk, trace: &trace, usage: Usage::default(), steps: 0 };

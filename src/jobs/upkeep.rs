@@ -92,9 +92,10 @@ impl Runs {
         }
     }
 
-    pub(super) async fn collect_blobs(self: Arc<Self>) {
+    pub(super) async fn collect_garbage(self: Arc<Self>) {
         loop {
             let _ = self.store.collect_blobs().await;
+            let _ = tokio::task::spawn_blocking(crate::host::return_free_memory).await;
             sleep(HEARTBEAT).await;
         }
     }

@@ -35,7 +35,7 @@ impl Runs {
         tasks.spawn(self.clone().watch_cancellations());
         tasks.spawn(self.clone().keep_lease());
         tasks.spawn(self.clone().keep_house());
-        tasks.spawn(self.clone().collect_blobs());
+        tasks.spawn(self.clone().collect_garbage());
         tasks.spawn(self.clone().watch_disks());
         tasks.spawn(self.clone().send_webhooks());
         tasks.spawn(self.clone().follow_schedules());

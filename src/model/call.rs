@@ -1,178 +1,230 @@
-//! Sending a prompt: what is retried, what is asked another way, and what is given up on.
+//! Getting a reply: what is waited out, what is asked another way, and when another model is asked.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, SystemTime};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-use http_body_util::BodyExt;
-use reqwest::header::HeaderMap;
-use serde_json::Value;
+use base64::prelude::*;
+use tokio::time::Instant;
 
-use super::endpoint::{Endpoint, Provider};
-use super::message::{Prompt, Reply};
-use super::{anthropic, chat};
+use super::attempt::Target;
+use super::dialects::Dialect;
+use super::failure::{Cause, Failure};
+use super::message::{Effort, Prompt, Reply};
+use super::notices::{Notice, Notices};
+use super::protocols::Call;
+use super::rate_limits::RateLimits;
+use crate::clock;
 use crate::error::{Error, ErrorCode, Result};
-use crate::text::{clip, one_line, with_causes};
 
-const LARGEST_REPLY: usize = 16 << 20;
 const MOST_RETRIES: u32 = 4;
-const LONGEST_PAUSE: Duration = Duration::from_secs(120);
+/// For a call that is no part of a run.
+const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE_WITH_FALLBACK: Duration = Duration::from_secs(10);
 
-/// A model for one job. It remembers what the provider refused, so that no refusal is earned twice.
+/// A job's own settings for its calls.
+#[derive(Clone, Default)]
+pub struct Tuning {
+    pub effort: Option<Effort>,
+    pub temperature: Option<f64>,
+    /// On the job's clock. Rate limits are waited out until then.
+    pub deadline: Option<Instant>,
+    pub notices: Notices,
+}
+
+/// The parts of a request that it can do without.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Omitted {
+    cache: bool,
+    image: bool,
+    strictness: bool,
+    schema: bool,
+}
+
+impl Omitted {
+    fn names(self) -> Vec<&'static str> {
+        let all = [("image", self.image), ("strict_schema", self.strictness && !self.schema), ("schema", self.schema)];
+        all.into_iter().filter(|(_, is_omitted)| *is_omitted).map(|(name, _)| name).collect()
+    }
+
+    /// Ways to ask with less than `call` has, the least loss first. Providers word their refusals as they like, so
+    /// only a request that then succeeds shows what was refused.
+    fn lighter(self, call: &Call, only_cache: bool) -> Vec<Self> {
+        let (has_image, has_schema) = (call.image.is_some() && !only_cache, call.schema.is_some() && !only_cache);
+        let is_strict = has_schema && call.schema.as_ref().is_some_and(|schema| schema.is_strict);
+        let ways = [
+            (true, self),
+            (has_image, Self { image: true, ..self }),
+            (is_strict, Self { strictness: true, ..self }),
+            (has_schema, Self { schema: true, ..self }),
+            (has_image && has_schema, Self { image: true, schema: true, ..self }),
+        ];
+        let ways = ways.into_iter().filter(|(applies, _)| *applies).map(|(_, way)| way);
+        let uncached = |way| [way].into_iter().chain(call.controls_cache.then_some(Self { cache: true, ..way }));
+        ways.flat_map(uncached).skip(1).collect()
+    }
+}
+
+/// One model for one job. It remembers what the provider refused, so that no refusal is earned twice.
+struct Asked {
+    target: Target,
+    omitted: Mutex<Omitted>,
+}
+
 pub struct Model {
-    /// `provider/name`.
-    pub full_name: String,
-    name: String,
-    endpoint: Endpoint,
-    refuses_schema: AtomicBool,
-    refuses_images: AtomicBool,
+    first: Asked,
+    fallback: Option<Asked>,
+    /// For the rest of the job, which keeps its cache and its style.
+    has_fallen_back: AtomicBool,
+    tuning: Tuning,
+    rate_limits: Arc<RateLimits>,
 }
 
-struct Refusal {
-    /// Absent if there was no answer.
-    status: Option<u16>,
-    message: String,
-    /// The whole error in lower case, since providers put the telling word in different fields.
-    details: String,
-    retry_after: Option<Duration>,
-}
-
-impl Refusal {
-    fn mentions(&self, words: &[&str]) -> bool {
-        words.iter().any(|word| self.details.contains(word))
+impl Asked {
+    fn new(target: Target) -> Self {
+        let Target { endpoint, name, .. } = &target;
+        let cache = !endpoint.provider.controls_cache || endpoint.uncached.lock().unwrap().contains(name);
+        Self { target, omitted: Mutex::new(Omitted { cache, ..Omitted::default() }) }
     }
 
-    fn is_worth_retrying(&self) -> bool {
-        let billing =
-            ["insufficient_quota", "credit balance", "credit_balance", "spend_limit", "spend limit", "usage limits"];
-        self.status.is_none_or(|status| matches!(status, 408 | 409 | 429 | 500..)) && !self.mentions(&billing)
+    fn call<'a>(&'a self, prompt: &'a Prompt, tuning: &Tuning, omitted: Omitted) -> Call<'a> {
+        let Target { name, endpoint, max_reply_tokens, .. } = &self.target;
+        let dialect = if omitted.strictness { Dialect::Plain } else { endpoint.provider.dialect };
+        Call {
+            model: name,
+            prompt,
+            schema: (!omitted.schema).then(|| dialect.write(&prompt.schema)),
+            image: prompt.jpeg.as_ref().filter(|_| !omitted.image).map(|jpeg| BASE64_STANDARD.encode(jpeg)),
+            controls_cache: !omitted.cache,
+            mode: endpoint.mode,
+            max_tokens: max_reply_tokens.or(endpoint.provider.reply_tokens),
+            effort: tuning.effort,
+            temperature: tuning.temperature,
+        }
+    }
+
+    /// Asks with less and less. The error is `refusal`, unless the provider has since become busy.
+    async fn ask_with_less(&self, prompt: &Prompt, tuning: &Tuning, refusal: Failure) -> Result<Reply, Failure> {
+        let before = *self.omitted.lock().unwrap();
+        // Bedrock forbids a cache point for a model that has no cache.
+        for way in before.lighter(&self.call(prompt, tuning, before), refusal.status == Some(403)) {
+            let reply = match self.target.attempt(&self.call(prompt, tuning, way)).await {
+                Ok(reply) => reply,
+                Err(other) if other.cause == Cause::Busy => return Err(other),
+                Err(other) if other.cause == Cause::Request || other.status == refusal.status => continue,
+                Err(_) => break,
+            };
+            let Target { full_name, name, endpoint, .. } = &self.target;
+            if way.cache != before.cache {
+                tracing::info!("{full_name} cannot be told what to cache, and {}", refusal.words);
+                endpoint.uncached.lock().unwrap().insert(name.clone());
+            }
+            if way.names() != before.names() {
+                tuning.notices.tell(Notice::Downgraded {
+                    model: full_name.clone(),
+                    without: way.names(),
+                    reason: refusal.words,
+                });
+            }
+            *self.omitted.lock().unwrap() = way;
+            return Ok(reply);
+        }
+        Err(refusal)
+    }
+
+    fn error(&self, failure: &Failure) -> Error {
+        let code = if failure.cause == Cause::Filter { ErrorCode::ModelRefused } else { ErrorCode::ModelError };
+        Error::upstream(code, format!("{} {}", self.target.full_name, failure.words))
     }
 }
 
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let text = |name: &str| headers.get(name)?.to_str().ok();
-    let seconds = |name: &str, unit: f64| Duration::try_from_secs_f64(text(name)?.parse::<f64>().ok()? * unit).ok();
-    let date = || httpdate::parse_http_date(text("retry-after")?).ok()?.duration_since(SystemTime::now()).ok();
-    seconds("retry-after-ms", 0.001).or_else(|| seconds("retry-after", 1.0)).or_else(date)
+fn backoff(tries: u32) -> Duration {
+    Duration::from_millis(400 << tries.min(7)).mul_f64(rand::random_range(0.75..1.0))
 }
 
 impl Model {
-    pub(super) fn new(endpoint: Endpoint, full_name: &str, name: &str) -> Self {
-        let (refuses_schema, refuses_images) = (AtomicBool::new(false), AtomicBool::new(false));
-        Self { full_name: full_name.into(), name: name.into(), endpoint, refuses_schema, refuses_images }
+    pub(super) fn new(first: Target, fallback: Option<Target>, tuning: Tuning, rate_limits: Arc<RateLimits>) -> Self {
+        let (first, fallback) = (Asked::new(first), fallback.map(Asked::new));
+        Self { first, fallback, has_fallen_back: false.into(), tuning, rate_limits }
+    }
+
+    fn in_use(&self) -> &Asked {
+        self.fallback.as_ref().filter(|_| self.has_fallen_back.load(Relaxed)).unwrap_or(&self.first)
+    }
+
+    /// `provider/name`.
+    pub fn full_name(&self) -> &str {
+        &self.in_use().target.full_name
     }
 
     /// True until the provider has refused an image.
     pub fn may_see(&self) -> bool {
-        !self.refuses_images.load(Relaxed)
+        !self.in_use().omitted.lock().unwrap().image
+    }
+
+    /// Whether the provider is told what to cache.
+    pub fn controls_cache(&self) -> bool {
+        !self.in_use().omitted.lock().unwrap().cache
+    }
+
+    /// The name of one of its models whose price is not known.
+    pub fn unpriced(&self) -> Option<&str> {
+        let targets = [&self.first].into_iter().chain(&self.fallback).map(|asked| &asked.target);
+        targets.filter(|target| target.price.is_none()).map(|target| &*target.full_name).next()
     }
 
     pub async fn complete(&self, prompt: &Prompt) -> Result<Reply> {
-        let mut retries = 0;
-        loop {
-            let jpeg = prompt.jpeg.as_deref().filter(|_| self.may_see());
-            let schema = Some(&prompt.schema).filter(|_| !self.refuses_schema.load(Relaxed));
-            let refusal = match self.attempt(prompt, schema, jpeg).await {
-                Ok(reply) if self.endpoint.provider == Provider::Ollama && was_cut(prompt, &reply) => {
-                    let (name, read) = (&self.full_name, reply.usage.input_tokens);
-                    let message = format!(
-                        "{name} read only {read} tokens of the prompt; raise OLLAMA_CONTEXT_LENGTH to 16384 or more"
-                    );
-                    return Err(Error::upstream(ErrorCode::ModelError, message));
-                }
-                Ok(reply) => return Ok(with_totals(reply, prompt)),
-                Err(refusal) => refusal,
-            };
-            let about_request = matches!(refusal.status, Some(400 | 404 | 415 | 422 | 500 | 501));
-            let pause = refusal
-                .retry_after
-                .unwrap_or_else(|| Duration::from_millis(400 << retries).mul_f64(rand::random_range(0.75..1.0)));
-            if about_request && jpeg.is_some() && refusal.mentions(&["image", "vision", "multimodal", "multi-modal"]) {
-                self.refuses_images.store(true, Relaxed);
-            } else if about_request
-                && schema.is_some()
-                && refusal.mentions(&["schema", "response_format", "grammar", "tool", "requested parameters"])
+        let deadline = self.tuning.deadline.unwrap_or_else(|| clock::now() + PATIENCE);
+        if let Some(fallback) = self.fallback.as_ref().filter(|_| !self.has_fallen_back.load(Relaxed)) {
+            let failure = match self.ask(&self.first, prompt, deadline.min(clock::now() + PATIENCE_WITH_FALLBACK)).await
             {
-                self.refuses_schema.store(true, Relaxed);
-            } else if refusal.is_worth_retrying() && retries < MOST_RETRIES && pause <= LONGEST_PAUSE {
-                retries += 1;
-                tokio::time::sleep(pause).await;
-            } else {
-                return Err(self.failure(&refusal));
+                Ok(reply) => return Ok(reply),
+                Err(failure) if failure.cause == Cause::Filter => return Err(self.first.error(&failure)),
+                Err(failure) => failure,
+            };
+            let [model, fallback_model] = [&self.first, fallback].map(|asked| asked.target.full_name.clone());
+            self.tuning.notices.tell(Notice::Fallback { model, fallback_model, reason: failure.words });
+            self.has_fallen_back.store(true, Relaxed);
+        }
+        self.ask(self.in_use(), prompt, deadline).await.map_err(|failure| self.in_use().error(&failure))
+    }
+
+    async fn ask(&self, asked: &Asked, prompt: &Prompt, deadline: Instant) -> Result<Reply, Failure> {
+        let (Target { full_name, name, endpoint, .. }, tuning) = (&asked.target, &self.tuning);
+        let (key, mut waits, mut retries) = ((endpoint.base_url.clone(), name.clone()), 0, 0);
+        loop {
+            while let Some((pause, reason)) = self.rate_limits.remaining(&key) {
+                if clock::now() + pause > deadline {
+                    let words = format!("{reason}; there is no time left to wait {:.0} s for it", pause.as_secs_f64());
+                    return Err(Failure { cause: Cause::Busy, status: None, words, pause: None });
+                }
+                let seconds = (pause.as_secs_f64() * 10.0).ceil() / 10.0;
+                tuning.notices.tell(Notice::Waiting { model: full_name.clone(), seconds, reason });
+                // Those who waited together do not all come back at once.
+                tokio::time::sleep(pause + pause.min(Duration::from_secs(20)).mul_f64(rand::random_range(0.0..0.2)))
+                    .await;
+            }
+            let omitted = *asked.omitted.lock().unwrap();
+            let answer = match asked.target.attempt(&asked.call(prompt, tuning, omitted)).await {
+                // Local servers answer 500 to an image that their model cannot see.
+                Err(failure)
+                    if failure.cause == Cause::Request || failure.status == Some(500) && retries == MOST_RETRIES =>
+                {
+                    asked.ask_with_less(prompt, tuning, failure).await
+                }
+                answer => answer,
+            };
+            match answer {
+                Err(Failure { cause: Cause::Busy, pause, words, .. }) => {
+                    self.rate_limits.hold(key.clone(), backoff(waits).max(pause.unwrap_or_default()), words);
+                    waits += 1;
+                }
+                Err(Failure { cause: Cause::Outage, .. }) if retries < MOST_RETRIES => {
+                    tokio::time::sleep(backoff(retries)).await;
+                    retries += 1;
+                }
+                answer => return answer,
             }
         }
     }
-
-    fn failure(&self, refusal: &Refusal) -> Error {
-        let what = refusal.status.map_or("did not answer".into(), |status| format!("answered {status}"));
-        // Some providers quote the key that they did not accept.
-        let message =
-            self.endpoint.key.iter().fold(refusal.message.clone(), |text, key| text.replace(key, "(the key)"));
-        Error::upstream(ErrorCode::ModelError, format!("{} {what}: {}", self.full_name, clip(&one_line(&message), 600)))
-    }
-
-    async fn attempt(&self, prompt: &Prompt, schema: Option<&Value>, jpeg: Option<&[u8]>) -> Result<Reply, Refusal> {
-        let is_anthropic = self.endpoint.provider == Provider::Anthropic;
-        let request = if is_anthropic { anthropic::request } else { chat::request }(
-            &self.endpoint,
-            &self.name,
-            prompt,
-            schema,
-            jpeg,
-        );
-        let unanswered = |cause: reqwest::Error| Refusal {
-            status: cause.is_builder().then_some(400),
-            message: with_causes(&cause.without_url()),
-            details: String::new(),
-            retry_after: None,
-        };
-        let response = request.send().await.map_err(unanswered)?;
-        let (status, retry_after) = (response.status(), retry_after(response.headers()));
-        let body = http_body_util::Limited::new(reqwest::Body::from(response), LARGEST_REPLY).collect().await;
-        let body = body.map_err(|cause| match cause.downcast::<reqwest::Error>() {
-            Ok(cause) => unanswered(*cause),
-            Err(_) => Refusal {
-                status: Some(200),
-                message: "its reply is larger than 16 MiB".into(),
-                details: String::new(),
-                retry_after: None,
-            },
-        })?;
-        let text = String::from_utf8_lossy(&body.to_bytes()).into_owned();
-        let body: Value = serde_json::from_str(&crate::text::repair_json(&text)).unwrap_or_default();
-        // Gemini wraps an error in a list, and OpenRouter can send one with status 200.
-        let error = [&body["error"], &body[0]["error"], &body["choices"][0]["error"]]
-            .into_iter()
-            .find(|error| !error.is_null());
-        let read = if is_anthropic { anthropic::reply } else { chat::reply };
-        if let Some(reply) = read(&body).filter(|_| status.is_success() && error.is_none()) {
-            return Ok(reply);
-        }
-        let error = error.unwrap_or(&body);
-        let own_status = error["code"].as_u64().filter(|_| status.is_success()).map(|code| code as u16);
-        let message = error["message"].as_str().or(error.as_str()).unwrap_or(&text).to_owned();
-        Err(Refusal {
-            status: own_status.or(Some(status.as_u16())),
-            message,
-            details: text.to_lowercase(),
-            retry_after,
-        })
-    }
-}
-
-/// Ollama cuts a long prompt to its window, or to half of it, and says so only by counting that many tokens.
-fn was_cut(prompt: &Prompt, reply: &Reply) -> bool {
-    let read = reply.usage.input_tokens;
-    let is_window = read >= 1000 && (read % 1024 <= 4 || read % 1000 <= 4);
-    is_window && (prompt.system.chars().count() + prompt.user.chars().count()) as u64 > read * 5
-}
-
-/// A token budget has to hold with providers that count nothing, too.
-fn with_totals(mut reply: Reply, prompt: &Prompt) -> Reply {
-    let usage = &mut reply.usage;
-    if usage.input_tokens == 0 {
-        usage.input_tokens = (prompt.system.len() + prompt.user.len()).div_ceil(4) as u64;
-        (usage.output_tokens, usage.estimated) = (reply.text.len().div_ceil(4) as u64, true);
-    }
-    (usage.model_calls, usage.total_tokens) = (1, usage.input_tokens + usage.output_tokens);
-    reply
 }

@@ -1,31 +1,99 @@
-//! Where a provider is, and how it is spoken to.
+//! Where a provider is, from the variables that its own SDKs read.
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Provider {
-    OpenAi,
-    Anthropic,
-    Gemini,
-    Together,
-    OpenRouter,
-    Ollama,
-    Compatible,
-}
+use std::collections::HashSet;
+use std::sync::Mutex;
 
-/// How a chat-completions server is asked for JSON.
-#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum OutputMode {
-    /// `response_format` with a JSON Schema.
-    Schema,
-    /// A function call, for servers that have no schema mode.
-    Function,
-}
+use super::credentials::Credentials;
+use super::protocols::OutputMode;
+use super::providers::{Access, Provider};
+use crate::types::web_url;
 
-#[derive(Clone)]
 pub struct Endpoint {
-    pub provider: Provider,
+    pub provider: &'static Provider,
     pub base_url: String,
-    pub key: Option<String>,
+    pub credentials: Credentials,
     pub mode: OutputMode,
-    pub max_reply_tokens: Option<u32>,
-    pub client: reqwest::Client,
+    /// The models that have refused to be told what to cache.
+    pub uncached: Mutex<HashSet<String>>,
+}
+
+/// An address and its credentials, or the setting that is lacking.
+pub type Located = Result<(String, Credentials), String>;
+
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+fn needed(name: &str) -> Result<String, String> {
+    variable(name).ok_or_else(|| name.to_owned())
+}
+
+/// A base URL as people paste it: with the call's own path, or with no path at all.
+pub fn base_url(text: &str) -> Result<String, String> {
+    let url = web_url(text).map_err(|why| format!("a valid address ({why})"))?;
+    let base = url.as_str().trim_end_matches('/').trim_end_matches("/chat/completions").trim_end_matches("/responses");
+    Ok(if url.path() == "/" { format!("{base}/v1") } else { base.to_owned() })
+}
+
+fn azure() -> Located {
+    let given = needed("AZURE_OPENAI_ENDPOINT")?;
+    // The portal shows the address of a deployment's call, and every deployment is served at this one.
+    let resource = given.trim_end_matches('/').trim_end_matches("/openai");
+    let resource = resource.split_once("/openai/").map_or(resource, |(resource, _)| resource);
+    let credentials = match (variable("AZURE_OPENAI_API_KEY"), variable("AZURE_OPENAI_AD_TOKEN")) {
+        (Some(key), _) => Credentials::key("api-key", Some(key)),
+        (None, Some(token)) => Credentials::key("authorization", Some(token)),
+        (None, None) => Credentials::Azure(Default::default()),
+    };
+    Ok((base_url(&format!("{resource}/openai/v1"))?, credentials))
+}
+
+fn bedrock(is_chosen: bool) -> Located {
+    let (token, url) = (variable("AWS_BEARER_TOKEN_BEDROCK"), variable("AWS_ENDPOINT_URL_BEDROCK_RUNTIME"));
+    if !(is_chosen || token.is_some() || url.is_some()) {
+        return Err("ERRAND_PROVIDERS=bedrock".into());
+    }
+    let region = needed("AWS_REGION").or_else(|lack| variable("AWS_DEFAULT_REGION").ok_or(lack))?;
+    let url = url.unwrap_or_else(|| format!("https://bedrock-runtime.{region}.amazonaws.com"));
+    let credentials = match token {
+        Some(token) => Credentials::key("authorization", Some(token)),
+        None => Credentials::Aws { region, chain: Default::default() },
+    };
+    Ok((url.trim_end_matches('/').into(), credentials))
+}
+
+fn vertex(name: &str, is_chosen: bool) -> Located {
+    let url = variable("GOOGLE_VERTEX_BASE_URL");
+    if !(is_chosen || url.is_some()) {
+        return Err(format!("ERRAND_PROVIDERS={name}"));
+    }
+    let (project, place) =
+        (needed("GOOGLE_CLOUD_PROJECT")?, variable("GOOGLE_CLOUD_LOCATION").unwrap_or("global".into()));
+    let url = url.unwrap_or_else(|| match &*place {
+        "global" => "https://aiplatform.googleapis.com".into(),
+        "us" | "eu" => format!("https://aiplatform.{place}.rep.googleapis.com"),
+        region => format!("https://{region}-aiplatform.googleapis.com"),
+    });
+    Ok((format!("{}/projects/{project}/locations/{place}", base_url(&url)?), Credentials::Google(Default::default())))
+}
+
+/// A machine may have a cloud's credentials for other reasons, so callers can spend them only if the operator has
+/// chosen that provider.
+pub fn locate(provider: &Provider, is_chosen: bool, compatible: impl FnOnce() -> Located) -> Located {
+    match provider.access {
+        Access::Key { prefix, header, url } => {
+            let key = needed(&format!("{prefix}_API_KEY"))?;
+            let url = variable(&format!("{prefix}_BASE_URL")).unwrap_or(url.into());
+            Ok((base_url(&url)?, Credentials::key(header, Some(key))))
+        }
+        Access::Ollama => {
+            let usual = |lack| is_chosen.then(|| "http://127.0.0.1:11434".to_owned()).ok_or(lack);
+            let url = needed("OLLAMA_BASE_URL").or_else(usual)?;
+            Ok((base_url(&url)?, Credentials::key("authorization", variable("OLLAMA_API_KEY"))))
+        }
+        Access::Compatible => compatible(),
+        Access::Azure => azure(),
+        Access::Aws => bedrock(is_chosen),
+        Access::Google => vertex(provider.name, is_chosen),
+    }
 }

@@ -1,15 +1,22 @@
 //! Language models: one prompt in, one JSON object out, whoever provides them.
 
-mod anthropic;
+mod attempt;
 mod call;
-mod chat;
+mod catalog;
+mod credentials;
+mod dialects;
 mod endpoint;
+mod failure;
 mod message;
+mod notices;
+mod prices;
+mod protocols;
 mod providers;
+mod rate_limits;
 mod recover;
-mod strict;
 
-pub use call::Model;
-pub use endpoint::OutputMode;
-pub use message::{Prompt, Reply, untrusted};
-pub use providers::{ModelSettings, Models};
+pub use call::{Model, Tuning};
+pub use catalog::{ModelSettings, Models};
+pub use message::{Effort, Ending, Prompt, Reply, untrusted};
+pub use notices::{Notice, Notices};
+pub use protocols::OutputMode;

@@ -57,7 +57,9 @@ impl Events {
             }
             ("Browser.downloadProgress", _) => self.downloads.progressed(params),
             ("Fetch.requestPaused", Some(session)) => self.storage.serve_blank_page(session, params),
-            ("Fetch.requestPaused", None) => self.interceptor.paused(params, !self.storage.has_tab()),
+            ("Fetch.requestPaused", None) => {
+                self.interceptor.paused(params, self.asker_of(params), !self.storage.has_tab())
+            }
             ("Fetch.authRequired", None) => self.interceptor.challenged(params, self.asker_of(params)),
             ("Network.requestWillBeSentExtraInfo", _) => self.network.note_headers(&params["headers"], false),
             ("Network.responseReceivedExtraInfo", _) => self.network.note_headers(&params["headers"], true),
@@ -124,6 +126,7 @@ impl Events {
             if !self.engine.tabs.attach(parent, session, info) {
                 self.console.add("error", format!("a tab was not opened, because a session has at most {MOST_TABS}"));
             }
+            self.engine.tabs.close_if_internal(text(&info["targetId"]), text(&info["url"]));
         }
         self.engine.cdp().post(Some(session), RunIfWaitingForDebuggerParams {});
     }
@@ -138,6 +141,9 @@ impl Events {
     }
 
     fn committed(&self, tab: &str, frame: &Value) {
+        if frame["id"] == tab {
+            self.engine.tabs.close_if_internal(tab, text(&frame["url"]));
+        }
         self.engine.forget(text(&frame["id"]));
         self.network.committed(tab, frame);
         self.interceptor.committed(frame);

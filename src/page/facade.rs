@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use chromiumoxide::cdp::browser_protocol::extensions::LoadUnpackedParams;
 use chromiumoxide::cdp::browser_protocol::target::SetDiscoverTargetsParams;
 use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 use futures::{Sink, Stream};
@@ -17,7 +18,7 @@ use super::observe::{Extent, Observer, Queries, RuleReader, extent, pdf, screens
 use super::profile::SiteStorage;
 use super::remote::{Input, LiveView, Press, deliver, let_go, relay};
 use super::tabs::{PageSettings, Tabs, attach_to};
-use crate::browser::Browser;
+use crate::browser::{Browser, CdpError};
 use crate::egress::Proxy;
 use crate::error::{Error, ErrorCode, Result};
 use crate::redact::Redactor;
@@ -105,13 +106,27 @@ impl Page {
     }
 
     /// Applies a session's settings to the blank tab, and to every tab and frame after it.
-    pub async fn configure(&self, settings: PageSettings) -> Result<()> {
+    pub async fn configure(&self, mut settings: PageSettings) -> Result<()> {
         if settings == PageSettings::default() {
             return Ok(());
         }
+        settings.name_device(self.browser_version());
         let (headers, sites) = (settings.headers.clone(), settings.header_sites.clone());
         self.engine.tabs.configure(&self.engine.main_frame()?.session, settings).await?;
         self.interceptor.add_headers(headers, sites).await
+    }
+
+    /// An extension acts as soon as it is loaded, so every policy must be in force by now.
+    pub async fn load_extensions(&self) -> Result<()> {
+        for folder in &self.engine.devtools.browser.extensions {
+            self.engine.cdp().send(None, LoadUnpackedParams::new(folder)).await.map_err(|error| match error {
+                CdpError::Refused(why) => {
+                    Error::invalid(format!("an extension cannot be loaded: {}", why.replace(folder, "")))
+                }
+                other => other.into(),
+            })?;
+        }
+        Ok(())
     }
 
     /// The active tab's URL.

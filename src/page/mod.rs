@@ -16,7 +16,7 @@ mod tabs;
 
 pub use deadline::REPLAY_PATIENCE;
 pub use facade::Page;
-pub use network::{LogExport, Order, WritePolicy};
+pub use network::{Blocking, FilterList, FilterLists, LogExport, Order, WritePolicy};
 pub use observe::{Focused, Html, ReadOptions, draw_refs};
 pub use profile::{Cookie, OriginStorage, StorageState};
 pub use secrets::Secrets;

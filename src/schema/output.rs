@@ -47,7 +47,9 @@ fn drop_unwanted_nulls(value: &mut Value, schema: &Value) {
     let branches: Vec<&Value> = schema["anyOf"].as_array().map_or(vec![schema], |all| all.iter().collect());
     match value {
         Value::Object(fields) => fields.retain(|name, field| {
-            let Some(own) = branches.iter().find_map(|branch| branch["properties"].get(name)) else { return true };
+            let Some(own) = branches.iter().find_map(|branch| branch["properties"].get(name)) else {
+                return !field.is_null() || branches.iter().any(|branch| branch.get("additionalProperties").is_some());
+            };
             drop_unwanted_nulls(field, own);
             !field.is_null() || takes_null(own)
         }),

@@ -1,6 +1,7 @@
 //! Sessions: a browser from the pool, its lifetime, and who may drive it.
 
 mod demonstration;
+mod extensions;
 mod live;
 mod merge;
 mod options;
@@ -14,4 +15,4 @@ pub use live::{LiveSession, Slot};
 pub use options::{LONGEST_SESSION_SECONDS, ProfileChoice, SessionOptions, SessionSettings};
 pub use profiles::read_saved_login;
 pub use request_log::Bodies;
-pub use service::{Capacity, Sessions, session_closed};
+pub use service::{Capacity, Offers, Sessions, session_closed};

@@ -9,9 +9,9 @@ use utoipa::ToSchema;
 use crate::egress::site::site_of;
 use crate::egress::{Domains, ProxySettings};
 use crate::error::{Error, Result, check_range};
-use crate::ids::{ProfileId, VaultId};
+use crate::ids::{ExtensionId, ProfileId, VaultId};
 use crate::page::PageSettings;
-use crate::types::{RequestPattern, Viewport};
+use crate::types::{Blocked, ColorScheme, Device, Environment, Geolocation, Permission, RequestPattern, Viewport};
 
 pub const LONGEST_SESSION_SECONDS: u32 = 86_400;
 
@@ -56,6 +56,18 @@ pub struct SessionOptions {
     pub headers: Option<BTreeMap<String, String>>,
     /// Each is a host with its subdomains. Default: the first site that the session opens.
     pub header_sites: Option<Vec<String>>,
+    /// What pages are told. It grants that permission.
+    pub geolocation: Option<Geolocation>,
+    /// Granted to every site.
+    pub permissions: Option<Vec<Permission>>,
+    pub device: Option<Device>,
+    pub color_scheme: Option<ColorScheme>,
+    /// What is not loaded.
+    pub block: Option<Vec<Blocked>>,
+    /// False gives full Chromium, with a window on a virtual display. It starts more slowly.
+    pub headless: Option<bool>,
+    /// Uploaded extensions to load. They imply `headless: false`.
+    pub extensions: Option<Vec<ExtensionId>>,
     /// Keeps the whole screencast for the replay.
     pub record: Option<bool>,
     /// No write leaves the browser, whoever drives it.
@@ -81,6 +93,8 @@ pub struct SessionSettings {
     pub locale: Option<String>,
     pub timezone: Option<String>,
     pub user_agent: Option<String>,
+    #[serde(flatten)]
+    pub environment: Environment,
     pub record: bool,
     #[serde(default)]
     #[schema(required)]
@@ -95,9 +109,22 @@ impl SessionOptions {
         self.allowed_domains.as_deref().map(Domains::parse).transpose()
     }
 
+    pub fn environment(&self) -> Environment {
+        Environment {
+            geolocation: self.geolocation,
+            permissions: self.permissions.clone(),
+            device: self.device,
+            color_scheme: self.color_scheme,
+            block: self.block.clone(),
+            headless: self.headless,
+            extensions: self.extensions.clone(),
+        }
+    }
+
     pub(super) fn page_settings(&self) -> Result<PageSettings> {
         Ok(PageSettings {
-            viewport: self.viewport.unwrap_or_default(),
+            viewport: self.viewport.unwrap_or(self.environment().default_viewport()),
+            environment: self.environment(),
             locale: self.locale.as_ref().map(|locale| locale.trim().replace('_', "-")),
             timezone: self.timezone.as_ref().map(|zone| zone.trim().to_owned()),
             user_agent: self.user_agent.clone(),
@@ -108,7 +135,8 @@ impl SessionOptions {
 
     /// Checks the options.
     pub fn settings(&self) -> Result<SessionSettings> {
-        let PageSettings { viewport, locale, timezone, user_agent, headers, .. } = self.page_settings()?;
+        let PageSettings { viewport, locale, timezone, user_agent, headers, environment, .. } = self.page_settings()?;
+        environment.check()?;
         viewport.check()?;
         check_range("idle_timeout_seconds", self.idle_timeout_seconds, 1..=LONGEST_SESSION_SECONDS)?;
         check_range("max_duration_seconds", self.max_duration_seconds, 1..=LONGEST_SESSION_SECONDS)?;
@@ -134,6 +162,7 @@ impl SessionOptions {
             locale,
             timezone,
             user_agent,
+            environment,
             record: self.record == Some(true),
             read_only: self.read_only == Some(true),
             safe_requests: self.safe_requests.clone().unwrap_or_default(),

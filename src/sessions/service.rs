@@ -9,13 +9,14 @@ use tokio::sync::Semaphore;
 
 use super::live::{LiveSession, Slot};
 use super::options::SessionOptions;
-use crate::browser::{Browser, Launcher, Pool};
+use crate::browser::{Browser, Launcher, Pool, Window, window_programs};
 use crate::egress::{Policy, Upstream};
 use crate::error::{Error, ErrorCode, Kind, Result, disk};
 use crate::ids::{ProjectId, SessionId};
-use crate::page::{Page, WritePolicy};
+use crate::page::{Blocking, FilterLists, Page, WritePolicy};
 use crate::store::nodes::ThisNode;
 use crate::store::{Store, patiently};
+use crate::types::Environment;
 use crate::vault::{Keyring, Vaults};
 
 const WAIT_FOR_ROOM: Duration = Duration::from_secs(2);
@@ -26,7 +27,15 @@ pub struct Capacity {
     pub per_project: i64,
 }
 
+/// What the operator lets sessions have.
+pub struct Offers {
+    pub lists: FilterLists,
+    pub extensions: bool,
+    pub full_chromium: Option<std::path::PathBuf>,
+}
+
 pub struct Sessions {
+    pub(super) offers: Offers,
     pub(super) store: Store,
     pub vaults: Vaults,
     policy: Arc<Policy>,
@@ -46,6 +55,7 @@ impl Sessions {
         node: ThisNode,
         (launcher, first): (Launcher, Browser),
         capacity: Capacity,
+        offers: Offers,
     ) -> Result<Arc<Self>> {
         let launcher = Arc::new(launcher);
         let maker = launcher.clone();
@@ -55,7 +65,18 @@ impl Sessions {
         });
         let pool = Pool::new(capacity.warm_browsers, Page::open(first).await?, make, |page| page.rehearse().boxed());
         let slots = Arc::new(Semaphore::new(capacity.sessions));
-        Ok(Arc::new(Self { store, vaults, policy, node, launcher, pool, capacity, slots, live: Mutex::default() }))
+        Ok(Arc::new(Self {
+            offers,
+            store,
+            vaults,
+            policy,
+            node,
+            launcher,
+            pool,
+            capacity,
+            slots,
+            live: Mutex::default(),
+        }))
     }
 
     /// How many more sessions there is a slot, memory and disk for.
@@ -81,6 +102,16 @@ impl Sessions {
 
     /// Opens a session for a caller, who waits briefly for room.
     pub async fn open(self: &Arc<Self>, project: &ProjectId, options: SessionOptions) -> Result<Arc<LiveSession>> {
+        let session = self.open_without_extensions(project, options).await?;
+        session.page.load_extensions().await.inspect_err(|_| session.discard()).map(|()| session)
+    }
+
+    /// For whoever has more rules to set before they are loaded.
+    pub async fn open_without_extensions(
+        self: &Arc<Self>,
+        project: &ProjectId,
+        options: SessionOptions,
+    ) -> Result<Arc<LiveSession>> {
         options.settings()?;
         disk::check()?;
         let Capacity { sessions, per_project, .. } = self.capacity;
@@ -102,7 +133,17 @@ impl Sessions {
         self.open_within(per_project, slot, project, options).await
     }
 
-    /// Opens a run's own session. The queue has already held the run to its project's limit.
+    /// Refuses what this node could not open.
+    pub async fn check_offered(&self, project: &ProjectId, environment: &Environment) -> Result<()> {
+        Blocking::of(environment.block.as_deref().unwrap_or_default(), &self.offers.lists).await?;
+        for id in environment.extensions() {
+            self.check_extensions_allowed()?;
+            self.store.extension_blob(project, id).await?;
+        }
+        if environment.has_window() { window_programs(self.offers.full_chromium.as_deref()).map(drop) } else { Ok(()) }
+    }
+
+    /// Opens a run's own session, without its extensions. The queue has already held the run to its project's limit.
     pub async fn open_in(
         self: &Arc<Self>,
         slot: Slot,
@@ -134,7 +175,22 @@ impl Sessions {
         settings.proxy = upstream.as_ref().map(|upstream| upstream.url.to_string());
         let domains = options.domains()?;
 
-        let (page, id) = (self.pool.take(Page::is_alive).await?, SessionId::generate());
+        let (environment, id) = (&settings.environment, SessionId::generate());
+        let blocking = Blocking::of(environment.block.as_deref().unwrap_or_default(), &self.offers.lists).await?;
+        let page = if environment.has_window() {
+            let (programs, viewport) = (window_programs(self.offers.full_chromium.as_deref())?, settings.viewport);
+            let extensions = self.packages(project, environment.extensions()).await?;
+            Page::open(
+                self.launcher
+                    .launch_with(Some(Window { programs, viewport, extensions }))
+                    .await
+                    .map_err(launch_failure)?,
+            )
+            .await?
+        } else {
+            self.pool.take(Page::is_alive).await?
+        };
+        page.interceptor.block(blocking).await?;
         page.proxy().change_rules(|rules| (rules.session_domains, rules.upstream) = (domains, upstream));
         page.configure(options.page_settings()?).await?;
         let (read_only, safe) = (settings.read_only, settings.safe_requests.clone());
@@ -261,7 +317,11 @@ async fn open_page(launcher: &Launcher) -> Result<Page> {
     {
         return Ok(page);
     }
-    Page::open(launcher.launch().await.map_err(Error::internal)?).await
+    Page::open(launcher.launch().await.map_err(launch_failure)?).await
+}
+
+fn launch_failure(cause: anyhow::Error) -> Error {
+    cause.downcast().unwrap_or_else(Error::internal)
 }
 
 fn busy(message: String) -> Error {

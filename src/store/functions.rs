@@ -131,7 +131,8 @@ impl Store {
     /// Refuses to let go of the vaults, profiles or personas that functions need. With `force`, stops their schedules.
     pub async fn release(&self, project: &ProjectId, ids: &[&str], force: bool) -> Result<()> {
         let query = sqlx::query_as(functions_where!(
-            "project_id = $1 AND ARRAY[program->>'vault_id', program->>'profile_id', program->>'persona_id'] && $2 ORDER BY f.id"
+            "project_id = $1 AND (ARRAY[program->>'vault_id', program->>'profile_id', program->>'persona_id'] && $2
+             OR (program->'environment'->'extensions')::jsonb ?| $2) ORDER BY f.id"
         ));
         let needing: Vec<FunctionRow> = query.bind(project).bind(ids).fetch_all(&self.pool).await?;
         if !needing.is_empty() && !force {

@@ -5,6 +5,7 @@ pub mod bucket;
 pub mod crawls;
 pub mod embedded;
 pub mod events;
+pub mod extensions;
 pub mod files;
 pub mod frames;
 pub mod functions;

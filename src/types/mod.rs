@@ -5,6 +5,7 @@ mod check;
 mod command;
 mod domain;
 mod element;
+mod environment;
 mod file;
 mod keys;
 mod list;
@@ -29,6 +30,7 @@ pub use check::{Check, CheckName, CheckOutcome, FieldLabel, Locale, Selection, V
 pub use command::{Command, Done, PROMPT_LINES};
 pub use domain::{is_public_suffix, registrable_domain};
 pub use element::{Element, ElementState};
+pub use environment::{Blocked, ColorScheme, Device, Environment, Geolocation, Permission};
 pub use file::{File, FileSource, LARGEST_FILE, safe_file_name};
 pub use keys::{Chord, Key, Modifier};
 pub use list::{KnownList, Pick, Survey, fits_path, path_pattern, texts_under};

@@ -1,32 +1,45 @@
 //! The operator's mailbox, read over IMAP and never changed. Each persona has a plus-address in it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
+use async_imap::imap_proto::{MailboxDatum, Response, Status};
 use chrono::{DateTime, Utc};
 use futures::TryStreamExt;
 use rustls_platform_verifier::ConfigVerifierExt;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
+use tokio::sync::Mutex;
 use url::Url;
 
+use super::mail_login::{MailLogin, Xoauth2};
 use super::message::InboundMessage;
 use crate::error::{Error, ErrorCode, Result};
 use crate::ids::PersonaId;
 
 type Fetched = Vec<(InboundMessage, DateTime<Utc>)>;
+type Session = async_imap::Session<Box<dyn Transport>>;
+
+trait Transport: AsyncRead + AsyncWrite + Unpin + Send + std::fmt::Debug {}
+impl<T: AsyncRead + AsyncWrite + Unpin + Send + std::fmt::Debug> Transport for T {}
+
+/// In seconds. A connection may have been closed, and servers say NO when they are busy.
+const PAUSES_BEFORE_TRIES: [u64; 4] = [0, 0, 1, 3];
 
 #[derive(Clone)]
 pub struct Mailbox {
     url: Url,
     address: String,
     user: String,
-    password: String,
+    login: MailLogin,
+    /// Kept between looks, since providers lock an account that logs in every second.
+    session: Arc<Mutex<Option<Session>>>,
 }
 
 impl Mailbox {
-    pub fn new(url: &str, address: &str, user: Option<&str>, password: &str) -> anyhow::Result<Self> {
+    pub fn new(url: &str, address: &str, user: Option<&str>, login: MailLogin) -> anyhow::Result<Self> {
         let url = Url::parse(url)
             .ok()
             .filter(Url::has_host)
@@ -40,7 +53,7 @@ impl Mailbox {
             address.contains('@') && !address.contains(['"', '\\', ' ']),
             "ERRAND_IMAP_ADDRESS is no email address"
         );
-        Ok(Self { url, user: user.unwrap_or(&address).into(), address, password: password.into() })
+        Ok(Self { url, user: user.unwrap_or(&address).into(), address, login, session: Arc::default() })
     }
 
     pub fn address_of(&self, persona: &PersonaId) -> String {
@@ -50,37 +63,51 @@ impl Mailbox {
 
     /// The messages to `address` whose ids are not among `known`.
     pub async fn fetch(&self, address: &str, known: &[String]) -> Result<Fetched> {
-        let connect_and_read = async {
-            let (host, secure) =
-                (self.url.host_str().unwrap_or_default().trim_matches(['[', ']']), self.url.scheme() == "imaps");
-            let stream = TcpStream::connect((host, self.url.port().unwrap_or(if secure { 993 } else { 143 }))).await?;
-            if !secure {
-                return self.read(stream, address, known).await;
+        let (mut kept, mut failure) = (self.session.lock().await, anyhow!("it did not answer"));
+        for pause in PAUSES_BEFORE_TRIES {
+            tokio::time::sleep(Duration::from_secs(pause)).await;
+            let look = async {
+                let mut session = match kept.take() {
+                    Some(session) => session,
+                    None => self.log_in().await?,
+                };
+                self.read(&mut session, address, known).await.inspect(|_| *kept = Some(session))
+            };
+            let Ok(outcome) = tokio::time::timeout(Duration::from_secs(30), look).await else { break };
+            match outcome {
+                Ok(fetched) => return Ok(fetched),
+                Err(why) => failure = why,
             }
-            let tls = tokio_rustls::TlsConnector::from(Arc::new(rustls::ClientConfig::with_platform_verifier()?));
-            self.read(tls.connect(host.to_owned().try_into()?, stream).await?, address, known).await
-        };
-        let fetched =
-            tokio::time::timeout(Duration::from_secs(30), connect_and_read).await.context("it did not answer");
-        fetched.flatten().map_err(|why| {
-            Error::upstream(ErrorCode::MailboxFailed, format!("the mailbox (ERRAND_IMAP_URL) failed: {why:#}"))
-        })
+        }
+        Err(Error::upstream(ErrorCode::MailboxFailed, format!("the mailbox (ERRAND_IMAP_URL) failed: {failure:#}")))
     }
 
-    async fn read<S>(&self, stream: S, address: &str, known: &[String]) -> anyhow::Result<Fetched>
-    where
-        S: AsyncRead + AsyncWrite + Unpin + Send + std::fmt::Debug,
-    {
+    async fn log_in(&self) -> anyhow::Result<Session> {
+        let (host, secure) =
+            (self.url.host_str().unwrap_or_default().trim_matches(['[', ']']), self.url.scheme() == "imaps");
+        let mut stream: Box<dyn Transport> =
+            Box::new(TcpStream::connect((host, self.url.port().unwrap_or(if secure { 993 } else { 143 }))).await?);
+        if secure {
+            let tls = tokio_rustls::TlsConnector::from(Arc::new(rustls::ClientConfig::with_platform_verifier()?));
+            stream = Box::new(tls.connect(host.to_owned().try_into()?, stream).await?);
+        }
         let mut client = async_imap::Client::new(stream);
         client.read_response().await?;
-        let mut session = client.login(&self.user, &self.password).await.map_err(|(cause, _)| cause)?;
+        let session = match &self.login {
+            MailLogin::Password(password) => client.login(&self.user, password).await,
+            MailLogin::OAuth(own) => {
+                client.authenticate("XOAUTH2", Xoauth2::new(&self.user, &own.access_token().await?)).await
+            }
+        };
+        Ok(session.map_err(|(cause, _)| cause)?)
+    }
+
+    async fn read(&self, session: &mut Session, address: &str, known: &[String]) -> anyhow::Result<Fetched> {
         let folder = percent_encoding::percent_decode_str(self.url.path().trim_matches('/')).decode_utf8_lossy();
         let validity = session.examine(if folder.is_empty() { "INBOX" } else { &folder }).await?.uid_validity;
         let query = format!("OR TO \"{address}\" HEADER Delivered-To \"{address}\"");
-        let mut uids: Vec<u32> = session.uid_search(query).await?.into_iter().collect();
-        uids.sort_unstable();
         let mut fetched = Vec::new();
-        for uid in uids {
+        for uid in search(session, &query).await? {
             let id = format!("imap {} {uid}", validity.unwrap_or_default());
             if known.contains(&id) {
                 continue;
@@ -105,7 +132,20 @@ impl Mailbox {
                 fetched.push((inbound, part.internal_date().map_or_else(Utc::now, Into::into)));
             }
         }
-        let _ = session.logout().await;
         Ok(fetched)
+    }
+}
+
+/// Oldest first. The library's own search takes a server's NO for an empty result.
+async fn search(session: &mut Session, query: &str) -> anyhow::Result<BTreeSet<u32>> {
+    let mut uids = BTreeSet::new();
+    session.run_command(format!("UID SEARCH {query}")).await?;
+    loop {
+        match session.read_response().await?.context("it closed the connection")?.parsed() {
+            Response::MailboxData(MailboxDatum::Search(found)) => uids.extend(found),
+            Response::Done { status: Status::Ok, .. } => return Ok(uids),
+            refusal @ Response::Done { .. } => bail!("it refused a search: {refusal:?}"),
+            _ => {}
+        }
     }
 }

@@ -3,6 +3,7 @@
 mod cipher;
 mod items;
 mod keyring;
+mod mail_login;
 mod mailbox;
 mod message;
 mod personas;
@@ -12,6 +13,7 @@ mod vaults;
 pub use cipher::{Cipher, SecretKey};
 pub use items::{NewCard, NewCredential, NewSecret};
 pub use keyring::Keyring;
+pub use mail_login::{MailLogin, OAuthClient};
 pub use mailbox::Mailbox;
 pub use message::InboundMessage;
 pub use personas::{Message, NewPersona};

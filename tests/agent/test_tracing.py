@@ -1,3 +1,8 @@
+import gzip
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+
 from harness import Gate, act, done, eventually
 from harness.collector import attributes, spans_at
 from harness.pages import sign_up
@@ -58,3 +63,25 @@ def test_a_collector_that_hangs_holds_up_no_run(launch, other_site):
     collector.wait()
     errand.succeed()
     assert len(other_site.requests) == 1
+
+
+def test_the_standard_settings_choose_grpc_gzip_or_nothing(launch, stack, other_site):
+    received, server = [], grpc.server(ThreadPoolExecutor(1))
+    export = grpc.unary_unary_rpc_method_handler(lambda request, _: received.append(request) or b"")
+    service = "opentelemetry.proto.collector.trace.v1.TraceService"
+    server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, {"Export": export})])
+    port, other_site["/v1/traces"] = server.add_insecure_port("127.0.0.1:0"), ""
+    server.start()
+    stack.callback(server.stop, 0)
+    errand = launch(OTEL_EXPORTER_OTLP_ENDPOINT=other_site.url, OTEL_TRACES_EXPORTER="none")
+    over_grpc = {"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc", "OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{port}"}
+    for settings in [{"OTEL_TRACES_EXPORTER": "otlp", "OTEL_EXPORTER_OTLP_COMPRESSION": "gzip"}, over_grpc]:
+        errand.succeed()
+        errand.stop()
+        assert bool(other_site.requests) == (settings is over_grpc)
+        errand.env |= settings
+        errand.start()
+    errand.succeed()
+    errand.stop()
+    assert b"openinference" in gzip.decompress(other_site.requests[0].body) and b"openinference" in received[0]
+    assert "http/protobuf or grpc" in errand.cli("serve", check=False, OTEL_EXPORTER_OTLP_PROTOCOL="http/json").stderr

@@ -1,5 +1,8 @@
+import subprocess
+
 from harness import Errand, act, done, eventually
 from harness.pages import sign_up
+from harness.service import free_port
 
 
 def test_a_backup_moves_everything_from_the_embedded_database_to_an_external_one(
@@ -55,3 +58,17 @@ def test_an_external_database_without_a_secret_key_refuses_only_what_needs_one(p
     with Errand(DATABASE_URL=postgres.url) as errand:
         assert "ERRAND_SECRET_KEY" in errand.refused("POST", "/v1/vaults", {"name": "x"})[2]
         assert errand.session().observe()["url"] == "about:blank"
+
+
+def test_the_service_works_behind_pgbouncer(launch, postgres, stack, site):
+    port, settings = free_port(), postgres.folder / "pgbouncer.ini"
+    settings.write_text(
+        f"[databases]\npostgres = host=127.0.0.1 port={postgres.port} user=errand\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+    )
+    pooler = stack.enter_context(subprocess.Popen(["/usr/sbin/pgbouncer", "-q", settings], user=postgres.user))
+    stack.callback(pooler.kill)
+    url = postgres.url.replace(str(postgres.port), str(port))
+    eventually(lambda: subprocess.run([postgres.programs / "pg_isready", "-q", "-d", url]).returncode == 0)
+    errand = launch(DATABASE_URL=url)
+    assert errand.events(errand.succeed(url=site.page("Hello")))[-1][1] == "run.finished"

@@ -1,5 +1,9 @@
 import re
+import socket
+import socketserver
 import subprocess
+import threading
+from base64 import b64decode
 from email.message import EmailMessage
 
 import pyotp
@@ -119,3 +123,40 @@ def test_a_mail_reaches_each_persona_among_its_recipients(errand):
     for to in ['"Byron, Ada" <A@list.test>, B <b@list.test>, O <o@else.test>', "a@list.test,o@else.test"]:
         assert errand.http.post(inbound, json={"to": to, "text": "Hello"}).status_code == 201
     assert [len(errand.get(f"/v1/personas/{one['id']}/messages")["items"]) for one in (ada, bob)] == [2, 1]
+
+
+def test_the_mailbox_is_opened_once_with_oauth_and_a_busy_server_is_asked_again(launch, stack, site):
+    dovecot, sent = stack.enter_context(Dovecot()), []
+    site["/token"] = lambda request: {"access_token": request.form["client_secret"] + request.form["scope"]}
+
+    class Exchange(socketserver.StreamRequestHandler):
+        """Stands before Dovecot. It takes only a token, and is too busy for the first search."""
+
+        def handle(self):
+            with socket.create_connection(("127.0.0.1", dovecot.port)) as behind:
+                threading.Thread(
+                    target=lambda: [self.wfile.write(line) for line in behind.makefile("rb")], daemon=True
+                ).start()
+                for line in self.rfile:
+                    tag, command = line.split(b" ", 1)
+                    sent.append(command.split(b" OR")[0].strip())
+                    if command.startswith(b"AUTHENTICATE XOAUTH2"):
+                        self.wfile.write(b"+ \r\n")
+                        assert b64decode(self.rfile.readline()) == b"user=agents@example.com\1auth=Bearer token\1\1"
+                        behind.sendall(tag + b" LOGIN agents@example.com secret\r\n")
+                    elif sent[-1] == b"UID SEARCH" and sent.count(sent[-1]) == 1:
+                        self.wfile.write(tag + b" NO [UNAVAILABLE] Server busy\r\n")
+                    else:
+                        behind.sendall(line)
+
+    front = stack.enter_context(socketserver.ThreadingTCPServer(("127.0.0.1", 0), Exchange))
+    front.daemon_threads = True
+    threading.Thread(target=front.serve_forever, daemon=True).start()
+    oauth = {"URL": f"imap://127.0.0.1:{front.server_address[1]}", "TOKEN_URL": f"{site.url}/token", "PASSWORD": ""}
+    oauth |= {"CLIENT_ID": "app", "CLIENT_SECRET": "to", "SCOPE": "ken"}
+    errand = launch(**dovecot.settings | {f"ERRAND_IMAP_{name}": value for name, value in oauth.items()})
+    persona = errand.post("/v1/personas", first_name="Ada", last_name="Byron")
+    for count in range(1, 4):
+        dovecot.deliver(mail(persona["email"], f"<p>Code {count}"))
+        assert len(errand.get(f"/v1/personas/{persona['id']}/messages")["items"]) == count
+    assert sent.count(b"AUTHENTICATE XOAUTH2") == 2 and site.requests[0].form["grant_type"] == "client_credentials"

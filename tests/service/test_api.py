@@ -26,6 +26,7 @@ def test_every_route_needs_a_key(errand):
         "profiles": "pro",
         "keys": "key",
         "crawls": "crl",
+        "extensions": "ext",
     }
     checked = 0
     for path, operations in errand.http.get("/openapi.json").json()["paths"].items():

@@ -33,8 +33,9 @@ def test_a_typed_line_answers_the_question_that_is_open(errand, model, site, sta
 
 
 def test_doctor(errand, model):
-    model.play({"output": 1})
-    assert errand.cli("doctor").stdout.count("ok  ") == 5
+    model.play({"actions": [{"type": "call", "tool": "report", "input": {"colour": "unseen"}}]})
+    report = errand.cli("doctor").stdout
+    assert report.count("ok  ") == 7 and "called as asked" in report and "did not name the colour" in report
     broken = errand.cli("doctor", check=False, ERRAND_CHROMIUM="/nowhere", ERRAND_MODEL="openai/gpt")
     assert broken.returncode == 1 and "ERRAND_CHROMIUM" in broken.stdout and "OPENAI_API_KEY" in broken.stdout
 

@@ -149,6 +149,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/extensions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List extensions, newest first */
+        get: operations["list_extensions"];
+        put?: never;
+        /** Add an extension, as a ZIP or CRX file */
+        post: operations["upload_extension"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/extensions/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete an extension */
+        delete: operations["delete_extension"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/functions": {
         parameters: {
             query?: never;
@@ -601,7 +636,8 @@ export interface paths {
         /**
          * Follow a run's events
          * @description Ids are 1, 2, 3… `run.queued`, `run.started`, `run.waiting`, `run.resumed` and, last, `run.finished` carry the
-         *     Run; `step.completed` a Step; `plan.updated` `{plan}`. After the last event the answer is 204.
+         *     Run; `step.completed` a Step; `plan.updated` `{plan}`. `model.waiting`, `model.downgraded` and
+         *     `model.fallback` have the `model` and a `reason`. After the last event the answer is 204.
          */
         get: operations["run_events"];
         put?: never;
@@ -1503,6 +1539,8 @@ export interface components {
          */
         Binary: string;
         /** @enum {string} */
+        Blocked: "ads" | "trackers" | "images" | "fonts" | "media";
+        /** @enum {string} */
         Button: "left" | "right" | "middle";
         CallOptions: {
             /** @description As the function's `input_schema` says. A file is `{name, text}` or `{name, base64}`. */
@@ -1567,6 +1605,8 @@ export interface components {
             leaves_forms?: boolean;
         };
         Choice: components["schemas"]["Text"] | components["schemas"]["Text"][];
+        /** @enum {string} */
+        ColorScheme: "light" | "dark";
         /** @description How a run ended. That it finished, what the model claimed and what code could confirm are separate facts. */
         Conclusion: {
             /** @default null */
@@ -1723,6 +1763,11 @@ export interface components {
             row?: string | null;
             section?: string | null;
         };
+        /**
+         * @description A phone or a tablet has touch, Chrome for Android's user agent, and a default viewport of its own.
+         * @enum {string}
+         */
+        Device: "desktop" | "phone" | "tablet";
         Dialog: {
             /** @description `alert`, `confirm`, `prompt` or `beforeunload`. */
             type: string;
@@ -1782,6 +1827,15 @@ export interface components {
             /** @description `[x, y, width, height]` in the viewport. */
             box: number[];
         };
+        Environment: {
+            geolocation?: components["schemas"]["Geolocation"] | null;
+            permissions?: components["schemas"]["Permission"][] | null;
+            device?: components["schemas"]["Device"] | null;
+            color_scheme?: components["schemas"]["ColorScheme"] | null;
+            block?: components["schemas"]["Blocked"][] | null;
+            headless?: boolean | null;
+            extensions?: components["schemas"]["ExtensionId"][] | null;
+        };
         /** @description A quote that a page really showed. */
         Evidence: {
             quote: string;
@@ -1804,6 +1858,14 @@ export interface components {
             /** @description A write of the run that a site accepted, named as in `safe_requests`: `POST /orders*`. */
             write?: string | null;
         };
+        Extension: {
+            id: components["schemas"]["ExtensionId"];
+            /** @description From its manifest. */
+            name: string;
+            /** Format: date-time */
+            created_at: string;
+        };
+        ExtensionId: string;
         /** @enum {string} */
         Extraction: "none" | "rules" | "code" | "model";
         /** @description Each is there if `formats` names it. */
@@ -1925,6 +1987,17 @@ export interface components {
             schedule?: components["schemas"]["Schedule"] | null;
         };
         FunctionId: string;
+        Geolocation: {
+            /** Format: double */
+            latitude: number;
+            /** Format: double */
+            longitude: number;
+            /**
+             * Format: double
+             * @description In metres. Default 10.
+             */
+            accuracy?: number | null;
+        };
         /** @description A file with its contents as `text` or as `base64`. The stored request keeps only its name. */
         GivenFile: {
             name: string;
@@ -2105,6 +2178,18 @@ export interface components {
                 /** Format: int32 */
                 attempts: number;
                 last_error?: string | null;
+                /** Format: date-time */
+                created_at: string;
+            }[];
+            /** @description Null on the last page. */
+            next_cursor?: string | null;
+        };
+        /** @description One page of a list. */
+        List_Extension: {
+            items: {
+                id: components["schemas"]["ExtensionId"];
+                /** @description From its manifest. */
+                name: string;
                 /** Format: date-time */
                 created_at: string;
             }[];
@@ -2602,6 +2687,17 @@ export interface components {
             } | null;
             /** @description Each is a host with its subdomains. Default: the first site that the session opens. */
             header_sites?: string[] | null;
+            geolocation?: components["schemas"]["Geolocation"] | null;
+            /** @description Granted to every site. */
+            permissions?: components["schemas"]["Permission"][] | null;
+            device?: components["schemas"]["Device"] | null;
+            color_scheme?: components["schemas"]["ColorScheme"] | null;
+            /** @description What is not loaded. */
+            block?: components["schemas"]["Blocked"][] | null;
+            /** @description False gives full Chromium, with a window on a virtual display. It starts more slowly. */
+            headless?: boolean | null;
+            /** @description Uploaded extensions to load. They imply `headless: false`. */
+            extensions?: components["schemas"]["ExtensionId"][] | null;
             /** @description Keeps the whole screencast for the replay. */
             record?: boolean | null;
             /** @description No write leaves the browser, whoever drives it. */
@@ -2710,6 +2806,17 @@ export interface components {
             } | null;
             /** @description Each is a host with its subdomains. Default: the first site that the session opens. */
             header_sites?: string[] | null;
+            geolocation?: components["schemas"]["Geolocation"] | null;
+            /** @description Granted to every site. */
+            permissions?: components["schemas"]["Permission"][] | null;
+            device?: components["schemas"]["Device"] | null;
+            color_scheme?: components["schemas"]["ColorScheme"] | null;
+            /** @description What is not loaded. */
+            block?: components["schemas"]["Blocked"][] | null;
+            /** @description False gives full Chromium, with a window on a virtual display. It starts more slowly. */
+            headless?: boolean | null;
+            /** @description Uploaded extensions to load. They imply `headless: false`. */
+            extensions?: components["schemas"]["ExtensionId"][] | null;
             /** @description Keeps the whole screencast for the replay. */
             record?: boolean | null;
             /** @description No write leaves the browser, whoever drives it. */
@@ -2782,6 +2889,11 @@ export interface components {
              */
             value?: unknown;
         };
+        /**
+         * @description The camera and the microphone give a test pattern.
+         * @enum {string}
+         */
+        Permission: "geolocation" | "notifications" | "camera" | "microphone";
         Persona: {
             id: components["schemas"]["PersonaId"];
             first_name: string;
@@ -2854,6 +2966,7 @@ export interface components {
             persona_id?: components["schemas"]["PersonaId"] | null;
             profile_id?: components["schemas"]["ProfileId"] | null;
             viewport?: components["schemas"]["Viewport"] | null;
+            environment?: components["schemas"]["Environment"] | null;
             allowed_domains?: string[] | null;
             /** @description Settings of the recorded session that a program cannot hold, such as its proxy. If any, calls need a `session_id`. */
             needs_session?: string[];
@@ -2905,6 +3018,11 @@ export interface components {
             username?: string | null;
             password?: string | null;
         };
+        /**
+         * @description How much a model reasons before it answers. Each provider takes only some of these.
+         * @enum {string}
+         */
+        ReasoningEffort: "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
         /** @description `true` for the held request's `endpoint`, or lines like those of `safe_requests`. */
         Remember: boolean | components["schemas"]["RequestPattern"][];
         ReplayMark: {
@@ -3007,6 +3125,21 @@ export interface components {
             max_tokens?: number | null;
             /** @description `provider/name`. By default the service's. */
             model?: string | null;
+            /** @description Takes over if `model` fails, or is busy for more than 10 s. */
+            fallback_model?: string | null;
+            reasoning_effort?: components["schemas"]["ReasoningEffort"] | null;
+            /**
+             * Format: double
+             * @description By default the provider's. Most models that reason refuse it.
+             */
+            temperature?: number | null;
+            /** @description Added to the model's own instructions, such as a house style or what is known of a site. */
+            instructions?: string | null;
+            /**
+             * Format: double
+             * @description The run stops before a step that would take it past this cost. The service must know its models' prices.
+             */
+            max_cost?: number | null;
             /** @description Whether every step has a screenshot, or none. By default, when text is not enough or the model asks. */
             vision?: boolean | null;
             planner?: components["schemas"]["Planner"] | null;
@@ -3054,6 +3187,17 @@ export interface components {
             } | null;
             /** @description For the run's own session. */
             header_sites?: string[] | null;
+            geolocation?: components["schemas"]["Geolocation"] | null;
+            /** @description For the run's own session. */
+            permissions?: components["schemas"]["Permission"][] | null;
+            device?: components["schemas"]["Device"] | null;
+            color_scheme?: components["schemas"]["ColorScheme"] | null;
+            /** @description For the run's own session. */
+            block?: components["schemas"]["Blocked"][] | null;
+            /** @description For the run's own session. */
+            headless?: boolean | null;
+            /** @description For the run's own session. */
+            extensions?: components["schemas"]["ExtensionId"][] | null;
             /** @description Gets `run.waiting` and `run.finished`. */
             webhook_url?: string | null;
             /** @description Anything of yours, up to 16 kB. */
@@ -3181,6 +3325,17 @@ export interface components {
             } | null;
             /** @description Each is a host with its subdomains. Default: the first site that the session opens. */
             header_sites?: string[] | null;
+            geolocation?: components["schemas"]["Geolocation"] | null;
+            /** @description Granted to every site. */
+            permissions?: components["schemas"]["Permission"][] | null;
+            device?: components["schemas"]["Device"] | null;
+            color_scheme?: components["schemas"]["ColorScheme"] | null;
+            /** @description What is not loaded. */
+            block?: components["schemas"]["Blocked"][] | null;
+            /** @description False gives full Chromium, with a window on a virtual display. It starts more slowly. */
+            headless?: boolean | null;
+            /** @description Uploaded extensions to load. They imply `headless: false`. */
+            extensions?: components["schemas"]["ExtensionId"][] | null;
             /** @description Keeps the whole screencast for the replay. */
             record?: boolean | null;
             /** @description No write leaves the browser, whoever drives it. */
@@ -3189,7 +3344,7 @@ export interface components {
             safe_requests?: components["schemas"]["RequestPattern"][] | null;
         };
         /** @description A session's options with their defaults filled in. Header values and proxy credentials are never stored. */
-        SessionSettings: {
+        SessionSettings: components["schemas"]["Environment"] & {
             viewport: components["schemas"]["Viewport"];
             /** Format: int32 */
             idle_timeout_seconds: number;
@@ -3327,7 +3482,10 @@ export interface components {
              * @description Cached tokens included.
              */
             input_tokens: number;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description Reasoning tokens included.
+             */
             output_tokens: number;
             /** Format: int64 */
             total_tokens: number;
@@ -3338,6 +3496,13 @@ export interface components {
             cached_tokens: number;
             /** Format: int64 */
             cache_write_tokens: number;
+            /** Format: int64 */
+            reasoning_tokens: number;
+            /**
+             * Format: double
+             * @description By the operator's prices, or as the provider stated it. Null unless that is known for every call.
+             */
+            cost: number | null;
             /** @description True if the provider gave no counts, and four characters were taken as one token. */
             estimated: boolean;
         };
@@ -3789,6 +3954,108 @@ export interface operations {
                     "application/x-ndjson": string;
                     "text/csv": string;
                 };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_extensions: {
+        parameters: {
+            query?: {
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description Default 50. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["List_Extension"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    upload_extension: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request with the same key gets the first answer again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["Upload"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Extension"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_extension: {
+        parameters: {
+            query?: {
+                /** @description Deletes it though functions need it, and stops their schedules. */
+                force?: boolean;
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["ExtensionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description A problem */
             default: {

@@ -15,6 +15,9 @@ export type RunEvent = { id: number } & (
   | { name: "run.queued" | "run.started" | "run.waiting" | "run.resumed" | "run.finished"; data: Schemas["Run"] }
   | { name: "step.completed"; data: Schemas["Step"] }
   | { name: "plan.updated"; data: { plan: string[] } }
+  | { name: "model.waiting"; data: { model: string; reason: string; seconds: number } }
+  | { name: "model.downgraded"; data: { model: string; reason: string; without: string[] } }
+  | { name: "model.fallback"; data: { model: string; reason: string; fallback_model: string } }
 );
 
 export class Transport {

@@ -57,7 +57,7 @@ async fn get_project(State(app): State<App>, caller: Caller) -> Result<Json<Proj
             caller.base_url,
             caller.token("messages", Rights::Deliver).unwrap_or_default()
         ),
-        model: app.runs.models.choose(None).ok().map(|model| model.full_name),
+        model: app.runs.models.choose(None).ok().map(|model| model.full_name().into()),
     }))
 }
 

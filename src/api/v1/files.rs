@@ -29,20 +29,25 @@ pub fn routes() -> OpenApiRouter<App> {
 
 #[derive(ToSchema)]
 #[expect(dead_code, reason = "it only describes a body")]
-struct Upload {
+pub struct Upload {
     /// At most 100 MiB.
     #[schema(value_type = String, format = Binary)]
     file: Binary,
 }
 
 pub async fn store_upload(app: &App, session: &SessionId, form: Result<Multipart, MultipartRejection>) -> Result<File> {
+    let (name, file) = file_in(form).await?;
+    app.store.add_file(session, &FileId::generate(), &name, FileSource::Upload, &app.store.put_file(&file).await?).await
+}
+
+/// The name of the form's file, and its content on disk.
+pub async fn file_in(form: Result<Multipart, MultipartRejection>) -> Result<(String, tokio::fs::File)> {
     let mut form = form.map_err(|refusal| Error::invalid(refusal.body_text()))?;
     let broken = |error: MultipartError| unreadable_body(error.status(), error.body_text());
     while let Some(field) = form.next_field().await.map_err(broken)? {
         if field.name() == Some("file") {
             let name = safe_file_name(field.file_name().unwrap_or_default());
-            let blob = app.store.put_file(&to_disk(field.map_err(broken), LARGEST_FILE).await?).await?;
-            return app.store.add_file(session, &FileId::generate(), &name, FileSource::Upload, &blob).await;
+            return Ok((name, to_disk(field.map_err(broken), LARGEST_FILE).await?));
         }
     }
     Err(Error::invalid("the form has no field `file`"))

@@ -4,6 +4,7 @@ mod access;
 mod batches;
 mod crawls;
 mod demonstrations;
+mod extensions;
 mod files;
 mod functions;
 mod har;
@@ -41,6 +42,7 @@ pub fn routes() -> OpenApiRouter<App> {
         vaults::routes,
         personas::routes,
         profiles::routes,
+        extensions::routes,
         access::routes,
     ];
     doors.into_iter().fold(OpenApiRouter::new(), |all, routes| all.merge(routes()))

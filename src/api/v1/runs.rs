@@ -152,7 +152,8 @@ impl Resuming {
 /// Follow a run's events
 ///
 /// Ids are 1, 2, 3… `run.queued`, `run.started`, `run.waiting`, `run.resumed` and, last, `run.finished` carry the
-/// Run; `step.completed` a Step; `plan.updated` `{plan}`. After the last event the answer is 204.
+/// Run; `step.completed` a Step; `plan.updated` `{plan}`. `model.waiting`, `model.downgraded` and
+/// `model.fallback` have the `model` and a `reason`. After the last event the answer is 204.
 #[utoipa::path(get, path = "/runs/{id}/events", tag = "runs", params(("id" = RunId, Path), Resuming),
     responses((status = 200, body = Object, content_type = "text/event-stream"), (status = 204)))]
 async fn run_events(

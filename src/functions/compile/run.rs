@@ -221,6 +221,7 @@ fn frame(Recording { request, session, .. }: &Recording, parameters: Inputs, wis
         persona_id: request.persona_id.clone(),
         profile_id: session.and_then(|session| session.profile_id.clone()),
         viewport: request.viewport.or_else(|| Some(session?.viewport)),
+        environment: session.map(|session| session.environment.clone()).filter(|own| *own != Default::default()),
         allowed_domains: request.allowed_domains.clone().or_else(|| session?.allowed_domains.clone()),
         needs_session: session.map(needs_session).unwrap_or_default(),
         parameters,

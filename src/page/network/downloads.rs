@@ -8,7 +8,6 @@ use chromiumoxide::cdp::browser_protocol::browser::{
     CancelDownloadParams, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
 };
 use serde_json::Value;
-use tokio::io::AsyncSeekExt;
 use tokio::time::Instant;
 
 use super::tracker::Network;
@@ -69,10 +68,8 @@ impl Downloads {
     pub async fn stored(&self, id: &FileId) -> Result<(String, tokio::fs::File)> {
         let (store, session) = self.owner.get().ok_or_else(|| Error::not_found(format!("file {id}")))?;
         patiently(|| async {
-            let (file, mut copy) = (store.file(session, id).await?, tokio::fs::File::from(tempfile::tempfile()?));
-            store.copy_blob(&file.blob, &mut copy).await?;
-            copy.rewind().await?;
-            Ok((file.name, copy))
+            let file = store.file(session, id).await?;
+            Ok((file.name, store.blob_on_disk(&file.blob).await?))
         })
         .await
     }

@@ -2,7 +2,6 @@
 //! those that a site wants a login for.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use chromiumoxide::cdp::browser_protocol::fetch::{self, RequestStage};
@@ -10,6 +9,7 @@ use chromiumoxide::cdp::browser_protocol::network::{ErrorReason, ResourceType};
 use futures::FutureExt;
 use serde_json::Value;
 
+use super::blocking::Blocking;
 use super::guard::{Guard, Paused};
 use super::logins::Logins;
 use super::ruling::{RunRules, WritePolicy};
@@ -56,7 +56,7 @@ pub struct Interceptor {
     guard: Arc<Guard>,
     headers: Mutex<ExtraHeaders>,
     logins: Logins,
-    skips_media: AtomicBool,
+    blocking: Mutex<Blocking>,
 }
 
 impl Interceptor {
@@ -68,7 +68,7 @@ impl Interceptor {
             guard,
             headers: Mutex::default(),
             logins: Logins::default(),
-            skips_media: AtomicBool::default(),
+            blocking: Mutex::default(),
         });
         interceptor.devtools.cdp().post(None, interceptor.settings());
         let weak = Arc::downgrade(&interceptor);
@@ -101,7 +101,16 @@ impl Interceptor {
 
     /// From now on, pictures, videos and fonts are not loaded.
     pub async fn skip_media(&self) -> Result<()> {
-        self.skips_media.store(true, Relaxed);
+        let kinds = vec![ResourceType::Image, ResourceType::Media, ResourceType::Font];
+        self.blocking.lock().unwrap().kinds = kinds;
+        self.enable().await
+    }
+
+    pub async fn block(&self, blocking: Blocking) -> Result<()> {
+        if blocking.kinds.is_empty() && blocking.lists.is_empty() {
+            return Ok(());
+        }
+        *self.blocking.lock().unwrap() = blocking;
         self.enable().await
     }
 
@@ -152,7 +161,7 @@ impl Interceptor {
     /// Pausing costs a request a round trip and a copy of its body, so no more kinds are paused than must be. Beacons
     /// always are, because a page that is being left announces them in no other way.
     fn settings(&self) -> fetch::EnableParams {
-        use ResourceType::{CspViolationReport, Document, Fetch, Font, Image, Media, Other, Ping, Xhr};
+        use ResourceType::{CspViolationReport, Document, Fetch, Other, Ping, Xhr};
         let paused = |resource_type, stage| fetch::RequestPattern {
             url_pattern: None,
             resource_type,
@@ -163,8 +172,9 @@ impl Interceptor {
             false if self.logins.are_given() => &[Ping, Document, Xhr, Fetch],
             false => &[Ping],
         };
-        let skipped = if self.skips_media.load(Relaxed) { &[Image, Media, Font][..] } else { &[] };
+        let Blocking { kinds: skipped, lists } = &*self.blocking.lock().unwrap();
         let patterns = match self.headers.lock().unwrap().values.is_empty() {
+            true if !lists.is_empty() => vec![paused(None, RequestStage::Request)],
             true => kinds.iter().chain(skipped).map(|kind| paused(Some(kind.clone()), RequestStage::Request)).collect(),
             false => vec![paused(None, RequestStage::Request), paused(Some(Other), RequestStage::Response)],
         };
@@ -172,7 +182,7 @@ impl Interceptor {
     }
 
     /// `is_callers` is false while a tab of our own is open, whose request this may be.
-    pub fn paused(&self, params: &Value, is_callers: bool) {
+    pub fn paused(&self, params: &Value, asker: Option<String>, is_callers: bool) {
         let (id, cdp) = (text(&params["requestId"]).to_owned(), self.devtools.cdp());
         if params.get("responseStatusCode").or(params.get("responseErrorReason")).is_some() {
             // Prefetch rules can also be a file that a response header names; see no_prefetch.js.
@@ -182,7 +192,7 @@ impl Interceptor {
                 false => cdp.post(None, fetch::ContinueRequestParams::new(id)),
             };
         }
-        if self.skips_media.load(Relaxed) && matches!(text(&params["resourceType"]), "Image" | "Media" | "Font") {
+        if self.blocking.lock().unwrap().stops(params, asker.as_deref()) {
             return cdp.post(None, fetch::FailRequestParams::new(id, ErrorReason::BlockedByClient));
         }
         let headers = self.headers.lock().unwrap().added_to(params, is_callers);

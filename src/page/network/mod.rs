@@ -1,5 +1,6 @@
 //! What the browser sends and fetches: the request log with its views, the guard on writes, and downloads.
 
+mod blocking;
 mod cause;
 mod changes;
 mod credentials;
@@ -23,6 +24,7 @@ mod views;
 mod wire;
 mod writes;
 
+pub use blocking::{Blocking, FilterList, FilterLists};
 pub use downloads::Downloads;
 pub use export::LogExport;
 pub use guard::Guard;

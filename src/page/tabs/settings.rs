@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use chromiumoxide::cdp::browser_protocol::target::{FilterEntry, SetAutoAttachParams, TargetFilter};
-use chromiumoxide::cdp::browser_protocol::{emulation, network, page};
+use chromiumoxide::cdp::browser_protocol::{browser, emulation, network, page};
 use chromiumoxide::cdp::js_protocol::runtime;
 
 use crate::browser::{Cdp, CdpError};
 use crate::error::{Error, Result};
 use crate::injected::{BRIDGE, ENGINE, HOOK, NO_PREFETCH, WORLD};
-use crate::types::Viewport;
+use crate::types::{ColorScheme, Device, Environment, Permission, Viewport};
 
 /// In bytes. The browser leaves a longer body out of its event.
 pub const LONGEST_REQUEST_BODY: usize = 256_000;
@@ -39,6 +39,7 @@ pub fn watch_requests(cdp: &Cdp, session: Option<&str>) {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct PageSettings {
     pub viewport: Viewport,
+    pub environment: Environment,
     pub locale: Option<String>,
     pub timezone: Option<String>,
     pub user_agent: Option<String>,
@@ -89,6 +90,11 @@ impl PageSettings {
             let locale = emulation::SetLocaleOverrideParams { locale: self.locale.clone() };
             cdp.send(Some(session), locale).await.map_err(refused("locale"))?;
         }
+        let Environment { permissions, geolocation, .. } = &self.environment;
+        for permission in permissions.iter().flatten().chain(geolocation.map(|_| &Permission::Geolocation)) {
+            let name = browser::PermissionDescriptor::new(format!("{permission:?}").to_lowercase());
+            cdp.send(None, browser::SetPermissionParams::new(name, browser::PermissionSetting::Granted)).await?;
+        }
         self.emulate(cdp, Some(session), true);
         Ok(())
     }
@@ -119,9 +125,48 @@ impl PageSettings {
         if let Some(timezone) = &self.timezone {
             cdp.post(session, emulation::SetTimezoneOverrideParams::new(timezone));
         }
+        let Environment { geolocation, color_scheme, device, .. } = self.environment;
+        if let Some(place) = geolocation {
+            let position =
+                emulation::SetGeolocationOverrideParams::builder().latitude(place.latitude).longitude(place.longitude);
+            cdp.post(session, position.accuracy(place.accuracy.unwrap_or(10.0)).build());
+        }
+        if let Some(scheme) = color_scheme {
+            let feature = emulation::MediaFeature::new(
+                "prefers-color-scheme",
+                if scheme == ColorScheme::Dark { "dark" } else { "light" },
+            );
+            cdp.post(session, emulation::SetEmulatedMediaParams::builder().feature(feature).build());
+        }
+        // The page is never scaled to fit as on a phone, so that boxes, clicks and masks keep one unit.
+        if self.environment.has_touch() {
+            cdp.post(session, emulation::SetTouchEmulationEnabledParams { enabled: true, max_touch_points: Some(5) });
+        }
         if self.user_agent.is_some() || self.locale.is_some() {
+            let hints = self
+                .environment
+                .has_touch()
+                .then(|| {
+                    let android = emulation::UserAgentMetadata::builder().platform("Android").platform_version("10");
+                    android.architecture("").model("K").mobile(device == Some(Device::Phone)).build().ok()
+                })
+                .flatten();
             let agent = emulation::SetUserAgentOverrideParams::new(self.user_agent.clone().unwrap_or_default());
-            cdp.post(session, emulation::SetUserAgentOverrideParams { accept_language: self.locale.clone(), ..agent });
+            let accept_language = self.locale.clone();
+            cdp.post(
+                session,
+                emulation::SetUserAgentOverrideParams { accept_language, user_agent_metadata: hints, ..agent },
+            );
+        }
+    }
+
+    /// Gives a phone or a tablet the user agent that this version of Chrome has on Android, unless it has its own.
+    pub fn name_device(&mut self, browser_version: &str) {
+        let major = browser_version.split(['/', '.']).nth(1).unwrap_or_default();
+        let mobile = if self.environment.device == Some(Device::Phone) { "Mobile " } else { "" };
+        let system = "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko)";
+        if self.environment.has_touch() {
+            self.user_agent.get_or_insert(format!("{system} Chrome/{major}.0.0.0 {mobile}Safari/537.36"));
         }
     }
 }

@@ -148,7 +148,24 @@ impl Tabs {
         self.loads().by_frame.retain(|_, loading| loading.tab != target);
     }
 
+    /// Only an extension can open such a tab, which would show the machine's files or change the browser's settings.
+    /// It leaves the list before the browser has answered, so that nothing is read of it.
+    pub fn close_if_internal(&self, tab: &str, url: &str) {
+        let (mut list, scheme) = (self.list(), url.split(':').next().unwrap_or_default());
+        if list.get(tab).is_none()
+            || !["file", "chrome", "chrome-untrusted", "devtools", "view-source"].contains(&scheme)
+        {
+            return;
+        }
+        self.devtools.cdp().post(None, target::CloseTargetParams::new(tab.to_owned()));
+        self.remove(&mut list, tab);
+        if list.open.is_empty() {
+            self.devtools.cdp().post(None, target::CreateTargetParams::new("about:blank"));
+        }
+    }
+
     pub fn retitled(&self, info: &Value) {
+        self.close_if_internal(text(&info["targetId"]), text(&info["url"]));
         if let Some(tab) = self.list().get_mut(text(&info["targetId"])) {
             tab.title = self.devtools.page_text(&info["title"], 300);
         }

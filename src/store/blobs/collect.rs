@@ -36,6 +36,7 @@ impl Store {
                      DELETE FROM blobs WHERE id = ANY($1) AND (SELECT is_ours FROM lock)
                      AND NOT EXISTS (SELECT FROM files WHERE blob_id = blobs.id)
                      AND NOT EXISTS (SELECT FROM session_frames WHERE blob_id = blobs.id)
+                     AND NOT EXISTS (SELECT FROM extensions WHERE blob_id = blobs.id)
                      AND NOT EXISTS (SELECT FROM replays WHERE blob_id = blobs.id)
                      AND NOT EXISTS (SELECT FROM run_steps WHERE blob_id = blobs.id)
                      AND NOT EXISTS (SELECT FROM run_files WHERE blob_id = blobs.id))

@@ -118,8 +118,15 @@ impl Store {
         }))
     }
 
+    /// A copy in a file with no name, to be read from its start.
+    pub async fn blob_on_disk(&self, blob: &Blob) -> Result<tokio::fs::File> {
+        let mut copy = tokio::fs::File::from(tempfile::tempfile()?);
+        self.copy_blob(blob, &mut copy).await?;
+        Ok(copy.rewind().await.map(|_| copy)?)
+    }
+
     /// Writes the whole blob into `target`.
-    pub async fn copy_blob(&self, blob: &Blob, target: &mut (impl tokio::io::AsyncWrite + Unpin)) -> Result<()> {
+    pub(super) async fn copy_blob(&self, blob: &Blob, target: &mut (impl tokio::io::AsyncWrite + Unpin)) -> Result<()> {
         let mut pieces = self.read_blob(blob, 0..blob.size).await?;
         while let Some(piece) = pieces.try_next().await? {
             tokio::io::copy_buf(&mut &*piece, target).await?;

@@ -259,6 +259,15 @@ class Failure(BaseModel):
     message: Annotated[str, Field(description="What happened and what to try.")]
 
 
+class Geolocation(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+    )
+    latitude: float
+    longitude: float
+    accuracy: Annotated[float | None, Field(description="In metres. Default 10.")] = None
+
+
 class GivenFile(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
@@ -361,6 +370,17 @@ class ListDelivery(BaseModel):
 
 class Item5(BaseModel):
     id: str
+    name: Annotated[str, Field(description="From its manifest.")]
+    created_at: AwareDatetime
+
+
+class ListExtension(BaseModel):
+    items: list[Item5]
+    next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
+
+
+class Item6(BaseModel):
+    id: str
     name: str
     size: Annotated[int, Field(description="In bytes.")]
     sha256: str
@@ -369,21 +389,21 @@ class Item5(BaseModel):
 
 
 class ListFile(BaseModel):
-    items: list[Item5]
+    items: list[Item6]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item11(BaseModel):
+class Item12(BaseModel):
     step: int
     seconds: Annotated[float, Field(description="Where the step starts in the video.")]
 
 
 class ListReplayMark(BaseModel):
-    items: list[Item11]
+    items: list[Item12]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item15(BaseModel):
+class Item16(BaseModel):
     pointer: Annotated[str, Field(description="The value's JSON pointer.")]
     step: Annotated[int, Field(ge=0)]
     url: str
@@ -395,11 +415,11 @@ class Item15(BaseModel):
 
 
 class ListValueSource(BaseModel):
-    items: list[Item15]
+    items: list[Item16]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item17(BaseModel):
+class Item18(BaseModel):
     id: str
     kind: Literal["credential", "card", "secret"]
     name: str
@@ -409,7 +429,7 @@ class Item17(BaseModel):
 
 
 class ListVaultItem(BaseModel):
-    items: list[Item17]
+    items: list[Item18]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
@@ -741,7 +761,7 @@ class Upload(BaseModel):
 class Usage(BaseModel):
     model_calls: Annotated[int, Field(ge=0)]
     input_tokens: Annotated[int, Field(description="Cached tokens included.", ge=0)]
-    output_tokens: Annotated[int, Field(ge=0)]
+    output_tokens: Annotated[int, Field(description="Reasoning tokens included.", ge=0)]
     total_tokens: Annotated[int, Field(ge=0)]
     cached_tokens: Annotated[
         int,
@@ -751,6 +771,13 @@ class Usage(BaseModel):
         ),
     ]
     cache_write_tokens: Annotated[int, Field(ge=0)]
+    reasoning_tokens: Annotated[int, Field(ge=0)]
+    cost: Annotated[
+        float | None,
+        Field(
+            description="By the operator's prices, or as the provider stated it. Null unless that is known for every call."
+        ),
+    ]
     estimated: Annotated[
         bool,
         Field(description="True if the provider gave no counts, and four characters were taken as one token."),
@@ -946,6 +973,22 @@ class Delivery(BaseModel):
     created_at: AwareDatetime
 
 
+class Environment(BaseModel):
+    geolocation: Geolocation | None = None
+    permissions: list[Literal["geolocation", "notifications", "camera", "microphone"]] | None = None
+    device: Literal["desktop", "phone", "tablet"] | None = None
+    color_scheme: Literal["light", "dark"] | None = None
+    block: list[Literal["ads", "trackers", "images", "fonts", "media"]] | None = None
+    headless: bool | None = None
+    extensions: list[str] | None = None
+
+
+class Extension(BaseModel):
+    id: str
+    name: Annotated[str, Field(description="From its manifest.")]
+    created_at: AwareDatetime
+
+
 class Extras(BaseModel):
     metadata: Annotated[
         dict[str, str] | None,
@@ -1051,7 +1094,7 @@ class ListCrawl(BaseModel):
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item7(BaseModel):
+class Item8(BaseModel):
     number: Annotated[int, Field(description="From 1, in the order in which they began.", ge=0)]
     run_id: str | None = None
     started_at: AwareDatetime
@@ -1076,11 +1119,11 @@ class Item7(BaseModel):
 
 
 class ListLoggedRequest(BaseModel):
-    items: list[Item7]
+    items: list[Item8]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item8(BaseModel):
+class Item9(BaseModel):
     id: str
     channel: Annotated[str, Field(description="`email` or `sms`.")]
     from_: Annotated[str, Field(alias="from")]
@@ -1091,11 +1134,11 @@ class Item8(BaseModel):
 
 
 class ListMessage(BaseModel):
-    items: list[Item8]
+    items: list[Item9]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item9(BaseModel):
+class Item10(BaseModel):
     id: str
     first_name: str
     last_name: str
@@ -1106,11 +1149,11 @@ class Item9(BaseModel):
 
 
 class ListPersona(BaseModel):
-    items: list[Item9]
+    items: list[Item10]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item10(BaseModel):
+class Item11(BaseModel):
     id: str
     name: str
     created_at: AwareDatetime
@@ -1118,18 +1161,18 @@ class Item10(BaseModel):
 
 
 class ListProfile(BaseModel):
-    items: list[Item10]
+    items: list[Item11]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item16(BaseModel):
+class Item17(BaseModel):
     id: str
     name: str
     created_at: AwareDatetime
 
 
 class ListVault(BaseModel):
-    items: list[Item16]
+    items: list[Item17]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
@@ -1276,6 +1319,7 @@ class Program(BaseModel):
     persona_id: str | None = None
     profile_id: str | None = None
     viewport: Viewport | None = None
+    environment: Environment | None = None
     allowed_domains: list[str] | None = None
     needs_session: Annotated[
         list[str] | None,
@@ -1352,6 +1396,25 @@ class SessionOptions(BaseModel):
         list[str] | None,
         Field(description="Each is a host with its subdomains. Default: the first site that the session opens."),
     ] = None
+    geolocation: Geolocation | None = None
+    permissions: Annotated[
+        list[Literal["geolocation", "notifications", "camera", "microphone"]] | None,
+        Field(description="Granted to every site."),
+    ] = None
+    device: Literal["desktop", "phone", "tablet"] | None = None
+    color_scheme: Literal["light", "dark"] | None = None
+    block: Annotated[
+        list[Literal["ads", "trackers", "images", "fonts", "media"]] | None,
+        Field(description="What is not loaded."),
+    ] = None
+    headless: Annotated[
+        bool | None,
+        Field(description="False gives full Chromium, with a window on a virtual display. It starts more slowly."),
+    ] = None
+    extensions: Annotated[
+        list[str] | None,
+        Field(description="Uploaded extensions to load. They imply `headless: false`."),
+    ] = None
     record: Annotated[bool | None, Field(description="Keeps the whole screencast for the replay.")] = None
     read_only: Annotated[
         bool | None,
@@ -1366,7 +1429,7 @@ class SessionOptions(BaseModel):
     ] = None
 
 
-class SessionSettings(BaseModel):
+class SessionSettings(Environment):
     viewport: Viewport
     idle_timeout_seconds: Annotated[int, Field(ge=0)]
     max_duration_seconds: Annotated[int, Field(ge=0)]
@@ -1580,7 +1643,7 @@ class ListCrawledPage(BaseModel):
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item6(BaseModel):
+class Item7(BaseModel):
     id: str
     name: str
     version: Annotated[int, Field(description="The version that runs use, and that `program` is.")]
@@ -1599,11 +1662,11 @@ class Item6(BaseModel):
 
 
 class ListFunction(BaseModel):
-    items: list[Item6]
+    items: list[Item7]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item13(SessionSettings):
+class Item14(SessionSettings):
     id: str
     status: Literal["active", "closed"]
     close_reason: Annotated[
@@ -1627,11 +1690,11 @@ class Item13(SessionSettings):
 
 
 class ListSession(BaseModel):
-    items: list[Item13]
+    items: list[Item14]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item18(BaseModel):
+class Item19(BaseModel):
     version: int
     origin: Annotated[
         str,
@@ -1649,7 +1712,7 @@ class Item18(BaseModel):
 
 
 class ListVersion(BaseModel):
-    items: list[Item18]
+    items: list[Item19]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
@@ -1794,6 +1857,25 @@ class NewCrawl(BaseModel):
         list[str] | None,
         Field(description="Each is a host with its subdomains. Default: the first site that the session opens."),
     ] = None
+    geolocation: Geolocation | None = None
+    permissions: Annotated[
+        list[Literal["geolocation", "notifications", "camera", "microphone"]] | None,
+        Field(description="Granted to every site."),
+    ] = None
+    device: Literal["desktop", "phone", "tablet"] | None = None
+    color_scheme: Literal["light", "dark"] | None = None
+    block: Annotated[
+        list[Literal["ads", "trackers", "images", "fonts", "media"]] | None,
+        Field(description="What is not loaded."),
+    ] = None
+    headless: Annotated[
+        bool | None,
+        Field(description="False gives full Chromium, with a window on a virtual display. It starts more slowly."),
+    ] = None
+    extensions: Annotated[
+        list[str] | None,
+        Field(description="Uploaded extensions to load. They imply `headless: false`."),
+    ] = None
     record: Annotated[bool | None, Field(description="Keeps the whole screencast for the replay.")] = None
     read_only: Annotated[
         bool | None,
@@ -1899,6 +1981,25 @@ class NewScrape(BaseModel):
         list[str] | None,
         Field(description="Each is a host with its subdomains. Default: the first site that the session opens."),
     ] = None
+    geolocation: Geolocation | None = None
+    permissions: Annotated[
+        list[Literal["geolocation", "notifications", "camera", "microphone"]] | None,
+        Field(description="Granted to every site."),
+    ] = None
+    device: Literal["desktop", "phone", "tablet"] | None = None
+    color_scheme: Literal["light", "dark"] | None = None
+    block: Annotated[
+        list[Literal["ads", "trackers", "images", "fonts", "media"]] | None,
+        Field(description="What is not loaded."),
+    ] = None
+    headless: Annotated[
+        bool | None,
+        Field(description="False gives full Chromium, with a window on a virtual display. It starts more slowly."),
+    ] = None
+    extensions: Annotated[
+        list[str] | None,
+        Field(description="Uploaded extensions to load. They imply `headless: false`."),
+    ] = None
     record: Annotated[bool | None, Field(description="Keeps the whole screencast for the replay.")] = None
     read_only: Annotated[
         bool | None,
@@ -1964,6 +2065,30 @@ class RunRequest(BaseModel):
         ),
     ] = None
     model: Annotated[str | None, Field(description="`provider/name`. By default the service's.")] = None
+    fallback_model: Annotated[
+        str | None,
+        Field(description="Takes over if `model` fails, or is busy for more than 10 s."),
+    ] = None
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    temperature: Annotated[
+        float | None,
+        Field(
+            description="By default the provider's. Most models that reason refuse it.",
+            ge=0.0,
+            le=2.0,
+        ),
+    ] = None
+    instructions: Annotated[
+        str | None,
+        Field(description="Added to the model's own instructions, such as a house style or what is known of a site."),
+    ] = None
+    max_cost: Annotated[
+        float | None,
+        Field(
+            description="The run stops before a step that would take it past this cost. The service must know its models' prices.",
+            gt=0.0,
+        ),
+    ] = None
     vision: Annotated[
         bool | None,
         Field(
@@ -2066,6 +2191,19 @@ class RunRequest(BaseModel):
         Field(description="For the run's own session. Their values are never shown again."),
     ] = None
     header_sites: Annotated[list[str] | None, Field(description="For the run's own session.")] = None
+    geolocation: Geolocation | None = None
+    permissions: Annotated[
+        list[Literal["geolocation", "notifications", "camera", "microphone"]] | None,
+        Field(description="For the run's own session."),
+    ] = None
+    device: Literal["desktop", "phone", "tablet"] | None = None
+    color_scheme: Literal["light", "dark"] | None = None
+    block: Annotated[
+        list[Literal["ads", "trackers", "images", "fonts", "media"]] | None,
+        Field(description="For the run's own session."),
+    ] = None
+    headless: Annotated[bool | None, Field(description="For the run's own session.")] = None
+    extensions: Annotated[list[str] | None, Field(description="For the run's own session.")] = None
     webhook_url: Annotated[str | None, Field(description="Gets `run.waiting` and `run.finished`.")] = None
     metadata: Annotated[Any | None, Field(description="Anything of yours, up to 16 kB.")] = None
 
@@ -2223,7 +2361,7 @@ class Demonstrated(BaseModel):
     ]
 
 
-class Item12(Conclusion):
+class Item13(Conclusion):
     id: str
     session_id: str | None = None
     status: Literal["queued", "running", "waiting", "succeeded", "failed", "cancelled"]
@@ -2257,11 +2395,11 @@ class Item12(Conclusion):
 
 
 class ListRun(BaseModel):
-    items: list[Item12]
+    items: list[Item13]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
-class Item14(BaseModel):
+class Item15(BaseModel):
     number: Annotated[int, Field(description="From 1.", ge=0)]
     source: Annotated[Literal["model", "script", "function"], Field(description="Who decided.")]
     started_at: AwareDatetime
@@ -2284,7 +2422,7 @@ class Item14(BaseModel):
 
 
 class ListStep(BaseModel):
-    items: list[Item14]
+    items: list[Item15]
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
