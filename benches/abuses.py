@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import httpx
 
@@ -56,7 +56,11 @@ class Abuses:
             return list(pool.map(work, range(count)))
 
     def _post(self, path: str, **body: Any) -> httpx.Response:
-        return eventually(lambda: (answer := self.errand.call("POST", path, body)).status_code != 429 and answer, 600)
+        def admitted() -> httpx.Response | None:
+            answer: httpx.Response = self.errand.call("POST", path, body)
+            return answer if answer.status_code != 429 else None
+
+        return cast(httpx.Response, eventually(admitted, 600))
 
     def _session(self) -> Session:
         return Session(self.errand, self._post("/v1/sessions").json())
@@ -181,7 +185,8 @@ def measure(scale: int, only: list[str]) -> dict[str, Any]:
 
         threading.Thread(target=probe, daemon=True).start()
         stack.callback(over.set)
-        figures, runs = {}, []
+        figures = {}
+        runs: list[Any] = []
         for at, name in enumerate(names):
             Path(f"/proc/{errand.process.pid}/clear_refs").write_text("5")
             slowest[0], started, share = 0.0, time.monotonic(), range(at, ORDERS, len(names))

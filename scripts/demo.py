@@ -78,7 +78,8 @@ def without_a_model(api: str, request: dict[str, Any]) -> Any:
 
 def main(errand: str) -> None:
     shop, service, local = (f"127.0.0.1:{free_port()}" for _ in range(3))
-    api, request = f"http://{service}/v1", {"task": TASK, "url": f"http://{shop}/", "response_format": SCHEMA}
+    api = f"http://{service}/v1"
+    request: dict[str, object] = {"task": TASK, "url": f"http://{shop}/", "response_format": SCHEMA}
     has_model = bool(os.environ.get("ERRAND_MODEL"))
     with ExitStack() as stack:
         data = stack.enter_context(tempfile.TemporaryDirectory(prefix="errand-demo-"))

@@ -1,11 +1,14 @@
 """Writes the files that follow from others: the in-page bundles, the OpenAPI document, and parts of the SDKs."""
 
+import json
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import unasync  # type: ignore[import-untyped]
+
+from operations import python_api, request_types, typescript_api
 
 ROOT = Path(__file__).resolve().parents[1]
 TOOLS = Path(sys.executable).parent
@@ -20,9 +23,9 @@ def run(*command: str | Path) -> bytes:
 
 
 def bundle_scripts(out: Path) -> None:
+    """Each bundle puts its module's exports in the variable `errand`. Names are kept, for stack traces."""
     options = ["--bundle", "--global-name=errand", "--minify-whitespace", "--line-limit=160", "--log-level=warning"]
     options.append(f"--banner:js={NOTICE.replace('#', '//')}")
-    """Each bundle puts its module's exports in the variable `errand`. Names are kept, for stack traces."""
     run(
         "node_modules/.bin/esbuild",
         *[INJECTED / f"{entry}.js" for entry in ["engine", "exported", "storage"]],
@@ -32,35 +35,47 @@ def bundle_scripts(out: Path) -> None:
     run("node_modules/.bin/esbuild", SANDBOX / "main.js", *options, f"--outfile={out / SANDBOX / 'bundle.js'}")
 
 
-def describe_api(out: Path) -> None:
-    for folder in [DOCUMENT.parent, PACKAGE]:
-        (out / folder).mkdir(parents=True)
-    (out / DOCUMENT).write_bytes(run("target/debug/errand", "openapi"))
-    run("node_modules/.bin/openapi-typescript", out / DOCUMENT, "-o", out / "sdk/typescript/src/schema.ts")
+def python_types(document: Path, module: Path, kind: str, option: str) -> None:
     run(
         TOOLS / "datamodel-codegen",
-        *[f"--input={out / DOCUMENT}", f"--output={out / PACKAGE / 'models.py'}"],
-        *["--input-file-type=openapi", "--output-model-type=pydantic_v2.BaseModel", "--target-python-version=3.11"],
+        *[f"--input={document}", f"--output={module}", "--input-file-type=openapi", f"--output-model-type={kind}"],
+        *["--target-python-version=3.11", "--enum-field-as-literal=all", option, "--use-annotated"],
         *[
-            "--enum-field-as-literal=all",
-            "--collapse-root-models",
-            "--use-annotated",
             "--formatters=ruff-format",
             "--disable-warnings",
+            f"--custom-file-header={NOTICE}",
         ],
-        f"--custom-file-header={NOTICE}",
     )
 
+
+def describe_api(out: Path) -> None:
+    for folder in [DOCUMENT.parent, PACKAGE / "_async"]:
+        (out / folder).mkdir(parents=True)
+    (out / DOCUMENT).write_bytes(run("target/debug/errand", "openapi"))
+    document, typescript = json.loads((out / DOCUMENT).read_text()), out / "sdk/typescript/src"
+    run("node_modules/.bin/openapi-typescript", out / DOCUMENT, "-o", typescript / "schema.ts")
+    (typescript / "api.ts").write_text(NOTICE.replace("#", "//") + "\n" + typescript_api(document))
+    run("node_modules/.bin/prettier", "--config=package.json", "--write", typescript / "api.ts")
+
+    python_types(out / DOCUMENT, out / PACKAGE / "models.py", "pydantic_v2.BaseModel", "--collapse-root-models")
+    (requests := out / "requests.json").write_text(json.dumps(request_types(document)))
+    python_types(requests, out / PACKAGE / "options.py", "typing.TypedDict", "--no-use-closed-typed-dict")
+    requests.unlink()
+    (out / PACKAGE / "_async/api.py").write_text(NOTICE + "\n" + python_api(document))
+    make_blocking(out)
+
+
+def make_blocking(out: Path) -> None:
+    """The blocking client is the asynchronous one with its `async` and `await` taken out."""
     renamed = {"asyncio": "time", "asynccontextmanager": "contextmanager", "AsyncIterator": "Iterator"}
     renamed |= {"aclose": "close", "aread": "read", "aiter_bytes": "iter_bytes", "answer_async": "answer_sync"}
-    renamed |= {
-        f"Async{name}": name
-        for name in ["Client", "Errand", "Transport", "Session", "Agent", "Run", "Vaults", "Functions", "Requests"]
-    }
-    rule = unasync.Rule(str(ROOT / PACKAGE / "_async"), str(out / PACKAGE / "_sync"), renamed)
-    unasync.unasync_files([str(path) for path in (ROOT / PACKAGE / "_async").glob("*.py")], [rule])
+    classes = "Client Errand Transport Session Agent Run Vaults Functions Requests Api"
+    renamed |= {f"Async{name}": name for name in classes.split()}
+    for source in [ROOT / PACKAGE / "_async", out / PACKAGE / "_async"]:
+        rule = unasync.Rule(str(source), str(out / PACKAGE / "_sync"), renamed)
+        unasync.unasync_files([str(path) for path in source.glob("*.py")], [rule])
     for path in (out / PACKAGE / "_sync").glob("*.py"):
-        path.write_text(f"{NOTICE}\n{path.read_text()}")
+        path.write_text(NOTICE + "\n" + path.read_text().removeprefix(NOTICE + "\n"))
     run(TOOLS / "ruff", "check", "--config=pyproject.toml", "--quiet", "--fix", "--select=I", out / PACKAGE)
     run(TOOLS / "ruff", "format", "--config=pyproject.toml", "--quiet", out / PACKAGE)
 

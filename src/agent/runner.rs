@@ -259,6 +259,7 @@ impl<'a> Runner<'a> {
         let since = self.context.started_at - Duration::from_secs(60);
         let message = Box::pin(keyring.vaults.next_message(persona, since, WAIT_FOR_MESSAGE)).await?;
         let text = format!("From: {}\nSubject: {}\n\n{}", message.from, message.subject, message.text);
+        let text = message.plain_text.iter().fold(text, |text, plain| format!("{text}\n\nIts plain part:\n{plain}"));
         let text = clip(&self.executor.page.redactor.text(&text), PART);
         self.executor.ledger.read_document(self.recorder.steps, &format!("inbox:{}", message.id), &text);
         self.context.results.push(inert(&text));

@@ -18,6 +18,11 @@ impl Client {
         Self { http, base_url: base_url.trim_end_matches('/').into(), key: key.trim().into() }
     }
 
+    /// Tells one service and key from another. It holds the key.
+    pub fn identity(&self) -> String {
+        format!("{}\n{}", self.base_url, self.key)
+    }
+
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         self.http.request(method, format!("{}/v1{path}", self.base_url)).bearer_auth(&self.key)
     }

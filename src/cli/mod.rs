@@ -1,8 +1,10 @@
 //! The `errand` command.
 
+mod action_commands;
 mod admin;
 mod answers;
 mod backup;
+mod browser;
 mod doctor;
 mod functions;
 mod model_check;
@@ -45,6 +47,12 @@ enum Command {
     Scrape(Box<reading::Scrape>),
     /// Crawl a site, and print each page as a line of JSON. Exits with 1 if the crawl or any page failed
     Crawl(Box<reading::Crawl>),
+    /// Drive a browser from the shell: open, snapshot, click, fill and every other action
+    #[command(disable_help_flag = true)]
+    Browser {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
     /// Make, list, call and export functions
     Function {
         #[command(flatten)]
@@ -79,6 +87,7 @@ async fn dispatch(command: Command) -> anyhow::Result<bool> {
         Command::Scrape(arguments) => return reading::scrape(*arguments).await,
         Command::Crawl(arguments) => return reading::crawl(*arguments).await,
         Command::Function { remote, command } => return functions::run(&remote.client()?, command).await,
+        Command::Browser { arguments } => return browser::run(arguments).await,
         Command::Doctor(settings) => return doctor::examine(&settings).await,
         Command::Serve(settings) => serve::serve(*settings).await?,
         Command::Mcp(remote) => {

@@ -6,7 +6,11 @@ pub fn print(text: impl std::fmt::Display) {
     let _ = writeln!(std::io::stdout(), "{text:#}");
 }
 
-/// Pages and models write these lines, and must not steer the terminal.
+/// What pages and models write must not steer the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|character: char| character.is_control() && character != '\n' && character != '\t', " ")
+}
+
 pub fn tell(text: &str) {
-    eprintln!("{}", text.replace(|character: char| character.is_control() && character != '\n', " "));
+    eprintln!("{}", printable(text));
 }

@@ -73,7 +73,9 @@ async fn default_key(settings: &Settings, folder: &DataDir, store: &Store) -> an
             "ERRAND_API_KEY must be at least 16 characters, with no spaces"
         );
         let record = store.add_key(DEFAULT_PROJECT, "ERRAND_API_KEY", key, true).await?;
-        ensure!(record.revoked_at.is_none(), "ERRAND_API_KEY has been revoked; choose another");
+        if record.revoked_at.is_some() {
+            tracing::warn!("ERRAND_API_KEY has been revoked, and opens nothing; choose another");
+        }
         return Ok((key.into(), record.id));
     }
     loop {

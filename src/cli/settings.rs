@@ -330,7 +330,11 @@ impl Remote {
             || std::fs::read_to_string(self.data_dir.join(API_KEY_FILE)).ok().filter(|_| self.server.is_none());
         let key = self.api_key.clone().or_else(generated).context("no API key was found; set ERRAND_API_KEY")?;
         let url = web_url(&self.server.clone().unwrap_or_else(|| format!("http://{}", self.listen)))?;
-        let http = reqwest::Client::builder();
+        let mut http = reqwest::Client::builder();
+        if url.scheme() == "http" {
+            // Reading the system's certificates would take longer than most commands do.
+            http = http.tls_certs_only([]);
+        }
         Ok(Client::new(if self.server.is_none() { http.no_proxy() } else { http }.build()?, url.as_str(), &key))
     }
 }

@@ -13,8 +13,24 @@ pub fn to_markdown(html: &str) -> std::io::Result<String> {
     htmd::HtmlToMarkdown::builder().options(options).build().convert(html)
 }
 
-pub fn mail_to_markdown(html: &str) -> std::io::Result<String> {
-    htmd::HtmlToMarkdown::builder().skip_tags(vec!["head", "style", "script", "img"]).build().convert(html)
+/// A mail's text, with its links. Nothing in it is escaped, since codes and addresses are copied from it.
+pub fn mail_to_text(html: &str) -> std::io::Result<String> {
+    use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+    let markdown =
+        htmd::HtmlToMarkdown::builder().skip_tags(vec!["head", "style", "script", "img"]).build().convert(html)?;
+    let (mut text, mut link) = (String::new(), String::new());
+    for event in Parser::new(&markdown) {
+        match event {
+            Event::Text(part) | Event::Code(part) | Event::Html(part) | Event::InlineHtml(part) => text += &part,
+            Event::Start(Tag::Link { dest_url, .. }) => (text, link) = (text + "[", dest_url.into_string()),
+            Event::End(TagEnd::Link) => text += &format!("]({link})"),
+            Event::Start(Tag::Item) => text += "- ",
+            Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Item | TagEnd::List(_)) => text += "\n",
+            Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::CodeBlock) => text += "\n\n",
+            _ => {}
+        }
+    }
+    Ok(text)
 }
 
 /// Stands on a line of its own before each card of a page that is read for cutting.

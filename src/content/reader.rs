@@ -14,7 +14,7 @@ use tokio::task::block_in_place;
 
 use super::files::{FileText, text_of};
 use super::main_content::main_content;
-use super::markdown::{mail_to_markdown, to_markdown};
+use super::markdown::{mail_to_text, to_markdown};
 use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::host;
 use crate::text::clip;
@@ -108,7 +108,7 @@ pub fn serve_parent() -> anyhow::Result<()> {
             if text.markdown.len() > LONGEST_TEXT { Err("has more than 24 MB of text".into()) } else { Ok(text) }
         })),
         Job::Page { title } => json!({"Ok": markdown_of_page(String::from_utf8(bytes)?, title.as_deref())?}),
-        Job::Mail => json!({"Ok": mail_to_markdown(str::from_utf8(&bytes)?)?}),
+        Job::Mail => json!({"Ok": mail_to_text(str::from_utf8(&bytes)?)?}),
     };
     Ok(std::io::stdout().write_all(&serde_json::to_vec(&answer)?)?)
 }

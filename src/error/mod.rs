@@ -125,7 +125,13 @@ where
 {
     match value {
         Some(value) if !range.contains(&value) => {
-            Err(Error::invalid(format!("`{field}` is {value}; it must be from {} to {}", range.start(), range.end())))
+            let (least, most) = (range.start(), range.end());
+            Err(Error::invalid(match field.rsplit_once(' ') {
+                Some(("the length of", name)) if value < *least => format!("`{name}` is empty"),
+                Some(("the length of", name)) => format!("`{name}` is too long: it has {value}, and may have {most}"),
+                Some(_) => format!("{field} is {value}; it must be from {least} to {most}"),
+                None => format!("`{field}` is {value}; it must be from {least} to {most}"),
+            }))
         }
         _ => Ok(()),
     }

@@ -2,19 +2,17 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
 use tokio::time::Instant;
 
 use super::demonstration::Watcher;
 use super::unsupervised::execute;
 pub use super::unsupervised::perform;
-use crate::error::{Error, Result};
-use crate::json::convert;
+use crate::error::Result;
 use crate::sessions::{LiveSession, Sessions};
 use crate::types::{Action, ActionRecord, ActionResult, Outcome};
 
 /// Performs an action, which is part of the demonstration if one is under way.
-async fn execute_watched(
+pub(super) async fn execute_watched(
     session: &LiveSession,
     action: &Action,
     by_model: bool,
@@ -50,26 +48,4 @@ pub async fn act_in_turn(session: &LiveSession, action: &Action, by_model: bool)
 pub async fn act(sessions: &Sessions, session: &Arc<LiveSession>, action: &Action) -> Result<ActionResult> {
     let (_in_use, _turn) = (session.in_use(), sessions.drive(session).await?);
     act_in_turn(session, action, false).await
-}
-
-/// Passes on what a person does in the live view: their mouse and keys, or one of a browser's own buttons.
-pub async fn input(sessions: &Sessions, session: &LiveSession, message: Value) -> Result<()> {
-    let _turn = sessions.drive(session).await?;
-    session.mark_changed();
-    if message["type"] != "action" {
-        let (input, mut shown) = (convert(message.clone())?, session.demonstration.lock().await);
-        let Some(mut watcher) = shown.as_mut().map(|shown| Watcher { session, shown }) else {
-            return session.page.input(input).await;
-        };
-        watcher.before_input(&message).await?;
-        session.page.input(input).await?;
-        watcher.after_input(&message).await;
-        return Ok(());
-    }
-    let action = Action::parse(message["action"].clone())?;
-    if !action.operates_browser() {
-        return Err(Error::invalid("the live view takes only actions on addresses, history, tabs and dialogs"));
-    }
-    session.page.network.log().persons_input = Some(Instant::now());
-    execute_watched(session, &action, false).await?.0.required().map(drop)
 }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::unsupervised::perform;
 use crate::error::{Error, Result};
+use crate::ids::FileId;
 use crate::sessions::{Demonstration, Entry, LiveSession, TypedSecret};
 use crate::types::{
     Action, ActionRecord, Effects, Element, ElementState, ObserveOptions, Outcome, Setting, Source, Step,
@@ -151,6 +152,17 @@ impl Watcher<'_> {
                 let step = self.settle().await?;
                 self.add(step, json!({"type": "press", "key": key.unwrap_or("Space")}), target)
             }
+        }
+    }
+
+    /// The click that opened a file chooser was an upload, or with no files nothing.
+    pub fn chose_files(&mut self, file_ids: Vec<FileId>) {
+        let clicked = self.last().and_then(|last| last.outcome.target.as_ref()).map(|target| target.r#ref.clone());
+        match (self.last(), clicked) {
+            (Some(last), r#ref @ Some(_)) if !file_ids.is_empty() => {
+                last.action = (&Action::Upload { r#ref, selector: None, file_ids }).into()
+            }
+            _ => drop(self.shown.steps.pop()),
         }
     }
 

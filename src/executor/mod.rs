@@ -9,6 +9,7 @@ mod loop_watch;
 mod page_change;
 mod permissions;
 mod supervisor;
+pub mod take_over;
 mod unsupervised;
 
 pub use coverage::{Aftermath, Coverage, Sight, keys_of};

@@ -27,6 +27,8 @@ pub struct Function {
     /// The JSON Schema that a call's `inputs` must fit.
     pub input_schema: Value,
     pub schedule: Option<Schedule>,
+    /// Such as "At 09:00, on Monday (Europe/Berlin)".
+    pub schedule_in_words: Option<String>,
     pub next_run_at: Option<DateTime<Utc>>,
     /// Why the last scheduled run could not be started.
     pub schedule_error: Option<String>,
@@ -78,6 +80,8 @@ pub struct FunctionChange {
     pub program: Option<Program>,
     /// An old version, to be copied as the newest.
     pub restore: Option<i32>,
+    /// The `latest_version` that this change was made from. If there is a later one, it is a 409.
+    pub base_version: Option<i32>,
     /// The version for runs to use, or null for the newest.
     #[serde(default, deserialize_with = "crate::json::present")]
     pub pin: Option<Option<i32>>,
@@ -91,6 +95,7 @@ impl TryFrom<FunctionRow> for Function {
 
     fn try_from(row: FunctionRow) -> Result<Self> {
         let program: Program = serde_json::from_value(row.program)?;
+        let schedule: Option<Schedule> = row.schedule.map(serde_json::from_value).transpose()?;
         Ok(Self {
             id: row.id,
             name: row.name,
@@ -100,7 +105,8 @@ impl TryFrom<FunctionRow> for Function {
             heal: row.heal,
             input_schema: program.inputs_schema(),
             program,
-            schedule: row.schedule.map(serde_json::from_value).transpose()?,
+            schedule_in_words: schedule.as_ref().and_then(Schedule::in_words),
+            schedule,
             next_run_at: row.next_tick_at,
             schedule_error: row.schedule_error,
             created_at: row.created_at,

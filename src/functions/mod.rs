@@ -30,4 +30,4 @@ pub use playwright::Language;
 pub use program::{Extraction, Inputs, Program};
 pub use recording::load_recording;
 pub use service::{Functions, try_out};
-pub use table::{read_table, write_csv};
+pub use table::{read_table, rows_of, write_csv};

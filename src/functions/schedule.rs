@@ -24,8 +24,17 @@ pub struct Schedule {
 }
 
 impl Schedule {
+    fn zone(&self) -> &str {
+        self.timezone.as_deref().unwrap_or("UTC").trim()
+    }
+
+    pub fn in_words(&self) -> Option<String> {
+        let cron: croner::Cron = self.cron.parse().ok()?;
+        Some(format!("{} ({})", cron.describe().trim_end_matches('.'), self.zone()))
+    }
+
     pub fn tick_after(&self, moment: DateTime<Utc>) -> Result<DateTime<Utc>> {
-        let zone = self.timezone.as_deref().unwrap_or("UTC").trim();
+        let zone = self.zone();
         let zone: chrono_tz::Tz =
             zone.parse().map_err(|_| Error::invalid(format!("{zone:?} is not a time zone such as Europe/Berlin")))?;
         let invalid = |why: croner::errors::CronError| Error::invalid(format!("`cron` is not a schedule: {why}"));

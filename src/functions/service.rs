@@ -9,7 +9,7 @@ use super::replay::Replay;
 use super::schedule::Schedule;
 use super::stop::Stop;
 use crate::agent::Agent;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Result};
 use crate::ids::{FunctionId, ProjectId, RunId};
 use crate::store::functions::NewVersion;
 use crate::store::{Store, patiently};
@@ -48,6 +48,11 @@ impl Functions {
 
     pub async fn change(&self, project: &ProjectId, id: &FunctionId, change: FunctionChange) -> Result<Function> {
         let mut locked = self.store.lock_function(project, id).await?;
+        if change.base_version.is_some_and(|base| base != locked.row.latest_version) {
+            let why =
+                format!("the function has since got version {}, so nothing was changed", locked.row.latest_version);
+            return Err(Error::conflict(ErrorCode::Superseded, why));
+        }
         let new_version = match (change.program, change.restore) {
             (Some(_), Some(_)) => return Err(Error::invalid("give `program` or `restore`, not both")),
             (Some(program), None) => {

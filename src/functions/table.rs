@@ -64,6 +64,15 @@ pub fn read_table(text: &str, program: &Program) -> Result<Vec<GivenInputs>> {
     rows.enumerate().map(inputs).collect()
 }
 
+/// The longest list in an output, or else the output itself, as objects.
+pub fn rows_of(output: &Value) -> Vec<Value> {
+    fn longest(value: &Value) -> Option<&Vec<Value>> {
+        value.as_array().or_else(|| value.as_object()?.values().filter_map(longest).max_by_key(|list| list.len()))
+    }
+    let rows = longest(output).map_or(std::slice::from_ref(output), Vec::as_slice);
+    rows.iter().map(|row| if row.is_object() { row.clone() } else { serde_json::json!({"value": row}) }).collect()
+}
+
 /// Objects as lines. One that is a field of another gives a column for each of its own fields.
 pub fn write_csv(rows: &[Value]) -> Result<Vec<u8>> {
     let flat = |row: &Value| -> GivenInputs {
@@ -79,7 +88,9 @@ pub fn write_csv(rows: &[Value]) -> Result<Vec<u8>> {
     let columns: IndexSet<&String> = rows.iter().flat_map(|row| row.keys()).collect();
     // Excel reads UTF-8 only behind its byte order mark.
     let mut writer = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
-    writer.write_record(&columns).map_err(Error::internal)?;
+    writer
+        .write_record(columns.iter().map(|name| crate::text::csv_cell(&name.as_str().into())))
+        .map_err(Error::internal)?;
     for row in &rows {
         writer
             .write_record(columns.iter().map(|column| row.get(*column).map(crate::text::csv_cell).unwrap_or_default()))

@@ -40,7 +40,7 @@ import { findText, showsWords } from "./observe/find.js";
 import { readPage } from "./observe/html.js";
 import { describeTarget, findByLocator } from "./observe/locators.js";
 import { textBoxes } from "./observe/masks.js";
-import { controlAt, focusedControl } from "./observe/person.js";
+import { controlAt, focusedControl, hoveredPicker, selectedText } from "./observe/person.js";
 import { query, readElements, refOfHandle } from "./observe/query.js";
 import { locate } from "./observe/selectors.js";
 import { snapshot, visibleFrames } from "./observe/snapshot.js";
@@ -94,6 +94,8 @@ const calls = {
   surveyRead,
   controlAt,
   focusedControl,
+  hoveredPicker,
+  selectedText,
   refOfHandle,
   readPage,
   aboutPage,

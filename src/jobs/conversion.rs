@@ -221,7 +221,7 @@ impl Runs {
                 };
                 vaults.put_credential(&vault, login).await?;
             } else {
-                vaults.put_secret(&vault, NewSecret { name, value, sites: vec![url] }).await?;
+                vaults.put_secret(&vault, NewSecret { name, value, sites: vec![url], replaces: None }).await?;
             }
         }
         Ok(vault)

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use chromiumoxide::cdp::browser_protocol::target::GetTargetInfoParams;
 use chromiumoxide::cdp::js_protocol::runtime::RunIfWaitingForDebuggerParams;
 use serde_json::Value;
 
@@ -100,6 +101,7 @@ impl Events {
                 self.engine.tabs.on_page_event(session, tab, event, params);
                 match event {
                     "frameNavigated" => self.committed(tab, &params["frame"]),
+                    "loadEventFired" => self.read_title(tab),
                     "frameDetached" if params["reason"] != "swap" => self.frame_gone(text(&params["frameId"])),
                     _ => {}
                 }
@@ -111,6 +113,17 @@ impl Events {
             ("Runtime", event) => self.console.on_event(&self.engine.devtools, event, params),
             _ => {}
         }
+    }
+
+    /// Chromium does not announce the title that a document comes with.
+    fn read_title(&self, tab: &str) {
+        let asked = self.engine.cdp().send_now(None, GetTargetInfoParams::builder().target_id(tab.to_owned()).build());
+        let tabs = self.engine.tabs.clone();
+        tokio::spawn(async move {
+            if let Some(answer) = asked.await.ok().and_then(|raw| serde_json::from_str::<Value>(raw.get()).ok()) {
+                tabs.retitled(&answer["targetInfo"]);
+            }
+        });
     }
 
     fn attached(&self, parent: Option<&str>, session: &str, info: &Value) {
@@ -149,6 +162,7 @@ impl Events {
         self.interceptor.committed(frame);
         if frame["id"] == tab {
             self.guard.forget_forms();
+            self.native.take_chooser();
             self.storage.visited(text(&frame["url"]));
         }
     }

@@ -16,7 +16,7 @@ use super::events::Events;
 use super::network::{Downloads, Guard, Interceptor, Network};
 use super::observe::{Extent, Observer, Queries, RuleReader, extent, pdf, screenshot};
 use super::profile::SiteStorage;
-use super::remote::{Input, LiveView, Press, deliver, let_go, relay};
+use super::remote::{Input, LiveState, LiveView, Press, Prompts, deliver, let_go, relay};
 use super::tabs::{PageSettings, Tabs, attach_to};
 use crate::browser::{Browser, CdpError};
 use crate::egress::Proxy;
@@ -36,6 +36,7 @@ pub struct Page {
     pub guard: Arc<Guard>,
     pub storage: Arc<SiteStorage>,
     pub live: Arc<LiveView>,
+    pub prompts: Prompts,
     pub redactor: Arc<Redactor>,
     engine: Arc<Engine>,
     _events: Arc<Events>,
@@ -83,7 +84,15 @@ impl Page {
             clipboard: Clipboard::default(),
             last_input: Default::default(),
         };
+        let prompts = Prompts {
+            engine: engine.clone(),
+            network: network.clone(),
+            native: events.native.clone(),
+            downloads: events.downloads.clone(),
+            interceptor: events.interceptor.clone(),
+        };
         Ok(Self {
+            prompts,
             observer: Observer::new(engine.clone()),
             actor,
             queries: Queries(engine.clone()),
@@ -112,6 +121,9 @@ impl Page {
         }
         settings.name_device(self.browser_version());
         let (headers, sites) = (settings.headers.clone(), settings.header_sites.clone());
+        if settings.environment.has_window() {
+            self.interceptor.answer_challenges().await?;
+        }
         self.engine.tabs.configure(&self.engine.main_frame()?.session, settings).await?;
         self.interceptor.add_headers(headers, sites).await
     }
@@ -162,6 +174,17 @@ impl Page {
 
     pub async fn input(&self, input: Input) -> Result<()> {
         deliver(&self.engine, &self.network, input).await
+    }
+
+    pub fn live_state(&self) -> Result<LiveState> {
+        let (chooser, sign_in) = (self.prompts.chooser(), self.prompts.asks_login());
+        Ok(LiveState {
+            tabs: self.engine.tabs.listed()?,
+            dialog: self.dialog(),
+            viewport: self.viewport(),
+            chooser,
+            sign_in,
+        })
     }
 
     pub fn let_go(&self, press: &Press) {

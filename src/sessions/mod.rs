@@ -13,6 +13,6 @@ mod service;
 pub use demonstration::{Demonstration, Entry, TypedSecret};
 pub use live::{LiveSession, Slot};
 pub use options::{LONGEST_SESSION_SECONDS, ProfileChoice, SessionOptions, SessionSettings};
-pub use profiles::read_saved_login;
+pub use profiles::{import_saved_login, read_saved_login};
 pub use request_log::Bodies;
 pub use service::{Capacity, Offers, Sessions, session_closed};

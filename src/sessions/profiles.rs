@@ -26,7 +26,20 @@ pub fn read_saved_login(text: &str) -> Result<StorageState> {
         Some(_) => only_cookies(Cookie::from_netscape(text)?),
         None => return Err(Error::invalid("the body is empty; send a storage state or a list of cookies")),
     };
-    state.normalized()
+    let state = state.normalized()?;
+    state.cookies.iter().try_for_each(Cookie::check).map(|()| state)
+}
+
+/// The same, for a file that a person hands in, which is a mistake if it would sign nobody in.
+pub fn import_saved_login(text: &str) -> Result<StorageState> {
+    let (state, now) = (tokio::task::block_in_place(|| read_saved_login(text))?, chrono::Utc::now().timestamp() as f64);
+    let has_expired = |cookie: &Cookie| cookie.expires.is_some_and(|end| (0.0..now).contains(&end));
+    // An empty storage state is how a profile is cleared.
+    let is_cleared = state.cookies.is_empty() && text.trim_start_matches('\u{feff}').trim_start().starts_with('{');
+    if state.origins.is_empty() && state.cookies.iter().all(has_expired) && !is_cleared {
+        return Err(Error::invalid("this file has no cookie, or only ones that have expired"));
+    }
+    Ok(state)
 }
 
 impl Sessions {
@@ -68,10 +81,35 @@ impl Sessions {
     pub(super) async fn persist_login(&self, session: &LiveSession, id: &ProfileId) -> Result<()> {
         let start = session.persisted.lock().unwrap().take().unwrap_or_default();
         let ours = session.page.storage.save().await?;
+        self.change_login(&session.project, id, |theirs| merged(&start, &ours, &theirs)).await
+    }
+
+    /// Replaces a profile's cookies, or with `appends` only those that these are new values of.
+    pub async fn put_cookies(
+        &self,
+        project: &ProjectId,
+        id: &ProfileId,
+        cookies: &[Cookie],
+        appends: bool,
+    ) -> Result<()> {
+        let new = StorageState { cookies: cookies.into(), origins: Vec::new() };
+        let change = |mut stored: StorageState| {
+            stored.cookies.retain(|_| appends);
+            merged(&StorageState::default(), &new, &stored)
+        };
+        self.change_login(project, id, change).await
+    }
+
+    /// It starts again if another has saved the profile meanwhile.
+    async fn change_login(
+        &self,
+        project: &ProjectId,
+        id: &ProfileId,
+        change: impl Fn(StorageState) -> StorageState,
+    ) -> Result<()> {
         loop {
-            let stored = patiently(|| self.store.sealed_profile(&session.project, id)).await?;
-            let sealed =
-                self.vaults.seal(id.as_str(), &merged(&start, &ours, &self.vaults.open(id.as_str(), &stored)?))?;
+            let stored = patiently(|| self.store.sealed_profile(project, id)).await?;
+            let sealed = self.vaults.seal(id.as_str(), &change(self.vaults.open(id.as_str(), &stored)?))?;
             if patiently(|| self.store.swap_profile(id, &stored, &sealed)).await? {
                 return Ok(());
             }

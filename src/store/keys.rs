@@ -20,6 +20,8 @@ pub struct ApiKey {
     pub name: String,
     /// Its last four characters.
     pub hint: String,
+    /// Whether the service was started with it, or generated it at its first start.
+    pub from_settings: bool,
     pub created_at: DateTime<Utc>,
     pub revoked_at: Option<DateTime<Utc>>,
 }

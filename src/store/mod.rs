@@ -21,6 +21,7 @@ pub mod retention;
 pub mod run_inputs;
 pub mod runs;
 pub mod sealed;
+pub mod search;
 pub mod sessions;
 mod sources;
 pub mod steps;

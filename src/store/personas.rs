@@ -28,6 +28,11 @@ pub struct MessageRow {
     pub taken: bool,
 }
 
+fn of_taken_address(error: sqlx::Error) -> Error {
+    let why = "another persona has this email address or phone number";
+    if violates(&error, "personas_project_id_") { Error::conflict(ErrorCode::AddressTaken, why) } else { error.into() }
+}
+
 impl Store {
     /// Adds the persona together with its vault.
     pub async fn add_persona(&self, project: &ProjectId, persona: &Persona) -> Result<()> {
@@ -35,12 +40,23 @@ impl Store {
                    INSERT INTO personas VALUES ($1, $2, $3, $4, $5, $6, $7, $8)";
         let query = sqlx::query(sql).bind(&persona.id).bind(project).bind(&persona.vault_id).bind(&persona.first_name);
         let query = query.bind(&persona.last_name).bind(&persona.email).bind(&persona.phone).bind(persona.created_at);
-        match query.execute(&self.pool).await {
-            Err(error) if violates(&error, "personas_project_id_") => {
-                Err(Error::conflict(ErrorCode::AddressTaken, "another persona has this email address or phone number"))
-            }
-            outcome => Ok(outcome.map(drop)?),
-        }
+        query.execute(&self.pool).await.map(drop).map_err(of_taken_address)
+    }
+
+    /// Of the email and the phone, an inner `None` removes it.
+    pub async fn change_persona(
+        &self,
+        id: &PersonaId,
+        [first_name, last_name]: [Option<String>; 2],
+        [email, phone]: [Option<Option<String>>; 2],
+    ) -> Result<Persona> {
+        let sql = "UPDATE personas SET first_name = coalesce($2, first_name), last_name = coalesce($3, last_name),
+                     email = CASE WHEN $4 THEN $5 ELSE email END, phone = CASE WHEN $6 THEN $7 ELSE phone END
+                   WHERE id = $1 RETURNING *";
+        let query =
+            sqlx::query_as(sql).bind(id).bind(first_name).bind(last_name).bind(email.is_some()).bind(email.flatten());
+        let changed = query.bind(phone.is_some()).bind(phone.flatten()).fetch_optional(&self.pool).await;
+        changed.map_err(of_taken_address)?.ok_or_else(|| Error::not_found(format!("persona {id}")))
     }
 
     pub async fn persona(&self, project: &ProjectId, id: &PersonaId) -> Result<Persona> {

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::pool::{Store, Transaction, Window, violates};
+use super::pool::{Store, Transaction, violates};
 use crate::error::{Error, ErrorCode, Kind, Result};
-use crate::ids::{FunctionId, NodeId, ProjectId, RunId, SessionId};
+use crate::ids::{NodeId, ProjectId, RunId, SessionId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "snake_case")]
@@ -55,13 +55,6 @@ pub struct RunRow {
     pub created_at: DateTime<Utc>,
     pub started_at: Option<DateTime<Utc>>,
     pub finished_at: Option<DateTime<Utc>>,
-}
-
-#[derive(Default)]
-pub struct RunFilter {
-    pub status: Option<RunStatus>,
-    pub session: Option<SessionId>,
-    pub function: Option<FunctionId>,
 }
 
 pub struct NewRun<'a> {
@@ -187,22 +180,6 @@ impl Store {
         let query = sqlx::query_as("SELECT * FROM runs WHERE id = $1 AND project_id = $2 FOR NO KEY UPDATE");
         let row = query.bind(id).bind(project).fetch_optional(&mut *transaction).await?;
         Ok(LockedRun { row: row.ok_or_else(|| Error::not_found(format!("run {id}")))?, transaction })
-    }
-
-    pub async fn runs(&self, project: &ProjectId, filter: &RunFilter, window: &Window) -> Result<Vec<RunRow>> {
-        let mut query = sqlx::QueryBuilder::new("SELECT * FROM runs WHERE project_id = ");
-        query.push_bind(project).push(" AND id < ").push_bind(window.upper_bound());
-        if let Some(status) = filter.status {
-            query.push(" AND status = ").push_bind(status);
-        }
-        if let Some(function) = &filter.function {
-            query.push(" AND function IS NOT NULL AND function->>'id' = ").push_bind(function);
-        }
-        if let Some(session) = &filter.session {
-            query.push(" AND session_id = ").push_bind(session);
-        }
-        query.push(" ORDER BY id DESC LIMIT ").push_bind(window.limit);
-        Ok(query.build_query_as().fetch_all(&self.pool).await?)
     }
 
     /// The run that drives a session, or is about to. A waiting run lets a person drive.

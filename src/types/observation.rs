@@ -106,6 +106,9 @@ pub struct Dialog {
     /// `alert`, `confirm`, `prompt` or `beforeunload`.
     pub r#type: String,
     pub message: String,
+    /// What a prompt's field holds at first.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub default_text: String,
 }
 
 impl Dialog {

@@ -32,6 +32,8 @@ pub struct NewCredential {
     pub password: Option<String>,
     /// The base32 key, or an `otpauth://` URL.
     pub totp_secret: Option<String>,
+    /// The id of the item that this is an edit of. It may then change anything, and is a 409 if the item has changed.
+    pub replaces: Option<ItemId>,
 }
 
 /// A vault has one card. Sent again with the same number, it is updated; another number is a 409.
@@ -45,6 +47,8 @@ pub struct NewCard {
     pub name: Option<String>,
     /// The sites of the frames that may receive it. By default those of the vault's credentials, but none in a persona's vault.
     pub sites: Option<Vec<String>>,
+    /// The id of the item that this is an edit of. It may then change anything, and is a 409 if the item has changed.
+    pub replaces: Option<ItemId>,
 }
 
 /// Sent again for all of the same sites, it gets the new value. Another value for other sites is a 409.
@@ -56,6 +60,8 @@ pub struct NewSecret {
     pub value: String,
     /// The sites that may receive it.
     pub sites: Vec<String>,
+    /// The id of the item that this is an edit of. It may then change anything, and is a 409 if the item has changed.
+    pub replaces: Option<ItemId>,
 }
 
 pub fn totp(secret: &str) -> Result<Totp> {
@@ -88,6 +94,17 @@ fn is_other_user(stored: &Fields, new: &NewCredential) -> bool {
     let both_named = known.iter().any(Option::is_some) && given.iter().any(Option::is_some);
     let other_password = stored.get("password").zip(new.password.as_ref()).is_some_and(|(old, new)| old != new);
     !is_same && (pairs.iter().any(|(old, new)| old.and(*new).is_some()) || both_named && other_password)
+}
+
+/// Whether the caller has said that they mean to change `earlier`.
+fn is_edit(replaces: Option<&ItemId>, earlier: Option<&VaultItem>) -> Result<bool> {
+    if replaces.is_some() && replaces != earlier.map(|item| &item.id) {
+        return Err(Error::conflict(
+            ErrorCode::ItemChanged,
+            "this item has been changed or deleted meanwhile; nothing was saved",
+        ));
+    }
+    Ok(replaces.is_some())
 }
 
 /// What a site's credential is stored under, whether or not its default port was written.
@@ -144,7 +161,7 @@ impl Vaults {
         new.totp_secret.as_deref().map(totp).transpose()?;
         let earlier = self.credential(vault, &new.url).await?;
         let mut values = earlier.as_ref().map(|item| self.fields(item)).transpose()?.unwrap_or_default();
-        if is_other_user(&values, &new) {
+        if !is_edit(new.replaces.as_ref(), earlier.as_ref())? && is_other_user(&values, &new) {
             let message = "this vault has another user's login for that site; delete it first, or use another vault";
             return Err(Error::conflict(ErrorCode::OtherLogin, message));
         }
@@ -173,7 +190,9 @@ impl Vaults {
             expiry_parts(&new.expiry).ok_or_else(|| Error::invalid("`expiry` must be MM/YY or MM/YYYY"))?;
         let earlier = self.item(vault, ItemKind::Card, "card").await?;
         let mut values = earlier.as_ref().map(|item| self.fields(item)).transpose()?.unwrap_or_default();
-        if values.get("card_number").is_some_and(|stored| *stored != number) {
+        if !is_edit(new.replaces.as_ref(), earlier.as_ref())?
+            && values.get("card_number").is_some_and(|stored| *stored != number)
+        {
             let message = "this vault already has another card; delete it first, or use another vault";
             return Err(Error::conflict(ErrorCode::OtherCard, message));
         }
@@ -204,7 +223,8 @@ impl Vaults {
         check_range("the number of sites", Some(new.sites.len()), 1..=100)?;
         let (sites, values) = (sites_of(&new.sites)?, Fields::from([(name.to_owned(), new.value)]));
         let earlier = self.item(vault, ItemKind::Secret, name).await?;
-        if let Some(earlier) = &earlier
+        if !is_edit(new.replaces.as_ref(), earlier.as_ref())?
+            && let Some(earlier) = &earlier
             && !earlier.sites.iter().all(|site| sites.contains(site))
             && self.fields(earlier)? != values
         {

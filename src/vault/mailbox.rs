@@ -121,7 +121,11 @@ impl Mailbox {
                     to: address.into(),
                     from: mail.from().and_then(|from| from.first()?.address()).map(Into::into),
                     subject: mail.subject().map(Into::into),
-                    text: mail.body_text(0).map(Into::into),
+                    text: mail
+                        .text_part(0)
+                        .filter(|part| !part.is_text_html())
+                        .and_then(|part| part.text_contents())
+                        .map(Into::into),
                     html: mail
                         .html_part(0)
                         .filter(|part| part.is_text_html())

@@ -16,5 +16,5 @@ pub use keyring::Keyring;
 pub use mail_login::{MailLogin, OAuthClient};
 pub use mailbox::Mailbox;
 pub use message::InboundMessage;
-pub use personas::{Message, NewPersona};
+pub use personas::{Message, NewPersona, PersonaChange};
 pub use vaults::Vaults;

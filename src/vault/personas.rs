@@ -27,6 +27,18 @@ pub struct NewPersona {
     pub phone: Option<String>,
 }
 
+/// Only the fields that are given change. Null removes an address or a number.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PersonaChange {
+    pub first_name: Option<String>,
+    pub last_name: Option<String>,
+    #[serde(default, deserialize_with = "crate::json::present")]
+    pub email: Option<Option<String>>,
+    #[serde(default, deserialize_with = "crate::json::present")]
+    pub phone: Option<Option<String>>,
+}
+
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Message {
     pub id: MessageId,
@@ -34,8 +46,11 @@ pub struct Message {
     pub channel: String,
     pub from: String,
     pub subject: String,
-    /// Plain text, or Markdown if the message was HTML.
+    /// If it was HTML, its text, with each link as `[words](address)`.
     pub text: String,
+    /// The plain part of a mail that was HTML too.
+    #[serde(default)]
+    pub plain_text: Option<String>,
     pub received_at: DateTime<Utc>,
     /// Whether a run has been given it.
     pub read: bool,
@@ -58,6 +73,20 @@ fn address(written: &str) -> Result<String> {
     }
 }
 
+fn name(field: &str, written: &str) -> Result<String> {
+    check_range(&format!("the length of {field}"), Some(written.trim().len()), 1..=200).map(|()| written.trim().into())
+}
+
+fn email(written: Option<String>) -> Result<Option<String>> {
+    let invalid = || Error::invalid("`email` is not an address such as ada@example.com");
+    written.map(|written| address(&written).ok().filter(|own| own.contains('@')).ok_or_else(invalid)).transpose()
+}
+
+fn phone(written: Option<String>) -> Result<Option<String>> {
+    let invalid = || Error::invalid("`phone` is not a number such as +44 20 7946 0000");
+    written.map(|written| address(&written).ok().filter(|own| !own.contains('@')).ok_or_else(invalid)).transpose()
+}
+
 /// The addresses of a mail's `To`, or the one number of a text.
 fn recipients(to: &str) -> Result<Vec<String>> {
     let header = format!("To: {}\n\n", to.replace(['\r', '\n'], " "));
@@ -70,16 +99,14 @@ fn recipients(to: &str) -> Result<Vec<String>> {
 impl Vaults {
     pub async fn add_persona(&self, project: &ProjectId, new: NewPersona) -> Result<Persona> {
         self.cipher()?;
-        check_range("the length of first_name", Some(new.first_name.trim().len()), 1..=200)?;
-        check_range("the length of last_name", Some(new.last_name.trim().len()), 1..=200)?;
         let id = PersonaId::generate();
-        let own = new.email.as_deref().map(address).transpose()?;
+        let own = email(new.email)?;
         let persona = Persona {
             email: own.or_else(|| Some(self.mailbox.as_ref()?.address_of(&id))),
-            phone: new.phone.as_deref().map(address).transpose()?,
+            phone: phone(new.phone)?,
             id,
-            first_name: new.first_name.trim().into(),
-            last_name: new.last_name.trim().into(),
+            first_name: name("first_name", &new.first_name)?,
+            last_name: name("last_name", &new.last_name)?,
             vault_id: VaultId::generate(),
             created_at: Utc::now(),
         };
@@ -94,13 +121,23 @@ impl Vaults {
         kept
     }
 
+    pub async fn change_persona(&self, id: &PersonaId, change: PersonaChange) -> Result<Persona> {
+        let first_name = change.first_name.map(|own| name("first_name", &own)).transpose()?;
+        let last_name = change.last_name.map(|own| name("last_name", &own)).transpose()?;
+        let (email, phone) = (change.email.map(email).transpose()?, change.phone.map(phone).transpose()?);
+        self.store.change_persona(id, [first_name, last_name], [email, phone]).await
+    }
+
     async fn keep(&self, persona: &PersonaId, inbound: InboundMessage, received_at: DateTime<Utc>) -> Result<Message> {
-        let text = match inbound.html.filter(|html| !html.trim().is_empty()) {
+        let plain = inbound.text.map(|text| text.trim().replace('\0', "")).filter(|text| !text.is_empty());
+        let (text, plain_text) = match inbound.html.filter(|html| !html.trim().is_empty()) {
             Some(html) => match read_mail(html).await {
-                Err(error) if error.kind == Kind::Invalid => inbound.text.unwrap_or(format!("({error})")),
-                read => read?,
+                Ok(text) if !text.trim().is_empty() => (text, plain),
+                Ok(_) => (plain.unwrap_or_default(), None),
+                Err(error) if error.kind == Kind::Invalid => (plain.unwrap_or(format!("({error})")), None),
+                Err(error) => return Err(error),
             },
-            None => inbound.text.unwrap_or_default(),
+            None => (plain.unwrap_or_default(), None),
         };
         let message = Message {
             id: MessageId::generate(),
@@ -108,6 +145,7 @@ impl Vaults {
             from: inbound.from.unwrap_or_default().replace('\0', ""),
             subject: inbound.subject.unwrap_or_default().replace('\0', ""),
             text: text.trim().replace('\0', ""),
+            plain_text,
             received_at,
             read: false,
         };

@@ -14,9 +14,10 @@ macro_rules! assets {
 }
 
 const ASSETS: &[(&str, &str)] = assets!(
-    "api.js" "app.js" "base.css" "crawls.js" "dom.js" "forms.js" "functions.js" "icon.svg" "keys.js" "listing.js" "live.js" "personas.js"
-    "profiles.js" "recording.js" "replay.js" "result.js" "run.css" "run.js" "runs.js" "sessions.js" "steering.js" "steps.js" "vaults.js"
-    "writes.js"
+    "api.js" "app.js" "attention.js" "base.css" "crawls.js" "dom.js" "forms.js" "functions.js" "icon.svg" "keys.js"
+    "listing.js" "live.js" "live_input.js" "live_prompts.js" "overview.js" "personas.js" "profiles.js" "recording.js"
+    "replay.js" "result.js" "run.css" "run.js" "run_details.js" "runs.js" "sessions.js" "steering.js" "steps.js"
+    "vaults.js" "versions.js" "writes.js"
 );
 
 /// Only the read-only page may be framed, so that no other site can trick a click on "Approve".

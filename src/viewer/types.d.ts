@@ -13,3 +13,9 @@ interface Visit {
   query: URLSearchParams;
   signal: AbortSignal;
 }
+
+interface JSON {
+  parse(text: string, reviver: (key: string, value: unknown, context?: { source: string }) => unknown): unknown;
+  rawJSON(text: string): object;
+  isRawJSON?(value: unknown): boolean;
+}

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -20,6 +21,10 @@ def run(*command, cwd=None, **env):
 
 def sign_up_agent(prompt):
     """Signs up under the name in the task, or does what another task in these programs asks."""
+    if "Name the day" in prompt:
+        return done(output={"day": "2027-03-26"})
+    if "Find the Name field" in prompt:
+        return {"actions": [{"description": "The name", "action": act("fill", "Name", value="Flo")(prompt)}]}
     if "# Extract" in prompt:
         return {"output": {"ticket": 4417}}
     if "Ask me" in prompt and "(asked" not in prompt:
@@ -77,7 +82,10 @@ def python_sdk(tmp_path_factory):
 def typescript_sdk(tmp_path_factory):
     """A project with the packed package installed in it."""
     folder = tmp_path_factory.mktemp("typescript-sdk")
-    run("npm", "pack", "--pack-destination", folder, cwd=ROOT / "sdk/typescript")
+    # Outside the checkout, whose own packages would hide one that the SDK does not declare.
+    copy = shutil.copytree(ROOT / "sdk/typescript", tmp_path_factory.mktemp("source"), dirs_exist_ok=True)
+    run("npm", "install", "--prefer-offline", "--no-audit", "--no-fund", cwd=copy)
+    run("npm", "pack", "--pack-destination", folder, cwd=copy)
     Path(folder, "package.json").write_text('{"type": "module"}')
     run("npm", "install", "--prefer-offline", "--no-audit", "--no-fund", *folder.glob("*.tgz"), cwd=folder)
     return folder

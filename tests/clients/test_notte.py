@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, act, done, eventually
 from harness.dovecot import Dovecot
 
 PROGRAMS = Path(__file__).with_name("programs")
@@ -65,3 +65,11 @@ def test_workflow_code_does_not_turn_a_double_click_into_a_click(errand, show):
     assert errand.get(f"/notte/sessions/{page.id}/workflow/code")["json_actions"][-1]["type"] == "click"
     page.must("click", "Open", count=2)
     assert errand.call("GET", f"/notte/sessions/{page.id}/workflow/code").status_code == 422
+
+
+def test_a_question_is_shown_and_answered(errand, model, show):
+    model.play(act("ask", question="Which size?"), done())
+    path = f"/notte/agents/{errand.post('/notte/agents/start', session_id=show('Shop').id, task='Buy')['agent_id']}"
+    assert eventually(lambda: errand.get(path)["question"]) == "Which size?"
+    errand.post(f"{path}/answer", answer="Forty-two")
+    assert eventually(lambda: errand.get(path)["success"]) and "Forty-two" in model.prompts[-1]

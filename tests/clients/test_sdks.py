@@ -54,6 +54,18 @@ def test_the_typescript_sdk(drive, site, typescript_sdk):
     assert signed_up(site) == ["Ada", "Bob", "Cy", "Eve", "Di"]
 
 
+def test_every_operation_has_a_method_in_both(drive, errand, python_sdk, typescript_sdk):
+    described = [operation for path in errand.get("/openapi.json")["paths"].values() for operation in path.values()]
+    wanted = {operation["operationId"] for operation in described if "101" not in operation["responses"]}
+    for client in ["Errand", "AsyncErrand"]:
+        listing = f"import errand; print(*dir(errand.{client}().api))"
+        assert wanted <= set(drive(sys.executable, "-c", listing, PYTHONPATH=str(python_sdk)).split())
+    listing = """import { Errand } from "errand-sdk";
+    console.log(...Object.getOwnPropertyNames(Object.getPrototypeOf(new Errand().api)))"""
+    names = drive("node", "--input-type=module", "-e", listing, cwd=typescript_sdk).lower().split()
+    assert len(wanted) > 80 and {name.replace("_", "") for name in wanted} <= set(names)
+
+
 @pytest.mark.parametrize("language", RESILIENCE)
 def test_lost_answers_broken_streams_and_webhooks(drive, errand, site, other_site, request, language):
     def unreliable(asked):

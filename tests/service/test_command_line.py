@@ -1,8 +1,10 @@
 import json
 import os
+import re
 import subprocess
 
-from harness import Errand, act, done, free_port
+from harness import ROOT, Errand, act, done, free_port
+from harness.model import ref_in
 from harness.pages import QUOTE, TICKET, sign_up
 
 
@@ -58,3 +60,31 @@ def test_a_generated_key_is_shown_once_and_retired_by_a_configured_one():
             errand.log.read_text().count(generated) == 1 and errand.refused("GET", "/v1/runs", key=generated)[0] == 401
         )
         assert [line.split()[1] for line in errand.cli("key", "list").stdout.splitlines()] == ["active", "dormant"]
+
+
+def test_a_named_browser_is_driven_one_command_at_a_time(errand, site, tmp_path):
+    def browser(*arguments, **options):
+        return errand.cli("browser", *arguments, **options)
+
+    assert "browser open" in browser("snapshot", check=False).stderr
+    name = ref_in(browser("open", sign_up(site)).stdout, "Name")
+    browser("open", site.page("<input type=file aria-label=Brief><p>\x1b[2J", "/other"), "--session", "second")
+    (brief := tmp_path / "brief é.txt").write_text("brief")
+    assert (
+        "brief é.txt" in (shown := browser("-s", "second", "upload", "label=Brief", brief).stdout)
+        and "\x1b" not in shown
+    )
+    assert "snapshot" not in browser("fill", f"@{name}", "Ada -5", "--quiet").stdout
+    missed = browser("click", "e999", check=False)
+    assert missed.returncode == 1 and "e999" in missed.stdout
+    assert QUOTE in browser("click", "text=Submit").stdout and site.hits("/thanks")[0].form["name"] == "Ada -5"
+    assert json.loads(browser("evaluate", "6 * 7", "--json").stdout)["value"] == 42
+    browser("screenshot", picture := tmp_path / "page.jpg")
+    assert picture.read_bytes()[:2] == b"\xff\xd8"
+    browser("close")
+    assert len(errand.get("/v1/sessions?status=active")["items"]) == 1
+
+    actions = errand.get("/openapi.json")["components"]["schemas"]["Action"]["oneOf"]
+    listed = re.findall(r"^  ([a-z-]+) ", browser("--help").stdout, re.M)
+    assert {action["properties"]["type"]["enum"][0].replace("_", "-") for action in actions} <= set(listed)
+    assert set(re.findall(r"errand browser ([a-z][a-z-]+)", (ROOT / "docs/skill/SKILL.md").read_text())) <= set(listed)

@@ -1,10 +1,12 @@
 import { Webhook } from "standardwebhooks";
+import { Api } from "./api.js";
 import { Crawls } from "./crawls.js";
 import type { Schemas } from "./errors.js";
 import { Agent, type Result, Run, type WithFormat } from "./runs.js";
 import { scrape, type Scraped, type ScrapeOptions, Session } from "./sessions.js";
 import { type ClientOptions, Transport } from "./transport.js";
 
+export type { Api } from "./api.js";
 export type { Crawl, CrawledPage, CrawlOptions } from "./crawls.js";
 export * from "./errors.js";
 export type { RequestFilters, Requests } from "./requests.js";
@@ -73,6 +75,8 @@ class Functions {
 }
 
 export class Errand {
+  /** Every operation, under its name in the OpenAPI document. */
+  readonly api: Api;
   readonly agent: Agent;
   readonly vaults: Vaults;
   readonly functions: Functions;
@@ -81,6 +85,7 @@ export class Errand {
 
   constructor(options: ClientOptions = {}) {
     const transport = (this.#transport = new Transport(options));
+    this.api = new Api(transport);
     this.crawls = new Crawls(transport);
     [this.agent, this.vaults, this.functions] = [new Agent(transport), new Vaults(transport), new Functions(transport)];
   }
@@ -89,21 +94,24 @@ export class Errand {
     return new Session(this.#transport, await this.#transport.call("POST", "/sessions", options));
   }
 
-  async getRun(id: string): Promise<Run<unknown>> {
-    return new Run(this.#transport, await this.#transport.call("GET", `/runs/${id}`));
+  /** A session that was opened elsewhere. */
+  async getSession(id: string): Promise<Session> {
+    return new Session(this.#transport, await this.api.getSession(id));
   }
 
-  runs(
-    filters: { status?: Schemas["RunStatus"]; session_id?: string; function_id?: string } = {},
-  ): AsyncGenerator<Schemas["Run"]> {
-    return this.#transport.items("/runs", filters);
+  async getRun(id: string): Promise<Run<unknown>> {
+    return new Run(this.#transport, await this.api.getRun(id));
+  }
+
+  runs(filters?: Parameters<Api["listRuns"]>[0]): AsyncGenerator<Schemas["Run"]> {
+    return this.api.listRuns(filters);
   }
 
   scrape<T = unknown>(url: string, options: ScrapeOptions<T> & Schemas["SessionOptions"] = {}): Promise<Scraped<T>> {
     return scrape(this.#transport, "/scrape", { ...options, url });
   }
 
-  /** Any other JSON call under `/v1`, with the same retries and errors. */
+  /** Any JSON call under `/v1`, with the same retries and errors. */
   request<T = unknown>(method: string, path: string, body?: unknown): Promise<T> {
     return this.#transport.call(method, path, body);
   }

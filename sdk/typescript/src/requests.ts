@@ -16,11 +16,7 @@ export class Requests {
 
   /** In order. */
   list(filters: RequestFilters = {}): AsyncGenerator<Schemas["LoggedRequest"]> {
-    const given = Object.entries(filters).filter(([, value]) => value !== undefined);
-    return this.transport.items(
-      `${this.ownerPath}/requests`,
-      Object.fromEntries(given.map(([name, value]) => [name, String(value)])),
-    );
+    return this.transport.items(`${this.ownerPath}/requests`, filters);
   }
 
   /** The JSON that a request loaded. */

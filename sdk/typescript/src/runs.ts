@@ -1,4 +1,4 @@
-import { toJSONSchema, type ZodType } from "zod";
+import { type core, toJSONSchema, type ZodType } from "zod";
 import { ApiError, RunFailed, type Schemas } from "./errors.js";
 import { Requests } from "./requests.js";
 import type { RunEvent, Transport } from "./transport.js";
@@ -21,8 +21,18 @@ export type RunOptions<T> = WithFormat<Omit<Schemas["RunRequest"], "task" | "too
 const isZod = <T>(format: unknown): format is ZodType<T> =>
   typeof format === "object" && format !== null && "_zod" in format;
 
+/** The types that JSON lacks. One that is coerced is read from a string; no output could fit the others. */
+function describeCoerced({ zodSchema, jsonSchema }: { zodSchema: core.$ZodTypes; jsonSchema: object }): void {
+  const { def } = zodSchema._zod;
+  const asText = { date: { anyOf: [{ format: "date" }, { format: "date-time" }] }, bigint: { pattern: "^-?[0-9]+$" } };
+  if ((def.type === "date" || def.type === "bigint") && def.coerce)
+    Object.assign(jsonSchema, { type: "string" }, asText[def.type]);
+  else if (def.type in asText) throw new TypeError(`JSON has no ${def.type}; use z.coerce.${def.type}()`);
+  else if (["map", "set", "symbol", "nan"].includes(def.type)) throw new TypeError(`JSON has no ${def.type}`);
+}
+
 export function schemaOf(format: unknown): unknown {
-  if (isZod(format)) return toJSONSchema(format, { io: "input" });
+  if (isZod(format)) return toJSONSchema(format, { io: "input", unrepresentable: "any", override: describeCoerced });
   if (typeof format === "object" && format !== null && "safeParse" in format)
     throw new TypeError('this is a Zod 3 schema; import z from "zod/v4", or use Zod 4');
   return format;

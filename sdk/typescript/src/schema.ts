@@ -426,6 +426,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/overview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a project's runs by day, and how busy the service is */
+        get: operations["get_overview"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/personas": {
         parameters: {
             query?: never;
@@ -459,7 +476,8 @@ export interface paths {
         delete: operations["delete_persona"];
         options?: never;
         head?: never;
-        patch?: never;
+        /** Change a persona */
+        patch: operations["change_persona"];
         trace?: never;
     };
     "/v1/personas/{id}/messages": {
@@ -560,7 +578,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List runs, newest first */
+        /** List or search runs, newest first */
         get: operations["list_runs"];
         put?: never;
         /** Start a run */
@@ -657,6 +675,26 @@ export interface paths {
         };
         /** Get a run's requests as a HAR file */
         get: operations["run_har"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/runs/{id}/output": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download a run's output
+         * @description As CSV, it is the output's longest list, or else the output as one row.
+         */
+        get: operations["download_output"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1066,7 +1104,8 @@ export interface paths {
         /**
          * The live view's WebSocket
          * @description It sends JPEG frames as binary messages, and the tabs and any dialog as JSON. It takes JSON input: `down`, `up`,
-         *     `move`, `wheel`, `key`, `text` and `action`, unless the link is read-only or a run is driving.
+         *     `move`, `wheel`, `key`, `text`, `action`, `pick`, `files` and `sign_in`, unless the link is read-only or a run is
+         *     driving. A `down` with `pickers: true` on a select or a date field is answered with a `picker`, and a copy with `copied`.
          */
         get: operations["live_socket"];
         put?: never;
@@ -1508,6 +1547,8 @@ export interface components {
             name: string;
             /** @description Its last four characters. */
             hint: string;
+            /** @description Whether the service was started with it, or generated it at its first start. */
+            from_settings: boolean;
             /** Format: date-time */
             created_at: string;
             /** Format: date-time */
@@ -1772,6 +1813,8 @@ export interface components {
             /** @description `alert`, `confirm`, `prompt` or `beforeunload`. */
             type: string;
             message: string;
+            /** @description What a prompt's field holds at first. */
+            default_text?: string;
         };
         /** @enum {string} */
         Direction: "up" | "down" | "left" | "right";
@@ -1935,6 +1978,8 @@ export interface components {
             /** @description The JSON Schema that a call's `inputs` must fit. */
             input_schema: unknown;
             schedule?: components["schemas"]["Schedule"] | null;
+            /** @description Such as "At 09:00, on Monday (Europe/Berlin)". */
+            schedule_in_words?: string | null;
             /** Format: date-time */
             next_run_at?: string | null;
             /** @description Why the last scheduled run could not be started. */
@@ -1979,6 +2024,11 @@ export interface components {
              * @description An old version, to be copied as the newest.
              */
             restore?: number | null;
+            /**
+             * Format: int32
+             * @description The `latest_version` that this change was made from. If there is a later one, it is a 409.
+             */
+            base_version?: number | null;
             /**
              * Format: int32
              * @description The version for runs to use, or null for the newest.
@@ -2091,6 +2141,8 @@ export interface components {
                 name: string;
                 /** @description Its last four characters. */
                 hint: string;
+                /** @description Whether the service was started with it, or generated it at its first start. */
+                from_settings: boolean;
                 /** Format: date-time */
                 created_at: string;
                 /** Format: date-time */
@@ -2234,6 +2286,8 @@ export interface components {
                 /** @description The JSON Schema that a call's `inputs` must fit. */
                 input_schema: unknown;
                 schedule?: components["schemas"]["Schedule"] | null;
+                /** @description Such as "At 09:00, on Monday (Europe/Berlin)". */
+                schedule_in_words?: string | null;
                 /** Format: date-time */
                 next_run_at?: string | null;
                 /** @description Why the last scheduled run could not be started. */
@@ -2296,8 +2350,10 @@ export interface components {
                 channel: string;
                 from: string;
                 subject: string;
-                /** @description Plain text, or Markdown if the message was HTML. */
+                /** @description If it was HTML, its text, with each link as `[words](address)`. */
                 text: string;
+                /** @description The plain part of a mail that was HTML too. */
+                plain_text?: string | null;
                 /** Format: date-time */
                 received_at: string;
                 /** @description Whether a run has been given it. */
@@ -2507,6 +2563,23 @@ export interface components {
             /** @description Null on the last page. */
             next_cursor?: string | null;
         };
+        Load: {
+            /**
+             * Format: int64
+             * @description These two are the whole service's.
+             */
+            nodes: number;
+            /** Format: int64 */
+            free_slots: number;
+            /** Format: int64 */
+            sessions: number;
+            /** Format: int64 */
+            queued: number;
+            /** Format: int64 */
+            running: number;
+            /** Format: int64 */
+            waiting: number;
+        };
         /** @description One entry of a session's request log. Secrets and credentials are redacted. */
         LoggedRequest: {
             /**
@@ -2566,8 +2639,10 @@ export interface components {
             channel: string;
             from: string;
             subject: string;
-            /** @description Plain text, or Markdown if the message was HTML. */
+            /** @description If it was HTML, its text, with each link as `[words](address)`. */
             text: string;
+            /** @description The plain part of a mail that was HTML too. */
+            plain_text?: string | null;
             /** Format: date-time */
             received_at: string;
             /** @description Whether a run has been given it. */
@@ -2593,6 +2668,7 @@ export interface components {
             name?: string | null;
             /** @description The sites of the frames that may receive it. By default those of the vault's credentials, but none in a persona's vault. */
             sites?: string[] | null;
+            replaces?: components["schemas"]["ItemId"] | null;
         };
         NewCrawl: {
             /** @description In place of `url`: pages to read, whose links are followed only if `max_depth` says so. */
@@ -2716,6 +2792,7 @@ export interface components {
             password?: string | null;
             /** @description The base32 key, or an `otpauth://` URL. */
             totp_secret?: string | null;
+            replaces?: components["schemas"]["ItemId"] | null;
         };
         NewFunction: {
             run_id?: components["schemas"]["RunId"] | null;
@@ -2831,6 +2908,7 @@ export interface components {
             value: string;
             /** @description The sites that may receive it. */
             sites: string[];
+            replaces?: components["schemas"]["ItemId"] | null;
         };
         NewVault: {
             name: string;
@@ -2889,6 +2967,11 @@ export interface components {
              */
             value?: unknown;
         };
+        Overview: {
+            /** @description Oldest first, up to today. */
+            days: components["schemas"]["RunCounts"][];
+            now: components["schemas"]["Load"];
+        };
         /**
          * @description The camera and the microphone give a test pattern.
          * @enum {string}
@@ -2904,6 +2987,13 @@ export interface components {
             vault_id: components["schemas"]["VaultId"];
             /** Format: date-time */
             created_at: string;
+        };
+        /** @description Only the fields that are given change. Null removes an address or a number. */
+        PersonaChange: {
+            first_name?: string | null;
+            last_name?: string | null;
+            email?: string | null;
+            phone?: string | null;
         };
         PersonaId: string;
         /** @description An element, or a point of the viewport. */
@@ -2941,6 +3031,10 @@ export interface components {
             persist?: boolean | null;
         };
         ProfileId: string;
+        ProfileWithSites: components["schemas"]["Profile"] & {
+            /** @description The hosts that it has cookies or storage for. */
+            sites: string[];
+        };
         Program: {
             /** @description What the agent is told if it has to take over. */
             task: string;
@@ -3096,6 +3190,29 @@ export interface components {
             started_at?: string | null;
             /** Format: date-time */
             finished_at?: string | null;
+        };
+        /** @description The runs that were made in one span of time and have ended. */
+        RunCounts: {
+            /** Format: date-time */
+            start: string;
+            /** Format: int64 */
+            succeeded: number;
+            /**
+             * Format: int64
+             * @description Of those that succeeded.
+             */
+            verified: number;
+            /** Format: int64 */
+            failed: number;
+            /** Format: int64 */
+            cancelled: number;
+            /** Format: int64 */
+            tokens: number;
+            /**
+             * Format: double
+             * @description Of the runs whose cost is known. Null if there is none.
+             */
+            cost?: number | null;
         };
         RunId: string;
         RunRequest: {
@@ -4680,6 +4797,40 @@ export interface operations {
             };
         };
     };
+    get_overview: {
+        parameters: {
+            query?: {
+                /** @description Default 14. */
+                days?: number;
+                /** @description Where days begin, such as `Europe/Berlin`. Default UTC. */
+                timezone?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Overview"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_personas: {
         parameters: {
             query?: {
@@ -4801,6 +4952,41 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    change_persona: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["PersonaId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PersonaChange"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Persona"];
+                };
             };
             /** @description A problem */
             default: {
@@ -4936,7 +5122,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Profile"];
+                    "application/json": components["schemas"]["ProfileWithSites"];
                 };
             };
             /** @description A problem */
@@ -5080,9 +5266,17 @@ export interface operations {
     list_runs: {
         parameters: {
             query?: {
+                /** @description Words that must all be in its task, address or inputs, in any case. */
+                q?: string;
                 status?: components["schemas"]["RunStatus"];
+                verified?: boolean;
                 session_id?: components["schemas"]["SessionId"];
                 function_id?: components["schemas"]["FunctionId"];
+                /** @description An RFC 3339 time, or a date, which means its start in UTC. */
+                created_after?: string;
+                created_before?: string;
+                /** @description `key=value`, or a JSON object that its metadata must contain. */
+                metadata?: string;
                 /** @description The `next_cursor` of the page before. */
                 cursor?: string;
                 /** @description Default 50. */
@@ -5337,6 +5531,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": Record<string, never>;
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    download_output: {
+        parameters: {
+            query?: {
+                /** @description Default `json`. */
+                format?: "json" | "csv";
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["RunId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                    "text/csv": string;
                 };
             };
             /** @description A problem */

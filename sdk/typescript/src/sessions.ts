@@ -1,7 +1,7 @@
 import { ActionFailed, type Schemas } from "./errors.js";
 import { Requests } from "./requests.js";
 import { Agent, type Result, type RunOptions, schemaOf, typed, type WithFormat } from "./runs.js";
-import type { Transport } from "./transport.js";
+import { formOf, type Transport } from "./transport.js";
 
 export type ScrapeOptions<T> = WithFormat<Schemas["ScrapeRequest"], T>;
 export type Scraped<T> = Omit<Schemas["Scraped"], "output"> & { output: T };
@@ -75,9 +75,7 @@ export class Session implements AsyncDisposable {
 
   /** Stores a file for the `upload` action. */
   upload(name: string, content: BlobPart): Promise<Schemas["File"]> {
-    const form = new FormData();
-    form.set("file", new Blob([content]), name);
-    return this.transport.call("POST", `${this.#path}/files`, form);
+    return this.transport.call("POST", `${this.#path}/files`, formOf(new File([content], name)));
   }
 
   files(): AsyncGenerator<Schemas["File"]> {

@@ -20,6 +20,17 @@ export type RunEvent = { id: number } & (
   | { name: "model.fallback"; data: { model: string; reason: string; fallback_model: string } }
 );
 
+export function withQuery(path: string, query: object): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null);
+  return `${path}?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}`;
+}
+
+export function formOf(file: File): FormData {
+  const form = new FormData();
+  form.set("file", file);
+  return form;
+}
+
 export class Transport {
   readonly #base: string;
   readonly #key: string;
@@ -49,7 +60,11 @@ export class Transport {
       authorization: `Bearer ${this.#key}`,
       ...(method === "POST" && { "idempotency-key": crypto.randomUUID() }),
     };
-    const request = { method, headers, body: body instanceof FormData ? body : JSON.stringify(body) };
+    const request = {
+      method,
+      headers,
+      body: body instanceof FormData || typeof body === "string" ? body : JSON.stringify(body),
+    };
     for (let failures = 1; ; failures++) {
       let retryAfter = 0;
       try {
@@ -76,11 +91,11 @@ export class Transport {
     return this.send("GET", path, undefined, async (response) => new Uint8Array(await response.arrayBuffer()));
   }
 
-  async *items<T>(path: string, filters: Record<string, string> = {}): AsyncGenerator<T> {
+  async *items<T>(path: string, filters: object = {}): AsyncGenerator<T> {
     for (let cursor: string | null = ""; cursor !== null;) {
       const page: { items: T[]; next_cursor: string | null } = await this.call(
         "GET",
-        `${path}?${new URLSearchParams({ ...filters, cursor })}`,
+        withQuery(path, { ...filters, cursor }),
       );
       yield* page.items;
       cursor = page.next_cursor;

@@ -117,8 +117,7 @@ impl Driver<'_> {
                 let tab = self
                     .session
                     .page
-                    .live
-                    .state()?
+                    .live_state()?
                     .tabs
                     .into_iter()
                     .nth(notte["tab_index"].as_u64().unwrap_or(u64::MAX) as usize);

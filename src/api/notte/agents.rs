@@ -13,11 +13,12 @@ use crate::api::auth::{Caller, Guest};
 use crate::api::extract::{Body, Path, Query};
 use crate::api::links::Rights;
 use crate::api::services::App;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ids::RunId;
 use crate::jobs::{Origin, Run};
 use crate::json::convert;
-use crate::store::runs::{RunFilter, RunRow, RunStatus};
+use crate::store::runs::{RunRow, RunStatus};
+use crate::store::search::RunFilter;
 
 fn shape(row: &RunRow) -> Result<Value> {
     let (run, over) = (Run::try_from(row)?, row.status.is_final());
@@ -30,6 +31,7 @@ fn shape(row: &RunRow) -> Result<Value> {
         "url": row.request["url"], "status": if over { "closed" } else { "active" }, "created_at": run.created_at,
         "closed_at": run.finished_at, "success": over.then_some(run.status == RunStatus::Succeeded),
         "answer": over.then(|| answer.unwrap_or_default()), "verified": ending.verified,
+        "question": row.waiting_for.as_ref().map(|waiting| &waiting["question"]),
     }))
 }
 
@@ -65,6 +67,14 @@ pub async fn stop(State(app): State<App>, caller: Caller, Path(id): Path<RunId>)
     with_steps(&app, &app.runs.cancel(&caller.project, &id).await?).await.map(Json)
 }
 
+/// Notte has no such call. Its body is `{answer}`.
+pub async fn answer(State(app): State<App>, caller: Caller, Path(id): Path<RunId>, Body(given): Body<Value>) -> Answer {
+    let message = given["answer"].as_str().ok_or_else(|| Error::invalid("missing field `answer`"))?;
+    with_steps(&app, &app.runs.resume(&caller.project, &id, convert(json!({"message": message}))?).await?)
+        .await
+        .map(Json)
+}
+
 pub async fn list(State(app): State<App>, caller: Caller, Query(pages): Query<Pages>) -> Answer {
     let active = [RunStatus::Running, RunStatus::Waiting, RunStatus::Queued].map(Some);
     let mut rows = Vec::new();
@@ -97,6 +107,11 @@ async fn send_log(app: &App, guest: &Guest, id: RunId, socket: WebSocket) -> any
     while let Some(event) = events.next().await {
         let frames = match &*event.name {
             "step.completed" => notte_steps(&serde_json::from_str(&event.data)?),
+            "run.waiting" => {
+                let run: Value = serde_json::from_str(&event.data)?;
+                let help = |question| notte_step(json!({"type": "help", "reason": question}), None, true);
+                run["waiting_for"]["question"].as_str().map(help).into_iter().collect()
+            }
             "run.finished" => {
                 let agent = with_steps(app, &guest.run(&id, Rights::View).await?).await?;
                 let completion = agent["steps"].as_array().and_then(|steps| steps.last()).cloned();

@@ -3,8 +3,9 @@
 mod actions;
 mod agents;
 mod files;
-mod identities;
 mod pages;
+mod personas;
+mod profiles;
 mod selectors;
 mod sessions;
 mod steps;
@@ -28,8 +29,8 @@ pub fn routes() -> Router<App> {
         ("/sessions", get(sessions::list)),
         ("/agents", get(agents::list)),
         ("/vaults", get(vaults::list)),
-        ("/profiles", get(identities::list_profiles)),
-        ("/personas", get(identities::list_personas)),
+        ("/profiles", get(profiles::list)),
+        ("/personas", get(personas::list_personas)),
     ];
     let with_and_without_slash = |router: Router<App>, (path, list): (&str, MethodRouter<App>)| {
         router.route(&format!("{path}/"), list.clone()).route(path, list)
@@ -49,6 +50,9 @@ pub fn routes() -> Router<App> {
         .route("/sessions/{id}/page/observe", post(pages::observe))
         .route("/sessions/{id}/page/execute", post(actions::execute))
         .route("/sessions/{id}/page/scrape", post(pages::scrape))
+        .route("/sessions/{id}/page/screenshot", post(pages::screenshot))
+        .route("/sessions/{id}/network/logs", get(sessions::network_logs))
+        .route("/sessions/{id}/profile/save", post(profiles::save))
         .route("/scrape", post(pages::scrape_url))
         .route(
             "/sessions/{id}/files",
@@ -57,6 +61,7 @@ pub fn routes() -> Router<App> {
         .route("/sessions/{id}/files/{file}", get(v1::download_file).delete(v1::delete_file))
         .route("/agents/start", post(agents::start))
         .route("/agents/{id}", get(agents::status))
+        .route("/agents/{id}/answer", post(agents::answer))
         .route("/agents/{id}/stop", delete(agents::stop))
         .route("/agents/{id}/debug/logs", get(agents::logs))
         .route("/agents/{id}/workflow/code", get(steps::agent_code))
@@ -67,12 +72,14 @@ pub fn routes() -> Router<App> {
             get(vaults::credential).post(vaults::put_credential).delete(vaults::delete_credential),
         )
         .route("/vaults/{id}/card", get(vaults::card).post(vaults::put_card).delete(vaults::delete_card))
-        .route("/profiles/create", post(identities::create_profile))
-        .route("/profiles/{id}", get(identities::profile).delete(identities::delete_profile))
-        .route("/personas/create", post(identities::create_persona))
-        .route("/personas/{id}", get(identities::persona).delete(identities::delete_persona))
-        .route("/personas/{id}/emails", get(identities::emails))
-        .route("/personas/{id}/sms", get(identities::texts))
+        .route("/profiles/create", post(profiles::create))
+        .route("/profiles/{id}", get(profiles::get).delete(profiles::delete))
+        .route("/profiles/{id}/cookies", get(profiles::cookies).post(profiles::set_cookies))
+        .route("/profiles/{id}/duplicate", post(profiles::duplicate))
+        .route("/personas/create", post(personas::create_persona))
+        .route("/personas/{id}", get(personas::persona).delete(personas::delete_persona))
+        .route("/personas/{id}/emails", get(personas::emails))
+        .route("/personas/{id}/sms", get(personas::texts))
         .fallback(unsupported)
         .layer(axum::middleware::map_response(reshape_error))
 }

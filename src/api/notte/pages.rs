@@ -5,11 +5,14 @@ use std::sync::{Arc, LazyLock};
 
 use axum::Json;
 use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
 use chrono::Utc;
 use regex::Regex;
 use serde_json::{Value, json};
 
 use super::wire::{Answer, known_model};
+use crate::agent::suggest;
 use crate::api::auth::{Caller, Held};
 use crate::api::extract::Body;
 use crate::api::services::App;
@@ -17,7 +20,7 @@ use crate::error::{ErrorCode, Result};
 use crate::jobs::{Origin, ScrapeRequest, Scraped};
 use crate::json::convert;
 use crate::sessions::LiveSession;
-use crate::types::{Element, ElementState, Observation};
+use crate::types::{Element, ElementState, Observation, Suggestion};
 
 /// An element's id letter, and the action that Notte lists it as.
 fn kind_of(element: &Element) -> Option<(char, Value)> {
@@ -55,8 +58,28 @@ pub async fn number_elements(session: &LiveSession, screenshot: bool) -> Result<
     Ok((observation, actions))
 }
 
-pub async fn observe(Held(session): Held, Body(options): Body<Value>) -> Answer {
-    let (started_at, (observation, mut actions)) = (Utc::now(), number_elements(&session, true).await?);
+pub async fn screenshot(Held(session): Held) -> Result<impl IntoResponse> {
+    Ok(([(CONTENT_TYPE, "image/jpeg")], session.page.screenshot(false).await?))
+}
+
+pub async fn observe(State(app): State<App>, Held(session): Held, Body(options): Body<Value>) -> Answer {
+    let (started_at, (mut observation, mut actions)) = (Utc::now(), number_elements(&session, true).await?);
+    if let Some(instruction) = options["instructions"].as_str() {
+        suggest(&session, &app.runs.models.choose(None)?, instruction, &mut observation).await?;
+        let aliases = session.aliases.lock().unwrap();
+        let listed = |suggestion: &Suggestion| {
+            let wanted = suggestion.action.place().r#ref?;
+            let is_wanted = |action: &&Value| action["id"].as_str().and_then(|id| aliases.get(id)) == Some(&wanted);
+            let mut action = actions.iter().find(is_wanted)?.clone();
+            if let Some(value) =
+                json!(suggestion.action).get("value").filter(|value| value.is_string() && action["value"] == "")
+            {
+                action["value"] = value.clone();
+            }
+            Some(action)
+        };
+        actions = observation.actions.iter().flatten().filter_map(listed).collect();
+    }
     actions.truncate(options["max_nb_actions"].as_u64().unwrap_or(100) as usize);
     let tabs = observation
         .tabs

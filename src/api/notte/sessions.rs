@@ -4,16 +4,17 @@ use axum::Json;
 use axum::extract::State;
 use serde_json::{Value, json};
 
+use super::steps::executed_step;
 use super::wire::{Answer, Pages, cloud_only, success};
 use crate::api::auth::{Caller, Held};
 use crate::api::extract::{Body, Path, Query, Text};
 use crate::api::links::Rights;
 use crate::api::services::App;
-use crate::api::v1::Session;
+use crate::api::v1::{Session, har_of};
 use crate::error::{Error, Result};
 use crate::ids::SessionId;
 use crate::json::convert;
-use crate::sessions::{SessionOptions, read_saved_login};
+use crate::sessions::{Bodies, SessionOptions, read_saved_login};
 use crate::store::sessions::SessionRow;
 
 fn is_set(value: &Value) -> bool {
@@ -83,7 +84,27 @@ pub async fn start(State(app): State<App>, caller: Caller, Body(start): Body<Val
 }
 
 pub async fn status(State(app): State<App>, caller: Caller, Path(id): Path<SessionId>) -> Answer {
-    shape(&caller, app.store.session(&caller.project, &id).await?).map(Json)
+    let mut shaped = shape(&caller, app.store.session(&caller.project, &id).await?)?;
+    if let Ok(session) = app.sessions.live(&caller.project, &id).await {
+        let mut steps = session.actions_since(0).into_iter().filter_map(executed_step).collect();
+        session.page.redactor.json(&mut steps);
+        shaped["steps"] = steps;
+    }
+    Ok(Json(shaped))
+}
+
+/// The whole log is one batch, a HAR file.
+pub async fn network_logs(State(app): State<App>, caller: Caller, Path(id): Path<SessionId>) -> Answer {
+    app.store.session(&caller.project, &id).await?;
+    let log = app.sessions.request_log(&id, Bodies::All).await?;
+    let size = tokio::task::block_in_place(|| har_of(&log).to_string().len());
+    let url = format!(
+        "{}/v1/sessions/{id}/har?token={}",
+        caller.base_url,
+        caller.token(id.as_str(), Rights::Cdp).unwrap_or_default()
+    );
+    let batch = json!({"key": format!("{id}.har"), "size": size, "download_url": url});
+    Ok(Json(json!({"session_id": id, "format": "har", "batches": [batch], "total_batch_count": 1})))
 }
 
 /// The SDK raises on any status but `closed`, so the real cause is only in `close_reason`.

@@ -12,7 +12,7 @@ use crate::api::links::Rights;
 use crate::api::services::App;
 use crate::error::{Error, ErrorCode, Result};
 use crate::ids::RunId;
-use crate::types::{Action, ActionRecord, Button, Choice, Command, Direction, Step, Text};
+use crate::types::{Action, ActionRecord, Button, Choice, Command, Direction, Outcome, Step, Text};
 
 /// `None` for an action that Notte has no name for.
 fn notte_action(record: &ActionRecord) -> Option<Value> {
@@ -80,6 +80,13 @@ pub fn notte_step(action: Value, step: Option<&Step>, worked: bool) -> Value {
     shaped["value"] = shaped.clone();
     shaped["type"] = "agent_completion".into();
     shaped
+}
+
+/// One of a session's own steps.
+pub fn executed_step((action, outcome): (Action, Outcome)) -> Option<Value> {
+    let (success, message) = (outcome.ok, outcome.error.as_ref().map_or("done".into(), |error| error.message.clone()));
+    let action = notte_action(&ActionRecord::settled((&action).into(), outcome))?;
+    Some(json!({"type": "execution_result", "value": {"action": action, "success": success, "message": message}}))
 }
 
 pub fn notte_steps(step: &Step) -> Vec<Value> {

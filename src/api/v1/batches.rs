@@ -6,11 +6,11 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::responses::{Created, created};
+use super::responses::{Created, Table, created};
 use super::runs::shown_to;
 use crate::api::auth::Caller;
 use crate::api::extract::{Body, LARGEST_UPLOAD, List, Path, Query};
@@ -85,22 +85,6 @@ struct BatchRow {
     run_id: RunId,
 }
 
-#[derive(Default, PartialEq, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-enum TableFormat {
-    #[default]
-    Json,
-    Csv,
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct Table {
-    /// Default `json`.
-    #[param(inline)]
-    format: Option<TableFormat>,
-}
-
 /// Get a batch's inputs, results and errors as one table
 #[utoipa::path(get, path = "/functions/{id}/batches/{batch_id}", tag = "functions",
     params(("id" = FunctionId, Path), ("batch_id" = BatchId, Path), Table),
@@ -121,7 +105,7 @@ async fn get_batch(
     if rows.is_empty() {
         return Err(Error::not_found(format!("batch {batch}")));
     }
-    if table.format != Some(TableFormat::Csv) {
+    if !table.is_csv() {
         return Ok(Json(List::whole(rows)).into_response());
     }
     let headers = [

@@ -12,8 +12,9 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::responses::{Binary, Created, created, streamed};
-use crate::api::auth::Caller;
+use crate::api::auth::{Caller, Guest};
 use crate::api::extract::{LARGEST_UPLOAD, List, Paging, Path, Query};
+use crate::api::links::Rights;
 use crate::api::services::App;
 use crate::api::spool::{to_disk, unreadable_body};
 use crate::error::{Error, Result};
@@ -58,11 +59,12 @@ pub async fn file_in(form: Result<Multipart, MultipartRejection>) -> Result<(Str
     request_body(content = Upload, content_type = "multipart/form-data"), responses((status = 201, body = File)))]
 async fn upload_file(
     State(app): State<App>,
-    caller: Caller,
+    guest: Guest,
     Path(id): Path<SessionId>,
     form: Result<Multipart, MultipartRejection>,
 ) -> Result<Created<File>> {
-    app.sessions.live(&caller.project, &id).await?;
+    guest.reach_session(&id, Rights::Control).await?;
+    app.sessions.live(&guest.project, &id).await?;
     store_upload(&app, &id, form).await.map(created)
 }
 

@@ -15,6 +15,7 @@ mod replays;
 mod requests;
 mod responses;
 mod runs;
+mod search;
 mod sessions;
 mod sockets;
 mod vaults;
@@ -22,6 +23,7 @@ mod vaults;
 use utoipa_axum::router::OpenApiRouter;
 
 pub use files::{delete_file, download_file, store_upload};
+pub use har::har_of;
 pub use sessions::Session;
 
 use super::services::App;
@@ -33,6 +35,7 @@ pub fn routes() -> OpenApiRouter<App> {
         files::routes,
         sockets::routes,
         runs::routes,
+        search::routes,
         requests::routes,
         replays::routes,
         functions::routes,

@@ -15,12 +15,12 @@ use crate::api::services::App;
 use crate::error::{Error, Result};
 use crate::ids::{MessageId, PersonaId};
 use crate::store::personas::Persona;
-use crate::vault::{InboundMessage, Message, NewPersona};
+use crate::vault::{InboundMessage, Message, NewPersona, PersonaChange};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(create_persona, list_personas))
-        .routes(routes!(get_persona, delete_persona))
+        .routes(routes!(get_persona, change_persona, delete_persona))
         .routes(routes!(list_messages))
         .routes(routes!(receive_message))
 }
@@ -61,6 +61,17 @@ async fn list_personas(
 #[utoipa::path(get, path = "/personas/{id}", tag = "personas", params(("id" = PersonaId, Path)), responses((status = 200, body = Persona)))]
 async fn get_persona(persona: Persona) -> Json<Persona> {
     Json(persona)
+}
+
+/// Change a persona
+#[utoipa::path(patch, path = "/personas/{id}", tag = "personas", params(("id" = PersonaId, Path)), request_body = PersonaChange,
+    responses((status = 200, body = Persona)))]
+async fn change_persona(
+    State(app): State<App>,
+    persona: Persona,
+    Body(change): Body<PersonaChange>,
+) -> Result<Json<Persona>> {
+    app.vaults.change_persona(&persona.id, change).await.map(Json)
 }
 
 /// Delete a persona with its vault and its messages

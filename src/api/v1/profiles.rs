@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
@@ -16,7 +16,7 @@ use crate::api::services::App;
 use crate::error::{Error, Result};
 use crate::ids::{ProfileId, SessionId};
 use crate::page::StorageState;
-use crate::sessions::read_saved_login;
+use crate::sessions::import_saved_login;
 use crate::store::profiles::Profile;
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -45,7 +45,7 @@ async fn create_profile(
 ) -> Result<Created<Profile>> {
     let state = new
         .storage_state
-        .map(|state| read_saved_login(&state.as_str().map_or_else(|| state.to_string(), Into::into)))
+        .map(|state| import_saved_login(&state.as_str().map_or_else(|| state.to_string(), Into::into)))
         .transpose()?;
     app.sessions.put_login(&caller.project, None, &new.name, &state.unwrap_or_default()).await.map(created)
 }
@@ -62,10 +62,23 @@ async fn list_profiles(
     }))
 }
 
+#[derive(Serialize, ToSchema)]
+struct ProfileWithSites {
+    #[serde(flatten)]
+    profile: Profile,
+    /// The hosts that it has cookies or storage for.
+    sites: Vec<String>,
+}
+
 /// Get a profile
-#[utoipa::path(get, path = "/profiles/{id}", tag = "profiles", params(("id" = ProfileId, Path)), responses((status = 200, body = Profile)))]
-async fn get_profile(State(app): State<App>, caller: Caller, Path(id): Path<ProfileId>) -> Result<Json<Profile>> {
-    app.store.profile(&caller.project, &id).await.map(Json)
+#[utoipa::path(get, path = "/profiles/{id}", tag = "profiles", params(("id" = ProfileId, Path)), responses((status = 200, body = ProfileWithSites)))]
+async fn get_profile(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<ProfileId>,
+) -> Result<Json<ProfileWithSites>> {
+    let sites = app.sessions.saved_login(&caller.project, &id).await?.sites().into_iter().collect();
+    Ok(Json(ProfileWithSites { profile: app.store.profile(&caller.project, &id).await?, sites }))
 }
 
 /// Delete a profile
@@ -101,7 +114,7 @@ async fn import_profile(
     Path(id): Path<ProfileId>,
     Text(body): Text,
 ) -> Result<Json<Profile>> {
-    app.sessions.put_login(&caller.project, Some(&id), "", &read_saved_login(&body)?).await.map(Json)
+    app.sessions.put_login(&caller.project, Some(&id), "", &import_saved_login(&body)?).await.map(Json)
 }
 
 /// Give one of the two.

@@ -10,7 +10,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::har::har_of;
-use crate::api::auth::Caller;
+use crate::api::auth::{Caller, Guest};
 use crate::api::extract::{List, Paging, Path, Query};
 use crate::api::links::Rights;
 use crate::api::services::App;
@@ -103,8 +103,10 @@ async fn session_request_body(
 
 /// Get a session's requests as a HAR file
 #[utoipa::path(get, path = "/sessions/{id}/har", tag = "requests", params(("id" = SessionId, Path)), responses((status = 200, body = Object)))]
-async fn session_har(State(app): State<App>, caller: Caller, Path(id): Path<SessionId>) -> Result<Response> {
-    har(session_log(&app, &caller, &id, Bodies::All).await?, id.as_str()).await
+async fn session_har(State(app): State<App>, guest: Guest, Path(id): Path<SessionId>) -> Result<Response> {
+    // Whoever holds the CDP link can read every request anyway.
+    guest.reach_session(&id, Rights::Cdp).await?;
+    har(app.sessions.request_log(&id, Bodies::All).await?, id.as_str()).await
 }
 
 /// List a run's requests, in order

@@ -4,7 +4,8 @@ use axum::Json;
 use axum::body::Body;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use utoipa::ToSchema;
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
 
 use crate::api::auth::header_text;
 use crate::error::Result;
@@ -39,4 +40,25 @@ pub async fn streamed(store: &Store, blob: &Blob, content_type: &'static str, re
     let always = [(header::CONTENT_TYPE, content_type), (header::ACCEPT_RANGES, "bytes")];
     let length = [(header::CONTENT_LENGTH, range.end - range.start)];
     Ok((status, always, part, length, Body::from_stream(store.read_blob(blob, range).await?)).into_response())
+}
+
+#[derive(PartialEq, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum TableFormat {
+    Json,
+    Csv,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Table {
+    /// Default `json`.
+    #[param(inline)]
+    format: Option<TableFormat>,
+}
+
+impl Table {
+    pub fn is_csv(&self) -> bool {
+        self.format == Some(TableFormat::Csv)
+    }
 }

@@ -16,22 +16,23 @@ use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::responses::{Binary, Created, created};
+use super::responses::{Binary, Created, Table, created};
 use crate::api::auth::{Caller, Guest, header_text};
 use crate::api::extract::{Body, LARGEST_JSON, LARGEST_UPLOAD, List, Paging, Path, Query, Text};
 use crate::api::links::Rights;
 use crate::api::services::App;
 use crate::api::spool::too_large;
 use crate::error::{Error, Result, check_range};
-use crate::ids::{FunctionId, RunId, SessionId};
+use crate::functions::{rows_of, write_csv};
+use crate::ids::RunId;
 use crate::jobs::{Origin, Run, RunRequest};
-use crate::store::runs::{RunFilter, RunRow, RunStatus};
+use crate::store::runs::RunRow;
 use crate::store::webhooks::Delivery;
 use crate::types::{Resumption, Step, ValueSource};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
-        .routes(routes!(start_run, list_runs))
+        .routes(routes!(start_run))
         .layer(DefaultBodyLimit::max(LARGEST_UPLOAD))
         .routes(routes!(get_run, delete_run))
         .routes(routes!(run_events))
@@ -40,6 +41,7 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(cancel_run))
         .routes(routes!(pause_run))
         .routes(routes!(resume_run))
+        .routes(routes!(download_output))
         .routes(routes!(list_sources))
         .routes(routes!(list_deliveries))
 }
@@ -74,32 +76,6 @@ async fn start_run(State(app): State<App>, caller: Caller, origin: Origin, Text(
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Filter {
-    status: Option<RunStatus>,
-    session_id: Option<SessionId>,
-    function_id: Option<FunctionId>,
-}
-
-/// List runs, newest first
-#[utoipa::path(get, path = "/runs", tag = "runs", params(Filter, Paging), responses((status = 200, body = List<Run>)))]
-async fn list_runs(
-    State(app): State<App>,
-    guest: Guest,
-    Query(filter): Query<Filter>,
-    Query(paging): Query<Paging>,
-) -> Result<Json<List<Run>>> {
-    guest.may(Rights::View)?;
-    let session = match &guest.scope {
-        Some(scope) => Some(scope.resource.parse().map_err(|_| Error::not_found("list of runs behind this link"))?),
-        None => filter.session_id,
-    };
-    let filter = RunFilter { status: filter.status, session, function: filter.function_id };
-    let rows = app.store.runs(&guest.project, &filter, &paging.window::<RunId>()?).await?;
-    Ok(paging.page(rows.iter().map(|row| shown_to(&guest, row)).collect::<Result<_>>()?, |run| run.id.clone()))
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
 pub(super) struct Patience {
     /// Holds the answer for up to this many seconds, until it ends or needs a person.
     #[param(minimum = 0, maximum = 3600)]
@@ -120,6 +96,22 @@ async fn get_run(
         run = app.runs.wait(&guest.project, &id, Duration::from_secs_f64(seconds)).await?;
     }
     shown_to(&guest, &run).map(Json)
+}
+
+/// Download a run's output
+///
+/// As CSV, it is the output's longest list, or else the output as one row.
+#[utoipa::path(get, path = "/runs/{id}/output", tag = "runs", params(("id" = RunId, Path), Table),
+    responses((status = 200, content((Object = "application/json"), (String = "text/csv")))))]
+async fn download_output(guest: Guest, Path(id): Path<RunId>, Query(table): Query<Table>) -> Result<Response> {
+    let output = guest.run(&id, Rights::View).await?.result.map(|mut result| result["output"].take());
+    let output = output.filter(|output| !output.is_null()).ok_or_else(|| Error::not_found("output of this run"))?;
+    let (kind, ending, content) = tokio::task::block_in_place(|| match table.is_csv() {
+        true => write_csv(&rows_of(&output)).map(|csv| ("text/csv; charset=utf-8", "csv", csv)),
+        false => Ok(("application/json", "json", serde_json::to_vec_pretty(&output)?)),
+    })?;
+    let disposition = format!("attachment; filename={id}.{ending}");
+    Ok(([(header::CONTENT_TYPE, kind), (header::CONTENT_DISPOSITION, &disposition)], content).into_response())
 }
 
 /// Delete a finished run

@@ -17,7 +17,7 @@ use crate::api::extract::Path;
 use crate::api::links::Rights;
 use crate::api::services::App;
 use crate::error::{Error, Result};
-use crate::executor::by_hand;
+use crate::executor::take_over;
 use crate::ids::SessionId;
 use crate::sessions::LiveSession;
 
@@ -68,7 +68,8 @@ async fn cdp_socket(
 /// The live view's WebSocket
 ///
 /// It sends JPEG frames as binary messages, and the tabs and any dialog as JSON. It takes JSON input: `down`, `up`,
-/// `move`, `wheel`, `key`, `text` and `action`, unless the link is read-only or a run is driving.
+/// `move`, `wheel`, `key`, `text`, `action`, `pick`, `files` and `sign_in`, unless the link is read-only or a run is
+/// driving. A `down` with `pickers: true` on a select or a date field is answered with a `picker`, and a copy with `copied`.
 #[utoipa::path(get, path = "/sessions/{id}/live", tag = "sessions", params(("id" = SessionId, Path)), responses((status = 101)))]
 async fn live_socket(
     State(app): State<App>,
@@ -94,7 +95,7 @@ async fn show_live(app: &App, guest: &Guest, session: &Arc<LiveSession>, socket:
     };
     let states = async {
         let mut last = String::new();
-        while let Ok(state) = session.page.live.state().map(|state| json!({"state": state}).to_string()) {
+        while let Ok(state) = session.page.live_state().map(|state| json!({"state": state}).to_string()) {
             if state != last && !send(state.clone().into()).await {
                 return;
             }
@@ -109,8 +110,9 @@ async fn show_live(app: &App, guest: &Guest, session: &Arc<LiveSession>, socket:
             let done = async {
                 guest.may(Rights::Control)?;
                 let input: Value = crate::json::parse(&text)?;
-                by_hand::input(&app.sessions, session, input.clone()).await?;
-                if input["type"] == "down" || input["type"] == "up" {
+                if let Some(answer) = take_over::obey(&app.sessions, session, &input).await? {
+                    send(answer.to_string().into()).await;
+                } else if input["type"] == "down" || input["type"] == "up" {
                     pressed = Some(input).filter(|input| input["type"] == "down");
                 }
                 Ok::<_, Error>(())

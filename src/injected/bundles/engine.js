@@ -1456,7 +1456,15 @@ has(outer)))){write(root,0);html+="<div></div>"}return{url:location.href,title:s
 "windows-1252",pieces:[...pieces,html]}}function controlAround(inner){if(!inner)return void 0;const listed=new Map(everyLine().flatMap(controlsOf).map(control=>[control.element,control.role]));const places=[
 inner,...ancestorsOf(inner)].map(place=>place instanceof HTMLLabelElement&&place.control||place);const element=places.find(place=>listed.has(place));return element&&
 {element,described:describe(element,listed.get(element))}}var controlAt=({x,y})=>controlAround(elementAt(x,y))?.described.ref;function focusedControl(){const{element,
-described}=controlAround(focusedElement())??{};return element&&described&&{ref:described.ref,value:valueOf(element),is_secret:isConcealed(element)}}var marksByObservation=new Map;var askedAboutShadow=new WeakSet;var HIT_TEST_MILLIS=25;var SAMPLES="0.5 0.5,0.04 0.94,0.5 0.97,0.5 0.03,0.96 0.94,0.04 0.5,0.96 \
+described}=controlAround(focusedElement())??{};return element&&described&&{ref:described.ref,value:valueOf(element),is_secret:isConcealed(element)}}var PICKED=new Set(
+["date","time","datetime-local","month","week","color"]);function hoveredPicker(){let element=[...document.querySelectorAll(":hover")].at(-1);for(let inner;element&&
+(inner=[...shadowOf(element)?.querySelectorAll(":hover")??[]].at(-1));)element=inner;const isDropDown=element instanceof HTMLSelectElement&&!element.multiple&&element.
+size<=1;const isPicked=element instanceof HTMLInputElement&&PICKED.has(element.type)&&!element.readOnly;if(!(element instanceof HTMLSelectElement||element instanceof
+HTMLInputElement))return null;if(!(isDropDown||isPicked)||element.matches(":disabled"))return null;const options=element instanceof HTMLSelectElement?[...element.
+options].filter(({hidden})=>!hidden):null;return{ref:describe(element).ref,type:element.type,value:element.value,options:options?.map(option=>({label:option.label,
+selected:option.selected,disabled:option.matches(":disabled")}))}}function selectedText(){const field=focusedElement();if(field&&(isConcealed(field)||field instanceof
+HTMLIFrameElement))return null;const isField=field instanceof HTMLInputElement||field instanceof HTMLTextAreaElement;const inField=isField&&field.value.slice(field.
+selectionStart??0,field.selectionEnd??0);return(inField||String(getSelection())).slice(0,1e6)||null}var marksByObservation=new Map;var askedAboutShadow=new WeakSet;var HIT_TEST_MILLIS=25;var SAMPLES="0.5 0.5,0.04 0.94,0.5 0.97,0.5 0.03,0.96 0.94,0.04 0.5,0.96 \
 0.5,0.5 0.85,0.92 0.08,0.04 0.03".split(",");function onScreen(deadline){const pinned=new Set([document.documentElement,document.body]);for(const[index,shares]of SAMPLES.
 entries())for(const node of index<2||performance.now()<deadline?layersAt(shares):[])pinned.add(node);return pinned}function likelyMargin(budget){if(!document.body||
 document.getElementsByTagName("*")[4e3])return innerHeight;const density=document.body.textContent.length/(document.scrollingElement?.scrollHeight??1);return Math.
@@ -1533,14 +1541,14 @@ document.body.innerHTML=`<h1>A</h1><p>B <b>1</b> <a href="https://example.com/">
     <table><tr><th>G<tr><td><code>h</code></table><form><label>I <input></label><label><input type=checkbox> J</label><select><option>K</select></form>`;snapshot(
 {id:0,budget:16e3,whole:false});document.body.replaceChildren()}function conventions(){const[tag=[]]=[/^[a-z]{2,3}([-_][a-z]{2}\b)?/i.exec(document.documentElement.
 lang)?.[0].replace("_","-")];return[Intl.DateTimeFormat.supportedLocalesOf(tag)[0]??"",hasNextPage()]}var calls={snapshot,conventions,localeOf,findText,visibleFrames,
-locate,query,readElements,surveyList,surveyAround,surveyPick,surveyTicked,surveyRead,controlAt,focusedControl,refOfHandle,readPage,aboutPage,pageState,showsWords,
-textBoxes,describeTarget,findByLocator,learnRules,hoverPoint,aim,throughFrame,guardPointer,guardKeys,liftGuard,formValues,watchDrag,wayToDestination,dropPoint,beforeRelease,
-endDrag,inspectField,beginFill,focusBox,setValue,typeSecret,filledValue,resumeFill,pasteText,copiedText,holdsOldText,beginDate,dateWay,stepToDay,dateHeld,blurOthers,
-hasOtherDates,isCalendarOpen,takeFocus,sliderValue,beginSelect,selectNative,isListOpen,alreadyChosen,selectFilter,findOption,unwantedOptions,focusFilter,focusList,
-blankSpot,isListInTheWay,looksOfTag,isMarked,tagToRemove,showsChoice,lacksChoice,markedLabels,beginCheck,isChecked,fileInput,onlyTakesDrops,watchDrop,dropWelcome,
-beginScroll,scrollRoom,afterWheel,rowsInSight,watch,quiet,putOffFor,blurFocused:()=>focusedElement()?.blur(),readByRules:({rules})=>followingRules(()=>applyRules(
-rules)),scrollForRows:options=>followingRules(()=>scrollForRows(options)),rehearse,expectsMore:()=>bridge.laterTimers>0,hasControl:()=>currentControl()!==void 0,
-origin:()=>self.origin,textOfPage:()=>`${document.images.length} ${document.body.innerText.slice(0,1e5)}`,chosenControl:()=>describe(currentControl()??choosing.
+locate,query,readElements,surveyList,surveyAround,surveyPick,surveyTicked,surveyRead,controlAt,focusedControl,hoveredPicker,selectedText,refOfHandle,readPage,aboutPage,
+pageState,showsWords,textBoxes,describeTarget,findByLocator,learnRules,hoverPoint,aim,throughFrame,guardPointer,guardKeys,liftGuard,formValues,watchDrag,wayToDestination,
+dropPoint,beforeRelease,endDrag,inspectField,beginFill,focusBox,setValue,typeSecret,filledValue,resumeFill,pasteText,copiedText,holdsOldText,beginDate,dateWay,stepToDay,
+dateHeld,blurOthers,hasOtherDates,isCalendarOpen,takeFocus,sliderValue,beginSelect,selectNative,isListOpen,alreadyChosen,selectFilter,findOption,unwantedOptions,
+focusFilter,focusList,blankSpot,isListInTheWay,looksOfTag,isMarked,tagToRemove,showsChoice,lacksChoice,markedLabels,beginCheck,isChecked,fileInput,onlyTakesDrops,
+watchDrop,dropWelcome,beginScroll,scrollRoom,afterWheel,rowsInSight,watch,quiet,putOffFor,blurFocused:()=>focusedElement()?.blur(),readByRules:({rules})=>followingRules(
+()=>applyRules(rules)),scrollForRows:options=>followingRules(()=>scrollForRows(options)),rehearse,expectsMore:()=>bridge.laterTimers>0,hasControl:()=>currentControl()!==
+void 0,origin:()=>self.origin,textOfPage:()=>`${document.images.length} ${document.body.innerText.slice(0,1e5)}`,chosenControl:()=>describe(currentControl()??choosing.
 control).ref,stillFilling,bringIntoView:({ref})=>bringTo(operable(ref,false).surface,"center"),drawn:()=>nextFrame().then(nextFrame),frameTitle:({handle})=>describeFrame(
 handles[handle].deref()??document.body).name,extent:()=>({x:scrollX,y:scrollY,width:innerWidth,height:Math.max(innerHeight,document.scrollingElement?.scrollHeight??
 0)})};followChanges(document);var engine_default={async call(name,options,firstRef){refNumbers.next=Math.max(refNumbers.next,firstRef);takeChanges();try{const value=await calls[name](

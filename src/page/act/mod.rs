@@ -27,3 +27,4 @@ pub use drag::release;
 pub use keyboard::{press_named, type_text};
 pub use native::NativeUi;
 pub use pointer::{Click, Point, moved_to, wheel};
+pub use upload::{attach, given_files};

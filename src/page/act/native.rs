@@ -27,6 +27,10 @@ impl NativeUi {
         *self.chooser.lock().unwrap() = chooser;
     }
 
+    pub fn chooser(&self) -> Option<FileChooser> {
+        self.chooser.lock().unwrap().clone()
+    }
+
     pub fn take_chooser(&self) -> Option<FileChooser> {
         self.chooser.lock().unwrap().take()
     }

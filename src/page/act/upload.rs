@@ -7,7 +7,7 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::drag::{drop_at, hover_with, withdraw};
-use super::native::NativeUi;
+use super::native::{FileChooser, NativeUi};
 use super::pointer::{Click, aim, click};
 use super::watch::Watch;
 use crate::error::{Error, ErrorCode, Result};
@@ -15,6 +15,28 @@ use crate::ids::FileId;
 use crate::page::deadline::{PATIENCE, retry, within};
 use crate::page::engine::{Engine, Target, top_of};
 use crate::page::network::Downloads;
+
+/// Puts files of the session where the browser can read them. Returns their names and their paths.
+pub async fn given_files(engine: &Engine, files: &Downloads, ids: &[FileId]) -> Result<(Vec<String>, Vec<String>)> {
+    let (mut names, mut paths) = (Vec::new(), Vec::new());
+    for id in ids {
+        let (name, content) = files.stored(id).await?;
+        paths.push(engine.devtools.browser.give_file(&name, content).await?.to_string_lossy().into_owned());
+        names.push(name);
+    }
+    Ok((names, paths))
+}
+
+pub async fn attach(engine: &Engine, input: FileChooser, paths: Vec<String>) -> Result<()> {
+    if paths.len() > 1 && !input.takes_several {
+        return Err(Error::conflict(ErrorCode::InvalidValue, "this input takes only one file"));
+    }
+    let files = SetFileInputFilesParams {
+        backend_node_id: Some(BackendNodeId::new(input.node)),
+        ..SetFileInputFilesParams::new(paths)
+    };
+    Ok(engine.cdp().send(Some(&input.session), files).await.map(drop)?)
+}
 
 /// Returns the names of the files attached.
 pub async fn upload(
@@ -25,16 +47,11 @@ pub async fn upload(
     ids: &[FileId],
     watch: &mut Watch<'_>,
 ) -> Result<Vec<String>> {
-    let (mut names, mut paths) = (Vec::new(), Vec::new());
-    for id in ids {
-        let (name, content) = files.stored(id).await?;
-        paths.push(engine.devtools.browser.give_file(&name, content).await?.to_string_lossy().into_owned());
-        names.push(name);
-    }
-    let (session, node) = match target.ask::<Option<usize>>(engine, "fileInput", json!({"count": ids.len()})).await? {
+    let (names, paths) = given_files(engine, files, ids).await?;
+    let input = match target.ask::<Option<usize>>(engine, "fileInput", json!({"count": ids.len()})).await? {
         Some(handle) => {
             let node = engine.node(&target.frame, handle).await?["backendNodeId"].as_i64().unwrap_or_default();
-            (target.frame.session.clone(), node)
+            FileChooser { session: target.frame.session.clone(), node, takes_several: true }
         }
         None if target.ask(engine, "onlyTakesDrops", json!({})).await? => {
             return drop_files(engine, target, paths, watch).await.map(|()| names);
@@ -50,18 +67,10 @@ pub async fn upload(
                 );
                 return drop_files(engine, target, paths, watch).await.map(|()| names).map_err(|_| refusal);
             };
-            if ids.len() > 1 && !chooser.takes_several {
-                return Err(Error::conflict(ErrorCode::InvalidValue, "this input takes only one file"));
-            }
-            (chooser.session, chooser.node)
+            chooser
         }
     };
-    let attach = SetFileInputFilesParams {
-        backend_node_id: Some(BackendNodeId::new(node)),
-        ..SetFileInputFilesParams::new(paths)
-    };
-    engine.cdp().send(Some(&session), attach).await?;
-    Ok(names)
+    attach(engine, input, paths).await.map(|()| names)
 }
 
 /// How a page answered files that were dragged over it.

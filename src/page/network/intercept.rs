@@ -146,6 +146,17 @@ impl Interceptor {
         if self.logins.take_from(secrets) { self.enable().await } else { Ok(()) }
     }
 
+    /// From now on, a site that asks for HTTP authentication is always answered, if only with a refusal.
+    pub async fn answer_challenges(&self) -> Result<()> {
+        self.logins.always_answers.store(true, std::sync::atomic::Ordering::Relaxed);
+        self.enable().await
+    }
+
+    pub async fn give_login(&self, origin: String, username: String, password: String) -> Result<()> {
+        self.logins.give(origin, (username, password));
+        self.answer_challenges().await
+    }
+
     pub fn challenged(&self, params: &Value, asker: Option<String>) {
         self.logins.answer(self.devtools.clone(), params, asker);
     }

@@ -69,9 +69,40 @@ impl Cookie {
         Ok(Self { url: None, host_only: None, expiration_date: None, ..self })
     }
 
+    /// For a normalized cookie: the rules by which browsers refuse one.
+    pub fn check(&self) -> Result<()> {
+        let has_prefix = |prefix: &str| self.name.to_lowercase().starts_with(prefix);
+        let is_shared = self.domain.as_ref().is_some_and(|domain| domain.starts_with('.'));
+        let (path, is_bad) = (self.path.as_deref().unwrap_or("/"), |letter: char| letter == ';' || letter.is_control());
+        let faults = [
+            (self.name.is_empty() && self.value.is_empty(), "has neither a name nor a value"),
+            (
+                self.name.contains(is_bad) || self.name.contains('='),
+                "has a character in its name that a cookie cannot hold",
+            ),
+            (self.value.contains(is_bad), "has a semicolon or a control character in its value"),
+            (self.name.len() + self.value.len() > 4096, "is longer than 4,096 bytes"),
+            (path.contains(is_bad) || !(path.is_empty() || path.starts_with('/')), "has a `path` that is none"),
+            (
+                (has_prefix("__secure-") || has_prefix("__host-")) && !self.secure,
+                "must be `secure`, because of its name",
+            ),
+            (
+                has_prefix("__host-") && (is_shared || path != "/"),
+                "must be for one host and the path /, because of its name",
+            ),
+            (self.partition_key.is_some() && !self.secure, "must be `secure`, because it is partitioned"),
+        ];
+        let fault = faults.into_iter().find(|(is_so, _)| *is_so);
+        fault.map_or(Ok(()), |(_, why)| {
+            Err(Error::invalid(format!("the cookie {:?} {why}; no browser takes it", self.name)))
+        })
+    }
+
     /// Reads the tab-separated `cookies.txt` that curl, wget and several extensions write.
     pub fn from_netscape(text: &str) -> Result<Vec<Self>> {
-        let lines = text.trim_start_matches('\u{feff}').lines().enumerate();
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let lines = text.split(['\n', '\r']).enumerate();
         let cookies = lines
             .filter(|(_, line)| !line.trim().is_empty() && (!line.starts_with('#') || line.starts_with("#HttpOnly_")));
         let read = |(index, line): (usize, &str)| {

@@ -1,5 +1,7 @@
 //! A saved login, in Playwright's storage-state format.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -39,6 +41,15 @@ impl OriginStorage {
 }
 
 impl StorageState {
+    /// The hosts that it has cookies or storage for.
+    pub fn sites(&self) -> BTreeSet<String> {
+        let of_cookies =
+            self.cookies.iter().filter_map(|cookie| Some(cookie.domain.as_ref()?.trim_start_matches('.').into()));
+        of_cookies
+            .chain(self.origins.iter().filter_map(|stored| Some(web_url(&stored.origin).ok()?.host_str()?.into())))
+            .collect()
+    }
+
     pub fn normalized(mut self) -> Result<Self> {
         for stored in &mut self.origins {
             stored.origin = web_url(&stored.origin)?.origin().ascii_serialization();

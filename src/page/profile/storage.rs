@@ -15,7 +15,7 @@ use serde_json::Value;
 use super::cookie::Cookie;
 use super::state::{OriginStorage, StorageState};
 use crate::browser::Cdp;
-use crate::error::{Error, ErrorCode, Result};
+use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::injected::STORAGE;
 use crate::page::deadline::within;
 use crate::page::devtools::{Devtools, text};
@@ -166,7 +166,17 @@ impl SiteStorage {
     }
 
     pub async fn restore(&self, saved: &StorageState) -> Result<()> {
-        self.set_cookies(saved.cookies.clone(), false).await?;
+        if self.set_cookies(saved.cookies.clone(), false).await.is_err() {
+            // One that no browser could ever have sent must not keep a profile from opening.
+            for cookie in &saved.cookies {
+                match self.set_cookies(vec![cookie.clone()], false).await {
+                    Err(error) if error.kind == Kind::Invalid => {
+                        tracing::warn!("a profile's cookie {:?} was left out", cookie.name)
+                    }
+                    other => other?,
+                }
+            }
+        }
         self.origins.lock().unwrap().extend(saved.origins.iter().map(|stored| stored.origin.clone()));
         let script = |stored: &OriginStorage| {
             let literal = Value::from(serde_json::to_string(stored)?);

@@ -37,6 +37,10 @@ pub struct LiveState {
     pub tabs: Vec<Tab>,
     pub dialog: Option<Dialog>,
     pub viewport: Viewport,
+    /// While a file chooser is open, whether it takes several files.
+    pub chooser: Option<bool>,
+    /// The origin that asks for HTTP authentication.
+    pub sign_in: Option<String>,
 }
 
 pub struct LiveView {
@@ -114,10 +118,5 @@ impl LiveView {
                 }
             }
         }
-    }
-
-    pub fn state(&self) -> Result<LiveState> {
-        let tabs = &self.engine.tabs;
-        Ok(LiveState { tabs: tabs.listed()?, dialog: tabs.dialog(), viewport: tabs.viewport() })
     }
 }

@@ -3,9 +3,11 @@
 mod held;
 mod input;
 mod live;
+mod prompts;
 mod relay;
 mod relay_rules;
 
 pub use input::{Input, Press, deliver, let_go};
-pub use live::LiveView;
+pub use live::{LiveState, LiveView};
+pub use prompts::Prompts;
 pub use relay::relay;

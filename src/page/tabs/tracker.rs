@@ -88,7 +88,7 @@ impl Tabs {
         if tab.crashed {
             return Some(Error::conflict(ErrorCode::BrowserCrashed, "the tab crashed"));
         }
-        let Dialog { r#type, message } = tab.dialog.as_ref()?;
+        let Dialog { r#type, message, .. } = tab.dialog.as_ref()?;
         let message = format!("a {type} dialog is open, saying {message:?}; answer it with the dialog action");
         Some(Error::conflict(ErrorCode::DialogOpen, message))
     }
@@ -240,7 +240,8 @@ impl Tabs {
 
     fn dialog_opened(&self, session: &str, tab: &str, params: &Value) {
         let message = self.devtools.page_text(&params["message"], 1000);
-        let (dialog, mut list) = (Dialog { r#type: text(&params["type"]).into(), message }, self.list());
+        let default_text = self.devtools.page_text(&params["defaultPrompt"], 10_000);
+        let (dialog, mut list) = (Dialog { r#type: text(&params["type"]).into(), message, default_text }, self.list());
         push_latest(&mut list.news.dialogs, dialog.clone());
         if !dialog.needs_answer() && list.news.dialogs.len() <= MOST_DISMISSED {
             self.devtools.cdp().post(Some(session), page::HandleJavaScriptDialogParams::new(true));

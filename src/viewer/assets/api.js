@@ -1,5 +1,7 @@
 // Calls of the public API, with the sign-in cookie or the token of a link.
 
+import { fill } from "./dom.js";
+
 /** `token` is set while a link is shown. */
 export const access = { token: "", readOnly: false };
 
@@ -18,6 +20,24 @@ export function urlOf(path) {
   return url.href;
 }
 
+/** An integer that a double cannot hold keeps its digits. @param {string} text @returns {any} */
+export const readJson = (text) =>
+  JSON.parse(text, (_, value, context) =>
+    typeof value === "number" && !Number.isSafeInteger(value) && context && /^-?\d+$/.test(context.source)
+      ? JSON.rawJSON(context.source)
+      : value,
+  );
+
+let lastAnswered = new Date();
+
+/** @param {string | false} why The page cannot be kept current. */
+function reportOutdated(why) {
+  if (!why) lastAnswered = new Date();
+  const text = why ? `${why} This page shows how things were at ${lastAnswered.toLocaleTimeString()}.` : "";
+  const banner = /** @type {HTMLElement} */ (document.getElementById("outdated"));
+  if (banner.textContent !== text) fill(banner, text);
+}
+
 /** @param {string} method @param {string} path @param {unknown} [body] @returns {Promise<any>} */
 export async function call(method, path, body) {
   /** @type {Record<string, string>} */
@@ -25,11 +45,18 @@ export async function call(method, path, body) {
   const answer = await fetch(`v1${path}`, {
     method,
     headers,
-    body: body instanceof Blob ? body : JSON.stringify(body),
+    body: body instanceof Blob || body instanceof FormData ? body : JSON.stringify(body),
+    signal: method === "GET" ? AbortSignal.timeout(30_000) : null,
   }).catch(() => {
+    reportOutdated("Offline.");
     throw new Refused("The service does not answer. Check that errand serve is running.", 0);
   });
-  const content = answer.headers.get("content-type")?.includes("json") ? await answer.json() : await answer.text();
+  if (method === "GET") {
+    const shutOut = answer.status === 401 && (access.token ? "This link has expired." : "You are signed out.");
+    reportOutdated(shutOut || (answer.status >= 500 && "The service cannot answer."));
+  }
+  const text = await answer.text();
+  const content = answer.headers.get("content-type")?.includes("json") ? readJson(text) : text;
   if (!answer.ok)
     throw new Refused(
       content.detail?.replace(/^./, (/** @type {string} */ first) => first.toUpperCase()) ?? answer.statusText,

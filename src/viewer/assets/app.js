@@ -1,13 +1,15 @@
 // The frame around every page, signing in, and which page an address shows.
 
 import { access, call, get, Refused } from "./api.js";
+import { forgetWaiting, watchWaiting } from "./attention.js";
 import { crawlPage, crawlsPage } from "./crawls.js";
-import { button, card, fill, h, heading, messageOf, problem } from "./dom.js";
+import { button, card, fill, h, heading, messageOf, nameTab, problem } from "./dom.js";
 import { field, form } from "./forms.js";
 import { functionPage, functionsPage } from "./functions.js";
 import { keysPage } from "./keys.js";
+import { overviewPage } from "./overview.js";
 import { personaPage, personasPage } from "./personas.js";
-import { profilesPage } from "./profiles.js";
+import { profilePage, profilesPage } from "./profiles.js";
 import { runPage } from "./run.js";
 import { newRunPage, runsPage } from "./runs.js";
 import { sessionPage, sessionsPage } from "./sessions.js";
@@ -16,12 +18,13 @@ import { vaultPage, vaultsPage } from "./vaults.js";
 /** For each section, its list and the page of one item. @type {Record<string, ((visit: Visit) => Promise<Content>)[] | undefined>} */
 const SECTIONS = {
   runs: [runsPage, (visit) => (visit.id === "new" ? newRunPage() : runPage(visit))],
+  overview: [overviewPage],
   sessions: [sessionsPage, sessionPage],
   functions: [functionsPage, functionPage],
   crawls: [crawlsPage, crawlPage],
   vaults: [vaultsPage, vaultPage],
   personas: [personasPage, personaPage],
-  profiles: [profilesPage],
+  profiles: [profilesPage, profilePage],
   keys: [keysPage],
 };
 const [top, main] = ["top", "page"].map((id) => /** @type {HTMLElement} */ (document.getElementById(id)));
@@ -42,7 +45,7 @@ function navigation(current) {
 }
 
 function signInPage() {
-  document.title = "Sign in · Errand";
+  nameTab({ title: "Sign in" });
   const key = field("API key", "key", {
     type: "password",
     required: true,
@@ -65,7 +68,13 @@ function failurePage(error) {
     access.token || access.readOnly
       ? "Ask whoever sent this link for a new one."
       : [button("Try again", show), h("a", { href: "#/runs" }, "Go to the runs")];
-  return [heading("This page cannot be shown"), problem(messageOf(error)), h("div", { class: "row" }, next)];
+  return h(
+    "div",
+    { class: "stack failure" },
+    heading("This page cannot be shown"),
+    problem(messageOf(error)),
+    h("div", { class: "row" }, next),
+  );
 }
 
 async function show() {
@@ -84,12 +93,14 @@ async function show() {
   let header = access.readOnly ? [] : access.token ? [brand()] : navigation(section);
   try {
     if (access.readOnly && !access.token) throw new Error("This address has no token.");
-    if (!access.token) await get("/project");
+    if (access.token) forgetWaiting();
+    else await get("/project").then(() => void watchWaiting(signal));
     const page = Object.hasOwn(SECTIONS, section) && /^\w*$/.test(id) && SECTIONS[section]?.[id ? 1 : 0];
     if (!page) throw new Error("There is no such page.");
     content = await page({ id, query, signal });
   } catch (error) {
     const signedOut = error instanceof Refused && error.status === 401 && !access.token;
+    if (signedOut) forgetWaiting();
     [content, header] = signedOut ? [signInPage(), []] : [failurePage(error), header];
   }
   if (signal.aborted) return;

@@ -67,6 +67,7 @@ export async function crawlPage({ id, signal }) {
           ? removal(
               "Delete",
               "Delete this crawl and its pages?",
+              "Its download links will stop working.",
               () => call("DELETE", path),
               () => void (location.hash = "#/crawls"),
             )

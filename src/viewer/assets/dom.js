@@ -59,7 +59,10 @@ export function notify(text) {
 }
 
 /** @param {unknown} error */
-export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+export const messageOf = (error) => withoutRefs(error instanceof Error ? error.message : String(error));
+
+/** Refs mean something only to the model. @param {string} message */
+export const withoutRefs = (message) => message.replace(/ ?\[ref=\w+\]/g, "");
 
 /** @param {string} label @param {() => unknown} action @param {string} [style] */
 export function button(label, action, style) {
@@ -119,9 +122,17 @@ export const facts = (pairs) =>
     ),
   );
 
+const tab = { title: "", waiting: 0 };
+
+/** @param {Partial<typeof tab>} change */
+export function nameTab(change) {
+  const { title, waiting } = Object.assign(tab, change);
+  document.title = `${waiting ? `(${waiting}) ` : ""}${title.slice(0, 80)} · Errand`;
+}
+
 /** @param {string} title @param {Content[]} controls */
 export function heading(title, ...controls) {
-  document.title = `${title.slice(0, 80)} · Errand`;
+  nameTab({ title });
   return h("div", { class: "row spread" }, h("h1", { class: "task" }, title), h("div", { class: "row" }, controls));
 }
 
@@ -145,3 +156,6 @@ export const duration = (ms) =>
 /** @param {Run} run */
 export const timeOf = (run) =>
   run.started_at && run.finished_at && duration(Date.parse(run.finished_at) - Date.parse(run.started_at));
+
+/** In the currency of the operator's prices. @param {number | null | undefined} cost */
+export const money = (cost) => cost?.toLocaleString(undefined, { minimumFractionDigits: 2, maximumFractionDigits: 4 });

@@ -1,5 +1,6 @@
 // Forms, whose errors are shown beside them and which keep what was typed.
 
+import { readJson } from "./api.js";
 import { button, fill, h, messageOf, problem } from "./dom.js";
 
 /** @typedef {Record<string, any>} Values By field name; a field left empty is absent. */
@@ -10,7 +11,7 @@ import { button, fill, h, messageOf, problem } from "./dom.js";
  */
 export function field(label, name, { hint, rows, value, choices, ...rest } = {}) {
   const attributes = { name, autocomplete: "off", ...rest };
-  const options = choices?.map(([choice, text]) => h("option", { value: choice }, text));
+  const options = choices?.map(([choice, text]) => h("option", { value: choice, selected: choice === value }, text));
   const control = options
     ? h("select", attributes, options)
     : rows
@@ -18,6 +19,13 @@ export function field(label, name, { hint, rows, value, choices, ...rest } = {})
       : h("input", { value, ...attributes });
   return h("label", { class: "field" }, h("span", {}, label), control, hint && h("small", { class: "quiet" }, hint));
 }
+
+/** The API names a field as a program would. @param {string} message @param {HTMLFormElement} element */
+const withLabels = (message, element) =>
+  message.replace(/`([\w.]+)`/g, (whole, name) => {
+    const control = element.querySelector(`[name="${name}"], [name="input.${name}"]`);
+    return control ? `“${control.previousElementSibling?.textContent}”` : whole;
+  });
 
 /** @param {string} action @param {(values: Values, form: HTMLFormElement) => Promise<unknown>} submit @param {Content[]} fields */
 export function form(action, submit, ...fields) {
@@ -28,7 +36,7 @@ export function form(action, submit, ...fields) {
     [send.disabled, errors.hidden] = [true, true];
     await submit(Object.fromEntries([...new FormData(element)].filter(([, value]) => value !== "")), element).catch(
       (error) => {
-        fill(errors, problem(messageOf(error)));
+        fill(errors, problem(withLabels(messageOf(error), element)));
         errors.hidden = false;
       },
     );
@@ -48,18 +56,18 @@ export function ask(title, action, submit, ...fields) {
   dialog.showModal();
 }
 
-/** @param {string} label @param {string} question @param {() => Promise<unknown>} remove @param {() => unknown} [then] */
-export const removal = (label, question, remove, then) =>
+/** @param {string} label @param {string} question @param {string} breaks @param {() => Promise<unknown>} remove @param {() => unknown} [then] */
+export const removal = (label, question, breaks, remove, then) =>
   button(
     label,
-    () => ask(question, label, () => remove().then(then), h("p", {}, "This cannot be undone.")),
+    () => ask(question, label, () => remove().then(then), h("p", {}, `${breaks} This cannot be undone.`)),
     "small danger",
   );
 
 /** @param {string | undefined} text @param {string} what */
 export function parseJson(text, what) {
   try {
-    return text === undefined ? undefined : JSON.parse(text);
+    return text === undefined ? undefined : readJson(text);
   } catch (error) {
     throw new Error(`${what} is not JSON: ${messageOf(error)}`, { cause: error });
   }

@@ -1,11 +1,11 @@
 // Functions: the list, and one function's program, versions, schedule and runs.
 
-import { call, get, urlOf } from "./api.js";
-import { badge, button, card, code, facts, folded, h, heading, problem, quiet, region, when } from "./dom.js";
+import { call, get, keepDoing, urlOf } from "./api.js";
+import { badge, button, card, facts, h, heading, problem, quiet, region, when } from "./dom.js";
 import { ask, field, form, parseJson, removal } from "./forms.js";
 import { listing } from "./listing.js";
 import { runTable } from "./runs.js";
-import { actionInWords } from "./steps.js";
+import { programInWords, versionList } from "./versions.js";
 
 /** @typedef {Schemas["Function"]} Recorded */
 
@@ -25,8 +25,13 @@ export async function functionsPage({ signal }) {
     Output: ({ program }) => EXTRACTION[program.extraction],
     Version: ({ version, pinned }) => [version, pinned && [" ", badge("pinned")]],
     "Next run": ({ next_run_at: next }) => quiet(when(next)),
-    Manage: ({ id, name }, refresh) =>
-      removal("Delete", `Delete ${name}?`, () => call("DELETE", `/functions/${id}`).then(refresh)),
+    Manage: ({ id, name, schedule }, refresh) =>
+      removal(
+        "Delete",
+        `Delete ${name}?`,
+        `Programs that call it will fail${schedule ? ", and its schedule will stop" : ""}.`,
+        () => call("DELETE", `/functions/${id}`).then(refresh),
+      ),
   };
   const whenEmpty = [
     "No functions yet. Open ",
@@ -34,27 +39,6 @@ export async function functionsPage({ signal }) {
     " and choose Save as function.",
   ];
   return [heading("Functions"), (await listing(signal, "/functions", columns, whenEmpty)).element];
-}
-
-/** @param {Schemas["ProgramStep"]} step @returns {Content} */
-function stepInWords({ action, target, read, next_page: next, checkpoint, each_page: isRepeated }) {
-  if (typeof action?.code === "string") return [h("strong", {}, "code"), code(action.code)];
-  if (!action)
-    return [
-      h("strong", {}, "read"),
-      ` ${read?.map((rule) => rule.at || "the output").join(", ") || "the page"}`,
-      next && quiet(`, then “${next.name}” while there is one`),
-    ];
-  const expected = [checkpoint?.heading, checkpoint?.text]
-    .filter(Boolean)
-    .map((text) => `“${text}”`)
-    .join(" and ");
-  return [
-    actionInWords(action, target && { ...target, ref: "", states: [], box: [] }, 80),
-    target?.row && ` in the row of “${target.row}”`,
-    isRepeated && quiet(", with the steps below, on each page of the list"),
-    expected && quiet(`, then expects ${expected}`),
-  ];
 }
 
 /** @param {Recorded} recorded @returns {{properties: Record<string, {format?: string}>, required?: string[]}} */
@@ -84,15 +68,6 @@ async function inputsIn({ program }, values) {
     given instanceof File ? await asInput(given) : given,
   ];
   return Object.fromEntries(await Promise.all(Object.keys(program.parameters).map((name) => entry(name))));
-}
-
-/** @param {string} path @param {number} version @param {number} from */
-async function showChanges(path, version, from) {
-  const lines = String(await get(`${path}/versions/${version}/diff?from=${from}`)).split("\n");
-  const shown = lines
-    .slice(2)
-    .map((line) => h(line[0] === "+" ? "ins" : line[0] === "-" ? "del" : "span", {}, `${line}\n`));
-  ask(`From version ${from} to ${version}`, "Done", async () => {}, shown.length ? code(shown) : "They are the same.");
 }
 
 /** @param {string} path */
@@ -162,10 +137,11 @@ function controls(recorded, change) {
       field("Time zone", "timezone", { value: schedule?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone }),
       field("Webhook", "webhook", { value: schedule?.webhook_url ?? undefined, type: "url" }),
       field("Send to it", "report", {
-        choices: /** @type {[string, string][]} */ ([
+        value: schedule?.only_changes ? "changes" : "all",
+        choices: [
           ["all", "Every run"],
           ["changes", "Only changes and failures"],
-        ]).sort(([kind]) => (kind === "changes" && schedule?.only_changes ? -1 : 0)),
+        ],
       }),
       inputFields(recorded, schedule?.inputs ?? program.parameters),
     );
@@ -194,46 +170,22 @@ export async function functionPage({ id, signal }) {
   /** @param {Recorded} recorded */
   const draw = async (recorded) => {
     const { program, schedule } = recorded;
-    const change = (/** @type {object} */ fields) => call("PATCH", path, fields).then(draw);
+    /** @param {object} fields */
+    const change = async (fields) => {
+      const changed = await call("PATCH", path, { ...fields, base_version: recorded.latest_version });
+      // Whoever edits or restores a pinned function wants runs to use the result.
+      const movesPin = changed.pinned && changed.latest_version > recorded.latest_version;
+      await draw(movesPin ? await call("PATCH", path, { pin: changed.latest_version }) : changed);
+    };
     const start = async (/** @type {import("./forms.js").Values} */ values) =>
       (location.hash = `/runs/${(await call("POST", `${path}/runs`, { inputs: await inputsIn(recorded, values) })).id}`);
-    /** @param {Schemas["Version"]} listed */
-    const version = ({ version, origin, candidate, run_id: run, created_at: made }) => {
-      const isPinned = recorded.pinned && version === recorded.version;
-      const choices = [
-        button(isPinned ? "Unpin" : "Pin", () => change({ pin: isPinned ? null : version }), "small"),
-        version > 1 &&
-          button("Changes", () => showChanges(path, version, candidate ? recorded.version : version - 1), "small"),
-        version !== recorded.latest_version &&
-          button(candidate ? "Use" : "Restore", () => change({ restore: version }), "small"),
-      ];
-      const about = h(
-        "span",
-        {},
-        h("strong", {}, version),
-        " ",
-        run ? h("a", { href: `#/runs/${run}` }, origin) : origin,
-        " ",
-        quiet(when(made)),
-        " ",
-        version === recorded.version && badge("active", "in use"),
-      );
-      const row = h("div", { class: "row spread" }, about, h("div", { class: "row" }, choices));
-      return [row, candidate && h("p", { class: "callout warn" }, `A candidate: ${candidate}.`)];
-    };
-    const versions = (await get(`${path}/versions`)).items.map(version);
-    const steps = h(
-      "ol",
-      { class: "actions" },
-      h("li", {}, actionInWords({ type: "goto", url: program.url }, null, 200)),
-      program.steps.map((step) => h("li", {}, stepInWords(step))),
-    );
+    const { items: versions } = await get(`${path}/versions?limit=500`);
     body.update([recorded, versions.length], () => [
       heading(recorded.name, controls(recorded, change)),
       facts({
         Output: EXTRACTION[program.extraction],
         Healing: recorded.heal ? "on" : "off",
-        Schedule: schedule && h("code", {}, schedule.cron),
+        Schedule: schedule && [recorded.schedule_in_words, " ", h("code", { class: "quiet" }, schedule.cron)],
         "Next run": when(recorded.next_run_at),
       }),
       program.extraction_reason &&
@@ -242,23 +194,19 @@ export async function functionPage({ id, signal }) {
       h(
         "div",
         { class: "columns" },
-        h(
-          "div",
-          { class: "stack" },
-          card("Program", h("p", {}, program.task), steps, folded("As JSON", JSON.stringify(program, null, 2))),
-          h("h2", {}, "Runs"),
-          runs,
-        ),
+        h("div", { class: "stack" }, card("Program", programInWords(program)), h("h2", {}, "Runs"), runs),
         h(
           "div",
           { class: "stack" },
           card("Call", form("Run", start, inputFields(recorded, program.parameters))),
           card("Batch", batchForm(path)),
-          card("Versions", versions),
+          card("Versions", versionList(recorded, versions, change)),
         ),
       ),
     ]);
   };
-  await draw(await get(path));
+  const refresh = () => get(path).then(draw);
+  await refresh();
+  void keepDoing(signal, refresh);
   return body.element;
 }

@@ -14,9 +14,10 @@ export async function keysPage({ signal }) {
     Name: ({ name }) => name,
     Key: ({ hint }) => h("code", {}, `…${hint}`),
     Made: (key) => quiet(when(key.created_at)),
-    Manage: ({ id, name, revoked_at: revoked }, refresh) => {
+    Manage: ({ id, name, revoked_at: revoked, from_settings: isSet }, refresh) => {
       if (revoked || id === project.key_id) return revoked ? badge("revoked") : badge("active", "in use here");
-      return removal("Revoke", `Revoke ${name}?`, () => call("DELETE", `/keys/${id}`).then(refresh));
+      const breaks = `Programs that use it will be refused, and the links and the inbound mail URL that were made with it will stop working.${isSet ? " It is the service's ERRAND_API_KEY." : ""}`;
+      return removal("Revoke", `Revoke ${name}?`, breaks, () => call("DELETE", `/keys/${id}`).then(refresh));
     },
   };
   const [{ element, refresh }, issued] = [await listing(signal, "/keys", columns, null), region()];

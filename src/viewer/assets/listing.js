@@ -3,6 +3,15 @@
 import { get, keepDoing } from "./api.js";
 import { button, h, messageOf, problem, region } from "./dom.js";
 
+/** The query of the page's address, with some of it changed. @param {Record<string, string>} changes */
+export function queryWith(changes) {
+  const query = new URLSearchParams(location.hash.split("?")[1]);
+  for (const [name, value] of Object.entries(changes))
+    if (value) query.set(name, value);
+    else query.delete(name);
+  return query.size ? `?${query}` : "";
+}
+
 /**
  * @template T
  * @param {AbortSignal} signal @param {string} path
@@ -12,7 +21,13 @@ import { button, h, messageOf, problem, region } from "./dom.js";
  */
 export async function listing(signal, path, columns, whenEmpty, turning = ["Newer", "Older"]) {
   const { element, update } = region();
-  const cursors = [""];
+  // The address keeps the pages that were turned, so that Back returns to the same one.
+  const kept = path.split("?")[0].split("/").at(-1) ?? "";
+  const cursors = ["", ...(new URLSearchParams(queryWith({})).get(kept)?.split(" ") ?? [])];
+  const turn = () => {
+    history.replaceState(null, "", location.hash.split("?")[0] + queryWith({ [kept]: cursors.join(" ").trim() }));
+    return refresh();
+  };
   /** @param {{items: T[], next_cursor: string | null}} page */
   const draw = ({ items, next_cursor: next }) => {
     const head = h(
@@ -28,8 +43,8 @@ export async function listing(signal, path, columns, whenEmpty, turning = ["Newe
       ),
     );
     const turns = [
-      cursors.length > 1 && button(turning[0], () => (cursors.pop(), refresh()), "small"),
-      next && button(turning[1], () => (cursors.push(next), refresh()), "small"),
+      cursors.length > 1 && button(turning[0], () => (cursors.pop(), turn()), "small"),
+      next && button(turning[1], () => (cursors.push(next), turn()), "small"),
     ];
     const table = h(
       "div",
@@ -46,7 +61,9 @@ export async function listing(signal, path, columns, whenEmpty, turning = ["Newe
   const refresh = async () => {
     const cursor = cursors.at(-1);
     try {
-      const page = await get(`${path}${path.includes("?") ? "&" : "?"}limit=25&cursor=${cursor}`);
+      const page = await get(
+        `${path}${path.includes("?") ? "&" : "?"}limit=25&cursor=${encodeURIComponent(cursor ?? "")}`,
+      );
       // Links carry a new token each time, which is no change.
       const lasting = page.items.map((/** @type {object} */ item) => ({
         ...item,
@@ -77,7 +94,7 @@ export const statusFilter = (page, statuses, chosen) =>
         return h(
           "a",
           {
-            href: status ? `#/${page}?status=${status}` : `#/${page}`,
+            href: `#/${page}${queryWith({ status, [page]: "" })}`,
             "aria-current": status === (chosen ?? "") && "true",
           },
           label,

@@ -1,72 +1,9 @@
-// A session's browser as it is now, and a person's mouse and keys passed on to it.
+// A session's browser as it is now, with its tabs and its address.
 
 import { access, urlOf } from "./api.js";
-import { button, h, notify, region } from "./dom.js";
-
-const BUTTONS = ["left", "middle", "right"];
-
-/** @param {MouseEvent | KeyboardEvent} event A Mac's Command is the remote browser's Control. */
-const modifiersOf = (event) =>
-  [(event.ctrlKey || event.metaKey) && "Control", event.altKey && "Alt", event.shiftKey && "Shift"].filter(Boolean);
-
-/** A clear text area over the picture takes the input, so that pasting and input methods work. @param {HTMLCanvasElement} canvas @param {(input: object) => void} send @param {() => void} leave */
-function inputLayer(canvas, send, leave) {
-  const layer = h("textarea", {
-    "aria-label": "The remote page. Press Shift and Escape to leave it.",
-    autocapitalize: "off",
-    spellcheck: "false",
-  });
-  const point = (/** @type {MouseEvent} */ event) => ({
-    x: (event.offsetX * canvas.width) / layer.clientWidth,
-    y: (event.offsetY * canvas.height) / layer.clientHeight,
-  });
-  const press = (/** @type {string} */ type) => (/** @type {MouseEvent} */ event) =>
-    send({
-      type,
-      ...point(event),
-      button: BUTTONS[event.button],
-      count: Math.min(event.detail || 1, 3),
-      modifiers: modifiersOf(event),
-    });
-  const sendText = () => {
-    if (layer.value) send({ type: "text", text: layer.value });
-    layer.value = "";
-  };
-  let lastMove = 0;
-  layer.onmousedown = press("down");
-  layer.onmouseup = press("up");
-  layer.onmousemove = (event) => {
-    if (event.timeStamp - lastMove < 40) return;
-    lastMove = event.timeStamp;
-    send({ type: "move", ...point(event), button: event.buttons & 1 ? "left" : undefined });
-  };
-  layer.oncontextmenu = (event) => event.preventDefault();
-  layer.addEventListener(
-    "wheel",
-    (event) => {
-      if (layer !== document.activeElement) return;
-      event.preventDefault();
-      send({ type: "wheel", ...point(event), right: event.deltaX, down: event.deltaY });
-    },
-    { passive: false },
-  );
-  layer.oninput = (event) => /** @type {InputEvent} */ (event).isComposing || sendText();
-  layer.addEventListener("compositionend", sendText);
-  layer.onkeydown = (event) => {
-    const isCommand = (event.ctrlKey || event.metaKey) && !event.altKey;
-    const isText = [...event.key].length === 1 && (!isCommand || event.key.toLowerCase() === "v");
-    if (
-      isText ||
-      event.isComposing ||
-      /^(Shift|Control|Alt\w*|Meta|Dead|Process|Unidentified|CapsLock)$/.test(event.key)
-    )
-      return;
-    event.preventDefault();
-    if (event.key === "Escape" && event.shiftKey) leave();
-    else send({ type: "key", key: [...modifiersOf(event), event.key].join("+") });
-  };
-  return layer;
-}
+import { button, copy, h, notify, region, withoutRefs } from "./dom.js";
+import { inputLayer } from "./live_input.js";
+import { chooserBar, dialogBar, pickerBox, signInBar } from "./live_prompts.js";
 
 /** @param {string} session @param {AbortSignal} signal @param {() => true | string} mayDrive True, or what to do first. */
 export function liveView(session, signal, mayDrive) {
@@ -77,7 +14,8 @@ export function liveView(session, signal, mayDrive) {
     readonly: access.readOnly,
     placeholder: "Connecting…",
   });
-  const [tabs, dialog] = [region(), region()];
+  const [tabs, dialog, chooser, signIn] = [region(), region(), region(), region()];
+  const offline = h("p", { class: "bar", role: "alert", hidden: true }, "The picture is not live. Connecting again…");
   /** @type {WebSocket} */
   let socket;
   /** @param {{type?: string}} input */
@@ -88,7 +26,7 @@ export function liveView(session, signal, mayDrive) {
   };
   const act = (/** @type {object} */ action) => send({ type: "action", ...{ action } });
 
-  /** @param {{tabs: Schemas["Tab"][], dialog: Schemas["Dialog"] | null}} state */
+  /** @param {{tabs: Schemas["Tab"][], dialog: Schemas["Dialog"] | null, chooser: boolean | null, sign_in: string | null}} state */
   const showState = (state) => {
     if (document.activeElement !== address) address.value = state.tabs.find((tab) => tab.active)?.url ?? "";
     const tab = (/** @type {Schemas["Tab"]} */ { id, title, url, active }) =>
@@ -107,18 +45,10 @@ export function liveView(session, signal, mayDrive) {
           !access.readOnly && button("Close tab", () => act({ type: "close_tab" }), "small"),
         ),
     );
-    dialog.update(state.dialog, () => {
-      const text = state.dialog?.type === "prompt" ? h("input", { "aria-label": "Your reply" }) : undefined;
-      const answers = [
-        text,
-        button("OK", () => act({ type: "dialog", accept: true, text: text?.value }), "small"),
-        button("Dismiss", () => act({ type: "dialog", accept: false }), "small"),
-      ];
-      return (
-        state.dialog &&
-        h("div", { class: "bar", role: "alert" }, `The page asks: ${state.dialog.message}`, !access.readOnly && answers)
-      );
-    });
+    dialog.update(state.dialog, () => state.dialog && dialogBar(state.dialog, act));
+    if (access.readOnly) return;
+    chooser.update(state.chooser, () => state.chooser !== null && chooserBar(session, state.chooser, send));
+    signIn.update(state.sign_in, () => state.sign_in && signInBar(state.sign_in, send));
   };
   /** @type {Blob | null} */
   let waiting = null;
@@ -137,12 +67,18 @@ export function liveView(session, signal, mayDrive) {
   const connect = () => {
     if (signal.aborted) return;
     socket = new WebSocket(urlOf(`/sessions/${session}/live`).replace("http", "ws"));
-    socket.onclose = () => setTimeout(connect, 2000);
+    socket.onopen = () => (offline.hidden = true);
+    socket.onclose = () => {
+      offline.hidden = false;
+      setTimeout(connect, 2000);
+    };
     socket.onmessage = ({ data }) => {
       if (data instanceof Blob) return void paint(data);
-      const { state, error } = JSON.parse(data);
+      const { state, picker, x, y, copied, error } = JSON.parse(data);
       if (state) showState(state);
-      else notify(error.message);
+      else if (picker) pickerBox(picker, screen, [x / canvas.width, y / canvas.height], send);
+      else if (copied) copy(copied).catch(() => notify("This browser did not allow the copy."));
+      else if (error) notify(withoutRefs(error.message));
     };
   };
   connect();
@@ -174,7 +110,8 @@ export function liveView(session, signal, mayDrive) {
     { class: "card flush" },
     tabs.element,
     h("div", { class: "bar" }, !access.readOnly && history, address),
-    dialog.element,
+    offline,
+    [dialog, chooser, signIn].map((part) => part.element),
     screen,
   );
 }

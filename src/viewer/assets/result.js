@@ -1,7 +1,8 @@
 // How a run ended: its answer, its output with the unverified values marked, and its evidence.
 
 import { access, urlOf } from "./api.js";
-import { button, code, copy, h, problem, quiet } from "./dom.js";
+import { button, code, copy, h, problem, quiet, withoutRefs } from "./dom.js";
+import { checkList } from "./run_details.js";
 import { verdict } from "./runs.js";
 import { failureInWords } from "./writes.js";
 
@@ -18,7 +19,7 @@ const marked = (text, pointer, unverified) =>
 
 /** @param {unknown} value @param {string} pointer @param {Set<string>} unverified @param {string} indent @returns {Content} */
 function asJson(value, pointer, unverified, indent = "") {
-  if (!value || typeof value !== "object" || !Object.keys(value).length)
+  if (!value || typeof value !== "object" || JSON.isRawJSON?.(value) || !Object.keys(value).length)
     return marked(JSON.stringify(value), pointer, unverified);
   const isList = Array.isArray(value);
   const entries = Object.entries(value).map(([key, item], index) => [
@@ -110,7 +111,24 @@ export function resultCard(run, choose, showSource) {
       h("q", {}, quote),
       button(`Step ${step}`, () => choose(step), "small"),
     );
-  const copying = run.output !== null && button("Copy JSON", () => copy(JSON.stringify(run.output, null, 2)), "small");
+  const download = (/** @type {string} */ format) =>
+    h(
+      "a",
+      {
+        class: "button small",
+        href: urlOf(`/runs/${run.id}/output?format=${format}`),
+        download: `${run.id}.${format}`,
+      },
+      format.toUpperCase(),
+    );
+  const copying =
+    run.output !== null &&
+    h(
+      "div",
+      { class: "row" },
+      button("Copy JSON", () => copy(JSON.stringify(run.output, null, 2)), "small"),
+      ["json", "csv"].map(download),
+    );
   const { healed_version: healed, not_kept: notKept } = run.function ?? {};
   const repair = healed ? ` Its repair is version ${healed}.` : notKept ? ` Its repair is not in use: ${notKept}.` : "";
   const fileLink = (/** @type {Schemas["File"]} */ { id, name }) =>
@@ -120,9 +138,10 @@ export function resultCard(run, choose, showSource) {
     { class: "card stack tight" },
     h("div", { class: "row spread" }, h("div", { class: "row" }, h("h2", {}, "Result"), verdict(run)), copying),
     run.error
-      ? problem(h("strong", {}, `${run.error.code}: `), run.error.message)
-      : run.answer && h("p", {}, run.answer),
-    run.fallback && h("p", { class: "callout" }, `The agent took over, because ${run.fallback.message}.${repair}`),
+      ? problem(h("strong", {}, `${run.error.code}: `), withoutRefs(run.error.message))
+      : run.answer && h("p", { class: "written" }, run.answer),
+    run.fallback &&
+      h("p", { class: "callout" }, `The agent took over, because ${withoutRefs(run.fallback.message)}.${repair}`),
     run.failed_requests.slice(0, 5).map((request) => h("p", { class: "callout warn" }, failureInWords(request))),
     run.partial && h("p", { class: "callout warn" }, "The run did not finish. This is only what it had by then."),
     run.checks
@@ -135,6 +154,7 @@ export function resultCard(run, choose, showSource) {
     run.evidence.length
       ? [h("h3", {}, "Evidence"), h("ul", { class: "quotes" }, run.evidence.map(quote))]
       : !run.error && quiet("No evidence was given."),
+    checkList(run),
   );
   card.addEventListener("click", ({ target }) => {
     if (target instanceof HTMLElement && target.dataset.pointer !== undefined) showSource(target.dataset.pointer);

@@ -1,10 +1,11 @@
 // One run: its stage, its steps and its result, kept up to date by its events.
 
 import { access, get, keepDoing, urlOf } from "./api.js";
-import { badge, button, card, facts, h, heading, quiet, region, timeOf, when } from "./dom.js";
+import { badge, button, card, facts, h, heading, money, nameTab, quiet, region, timeOf, when } from "./dom.js";
 import { liveView } from "./live.js";
 import { replayPlayer } from "./replay.js";
 import { resultCard, sourceCard } from "./result.js";
+import { modelNotice, requestCard, requestLog } from "./run_details.js";
 import { runControls, waitingCard } from "./steering.js";
 import { stepDetails, stepPicture, timeline } from "./steps.js";
 import { writesCard } from "./writes.js";
@@ -19,9 +20,13 @@ const EVENTS = [
   "plan.updated",
 ];
 
-/** Calls `refresh` at each event, and every two seconds whenever the stream is down. @param {string} id @param {AbortSignal} signal @param {() => Promise<void>} refresh */
-function follow(id, signal, refresh) {
-  const events = new EventSource(urlOf(`/runs/${id}/events`));
+/** Refreshes the view at each event, and every two seconds whenever the stream is down. @param {RunView} view */
+function follow({ run, following: { signal }, refresh, parts }) {
+  const events = new EventSource(urlOf(`/runs/${run.id}/events`));
+  for (const name of ["model.waiting", "model.downgraded", "model.fallback"])
+    events.addEventListener(name, ({ data }) => parts.notice.update(data, () => modelNotice(name, JSON.parse(data))));
+  for (const name of ["step.completed", "run.finished"])
+    events.addEventListener(name, () => parts.notice.update(null, () => null));
   let [stale, busy] = [false, false];
   const catchUp = async () => {
     for (stale = true; stale && !busy; busy = false) {
@@ -46,6 +51,7 @@ const summary = (run) =>
       h("a", { href: `#/functions/${run.function.id}` }, `version ${run.function.version}`),
     Model: run.usage.model_calls || !run.finished_at ? run.versions?.model : "none needed",
     Tokens: run.usage.total_tokens.toLocaleString(),
+    Cost: money(run.usage.cost),
     Time: timeOf(run),
     Started: when(run.created_at),
     Session:
@@ -61,6 +67,7 @@ class RunView {
   chosen = null;
   parts = {
     head: region(),
+    notice: region(),
     waiting: region(),
     views: region(),
     source: region(),
@@ -148,6 +155,7 @@ class RunView {
       ),
       summary(run),
     ]);
+    if (access.token) nameTab({ waiting: Number(Boolean(run.waiting_for && run.waiting_for.type !== "tool")) });
     parts.waiting.update(run.waiting_for, () => waitingCard(run, this.refresh));
     parts.views.update(
       [isLive, step?.number, typeof view === "object" || view, run.finished_at],
@@ -205,8 +213,8 @@ class RunView {
 export async function runPage({ id, signal }) {
   const view = new RunView(await get(`/runs/${id}`), signal);
   await view.refresh();
-  if (!view.run.finished_at && !signal.aborted) follow(id, view.following.signal, view.refresh);
-  const { head, waiting, views, source, stage, details, result, writes, plan, timeline } = view.parts;
+  if (!view.run.finished_at && !signal.aborted) follow(view);
+  const { head, notice, waiting, views, source, stage, details, result, writes, plan, timeline } = view.parts;
   const column = (/** @type {{element: Element}[]} */ ...parts) =>
     h(
       "div",
@@ -217,6 +225,12 @@ export async function runPage({ id, signal }) {
   return [
     head.element,
     views.element,
-    h("div", { class: "columns" }, column(source, stage, details), column(waiting, result, writes, plan, timeline)),
+    h(
+      "div",
+      { class: "columns" },
+      column(source, stage, details),
+      column(notice, waiting, result, writes, plan, timeline, { element: requestCard(view.run) }),
+    ),
+    requestLog(id, signal),
   ];
 }

@@ -2,7 +2,7 @@
 
 import { access, call, get, keepDoing, urlOf } from "./api.js";
 import { badge, button, copy, facts, h, heading, linkButtons, notify, quiet, region, when } from "./dom.js";
-import { ask, field } from "./forms.js";
+import { ask, field, removal } from "./forms.js";
 import { listing, statusFilter } from "./listing.js";
 import { liveView } from "./live.js";
 import { recorder } from "./recording.js";
@@ -27,6 +27,17 @@ async function openSession() {
   );
 }
 
+/** It asks first only if a run would end with it. @param {string} id @param {() => Promise<void>} refresh */
+async function closeSession(id, refresh) {
+  const close = () => call("DELETE", `/sessions/${id}`).then(refresh);
+  /** @type {{items: Run[]}} */
+  const { items } = await get(`/runs?session_id=${id}&limit=100`);
+  const unfinished = items.find((run) => !run.finished_at);
+  if (unfinished)
+    ask("Close this session?", "Close it", close, h("p", {}, `That ends the run “${unfinished.task.slice(0, 200)}”.`));
+  else await close();
+}
+
 /** @param {Visit} visit */
 export async function sessionsPage({ query, signal }) {
   const status = query.get("status");
@@ -36,8 +47,7 @@ export async function sessionsPage({ query, signal }) {
     Status: (session) => badge(session.status),
     Opened: (session) => quiet(when(session.created_at)),
     Ending: (session, refresh) =>
-      session.close_reason?.replaceAll("_", " ") ??
-      button("Close", () => call("DELETE", `/sessions/${session.id}`).then(refresh), "small"),
+      session.close_reason?.replaceAll("_", " ") ?? button("Close", () => closeSession(session.id, refresh), "small"),
   };
   const { element } = await listing(
     signal,
@@ -66,8 +76,16 @@ function sessionControls(session, refresh) {
         button("Save as profile", () =>
           ask("Save as profile", "Save", save, field("Name", "name", { required: true })),
         ),
-        button("Close", () => call("DELETE", `/sessions/${id}`).then(refresh), "danger"),
+        button("Close", () => closeSession(id, refresh), "danger"),
       ],
+      status === "closed" &&
+        removal(
+          "Delete",
+          "Delete this session?",
+          "Its files, requests and replay go with it.",
+          () => call("DELETE", `/sessions/${id}?purge=true`),
+          () => (location.hash = "/sessions"),
+        ),
     ]
   );
 }

@@ -82,6 +82,9 @@ export function waitingCard({ id, waiting_for: waiting }, refresh) {
   const remember = h("input", { type: "checkbox" });
   const answer = (/** @type {boolean} */ approve) => () =>
     resume({ approve, remember: remember.checked, message: message.querySelector("input")?.value || undefined });
+  // The second half of a double click, or a click meant for the last card, must not answer this one.
+  const approve = Object.assign(button("Approve", answer(true), "primary"), { disabled: true });
+  setTimeout(() => (approve.disabled = false), 700);
   const reply = h(
     "div",
     { class: "stack" },
@@ -93,7 +96,7 @@ export function waitingCard({ id, waiting_for: waiting }, refresh) {
         h("span", {}, "Give the same answer to every ", h("code", {}, request.endpoint), " in this run"),
       ),
     message,
-    h("div", { class: "row" }, button("Approve", answer(true), "primary"), button("Reject", answer(false), "danger")),
+    h("div", { class: "row" }, approve, button("Reject", answer(false), "danger")),
   );
   const actions = waiting.actions.map((action) =>
     h(

@@ -1,7 +1,7 @@
 // A run's steps: the timeline, one step's picture, and everything that it saw and did.
 
 import { urlOf } from "./api.js";
-import { badge, button, card, duration, facts, folded, h, problem, quiet } from "./dom.js";
+import { badge, button, card, duration, facts, folded, h, problem, quiet, withoutRefs } from "./dom.js";
 import { failureInWords } from "./writes.js";
 
 /** @param {string} text @param {number} limit */
@@ -148,7 +148,7 @@ function effectsOf({ status, error, effects, value, action }) {
   const failures = [error?.message, ...effects.failed_requests.slice(0, 5).map(failureInWords)];
   return [
     h("p", { class: "quiet" }, said.filter(Boolean).join(" ")),
-    failures.map((text) => text && h("p", { class: "did-fail" }, text)),
+    failures.map((text) => text && h("p", { class: "did-fail" }, withoutRefs(text))),
     value !== null &&
       value !== undefined &&
       value !== action.value &&

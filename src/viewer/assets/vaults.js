@@ -13,7 +13,13 @@ export async function vaultsPage({ signal }) {
     Id: ({ id }) => h("code", {}, id),
     Made: (vault) => quiet(when(vault.created_at)),
     Manage: ({ id, name }, refresh) =>
-      removal("Delete", `Delete ${name} and all in it?`, deletionOf(`/vaults/${id}`), refresh),
+      removal(
+        "Delete",
+        `Delete ${name} and all in it?`,
+        "Runs and sessions that name this vault will fail.",
+        deletionOf(`/vaults/${id}`),
+        refresh,
+      ),
   };
   const create = async (/** @type {object} */ values) =>
     (location.hash = `/vaults/${(await call("POST", "/vaults", values)).id}`);
@@ -35,17 +41,83 @@ export async function vaultsPage({ signal }) {
   ];
 }
 
+/** @typedef {Schemas["VaultItem"]} Item */
+
+const [NEEDED, HIDDEN] = [{ required: true }, { type: "password", autocomplete: "new-password" }];
+
+/** What each kind is called, and its form. An item is given when it is edited. @type {Record<Item["kind"], [string, (item?: Item) => Content[]]>} */
+const KINDS = {
+  credential: [
+    "login",
+    (item) => [
+      field("Site", "url", {
+        ...NEEDED,
+        value: item?.name,
+        readonly: Boolean(item),
+        placeholder: "example.com",
+        hint: "Its values are typed only into this host and its subdomains.",
+      }),
+      item && h("p", { class: "quiet" }, "What you leave empty stays as it is."),
+      field("User name", "username"),
+      field("Password", "password", HIDDEN),
+      field("TOTP key", "totp_secret", HIDDEN),
+    ],
+  ],
+  card: [
+    "card",
+    (item) => [
+      field("Number", "number", NEEDED),
+      field("Expiry", "expiry", { ...NEEDED, placeholder: "MM/YY" }),
+      field("CVC", "cvc", { ...NEEDED, ...HIDDEN }),
+      field("Name on the card", "name"),
+      field("Sites", "sites", {
+        value: item?.sites.join(", "),
+        hint: "The shop and its payment provider. By default the sites of the logins.",
+      }),
+    ],
+  ],
+  secret: [
+    "secret",
+    (item) => [
+      field("Name", "name", { ...NEEDED, value: item?.name, readonly: Boolean(item) }),
+      field("Value", "value", { ...NEEDED, ...HIDDEN }),
+      field("Sites", "sites", { ...NEEDED, value: item?.sites.join(", ") }),
+    ],
+  ],
+};
+
 /** @param {Visit} visit */
 export async function vaultPage({ id, signal }) {
   const path = `/vaults/${id}`;
   const vault = await get(path);
-  /** @type {Record<string, (item: Schemas["VaultItem"], refresh: () => Promise<void>) => Content>} */
+  /** @param {Item["kind"]} kind @param {Item} [item] */
+  const edit = (kind, item) =>
+    ask(
+      `${item ? "Edit" : "Add"} ${KINDS[kind][0]}`,
+      "Save",
+      ({ sites, ...values }) =>
+        call("POST", `${path}/${kind}s`, {
+          ...values,
+          sites: sites?.split(/[\s,]+/).filter(Boolean),
+          replaces: item?.id,
+        }).then(refresh),
+      KINDS[kind][1](item),
+    );
+  /** @type {Record<string, (item: Item, refresh: () => Promise<void>) => Content>} */
   const columns = {
     Sites: ({ sites }) => sites.join(", ") || quiet("Those of the logins"),
-    Kind: ({ kind }) => kind,
+    Kind: ({ kind }) => KINDS[kind][0],
     Placeholders: ({ fields }) => fields.map((name) => h("div", { class: "mono" }, `{{vault.${name}}}`)),
-    Manage: (item, refresh) =>
-      removal("Delete", `Delete this ${item.kind}?`, () => call("DELETE", `${path}/items/${item.id}`).then(refresh)),
+    Manage: (item, refresh) => [
+      button("Edit", () => edit(item.kind, item), "small"),
+      " ",
+      removal(
+        "Delete",
+        `Delete this ${KINDS[item.kind][0]}?`,
+        `Runs and functions that type its ${item.fields.join(", ")} will fail.`,
+        () => call("DELETE", `${path}/items/${item.id}`).then(refresh),
+      ),
+    ],
   };
   const { element, refresh } = await listing(
     signal,
@@ -53,41 +125,8 @@ export async function vaultPage({ id, signal }) {
     columns,
     "This vault is empty. Add a login, a card or a secret.",
   );
-  /** @param {string} title @param {string} kind @param {() => Content[]} fields */
-  const adder = (title, kind, fields) =>
-    button(title, () =>
-      ask(
-        title,
-        "Save",
-        ({ sites, ...values }) =>
-          call("POST", `${path}/${kind}`, { ...values, sites: sites?.split(/[\s,]+/).filter(Boolean) }).then(refresh),
-        fields(),
-      ),
-    );
-  const [needed, hidden] = [{ required: true }, { type: "password", autocomplete: "new-password" }];
-  const adders = [
-    adder("Add login", "credentials", () => [
-      field("Site", "url", {
-        ...needed,
-        placeholder: "example.com",
-        hint: "Its values are typed only into this host and its subdomains.",
-      }),
-      field("User name", "username"),
-      field("Password", "password", hidden),
-      field("TOTP key", "totp_secret", hidden),
-    ]),
-    adder("Add card", "cards", () => [
-      field("Number", "number", needed),
-      field("Expiry", "expiry", { ...needed, placeholder: "MM/YY" }),
-      field("CVC", "cvc", { ...needed, ...hidden }),
-      field("Name on the card", "name"),
-      field("Sites", "sites", { hint: "The shop and its payment provider. By default the sites of the logins." }),
-    ]),
-    adder("Add secret", "secrets", () => [
-      field("Name", "name", needed),
-      field("Value", "value", { ...needed, ...hidden }),
-      field("Sites", "sites", needed),
-    ]),
-  ];
+  const adders = /** @type {Item["kind"][]} */ (Object.keys(KINDS)).map((kind) =>
+    button(`Add ${KINDS[kind][0]}`, () => edit(kind)),
+  );
   return [heading(vault.name, adders), facts({ Id: h("code", {}, id) }), element];
 }

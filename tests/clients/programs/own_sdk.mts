@@ -70,3 +70,19 @@ assert.equal((await run.result()).output.ticket, 4417);
 const sent = (await run.requests.list({ write: true }).next()).value;
 assert.equal(sent.number, run.info.writes?.[0].number);
 assert.match(new TextDecoder().decode(await run.requests.har()), /thanks/);
+
+const Day = z.object({ day: z.coerce.date() });
+const dated = await client.agent.run("Name the day", { response_format: Day, metadata: { from: "node" } });
+assert.equal(dated.output.day.toISOString(), "2027-03-26T00:00:00.000Z");
+await assert.rejects(client.agent.run("x", { response_format: z.object({ day: z.date() }) }), /z.coerce.date/);
+assert.equal((await client.runs({ q: "THE DAY", metadata: "from=node" }).next()).value.id, dated.run.id);
+assert.match(
+  new TextDecoder().decode(await client.api.downloadOutputAs(dated.run.id, { format: "csv" })),
+  /2027-03-26/,
+);
+assert.ok((await client.api.health()) && (await client.api.listKeys()).length);
+{
+  await using first = await client.session();
+  await (await client.getSession(first.id)).goto(SITE);
+  assert.ok((await first.observe()).url.startsWith(SITE));
+}

@@ -1,11 +1,13 @@
 import asyncio
 import os
+import pickle
+from datetime import date
 from pathlib import Path
 
 import pytest
 from pydantic import BaseModel
 
-from errand import ActionFailed, AsyncErrand, Errand, InvalidRequest, NotFound, RunFailed, Unauthorized
+from errand import ActionFailed, AsyncErrand, Errand, ErrandError, InvalidRequest, NotFound, RunFailed, Unauthorized
 
 SITE = os.environ["SITE"]
 
@@ -74,6 +76,26 @@ with pytest.raises(NotFound):
     client.get_run("run_" + "0" * 32)
 with pytest.raises(Unauthorized):
     Errand(api_key="wrong").vaults.create("x")
+
+for failing in [lambda: client.api.get_vault("vault/../x"), lambda: client.agent.run("Impossible")]:
+    with pytest.raises(ErrandError) as raised:
+        failing()
+    copy = pickle.loads(pickle.dumps(raised.value))
+    assert (type(copy), str(copy), vars(copy)) == (raised.type, str(raised.value), vars(raised.value))
+
+
+class Day(BaseModel, strict=True):
+    day: date
+
+
+dated = client.agent.run("Name the day", Day, metadata={"from": "python"})
+assert dated.output.day == date(2027, 3, 26)
+assert [run.id for run in client.runs(q="THE DAY", metadata="from=python")] == [dated.run.id]
+assert len(list(client.runs(limit=2))) == len(list(client.runs())) > 2
+assert b"2027-03-26" in client.api.download_output_as(dated.run.id, format="csv") and client.api.health()
+with client.session() as session:
+    client.get_session(session.id).goto(SITE)
+    assert session.observe().url.startswith(SITE)
 
 
 async def main():

@@ -1,6 +1,6 @@
 """The Python client of Errand."""
 
-from . import models
+from . import models, options
 from ._async.client import AsyncErrand
 from ._sync.client import Errand
 from .errors import (
@@ -32,5 +32,6 @@ __all__ = [
     "Scraped",
     "Unauthorized",
     "models",
+    "options",
     "verify_webhook",
 ]

@@ -10,6 +10,10 @@ class ErrandError(Exception):
         super().__init__(f"{message} ({code})")
         self.code, self.message = code, message
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickle would call the class with `args`, which are not the constructor's."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
+
 
 class ApiError(ErrandError):
     """The service refused a request."""

@@ -171,6 +171,7 @@ class Description(BaseModel):
 class Dialog(BaseModel):
     type: Annotated[str, Field(description="`alert`, `confirm`, `prompt` or `beforeunload`.")]
     message: str
+    default_text: Annotated[str | None, Field(description="What a prompt's field holds at first.")] = None
 
 
 class Element(BaseModel):
@@ -345,6 +346,10 @@ class Item(BaseModel):
     project: str
     name: str
     hint: Annotated[str, Field(description="Its last four characters.")]
+    from_settings: Annotated[
+        bool,
+        Field(description="Whether the service was started with it, or generated it at its first start."),
+    ]
     created_at: AwareDatetime
     revoked_at: AwareDatetime | None = None
 
@@ -433,6 +438,15 @@ class ListVaultItem(BaseModel):
     next_cursor: Annotated[str | None, Field(description="Null on the last page.")] = None
 
 
+class Load(BaseModel):
+    nodes: Annotated[int, Field(description="These two are the whole service's.")]
+    free_slots: int
+    sessions: int
+    queued: int
+    running: int
+    waiting: int
+
+
 class MapRequest(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
@@ -469,6 +483,7 @@ class NewCard(BaseModel):
             description="The sites of the frames that may receive it. By default those of the vault's credentials, but none in a persona's vault."
         ),
     ] = None
+    replaces: str | None = None
 
 
 class NewCredential(BaseModel):
@@ -487,6 +502,7 @@ class NewCredential(BaseModel):
     email: str | None = None
     password: str | None = None
     totp_secret: Annotated[str | None, Field(description="The base32 key, or an `otpauth://` URL.")] = None
+    replaces: str | None = None
 
 
 class NewKey(BaseModel):
@@ -535,6 +551,7 @@ class NewSecret(BaseModel):
     ]
     value: str
     sites: Annotated[list[str], Field(description="The sites that may receive it.")]
+    replaces: str | None = None
 
 
 class NewVault(BaseModel):
@@ -542,6 +559,16 @@ class NewVault(BaseModel):
         extra="forbid",
     )
     name: str
+
+
+class PersonaChange(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+    )
+    first_name: str | None = None
+    last_name: str | None = None
+    email: str | None = None
+    phone: str | None = None
 
 
 class Place(BaseModel):
@@ -652,6 +679,19 @@ class RequestField(BaseModel):
     was: Annotated[
         str | None,
         Field(description="What it was before, if it has changed and had a value."),
+    ] = None
+
+
+class RunCounts(BaseModel):
+    start: AwareDatetime
+    succeeded: int
+    verified: Annotated[int, Field(description="Of those that succeeded.")]
+    failed: int
+    cancelled: int
+    tokens: int
+    cost: Annotated[
+        float | None,
+        Field(description="Of the runs whose cost is known. Null if there is none."),
     ] = None
 
 
@@ -892,6 +932,10 @@ class ApiKey(BaseModel):
     project: str
     name: str
     hint: Annotated[str, Field(description="Its last four characters.")]
+    from_settings: Annotated[
+        bool,
+        Field(description="Whether the service was started with it, or generated it at its first start."),
+    ]
     created_at: AwareDatetime
     revoked_at: AwareDatetime | None = None
 
@@ -1128,7 +1172,11 @@ class Item9(BaseModel):
     channel: Annotated[str, Field(description="`email` or `sms`.")]
     from_: Annotated[str, Field(alias="from")]
     subject: str
-    text: Annotated[str, Field(description="Plain text, or Markdown if the message was HTML.")]
+    text: Annotated[
+        str,
+        Field(description="If it was HTML, its text, with each link as `[words](address)`."),
+    ]
+    plain_text: Annotated[str | None, Field(description="The plain part of a mail that was HTML too.")] = None
     received_at: AwareDatetime
     read: Annotated[bool, Field(description="Whether a run has been given it.")]
 
@@ -1205,7 +1253,11 @@ class Message(BaseModel):
     channel: Annotated[str, Field(description="`email` or `sms`.")]
     from_: Annotated[str, Field(alias="from")]
     subject: str
-    text: Annotated[str, Field(description="Plain text, or Markdown if the message was HTML.")]
+    text: Annotated[
+        str,
+        Field(description="If it was HTML, its text, with each link as `[words](address)`."),
+    ]
+    plain_text: Annotated[str | None, Field(description="The plain part of a mail that was HTML too.")] = None
     received_at: AwareDatetime
     read: Annotated[bool, Field(description="Whether a run has been given it.")]
 
@@ -1268,6 +1320,11 @@ class OriginStorage(BaseModel):
     indexedDB: Annotated[list[Any] | None, Field(description="Databases, as Playwright writes them.")] = None
 
 
+class Overview(BaseModel):
+    days: Annotated[list[RunCounts], Field(description="Oldest first, up to today.")]
+    now: Load
+
+
 class Persona(BaseModel):
     id: str
     first_name: str
@@ -1288,6 +1345,10 @@ class Profile(BaseModel):
 class ProfileChoice1(BaseModel):
     id: str
     persist: bool | None = None
+
+
+class ProfileWithSites(Profile):
+    sites: Annotated[list[str], Field(description="The hosts that it has cookies or storage for.")]
 
 
 class Program(BaseModel):
@@ -1606,6 +1667,7 @@ class Function(BaseModel):
     program: Program
     input_schema: Annotated[Any, Field(description="The JSON Schema that a call's `inputs` must fit.")]
     schedule: Schedule | None = None
+    schedule_in_words: Annotated[str | None, Field(description='Such as "At 09:00, on Monday (Europe/Berlin)".')] = None
     next_run_at: AwareDatetime | None = None
     schedule_error: Annotated[
         str | None,
@@ -1622,6 +1684,10 @@ class FunctionChange(BaseModel):
     heal: bool | None = None
     program: Program | None = None
     restore: Annotated[int | None, Field(description="An old version, to be copied as the newest.")] = None
+    base_version: Annotated[
+        int | None,
+        Field(description="The `latest_version` that this change was made from. If there is a later one, it is a 409."),
+    ] = None
     pin: Annotated[
         int | None,
         Field(description="The version for runs to use, or null for the newest."),
@@ -1653,6 +1719,7 @@ class Item7(BaseModel):
     program: Program
     input_schema: Annotated[Any, Field(description="The JSON Schema that a call's `inputs` must fit.")]
     schedule: Schedule | None = None
+    schedule_in_words: Annotated[str | None, Field(description='Such as "At 09:00, on Monday (Europe/Berlin)".')] = None
     next_run_at: AwareDatetime | None = None
     schedule_error: Annotated[
         str | None,

@@ -1,5 +1,6 @@
 """Outputs in the caller's own types, events and webhooks."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
@@ -23,7 +24,8 @@ def schema_of(response_format: Format[T]) -> dict[str, Any] | None:
 def typed(output: Any, response_format: Format[T]) -> T:
     if response_format is None or isinstance(response_format, dict):
         return cast(T, output)
-    return TypeAdapter(response_format).validate_python(output)
+    # As JSON, since a strict model takes a date or a decimal from a string only there.
+    return TypeAdapter(response_format).validate_json(json.dumps(output))
 
 
 @dataclass

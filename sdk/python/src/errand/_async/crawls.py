@@ -1,10 +1,11 @@
 """Crawls of whole sites."""
 
 from collections.abc import AsyncIterator
-from typing import Any, Generic
+from typing import Generic, Unpack
 
 from .. import models
 from ..errors import ErrandError
+from ..options import CrawlOptions, MapOptions
 from ..results import Format, T, schema_of, typed
 from .transport import AsyncTransport
 
@@ -44,7 +45,9 @@ class AsyncCrawls:
     def __init__(self, transport: AsyncTransport) -> None:
         self._transport = transport
 
-    async def start(self, url: str | None = None, response_format: Format[T] = None, **options: Any) -> AsyncCrawl[T]:
+    async def start(
+        self, url: str | None = None, response_format: Format[T] = None, **options: Unpack[CrawlOptions]
+    ) -> AsyncCrawl[T]:
         """`options` are a crawl's, a scrape's and a session's, such as `urls`, `limit` and `profile`."""
         body = {"url": url, "response_format": schema_of(response_format), **options}
         return AsyncCrawl(
@@ -59,5 +62,5 @@ class AsyncCrawls:
     def list(self) -> AsyncIterator[models.Crawl]:
         return self._transport.items(models.Crawl, "/crawls")
 
-    async def map(self, url: str, **options: Any) -> models.SiteMap:
+    async def map(self, url: str, **options: Unpack[MapOptions]) -> models.SiteMap:
         return await self._transport.call(models.SiteMap, "POST", "/map", {"url": url, **options})

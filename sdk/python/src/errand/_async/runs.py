@@ -3,10 +3,11 @@
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any, Generic, Unpack
 
 from .. import models
 from ..errors import Conflict, RunFailed
+from ..options import RunOptions
 from ..results import Event, Format, Result, T, schema_of, typed
 from ..tools import Tool, answer_async, attached, declaration
 from .requests import AsyncRequests
@@ -87,8 +88,6 @@ class AsyncRun(Generic[T]):
 
 
 class AsyncAgent:
-    """`options` are the fields of `models.RunRequest`, such as `url` and `max_steps`."""
-
     def __init__(self, transport: AsyncTransport, session_id: str | None = None) -> None:
         self._transport, self._session_id = transport, session_id
 
@@ -98,7 +97,7 @@ class AsyncAgent:
         response_format: Format[T] = None,
         tools: Sequence[Tool] = (),
         files: Sequence[str | Path] = (),
-        **options: Any,
+        **options: Unpack[RunOptions],
     ) -> AsyncRun[T]:
         """The model may call each of `tools`, for as long as the run is waited for or its events are read."""
         body = {"task": task, "session_id": self._session_id, "response_format": schema_of(response_format), **options}
@@ -106,5 +105,12 @@ class AsyncAgent:
         info = await self._transport.call(models.Run, "POST", "/runs", body)
         return AsyncRun(self._transport, info, response_format, tools)
 
-    async def run(self, task: str, response_format: Format[T] = None, **options: Any) -> Result[T]:
-        return await (await self.start(task, response_format, **options)).result()
+    async def run(
+        self,
+        task: str,
+        response_format: Format[T] = None,
+        tools: Sequence[Tool] = (),
+        files: Sequence[str | Path] = (),
+        **options: Unpack[RunOptions],
+    ) -> Result[T]:
+        return await (await self.start(task, response_format, tools, files, **options)).result()

@@ -1,14 +1,16 @@
 """A browser that is driven by hand, by an agent, or by both."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from .. import models
 from ..errors import ActionFailed
+from ..options import ObserveOptions, PageOptions, RunOptions
 from ..results import Format, Result, Scraped, T, schema_of, typed
+from .api import AsyncApi
 from .requests import AsyncRequests
 from .runs import AsyncAgent
 from .transport import AsyncTransport
@@ -23,7 +25,7 @@ class Fallback:
 
 
 async def scrape(
-    transport: AsyncTransport, path: str, response_format: Format[T], options: dict[str, Any]
+    transport: AsyncTransport, path: str, response_format: Format[T], options: Mapping[str, Any]
 ) -> Scraped[T]:
     page = await transport.call(
         models.Scraped, "POST", path, {"response_format": schema_of(response_format), **options}
@@ -40,7 +42,7 @@ class AsyncSession:
     async def close(self) -> None:
         self.info = await self._transport.call(models.Session, "DELETE", self._path)
 
-    async def observe(self, **options: Any) -> models.Observation:
+    async def observe(self, **options: Unpack[ObserveOptions]) -> models.Observation:
         return await self._transport.call(models.Observation, "POST", f"{self._path}/observe", options)
 
     async def act(self, type: str | None = None, **fields: Any) -> models.ActionResult:
@@ -61,7 +63,7 @@ class AsyncSession:
     async def fill(self, selector: str | None = None, value: str = "", **fields: Any) -> models.ActionResult:
         return await self.act("fill", selector=selector, value=value, **fields)
 
-    async def scrape(self, response_format: Format[T] = None, **options: Any) -> Scraped[T]:
+    async def scrape(self, response_format: Format[T] = None, **options: Unpack[PageOptions]) -> Scraped[T]:
         return await scrape(self._transport, f"{self._path}/scrape", response_format, options)
 
     async def screenshot(self, full_page: bool = False) -> bytes:
@@ -69,10 +71,7 @@ class AsyncSession:
 
     async def upload(self, path: str | Path) -> models.File:
         """Stores a file for the `upload` action."""
-        files = {"file": (Path(path).name, Path(path).read_bytes())}
-        return models.File.model_validate(
-            (await self._transport.send("POST", f"{self._path}/files", files=files)).json()
-        )
+        return await AsyncApi(self._transport).upload_file(self.id, path)
 
     def files(self) -> AsyncIterator[models.File]:
         return self._transport.items(models.File, f"{self._path}/files")
@@ -84,11 +83,12 @@ class AsyncSession:
         return await self._transport.call(models.Profile, "POST", f"{self._path}/profile", {"name": name})
 
     @asynccontextmanager
-    async def fallback(self, task: str, **options: Any) -> AsyncIterator[Fallback]:
+    async def fallback(self, task: str, **options: Unpack[RunOptions]) -> AsyncIterator[Fallback]:
         """If an action in the block fails, the agent finishes `task`, knowing what the block had done."""
         fallback, offset = Fallback(), self._actions
         try:
             yield fallback
         except ActionFailed as cause:
             fallback.cause = cause
-            fallback.result = await self.agent.run(task, session_offset=offset, **options)
+            options["session_offset"] = offset
+            fallback.result = await self.agent.run(task, **options)

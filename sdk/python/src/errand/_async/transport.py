@@ -5,8 +5,9 @@ import os
 import random
 import uuid
 from asyncio import sleep
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel
@@ -15,6 +16,10 @@ from ..errors import ApiError, refusal
 from ..results import Event
 
 M = TypeVar("M", bound=BaseModel)
+
+
+def segment(value: object) -> str:
+    return quote(str(value), safe="")
 
 
 class AsyncTransport:
@@ -38,6 +43,8 @@ class AsyncTransport:
 
     async def send(self, method: str, path: str, **request: Any) -> httpx.Response:
         headers, failures = {"idempotency-key": str(uuid.uuid4())} if method == "POST" else {}, 0
+        if "params" in request:
+            request["params"] = {name: value for name, value in request["params"].items() if value is not None}
         while True:
             failures += 1
             try:
@@ -49,10 +56,10 @@ class AsyncTransport:
                 return response
             await self._back_off(refusal(response), failures, response.headers.get("retry-after", ""))
 
-    async def call(self, kind: type[M], method: str, path: str, body: dict[str, Any] | None = None) -> M:
+    async def call(self, kind: type[M], method: str, path: str, body: Mapping[str, Any] | None = None) -> M:
         return kind.model_validate_json((await self.send(method, path, json=body)).content)
 
-    async def items(self, kind: type[M], path: str, **filters: str) -> AsyncIterator[M]:
+    async def items(self, kind: type[M], path: str, **filters: Any) -> AsyncIterator[M]:
         cursor: str | None = ""
         while cursor is not None:
             page = (await self.send("GET", path, params={**filters, "cursor": cursor})).json()

@@ -3,10 +3,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from .. import models
+from ..options import (
+    CredentialOptions,
+    FunctionCallOptions,
+    FunctionChange,
+    FunctionOptions,
+    NewCard,
+    NewSecret,
+    RunFilters,
+    ScrapeOptions,
+    SessionOptions,
+)
 from ..results import Format, Result, Scraped, T
+from .api import Api
 from .crawls import SyncCrawls
 from .runs import Agent, Run
 from .sessions import Session, scrape
@@ -14,53 +26,45 @@ from .transport import Transport
 
 
 class Vaults:
-    def __init__(self, transport: Transport) -> None:
-        self._transport = transport
+    def __init__(self, api: Api) -> None:
+        self._api, self.list, self.delete = api, api.list_vaults, api.delete_vault
 
     def create(self, name: str) -> models.Vault:
-        return self._transport.call(models.Vault, "POST", "/vaults", {"name": name})
+        return self._api.create_vault({"name": name})
 
-    def list(self) -> Iterator[models.Vault]:
-        return self._transport.items(models.Vault, "/vaults")
+    def add_credential(self, id: str, url: str, **fields: Unpack[CredentialOptions]) -> models.VaultItem:
+        return self._api.put_credential(id, {"url": url, **fields})
 
-    def delete(self, id: str) -> None:
-        self._transport.send("DELETE", f"/vaults/{id}")
+    def add_card(self, id: str, **fields: Unpack[NewCard]) -> models.VaultItem:
+        return self._api.put_card(id, fields)
 
-    def add_credential(self, id: str, url: str, **fields: Any) -> models.VaultItem:
-        return self._transport.call(models.VaultItem, "POST", f"/vaults/{id}/credentials", {"url": url, **fields})
-
-    def add_card(self, id: str, **fields: Any) -> models.VaultItem:
-        return self._transport.call(models.VaultItem, "POST", f"/vaults/{id}/cards", fields)
-
-    def add_secret(self, id: str, **fields: Any) -> models.VaultItem:
-        return self._transport.call(models.VaultItem, "POST", f"/vaults/{id}/secrets", fields)
+    def add_secret(self, id: str, **fields: Unpack[NewSecret]) -> models.VaultItem:
+        return self._api.put_secret(id, fields)
 
 
 class Functions:
     def __init__(self, transport: Transport) -> None:
-        self._transport = transport
+        self._transport, self._api = transport, Api(transport)
+        self.get, self.list, self.delete = self._api.get_function, self._api.list_functions, self._api.delete_function
 
     def create(
-        self, run_id: str, name: str, parameters: dict[str, str] | None = None, **options: Any
+        self, run_id: str, name: str, parameters: dict[str, str] | None = None, **options: Unpack[FunctionOptions]
     ) -> models.Function:
-        body = {"run_id": run_id, "name": name, "parameters": parameters or {}, **options}
-        return self._transport.call(models.Function, "POST", "/functions", body)
+        return self._api.create_function({"run_id": run_id, "name": name, "parameters": parameters or {}, **options})
 
-    def list(self) -> Iterator[models.Function]:
-        return self._transport.items(models.Function, "/functions")
+    def change(self, id: str, **fields: Unpack[FunctionChange]) -> models.Function:
+        return self._api.change_function(id, fields)
 
-    def change(self, id: str, **fields: Any) -> models.Function:
-        return self._transport.call(models.Function, "PATCH", f"/functions/{id}", fields)
-
-    def delete(self, id: str) -> None:
-        self._transport.send("DELETE", f"/functions/{id}")
-
-    def start(self, id: str, inputs: dict[str, Any], response_format: Format[T] = None, **options: Any) -> Run[T]:
+    def start(
+        self, id: str, inputs: dict[str, Any], response_format: Format[T] = None, **options: Unpack[FunctionCallOptions]
+    ) -> Run[T]:
         """`response_format` only types the output; the function has its own schema."""
-        info = self._transport.call(models.Run, "POST", f"/functions/{id}/runs", {"inputs": inputs, **options})
+        info = self._api.call_function(id, {"inputs": inputs, **options})
         return Run(self._transport, info, response_format)
 
-    def run(self, id: str, inputs: dict[str, Any], response_format: Format[T] = None, **options: Any) -> Result[T]:
+    def run(
+        self, id: str, inputs: dict[str, Any], response_format: Format[T] = None, **options: Unpack[FunctionCallOptions]
+    ) -> Result[T]:
         return (self.start(id, inputs, response_format, **options)).result()
 
 
@@ -69,10 +73,12 @@ class Errand:
 
     def __init__(self, url: str | None = None, api_key: str | None = None, retries: int = 8) -> None:
         self._transport = transport = Transport(url, api_key, retries)
+        self.api = Api(transport)
+        """Every operation, under its name in the OpenAPI document."""
         self.crawls = SyncCrawls(transport)
         self.agent, self.vaults, self.functions = (
             Agent(transport),
-            Vaults(transport),
+            Vaults(self.api),
             Functions(transport),
         )
 
@@ -82,11 +88,15 @@ class Errand:
     def __exit__(self, *_: object) -> None:
         self._transport.http.close()
 
-    def open_session(self, **options: Any) -> Session:
-        return Session(self._transport, self._transport.call(models.Session, "POST", "/sessions", options))
+    def open_session(self, **options: Unpack[SessionOptions]) -> Session:
+        return Session(self._transport, self.api.open_session(options))
+
+    def get_session(self, id: str) -> Session:
+        """A session that was opened elsewhere."""
+        return Session(self._transport, self.api.get_session(id))
 
     @contextmanager
-    def session(self, **options: Any) -> Iterator[Session]:
+    def session(self, **options: Unpack[SessionOptions]) -> Iterator[Session]:
         """A session that is closed when the block ends."""
         session = self.open_session(**options)
         try:
@@ -95,15 +105,15 @@ class Errand:
             session.close()
 
     def get_run(self, id: str, response_format: Format[T] = None) -> Run[T]:
-        return Run(self._transport, self._transport.call(models.Run, "GET", f"/runs/{id}"), response_format)
+        return Run(self._transport, self.api.get_run(id), response_format)
 
-    def runs(self, **filters: str) -> Iterator[models.Run]:
-        return self._transport.items(models.Run, "/runs", **filters)
+    def runs(self, **filters: Unpack[RunFilters]) -> Iterator[models.Run]:
+        return self.api.list_runs(**filters)
 
-    def scrape(self, url: str, response_format: Format[T] = None, **options: Any) -> Scraped[T]:
+    def scrape(self, url: str, response_format: Format[T] = None, **options: Unpack[ScrapeOptions]) -> Scraped[T]:
         return scrape(self._transport, "/scrape", response_format, {"url": url, **options})
 
     def request(self, method: str, path: str, body: Any = None) -> Any:
-        """Any other call under `/v1`, with the same retries and errors."""
+        """Any call under `/v1`, with the same retries and errors."""
         response = self._transport.send(method, path, json=body)
         return response.json() if "json" in response.headers.get("content-type", "") else response.content

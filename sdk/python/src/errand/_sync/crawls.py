@@ -2,10 +2,11 @@
 """Crawls of whole sites."""
 
 from collections.abc import Iterator
-from typing import Any, Generic
+from typing import Generic, Unpack
 
 from .. import models
 from ..errors import ErrandError
+from ..options import CrawlOptions, MapOptions
 from ..results import Format, T, schema_of, typed
 from .transport import Transport
 
@@ -45,7 +46,9 @@ class SyncCrawls:
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
 
-    def start(self, url: str | None = None, response_format: Format[T] = None, **options: Any) -> SyncCrawl[T]:
+    def start(
+        self, url: str | None = None, response_format: Format[T] = None, **options: Unpack[CrawlOptions]
+    ) -> SyncCrawl[T]:
         """`options` are a crawl's, a scrape's and a session's, such as `urls`, `limit` and `profile`."""
         body = {"url": url, "response_format": schema_of(response_format), **options}
         return SyncCrawl(self._transport, self._transport.call(models.Crawl, "POST", "/crawls", body), response_format)
@@ -56,5 +59,5 @@ class SyncCrawls:
     def list(self) -> Iterator[models.Crawl]:
         return self._transport.items(models.Crawl, "/crawls")
 
-    def map(self, url: str, **options: Any) -> models.SiteMap:
+    def map(self, url: str, **options: Unpack[MapOptions]) -> models.SiteMap:
         return self._transport.call(models.SiteMap, "POST", "/map", {"url": url, **options})

@@ -4,10 +4,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any, Generic, Unpack
 
 from .. import models
 from ..errors import Conflict, RunFailed
+from ..options import RunOptions
 from ..results import Event, Format, Result, T, schema_of, typed
 from ..tools import Tool, answer_sync, attached, declaration
 from .requests import Requests
@@ -88,8 +89,6 @@ class Run(Generic[T]):
 
 
 class Agent:
-    """`options` are the fields of `models.RunRequest`, such as `url` and `max_steps`."""
-
     def __init__(self, transport: Transport, session_id: str | None = None) -> None:
         self._transport, self._session_id = transport, session_id
 
@@ -99,7 +98,7 @@ class Agent:
         response_format: Format[T] = None,
         tools: Sequence[Tool] = (),
         files: Sequence[str | Path] = (),
-        **options: Any,
+        **options: Unpack[RunOptions],
     ) -> Run[T]:
         """The model may call each of `tools`, for as long as the run is waited for or its events are read."""
         body = {"task": task, "session_id": self._session_id, "response_format": schema_of(response_format), **options}
@@ -107,5 +106,12 @@ class Agent:
         info = self._transport.call(models.Run, "POST", "/runs", body)
         return Run(self._transport, info, response_format, tools)
 
-    def run(self, task: str, response_format: Format[T] = None, **options: Any) -> Result[T]:
-        return (self.start(task, response_format, **options)).result()
+    def run(
+        self,
+        task: str,
+        response_format: Format[T] = None,
+        tools: Sequence[Tool] = (),
+        files: Sequence[str | Path] = (),
+        **options: Unpack[RunOptions],
+    ) -> Result[T]:
+        return (self.start(task, response_format, tools, files, **options)).result()

@@ -5,9 +5,10 @@ import json
 import os
 import random
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from time import sleep
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel
@@ -16,6 +17,10 @@ from ..errors import ApiError, refusal
 from ..results import Event
 
 M = TypeVar("M", bound=BaseModel)
+
+
+def segment(value: object) -> str:
+    return quote(str(value), safe="")
 
 
 class Transport:
@@ -39,6 +44,8 @@ class Transport:
 
     def send(self, method: str, path: str, **request: Any) -> httpx.Response:
         headers, failures = {"idempotency-key": str(uuid.uuid4())} if method == "POST" else {}, 0
+        if "params" in request:
+            request["params"] = {name: value for name, value in request["params"].items() if value is not None}
         while True:
             failures += 1
             try:
@@ -50,10 +57,10 @@ class Transport:
                 return response
             self._back_off(refusal(response), failures, response.headers.get("retry-after", ""))
 
-    def call(self, kind: type[M], method: str, path: str, body: dict[str, Any] | None = None) -> M:
+    def call(self, kind: type[M], method: str, path: str, body: Mapping[str, Any] | None = None) -> M:
         return kind.model_validate_json((self.send(method, path, json=body)).content)
 
-    def items(self, kind: type[M], path: str, **filters: str) -> Iterator[M]:
+    def items(self, kind: type[M], path: str, **filters: Any) -> Iterator[M]:
         cursor: str | None = ""
         while cursor is not None:
             page = (self.send("GET", path, params={**filters, "cursor": cursor})).json()

@@ -1,4 +1,4 @@
-//! Profiles and personas.
+//! Personas.
 
 use axum::Json;
 use axum::extract::State;
@@ -8,48 +8,12 @@ use serde_json::{Value, json};
 
 use super::wire::{Answer, Pages, cloud_only, flag, success};
 use crate::api::auth::Caller;
-use crate::api::extract::{Body, Path, Query};
+use crate::api::extract::{Body, Query};
 use crate::api::services::App;
 use crate::error::{Error, Result};
-use crate::ids::ProfileId;
 use crate::store::Window;
 use crate::store::personas::Persona;
-use crate::store::profiles::Profile;
 use crate::vault::NewPersona;
-
-fn shape_profile(profile: Profile) -> Result<Value> {
-    Ok(
-        json!({"profile_id": profile.id, "name": profile.name, "created_at": profile.created_at, "updated_at": profile.saved_at}),
-    )
-}
-
-pub async fn create_profile(State(app): State<App>, caller: Caller, Body(new): Body<Value>) -> Answer {
-    let name = new["name"].as_str().unwrap_or("unnamed");
-    shape_profile(app.sessions.put_login(&caller.project, None, name, &Default::default()).await?).map(Json)
-}
-
-#[derive(Deserialize)]
-pub struct Named {
-    name: Option<String>,
-}
-
-pub async fn list_profiles(
-    State(app): State<App>,
-    caller: Caller,
-    Query(pages): Query<Pages>,
-    Query(only): Query<Named>,
-) -> Answer {
-    pages.answer(app.store.profiles(&caller.project, only.name.as_deref(), &pages.window()?).await?, shape_profile)
-}
-
-pub async fn profile(State(app): State<App>, caller: Caller, Path(id): Path<ProfileId>) -> Answer {
-    shape_profile(app.store.profile(&caller.project, &id).await?).map(Json)
-}
-
-pub async fn delete_profile(State(app): State<App>, caller: Caller, Path(id): Path<ProfileId>) -> Answer {
-    app.store.release(&caller.project, &[id.as_str()], false).await?;
-    app.store.delete_profile(&caller.project, &id).await.map(|()| success())
-}
 
 fn shape_persona(persona: Persona) -> Result<Value> {
     let email = persona.email.unwrap_or_default();
