@@ -17,7 +17,7 @@ serve: release
 test: lint $(NOTTE) .cache/minio/installed
 	cargo test --locked --lib
 	node --test --test-reporter=dot tests/injected
-	$(TOOLS)/pytest -q -n 4 --dist worksteal
+	$(TOOLS)/pytest -q -n 5 --dist worksteal
 
 lint: debug tools
 	cargo fmt --check
@@ -72,9 +72,11 @@ bench-writes: .cache/gitea/installed .cache/wagtail/installed .cache/dagster/ins
 
 bench-storage: .cache/gitea/installed .cache/wagtail/installed .cache/manuals/installed
 
+bench-shell: .cache/peers/installed
+
 bench-faults: bench-abuses
 
-bench-bulk bench-crawl bench-functions bench-writes bench-faults bench-abuses bench-storage bench-scale bench-breakdown: bench-%: release tools
+bench-bulk bench-crawl bench-functions bench-writes bench-faults bench-abuses bench-storage bench-scale bench-shell bench-breakdown: bench-%: release tools
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/$*.py
 
 # It makes up URLs, so it runs in a network namespace that has only loopback. That needs root.

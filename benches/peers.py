@@ -8,7 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ from measuring import PAGES, REPEATS, memory, millis, repeated
 
 Figures = dict[str, list[float]]
 HERE, INSTALLED = Path(__file__).parent, ROOT / ".cache/peers"
+MACHINE = {"x86_64": "x64", "aarch64": "arm64"}[platform.machine()]
+AGENT_BROWSER = INSTALLED / f"node_modules/agent-browser/bin/agent-browser-{sys.platform}-{MACHINE}"
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -98,10 +101,10 @@ def browser_use(site: Site) -> Figures:
         return figures | {"characters": [characters(body) for body in model.bodies[:5]]}
 
 
-def agent_browser(site: Site) -> Figures:
-    machine = {"x86_64": "x64", "aarch64": "arm64"}[platform.machine()]
-    program = INSTALLED / f"node_modules/agent-browser/bin/agent-browser-{sys.platform}-{machine}"
-    program.chmod(0o755)
+@contextmanager
+def agent_browser_shell() -> Iterator[tuple[Callable[..., str], dict[str, str]]]:
+    """A function that runs one of its commands, and the environment that they get."""
+    AGENT_BROWSER.chmod(0o755)
     with tempfile.TemporaryDirectory() as home:
         settings = {
             "PATH": os.environ["PATH"],
@@ -111,28 +114,33 @@ def agent_browser(site: Site) -> Figures:
         }
 
         def call(*arguments: str) -> str:
-            return subprocess.check_output([program, *arguments], env=settings, cwd=home, text=True, timeout=120)
+            return subprocess.check_output([AGENT_BROWSER, *arguments], env=settings, cwd=home, text=True, timeout=120)
 
-        figures: Figures = {"start": []}
         try:
-            for repeat in range(REPEATS):
-                settings["AGENT_BROWSER_SESSION"] = f"bench{repeat}"
-                figures["start"].append(millis(lambda: call("open", f"{site.url}/form")))
-                if repeat < REPEATS - 1:
-                    call("close")
-            button = "@" + re.findall(r'"Add" \[ref=(\w+)', call("snapshot"))[0]
-            figures["click"] = repeated(lambda: (call("click", button), call("snapshot")))
-            assert call("get", "text", "#count").strip() == str(REPEATS + 1)
-            for name, path in PAGES.items():
-                call("open", site.url + path)
-                figures[f"observe {name}"] = repeated(lambda: call("snapshot"), 3 if name == "huge" else REPEATS)
-            return figures | {
-                "memory": [
-                    memory(process for process in psutil.process_iter(["exe"]) if process.info["exe"] == str(program))
-                ]
-            }
+            yield call, settings
         finally:
             call("close")
+
+
+def agent_browser(site: Site) -> Figures:
+    with agent_browser_shell() as (call, settings):
+        figures: Figures = {"start": []}
+        for repeat in range(REPEATS):
+            settings["AGENT_BROWSER_SESSION"] = f"bench{repeat}"
+            figures["start"].append(millis(lambda: call("open", f"{site.url}/form")))
+            if repeat < REPEATS - 1:
+                call("close")
+        button = "@" + re.findall(r'"Add" \[ref=(\w+)', call("snapshot"))[0]
+        figures["click"] = repeated(lambda: (call("click", button), call("snapshot")))
+        assert call("get", "text", "#count").strip() == str(REPEATS + 1)
+        for name, path in PAGES.items():
+            call("open", site.url + path)
+            figures[f"observe {name}"] = repeated(lambda: call("snapshot"), 3 if name == "huge" else REPEATS)
+        return figures | {
+            "memory": [
+                memory(process for process in psutil.process_iter(["exe"]) if process.info["exe"] == str(AGENT_BROWSER))
+            ]
+        }
 
 
 def bare_chromium(site: Site) -> Figures:

@@ -11,8 +11,12 @@ from harness import Errand, Model, Postgres, Site, eventually
 from measuring import FORM, memory, repeated
 
 COPY_RUNS = """INSERT INTO runs (id, project_id, own_session, status, request, result, usage, finished_at)
-    SELECT 'run_' || lpad(n::text, 32, '0'), project_id, true, status, request, result, usage, now()
+    SELECT 'run_' || lpad(n::text, 32, '0'), project_id, true, status,
+        json_build_object('task', 'Pay invoice ' || n || ' and tell ' || repeat(md5(n::text) || ' ', 5),
+            'metadata', json_build_object('order', n)), result, usage, now()
     FROM generate_series({}, {}) n, (SELECT * FROM runs LIMIT 1) one; ANALYZE"""
+SEARCHES = ["/runs?q=invoice", "/runs?q=invoice+nowhere", "/runs?metadata=order%3D7", "/runs?verified=true"]
+SEARCHES += ["/runs?created_before=2020-01-01", "/overview?days=90"]
 
 
 def footprint(errand: Errand) -> tuple[float, float, int]:
@@ -57,6 +61,9 @@ def stored_runs() -> None:
             print(
                 f"{total:,} stored runs: listing {lists[0]:.1f} ms, with a filter {lists[1]:.1f} ms, accepted to claimed {claim * 1000:.1f} ms",
                 flush=True,
+            )
+            print(
+                {path: round(median(repeated(partial(errand.get, "/v1" + path))), 1) for path in SEARCHES}, flush=True
             )
 
 

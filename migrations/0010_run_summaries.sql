@@ -22,7 +22,8 @@ CREATE FUNCTION readable(document json) RETURNS json LANGUAGE sql IMMUTABLE
 
 CREATE FUNCTION summary_of(run runs) RETURNS run_summaries LANGUAGE sql AS $$
     SELECT run.id, run.project_id, run.created_at,
-        lower(concat_ws(' ', request->>'task', request->>'url', readable(run.function)->>'inputs')),
+        lower(concat_ws(' ', request->>'task', request->>'url',
+            (SELECT string_agg(value, ' ') FROM json_each_text(readable(run.function)->'inputs')))),
         (request->'metadata')::jsonb,
         CASE WHEN run.finished_at IS NOT NULL THEN run.status END,
         (readable(run.result)->>'verified')::boolean,

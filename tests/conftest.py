@@ -1,8 +1,16 @@
+import os
+import shutil
+import tempfile
 from contextlib import ExitStack, closing
 
 import pytest
 
 from harness import Errand, Model, Postgres, Site, done
+
+# Each browser writes a profile, which on a disk costs an eighth of the suite's time.
+MEMORY = "/dev/shm"
+if os.path.isdir(MEMORY) and shutil.disk_usage(MEMORY).free > 8 << 30 and not os.statvfs(MEMORY).f_flag & os.ST_NOEXEC:
+    tempfile.tempdir = MEMORY
 
 
 @pytest.fixture(scope="session")

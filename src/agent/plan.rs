@@ -20,9 +20,10 @@ pub async fn write_plan(runner: &Runner<'_>) -> Result<Option<(Vec<String>, Usag
     let span = runner.recorder.trace.child("planning", "CHAIN", "planner");
     let start = runner.task.url.as_ref().map(|url| format!("It starts at {url}")).unwrap_or_default();
     let texts = json!({"type": "array", "items": {"type": "string"}});
+    let instructions = runner.executor.page.redactor.text(runner.task.instructions.as_deref().unwrap_or_default());
     let prompt = Prompt {
         name: "plan",
-        system: [include_str!("prompts/plan.txt"), runner.task.instructions.as_deref().unwrap_or_default()].concat(),
+        system: [include_str!("prompts/plan.txt"), &instructions].concat(),
         user: runner.executor.page.redactor.text(&(task_text(runner).await? + &start)).into_owned(),
         repeated: None,
         jpeg: None,

@@ -17,12 +17,19 @@ pub enum Rights {
     /// Also taking over, and steering runs.
     Control,
     Cdp,
+    /// Downloading a session's request log.
+    Log,
     /// Posting personas' messages. A provider is set up once, so this alone does not expire.
     Deliver,
 }
 
-const NAMES: [(&str, Rights); 4] =
-    [("view", Rights::View), ("control", Rights::Control), ("cdp", Rights::Cdp), ("deliver", Rights::Deliver)];
+const NAMES: [(&str, Rights); 5] = [
+    ("view", Rights::View),
+    ("control", Rights::Control),
+    ("cdp", Rights::Cdp),
+    ("log", Rights::Log),
+    ("deliver", Rights::Deliver),
+];
 
 #[derive(Debug, Clone)]
 pub struct Scope {

@@ -19,8 +19,10 @@ pub const SMALL_BODY: u64 = 64 << 10;
 const BYTES_PER_VALUE: usize = 100;
 const MOST_VALUES: usize = 1_500_000;
 /// In kB. A body that needs more than all of it is handled alone.
-const ROOM: usize = 64_000;
-static MEMORY: Semaphore = Semaphore::const_new(ROOM);
+const ROOM: usize = 48_000;
+/// Modest bodies have room of their own, so that they never queue behind a large one.
+const MODEST: usize = 4_000;
+static MEMORY: [Semaphore; 2] = [const { Semaphore::const_new(ROOM) }; 2];
 
 /// Holds a request's share of the memory until it is answered.
 #[derive(Clone, Default)]
@@ -99,7 +101,8 @@ pub async fn read_body(request: Request) -> Result<Vec<u8>> {
     }
     let size = file.metadata().await?.len() as usize;
     let needed = (size * 2 + count.values * BYTES_PER_VALUE) / 1000;
-    let room = MEMORY.acquire_many(needed.min(ROOM) as u32).await.map_err(Error::internal)?;
+    let room =
+        MEMORY[usize::from(needed > MODEST)].acquire_many(needed.min(ROOM) as u32).await.map_err(Error::internal)?;
     *share.0.lock().unwrap() = Some(room);
     let mut bytes = Vec::with_capacity(size);
     file.read_to_end(&mut bytes).await?;

@@ -57,10 +57,11 @@ async fn run(
 async fn write_backup(storage: &Storage, database: &Database, folder: &Path) -> anyhow::Result<NamedTempFile> {
     let draft = || NamedTempFile::new_in(folder).with_context(|| format!("cannot write in {}", folder.display()));
     let (store, mut dump) = (Store::as_it_is(database.options.clone(), storage.bucket().await?), draft()?);
-    let _held = store.hold_blobs().await.context("cannot connect to Postgres")?;
+    let mut held = store.hold_blobs().await.context("cannot connect to Postgres")?;
     run("pg_dump", storage, database, &["--format=custom", "--exclude-table-data=nodes", "--file"], dump.path())
         .await?;
     let blobs = store.blobs_in_bucket().await?;
+    sqlx::Connection::ping(&mut held).await.context("the connection to Postgres was lost, so files may be missing")?;
     if blobs.is_empty() {
         return Ok(dump);
     }

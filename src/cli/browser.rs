@@ -50,6 +50,9 @@ enum Own {
         /// Goes on where the last snapshot stopped
         #[arg(long)]
         cursor: Option<String>,
+        /// Where to stop. Default 16,000
+        #[arg(long)]
+        max_chars: Option<usize>,
     },
     /// Saves a JPEG of the page
     Screenshot {
@@ -157,6 +160,9 @@ impl Browser {
         let has_value =
             matches!(action, Action::Read {} | Action::Evaluate { .. } | Action::Code { .. } | Action::Find { .. });
         print(printable(&by_hand_in_words(&action, Outcome { value: None, ..outcome })));
+        for file in result["effects"]["downloads"].as_array().into_iter().flatten() {
+            print(printable(&format!("The id of {} is {}", file["name"], file["id"].as_str().unwrap_or_default())));
+        }
         match &result["value"] {
             Value::String(text) if has_value => print(printable(text)),
             value if has_value && result["ok"] == true => print(value),
@@ -184,8 +190,8 @@ impl Browser {
                     return self.act(json!({"type": "goto", "url": url})).await;
                 }
             }
-            Own::Snapshot { all, cursor } => {
-                let options = json!({"scope": all.then_some("page"), "cursor": cursor});
+            Own::Snapshot { all, cursor, max_chars } => {
+                let options = json!({"scope": all.then_some("page"), "cursor": cursor, "max_chars": max_chars});
                 let page = self.client.post(&format!("{}/observe", self.path()?), &options).await?;
                 if self.shared.json { print(page) } else { Self::show_page(&page) }
             }

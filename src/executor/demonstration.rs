@@ -156,14 +156,14 @@ impl Watcher<'_> {
     }
 
     /// The click that opened a file chooser was an upload, or with no files nothing.
-    pub fn chose_files(&mut self, file_ids: Vec<FileId>) {
+    pub fn chose_files(&mut self, file_ids: Vec<FileId>) -> Result<()> {
         let clicked = self.last().and_then(|last| last.outcome.target.as_ref()).map(|target| target.r#ref.clone());
         match (self.last(), clicked) {
-            (Some(last), r#ref @ Some(_)) if !file_ids.is_empty() => {
-                last.action = (&Action::Upload { r#ref, selector: None, file_ids }).into()
-            }
-            _ => drop(self.shown.steps.pop()),
+            _ if file_ids.is_empty() => drop(self.shown.steps.pop()),
+            (Some(last), r#ref @ Some(_)) => last.action = (&Action::Upload { r#ref, selector: None, file_ids }).into(),
+            _ => return Err(Error::invalid("a function cannot learn this upload, because no control opened it")),
         }
+        Ok(())
     }
 
     /// Called before a message of the live view is passed on.

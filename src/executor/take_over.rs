@@ -44,6 +44,9 @@ async fn perform(session: &LiveSession, action: &Action) -> Result<()> {
 async fn pass_on(session: &LiveSession, message: &Value) -> Result<Option<Value>> {
     let (prompts, input) = (&session.page.prompts, convert(message.clone())?);
     let [x, y] = ["x", "y"].map(|axis| message[axis].as_f64().unwrap_or_default());
+    if matches!(message["type"].as_str(), Some("down" | "key" | "text")) {
+        prompts.close_chooser();
+    }
     if message["type"] == "down"
         && message["pickers"] == true
         && let Some(picker) = prompts.picker_at(x, y).await
@@ -51,7 +54,7 @@ async fn pass_on(session: &LiveSession, message: &Value) -> Result<Option<Value>
         return Ok(Some(json!({"picker": picker, "x": x, "y": y})));
     }
     let copies = message["key"].as_str().is_some_and(|key| ["control+c", "control+x"].contains(&&*key.to_lowercase()));
-    let copied = if copies { prompts.selected_text().await } else { None };
+    let copied = if copies { prompts.selected_text().await } else { Ok(None) };
     match session.demonstration.lock().await.as_mut().map(|shown| Watcher { session, shown }) {
         Some(mut watcher) => {
             watcher.before_input(message).await?;
@@ -60,7 +63,7 @@ async fn pass_on(session: &LiveSession, message: &Value) -> Result<Option<Value>
         }
         None => session.page.input(input).await?,
     }
-    Ok(copied.map(|text| json!({"copied": text})))
+    Ok(copied?.map(|text| json!({"copied": text})))
 }
 
 /// Returns what the viewer is to show or do in the browser's place, if anything.
@@ -84,10 +87,12 @@ pub async fn obey(sessions: &Sessions, session: &LiveSession, message: &Value) -
         }
         Message::Files { file_ids } => {
             session.page.network.log().persons_input = Some(Instant::now());
-            session.page.prompts.choose_files(&file_ids).await?;
-            if let Some(shown) = session.demonstration.lock().await.as_mut() {
-                Watcher { session, shown }.chose_files(file_ids);
+            if let Some(shown) =
+                session.demonstration.lock().await.as_mut().filter(|_| session.page.prompts.chooser().is_some())
+            {
+                Watcher { session, shown }.chose_files(file_ids.clone())?;
             }
+            session.page.prompts.choose_files(&file_ids).await?;
         }
         Message::SignIn { username, password } => {
             if session.demonstration.lock().await.is_some() {

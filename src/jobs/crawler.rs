@@ -329,8 +329,8 @@ impl Runs {
         loop {
             let mut has_begun = false;
             for (id, concurrency) in self.store.crawls_with_work().await.unwrap_or_default() {
-                // The last browser is left for sessions and runs, unless the node has only one.
-                let has_room = self.sessions.free_slots() > usize::from(self.sessions.capacity() > 1);
+                // The last browser is left for sessions and runs, unless the node has room for only one.
+                let has_room = self.sessions.free_slots() > usize::from(!self.sessions.is_idle());
                 if has_room
                     && browsers.lock().unwrap().get(&id).is_none_or(|count| *count < concurrency)
                     && let Some(slot) = self.sessions.try_slot()

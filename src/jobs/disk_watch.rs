@@ -11,6 +11,7 @@ use crate::error::disk;
 const RESERVE: u64 = 64 << 20;
 
 fn is_full(folder: &Path) -> bool {
+    #[allow(clippy::unnecessary_cast, reason = "it has 32 bits on macOS")]
     let free = nix::sys::statvfs::statvfs(folder).map(|disk| disk.blocks_available() as u64 * disk.fragment_size());
     free.is_ok_and(|free| free < RESERVE)
 }

@@ -151,7 +151,10 @@ impl<'a> RunJournal<'a> {
         *entries += 1;
         let number = *entries;
         let row = patiently(|| async move {
-            disk::check()?;
+            // What has happened is stored if Postgres can take it, whichever other disk is full.
+            if !matches!(entry, Entry::Writes(_) | Entry::Finished(..)) {
+                disk::check()?;
+            }
             let picture = match entry {
                 Entry::Step(_, _, Some(jpeg), _) => Some(self.runs.store.put_picture(jpeg, true).await?),
                 _ => None,

@@ -68,6 +68,10 @@ impl Runs {
                 continue;
             }
             if run.row.own_session && !run.row.acted && run.row.attempt < MOST_ATTEMPTS {
+                // It has copies of the run's files, and nothing else would lead to it.
+                if let Some(abandoned) = &run.row.session_id {
+                    self.store.delete_session(abandoned).await?;
+                }
                 (run.row.node_id, run.row.session_id, run.row.resumed_with) = (None, None, None);
                 run.row.pause_requested |=
                     run.row.waiting_for.as_ref().is_some_and(|waiting| waiting["type"] == "paused");

@@ -103,16 +103,20 @@ impl Asked {
         }
     }
 
-    /// Asks with less and less. The error is `refusal`, unless the provider has since become busy.
+    /// Asks with less and less. The error is `refusal`, unless the provider has since failed in another way.
     async fn ask_with_less(&self, prompt: &Prompt, tuning: &Tuning, refusal: Failure) -> Result<Reply, Failure> {
         let before = *self.omitted.lock().unwrap();
         // Bedrock forbids a cache point for a model that has no cache.
         for way in before.lighter(&self.call(prompt, tuning, before), refusal.status == Some(403)) {
+            // A 500 may have passed by now, and must not end caching for good.
+            if refusal.status == Some(500) && way.cache != before.cache {
+                continue;
+            }
             let reply = match self.target.attempt(&self.call(prompt, tuning, way)).await {
                 Ok(reply) => reply,
                 Err(other) if other.cause == Cause::Busy => return Err(other),
                 Err(other) if other.cause == Cause::Request || other.status == refusal.status => continue,
-                Err(_) => break,
+                Err(other) => return Err(other),
             };
             let Target { full_name, name, endpoint, .. } = &self.target;
             if way.cache != before.cache {
@@ -190,10 +194,12 @@ impl Model {
     }
 
     async fn ask(&self, asked: &Asked, prompt: &Prompt, deadline: Instant) -> Result<Reply, Failure> {
-        let (Target { full_name, name, endpoint, .. }, tuning) = (&asked.target, &self.tuning);
-        let (key, mut waits, mut retries) = ((endpoint.base_url.clone(), name.clone()), 0, 0);
+        let (full_name, tuning) = (&asked.target.full_name, &self.tuning);
+        // A prompt can be too large for the limit, so the pause that grows holds back only this call.
+        let (own_limit, mut waits, mut retries) = (RateLimits::default(), 0, 0);
         loop {
-            while let Some((pause, reason)) = self.rate_limits.remaining(&key) {
+            while let Some((pause, reason)) = self.rate_limits.remaining(full_name).max(own_limit.remaining(full_name))
+            {
                 if clock::now() + pause > deadline {
                     let words = format!("{reason}; there is no time left to wait {:.0} s for it", pause.as_secs_f64());
                     return Err(Failure { cause: Cause::Busy, status: None, words, pause: None });
@@ -216,10 +222,11 @@ impl Model {
             };
             match answer {
                 Err(Failure { cause: Cause::Busy, pause, words, .. }) => {
-                    self.rate_limits.hold(key.clone(), backoff(waits).max(pause.unwrap_or_default()), words);
+                    self.rate_limits.hold(full_name, pause.unwrap_or(backoff(0)), words.clone());
+                    own_limit.hold(full_name, backoff(waits), words);
                     waits += 1;
                 }
-                Err(Failure { cause: Cause::Outage, .. }) if retries < MOST_RETRIES => {
+                Err(Failure { cause: Cause::Outage, .. }) if retries < MOST_RETRIES && clock::now() < deadline => {
                     tokio::time::sleep(backoff(retries)).await;
                     retries += 1;
                 }

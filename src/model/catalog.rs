@@ -10,7 +10,7 @@ use clap::ValueEnum;
 use super::attempt::Target;
 use super::call::{Model, Tuning};
 use super::credentials::Credentials;
-use super::endpoint::{Endpoint, Located, base_url, locate, variable};
+use super::endpoint::{Endpoint, Located, azure_url, base_url, locate, variable};
 use super::prices::{self, Price};
 use super::protocols::OutputMode;
 use super::providers::{self, Access, PROVIDERS, Provider};
@@ -52,13 +52,14 @@ fn named_endpoint(name: &str) -> anyhow::Result<Arc<Endpoint>> {
     let like = setting("LIKE").unwrap_or("compatible".into()).to_lowercase();
     let provider = providers::named(&like).with_context(|| format!("{like:?} is no provider"))?;
     let mode = setting("MODE").map_or(Ok(OutputMode::Schema), |mode| OutputMode::from_str(&mode, true));
-    let header = match provider.access {
-        Access::Key { header, .. } => header,
-        Access::Azure => "api-key",
-        _ => "authorization",
+    let given = setting("URL").unwrap_or_default();
+    let (header, url) = match provider.access {
+        Access::Key { header, .. } => (header, base_url(&given)),
+        Access::Azure => ("api-key", azure_url(&given)),
+        Access::Aws => ("authorization", base_url(&given).map(|url| url.trim_end_matches("/v1").into())),
+        _ => ("authorization", base_url(&given)),
     };
-    let located =
-        base_url(&setting("URL").unwrap_or_default()).map(|url| (url, Credentials::key(header, setting("API_KEY"))));
+    let located = url.map(|url| (url, Credentials::key(header, setting("API_KEY"))));
     endpoint(provider, located, mode.map_err(|why| anyhow!(why))?).map_err(|lack| anyhow!("it needs {lack}"))
 }
 

@@ -22,8 +22,8 @@ const MARGIN: Duration = Duration::from_secs(300);
 
 pub enum Credentials {
     Key { header: &'static str, key: Option<String> },
-    Aws { region: String, chain: Mutex<Option<aws_credential_types::Credentials>> },
-    Google(OnceCell<google_cloud_auth::credentials::Credentials>),
+    Aws { region: String, chain: Mutex<Option<(aws_credential_types::Credentials, SystemTime)>> },
+    Google(Mutex<Option<google_cloud_auth::credentials::Credentials>>),
     Azure(OnceCell<Arc<dyn TokenCredential>>),
 }
 
@@ -86,17 +86,27 @@ impl Credentials {
             Self::Key { header, key: Some(key) } => set(request, header, key),
             Self::Aws { region, chain } => {
                 let mut known = chain.lock().await;
-                known.take_if(|known| known.expiry().is_some_and(|end| end < SystemTime::now() + MARGIN));
+                known.take_if(|(_, end)| *end < SystemTime::now() + MARGIN);
                 let credentials = match &*known {
-                    Some(known) => known.clone(),
-                    None => known.insert(aws_credentials(region).await?).clone(),
+                    Some((known, _)) => known.clone(),
+                    None => {
+                        let found = aws_credentials(region).await?;
+                        // A tool may rewrite the file that they came from.
+                        let end = found.expiry().unwrap_or(SystemTime::now() + 3 * MARGIN);
+                        known.insert((found, end)).0.clone()
+                    }
                 };
                 sign_for_aws(request, region, credentials)
             }
             Self::Google(found) => {
-                let find = async || google_cloud_auth::credentials::Builder::default().build();
-                let credentials = found.get_or_try_init(find).await.context("no Google credentials were found")?;
-                if let CacheableResource::New { data, .. } = credentials.headers(Default::default()).await? {
+                // After one lasting error the library stops renewing, so they are kept only if they work.
+                let mut known = found.lock().await;
+                let credentials =
+                    known.take().map_or_else(|| google_cloud_auth::credentials::Builder::default().build(), Ok);
+                let credentials = credentials.context("no Google credentials were found")?;
+                let headers = credentials.headers(Default::default()).await?;
+                *known = Some(credentials);
+                if let CacheableResource::New { data, .. } = headers {
                     request.headers_mut().extend(data);
                 }
                 Ok(())

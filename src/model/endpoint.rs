@@ -35,17 +35,20 @@ pub fn base_url(text: &str) -> Result<String, String> {
     Ok(if url.path() == "/" { format!("{base}/v1") } else { base.to_owned() })
 }
 
-fn azure() -> Located {
-    let given = needed("AZURE_OPENAI_ENDPOINT")?;
-    // The portal shows the address of a deployment's call, and every deployment is served at this one.
+/// The portal shows the address of a deployment's call, and every deployment is served at this one.
+pub fn azure_url(given: &str) -> Result<String, String> {
     let resource = given.trim_end_matches('/').trim_end_matches("/openai");
-    let resource = resource.split_once("/openai/").map_or(resource, |(resource, _)| resource);
+    base_url(&format!("{}/openai/v1", resource.split_once("/openai/").map_or(resource, |(resource, _)| resource)))
+}
+
+fn azure() -> Located {
+    let url = azure_url(&needed("AZURE_OPENAI_ENDPOINT")?)?;
     let credentials = match (variable("AZURE_OPENAI_API_KEY"), variable("AZURE_OPENAI_AD_TOKEN")) {
         (Some(key), _) => Credentials::key("api-key", Some(key)),
         (None, Some(token)) => Credentials::key("authorization", Some(token)),
         (None, None) => Credentials::Azure(Default::default()),
     };
-    Ok((base_url(&format!("{resource}/openai/v1"))?, credentials))
+    Ok((url, credentials))
 }
 
 fn bedrock(is_chosen: bool) -> Located {

@@ -10,7 +10,7 @@ use nix::unistd::alarm;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::host;
 use crate::text::clip;
 
@@ -158,6 +158,10 @@ pub fn validate(schema: &Value, value: Option<&Value>, under: &str) -> Result<Ve
         let question = Question { schema: schema.clone(), value: Vec::from_iter(value.cloned()), under: under.into() };
         return Ok(judge(&compile(schema), &question, || {}));
     }
+    // Each holds a thread, of which the runtime has 512.
+    static CALLERS: tokio::sync::Semaphore = tokio::sync::Semaphore::const_new(256);
+    let busy = |_| Error::new(Kind::Busy, ErrorCode::AtCapacity, "too many schemas are being checked; try again");
+    let _caller = CALLERS.try_acquire().map_err(busy)?;
     tokio::task::block_in_place(|| {
         ask_a_worker(&Question { schema, value: Vec::from_iter(value), under: under.into() })
     })

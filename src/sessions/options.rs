@@ -135,6 +135,15 @@ impl SessionOptions {
 
     /// Checks the options.
     pub fn settings(&self) -> Result<SessionSettings> {
+        let has_headers = self.headers.iter().flatten().next().is_some();
+        if has_headers
+            && self.extensions.iter().flatten().next().is_some()
+            && self.header_sites.iter().flatten().next().is_none()
+        {
+            return Err(Error::invalid(
+                "with `extensions`, `headers` need `header_sites`, since an extension may open a site first",
+            ));
+        }
         let PageSettings { viewport, locale, timezone, user_agent, headers, environment, .. } = self.page_settings()?;
         environment.check()?;
         viewport.check()?;

@@ -88,8 +88,8 @@ impl Sessions {
         free.min(self.launcher.memory.room_for(self.capacity.sessions - free))
     }
 
-    pub fn capacity(&self) -> usize {
-        self.capacity.sessions
+    pub fn is_idle(&self) -> bool {
+        self.slots.available_permits() == self.capacity.sessions
     }
 
     pub fn try_slot(&self) -> Option<Slot> {

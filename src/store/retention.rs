@@ -13,12 +13,12 @@ impl Store {
         Ok(())
     }
 
-    /// Deletes a closed session with its files, frames, replay and request log. Its runs stay.
+    /// Deletes a closed session with its files, frames, replay and request log. Its runs stay, but not their videos,
+    /// which may be made of its frames.
     pub async fn delete_session(&self, id: &SessionId) -> Result<()> {
-        sqlx::query("DELETE FROM sessions WHERE id = $1 AND closed_at IS NOT NULL")
-            .bind(id)
-            .execute(&self.pool)
-            .await?;
+        let sql = "WITH gone AS (DELETE FROM sessions WHERE id = $1 AND closed_at IS NOT NULL RETURNING id)
+                   DELETE FROM replays WHERE run_id IN (SELECT runs.id FROM runs JOIN gone ON session_id = gone.id)";
+        sqlx::query(sql).bind(id).execute(&self.pool).await?;
         Ok(())
     }
 

@@ -165,6 +165,10 @@ impl Vaults {
             let message = "this vault has another user's login for that site; delete it first, or use another vault";
             return Err(Error::conflict(ErrorCode::OtherLogin, message));
         }
+        // With only a new name, it is the same account.
+        if is_other_user(&values, &new) && new.password.is_some() {
+            values.clear();
+        }
         let given =
             [("username", new.username), ("email", new.email), ("password", new.password), ("totp", new.totp_secret)];
         values.extend(given.into_iter().filter_map(|(field, value)| Some((field.to_owned(), value?))));
@@ -190,9 +194,9 @@ impl Vaults {
             expiry_parts(&new.expiry).ok_or_else(|| Error::invalid("`expiry` must be MM/YY or MM/YYYY"))?;
         let earlier = self.item(vault, ItemKind::Card, "card").await?;
         let mut values = earlier.as_ref().map(|item| self.fields(item)).transpose()?.unwrap_or_default();
-        if !is_edit(new.replaces.as_ref(), earlier.as_ref())?
-            && values.get("card_number").is_some_and(|stored| *stored != number)
-        {
+        let is_other = values.get("card_number").is_some_and(|stored| *stored != number);
+        values.retain(|_, _| !is_other);
+        if !is_edit(new.replaces.as_ref(), earlier.as_ref())? && is_other {
             let message = "this vault already has another card; delete it first, or use another vault";
             return Err(Error::conflict(ErrorCode::OtherCard, message));
         }

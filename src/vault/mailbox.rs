@@ -66,6 +66,7 @@ impl Mailbox {
         let (mut kept, mut failure) = (self.session.lock().await, anyhow!("it did not answer"));
         for pause in PAUSES_BEFORE_TRIES {
             tokio::time::sleep(Duration::from_secs(pause)).await;
+            let was_kept = kept.is_some();
             let look = async {
                 let mut session = match kept.take() {
                     Some(session) => session,
@@ -73,10 +74,12 @@ impl Mailbox {
                 };
                 self.read(&mut session, address, known).await.inspect(|_| *kept = Some(session))
             };
-            let Ok(outcome) = tokio::time::timeout(Duration::from_secs(30), look).await else { break };
-            match outcome {
-                Ok(fetched) => return Ok(fetched),
-                Err(why) => failure = why,
+            match tokio::time::timeout(Duration::from_secs(30), look).await {
+                Ok(Ok(fetched)) => return Ok(fetched),
+                Ok(Err(why)) => failure = why,
+                // A router may have dropped the idle connection without a word.
+                Err(_) if was_kept => {}
+                Err(_) => break,
             }
         }
         Err(Error::upstream(ErrorCode::MailboxFailed, format!("the mailbox (ERRAND_IMAP_URL) failed: {failure:#}")))

@@ -60,9 +60,10 @@ def test_a_canvas_is_seen_and_clicked_by_coordinates(errand, model, site):
 
 
 def test_a_model_without_vision_still_works(errand, model, site):
-    model.play(Response({"error": {"message": "image input is not supported"}}, 500), act("click", "Submit"), done())
+    refusal = Response({"error": {"message": "image input is not supported"}}, 500)
+    model.play(*[refusal] * 5, act("click", "Submit"), done())
     errand.succeed(url=sign_up(site), vision=True)
-    assert pictures(model) == [True, False, False]
+    assert pictures(model) == [True] * 5 + [False, False]
 
 
 def test_notes_outlast_the_history(errand, model, site):

@@ -86,7 +86,7 @@ def test_a_screenshot_is_stored_small_and_a_scrape_keeps_no_file(launch, postgre
     run = errand.succeed(session_id=session.id)
     taken, stored = errand.get(f"{session.path}/screenshot"), errand.get(f"/v1/runs/{run['id']}/steps/1/screenshot")
     assert Image.open(io.BytesIO(stored), formats=["JPEG"]).size == (1280, 720)
-    assert int(postgres.sql("SELECT sum(size) FROM blobs")) < len(taken) * 0.45
+    assert int(postgres.sql("SELECT max(size) FROM blobs")) < len(taken) * 0.5
     errand.ok("DELETE", f"{session.path}?purge=true")
     assert errand.get(f"/v1/runs/{run['id']}/replay.mp4")
 

@@ -4,6 +4,7 @@ import socketserver
 import subprocess
 import threading
 from base64 import b64decode
+from contextlib import suppress
 from email.message import EmailMessage
 
 import pyotp
@@ -132,11 +133,13 @@ def test_the_mailbox_is_opened_once_with_oauth_and_a_busy_server_is_asked_again(
     class Exchange(socketserver.StreamRequestHandler):
         """Stands before Dovecot. It takes only a token, and is too busy for the first search."""
 
+        def pass_back(self, behind):
+            with suppress(OSError):
+                self.wfile.writelines(behind.makefile("rb"))
+
         def handle(self):
             with socket.create_connection(("127.0.0.1", dovecot.port)) as behind:
-                threading.Thread(
-                    target=lambda: [self.wfile.write(line) for line in behind.makefile("rb")], daemon=True
-                ).start()
+                threading.Thread(target=self.pass_back, args=[behind], daemon=True).start()
                 for line in self.rfile:
                     tag, command = line.split(b" ", 1)
                     sent.append(command.split(b" OR")[0].strip())

@@ -52,16 +52,15 @@ def test_projects_see_nothing_of_each_other(errand, model):
     key = errand.cli("key", "create", "--project", "other", "--name", "ci").stdout.strip()
     model.play(done())
     session, run, vault = errand.session(), errand.run(), errand.post("/v1/vaults", name="mine")
-    for method, path in [
-        ("GET", session.path),
-        ("POST", f"{session.path}/observe"),
-        ("DELETE", session.path),
-        ("GET", f"{session.path}/files"),
-        ("GET", f"/v1/runs/{run['id']}/steps"),
-        ("POST", f"/v1/runs/{run['id']}/cancel"),
-        ("GET", f"/v1/vaults/{vault['id']}/items"),
-    ]:
-        assert errand.refused(method, path, key=key)[:2] == (404, "not_found")
+    owned = {"sessions": session.id, "runs": run["id"], "vaults": vault["id"]}
+    others = {"number": 1, "file_id": "file_" + "0" * 32, "item_id": "item_" + "0" * 32}
+    for path, methods in errand.get("/openapi.json")["paths"].items():
+        for method in methods if "{id}" in path and path.split("/")[2] in owned else []:
+            status = errand.call(
+                method.upper(), path.format(id=owned[path.split("/")[2]], **others), key=key
+            ).status_code
+            # A body that is lacking may be noticed first.
+            assert status == 404 or status == 422 and "requestBody" in methods[method], (method, path)
     for body in [{"session_id": session.id}, {"vault_id": vault["id"]}]:
         assert errand.refused("POST", "/v1/runs", {"task": "x", **body}, key=key)[0] == 404
     assert [errand.get(f"/v1/{kind}", key=key)["items"] for kind in ["runs", "sessions", "vaults"]] == [[], [], []]

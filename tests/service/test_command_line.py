@@ -68,7 +68,12 @@ def test_a_named_browser_is_driven_one_command_at_a_time(errand, site, tmp_path)
 
     assert "browser open" in browser("snapshot", check=False).stderr
     name = ref_in(browser("open", sign_up(site)).stdout, "Name")
-    browser("open", site.page("<input type=file aria-label=Brief><p>\x1b[2J", "/other"), "--session", "second")
+    browser(
+        "open",
+        site.page("<input type=file aria-label=Brief><a href=/thanks download>Get</a><p>\x1b[2J", "/other"),
+        "--session",
+        "second",
+    )
     (brief := tmp_path / "brief é.txt").write_text("brief")
     assert (
         "brief é.txt" in (shown := browser("-s", "second", "upload", "label=Brief", brief).stdout)
@@ -81,6 +86,10 @@ def test_a_named_browser_is_driven_one_command_at_a_time(errand, site, tmp_path)
     assert json.loads(browser("evaluate", "6 * 7", "--json").stdout)["value"] == 42
     browser("screenshot", picture := tmp_path / "page.jpg")
     assert picture.read_bytes()[:2] == b"\xff\xd8"
+    site["/thanks"] = "kept"
+    file_id = re.search(r"The id of .* is (\w+)", browser("-s", "second", "click", "text=Get").stdout)[1]
+    browser("-s", "second", "save", file_id, brief)
+    assert brief.read_text() == "kept"
     browser("close")
     assert len(errand.get("/v1/sessions?status=active")["items"]) == 1
 

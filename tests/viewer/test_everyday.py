@@ -128,6 +128,9 @@ def test_editing_a_login_and_a_persona_and_reading_mail_and_a_profile(viewer, er
         ]
         == 409
     )
+    edited = errand.post(f"{vault}/credentials", url="shop.test", totp_secret="JBSWY3DPEHPK3PXP" * 2)
+    other = errand.post(f"{vault}/credentials", url="shop.test", username="bo", password="pw", replaces=edited["id"])
+    assert "totp" in edited["fields"] and sorted(other["fields"]) == ["password", "username"]
 
     profile = errand.post("/v1/profiles", name="Shop", storage_state=".shop.test\tTRUE\t/\tFALSE\t0\ta\t1\r")
     viewer.goto(f"{errand.url}/#/profiles/{profile['id']}")

@@ -62,7 +62,7 @@ def test_the_picture_follows_the_tabs(take_over, visitor, site):
 
 def test_selects_dates_prompts_and_the_clipboard(take_over, visitor, audit):
     session, screen = take_over(
-        f"""<select id=country onchange="{turns(GREEN)}"><option>Österreich<option disabled>Peru<option>日本</select>
+        f"""<select id=country onchange="{turns(GREEN)}"><option>Österreich<option disabled>Peru<option value=jp>日本<option value=nippon>日本</select>
         <input id=day type=date style="top: 100px" onchange="{turns(BLUE)}">
         <input id=code value=KX-4417 style="top: 200px"><input id=copy style="top: 300px">
         <button style="top: 400px" onclick="this.value = prompt('Name?', 'Ada'); {turns(RED)}">Ask</button>"""
@@ -70,7 +70,7 @@ def test_selects_dates_prompts_and_the_clipboard(take_over, visitor, audit):
     screen.click(100, 25)
     expect(visitor.get_by_role("button", name="Peru")).to_be_disabled()
     audit("picker")
-    visitor.get_by_role("button", name="日本").click()
+    visitor.get_by_role("button", name="日本").last.click()
     screen.shows(GREEN)
     screen.click(285, 125)
     visitor.get_by_label("Value", exact=True).fill("2027-03-26")
@@ -87,7 +87,7 @@ def test_selects_dates_prompts_and_the_clipboard(take_over, visitor, audit):
     visitor.get_by_role("button", name="OK").click()
     screen.shows(RED)
     values = session.js("[...document.querySelectorAll('select, input, button')].map((field) => field.value)")
-    assert values == ["日本", "2027-03-26", "KX-4417", "KX-4417", "Ada"]
+    assert values == ["nippon", "2027-03-26", "KX-4417", "KX-4417", "Ada"]
 
 
 def test_a_file_and_a_basic_sign_in(take_over, visitor, site, audit):
@@ -122,3 +122,12 @@ def test_a_finger_scrolls(take_over, visitor):
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
     screen.shows(GREEN)
     assert eventually(lambda: session.js("scrollY")) > 220
+
+
+def test_no_part_of_a_secret_is_copied(visitor, errand, show, site):
+    vault = errand.post("/v1/vaults", name="keys")["id"]
+    errand.post(f"/v1/vaults/{vault}/secrets", name="token", value="tiger-walnut", sites=[site.url])
+    screen = Screen(visitor, show(f"{STYLE}<body><p>tiger-walnut", vault_id=vault))
+    screen.click(10, 10, click_count=2)
+    visitor.keyboard.press("Control+c")
+    expect(visitor.get_by_text("nothing can be copied")).to_be_visible()

@@ -3,6 +3,7 @@
 mod actions;
 mod agents;
 mod files;
+mod options;
 mod pages;
 mod personas;
 mod profiles;

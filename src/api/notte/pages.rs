@@ -5,12 +5,12 @@ use std::sync::{Arc, LazyLock};
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::header::CONTENT_TYPE;
-use axum::response::IntoResponse;
+use base64::prelude::*;
 use chrono::Utc;
 use regex::Regex;
 use serde_json::{Value, json};
 
+use super::options::session_options;
 use super::wire::{Answer, known_model};
 use crate::agent::suggest;
 use crate::api::auth::{Caller, Held};
@@ -58,8 +58,9 @@ pub async fn number_elements(session: &LiveSession, screenshot: bool) -> Result<
     Ok((observation, actions))
 }
 
-pub async fn screenshot(Held(session): Held) -> Result<impl IntoResponse> {
-    Ok(([(CONTENT_TYPE, "image/jpeg")], session.page.screenshot(false).await?))
+/// As in an observation, since the SDK reads only JSON here.
+pub async fn screenshot(Held(session): Held) -> Answer {
+    Ok(Json(json!({"raw": BASE64_STANDARD.encode(session.page.screenshot(false).await?)})))
 }
 
 pub async fn observe(State(app): State<App>, Held(session): Held, Body(options): Body<Value>) -> Answer {
@@ -137,6 +138,6 @@ pub async fn scrape(State(app): State<App>, Held(session): Held, Body(options): 
 }
 
 pub async fn scrape_url(State(app): State<App>, caller: Caller, origin: Origin, Body(options): Body<Value>) -> Answer {
-    let (session, request) = (super::sessions::options(&options)?, request(&app, &options, &options["url"])?);
+    let (session, request) = (session_options(&options)?, request(&app, &options, &options["url"])?);
     shape(app.runs.scrape_once(&caller.project, session, &request, &origin).await, &options).map(Json)
 }

@@ -4,58 +4,18 @@ use axum::Json;
 use axum::extract::State;
 use serde_json::{Value, json};
 
+use super::options::session_options;
 use super::steps::executed_step;
-use super::wire::{Answer, Pages, cloud_only, success};
+use super::wire::{Answer, Pages, success};
 use crate::api::auth::{Caller, Held};
 use crate::api::extract::{Body, Path, Query, Text};
 use crate::api::links::Rights;
 use crate::api::services::App;
 use crate::api::v1::{Session, har_of};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::ids::SessionId;
-use crate::json::convert;
-use crate::sessions::{Bodies, SessionOptions, read_saved_login};
+use crate::sessions::{Bodies, read_saved_login};
 use crate::store::sessions::SessionRow;
-
-fn is_set(value: &Value) -> bool {
-    !(value.is_null() || *value == false || value.as_array().is_some_and(Vec::is_empty))
-}
-
-/// `proxies: true` and `solve_captchas: true` are what the SDK sends by default, so they ask for nothing.
-pub fn options(start: &Value) -> Result<SessionOptions> {
-    if let Some(name) = ["web_bot_auth", "advanced_stealth", "auth_ids"].into_iter().find(|name| is_set(&start[name])) {
-        return Err(cloud_only(name));
-    }
-    if let Some(name) = ["chrome_args", "cdp_url"].into_iter().find(|name| is_set(&start[name])) {
-        return Err(Error::invalid(format!("{name} would let a caller get round the network guard, and is refused")));
-    }
-    if start["browser_type"] == "firefox" {
-        return Err(Error::invalid("Errand runs Chromium only, not firefox"));
-    }
-    let proxy = match start["proxies"].as_array().map(Vec::as_slice) {
-        Some([own]) if own["type"] == "external" && !is_set(&own["bypass"]) => {
-            json!({"url": own["server"], "username": own["username"], "password": own["password"]})
-        }
-        Some([_, ..]) => return Err(cloud_only("any proxy setting but one external proxy with no bypass")),
-        _ if start["proxies"].is_string() => return Err(cloud_only("a proxy by country")),
-        _ => Value::Null,
-    };
-    let seconds = |names: &[&str], default: u64| {
-        names.iter().find_map(|name| start[name].as_u64()).unwrap_or(default).saturating_mul(60)
-    };
-    let height = if start["aspect_ratio"] == "5:4" { 1024 } else { 720 };
-    let side = |name: &str, default: u64| start[name].as_u64().unwrap_or(default);
-    convert(json!({
-        "idle_timeout_seconds": seconds(&["idle_timeout_minutes", "timeout_minutes"], 3),
-        "max_duration_seconds": seconds(&["max_duration_minutes"], 15),
-        "viewport": {"width": side("viewport_width", 1280), "height": side("viewport_height", height)},
-        "user_agent": start["user_agent"],
-        "headers": start["extra_http_headers"],
-        "vault_id": start["vault_id"],
-        "profile": start["profile"].is_object().then(|| json!({"id": start["profile"]["id"], "persist": start["profile"]["persist"]})),
-        "proxy": proxy,
-    }))
-}
 
 fn shape(caller: &Caller, row: SessionRow) -> Result<Value> {
     let session = Session::shown_to(caller, row)?;
@@ -80,7 +40,7 @@ fn shape(caller: &Caller, row: SessionRow) -> Result<Value> {
 }
 
 pub async fn start(State(app): State<App>, caller: Caller, Body(start): Body<Value>) -> Answer {
-    shape(&caller, app.sessions.open(&caller.project, options(&start)?).await?.row.clone()).map(Json)
+    shape(&caller, app.sessions.open(&caller.project, session_options(&start)?).await?.row.clone()).map(Json)
 }
 
 pub async fn status(State(app): State<App>, caller: Caller, Path(id): Path<SessionId>) -> Answer {
@@ -101,7 +61,7 @@ pub async fn network_logs(State(app): State<App>, caller: Caller, Path(id): Path
     let url = format!(
         "{}/v1/sessions/{id}/har?token={}",
         caller.base_url,
-        caller.token(id.as_str(), Rights::Cdp).unwrap_or_default()
+        caller.token(id.as_str(), Rights::Log).unwrap_or_default()
     );
     let batch = json!({"key": format!("{id}.har"), "size": size, "download_url": url});
     Ok(Json(json!({"session_id": id, "format": "har", "batches": [batch], "total_batch_count": 1})))

@@ -40,8 +40,8 @@ struct Filter {
     has_body: Option<bool>,
 }
 
-async fn session_log(app: &App, caller: &Caller, id: &SessionId, bodies: Bodies) -> Result<LogExport> {
-    app.store.session(&caller.project, id).await?;
+async fn session_log(app: &App, guest: &Guest, id: &SessionId, bodies: Bodies) -> Result<LogExport> {
+    app.store.session(&guest.project, id).await?;
     app.sessions.request_log(id, bodies).await
 }
 
@@ -104,9 +104,8 @@ async fn session_request_body(
 /// Get a session's requests as a HAR file
 #[utoipa::path(get, path = "/sessions/{id}/har", tag = "requests", params(("id" = SessionId, Path)), responses((status = 200, body = Object)))]
 async fn session_har(State(app): State<App>, guest: Guest, Path(id): Path<SessionId>) -> Result<Response> {
-    // Whoever holds the CDP link can read every request anyway.
-    guest.reach_session(&id, Rights::Cdp).await?;
-    har(app.sessions.request_log(&id, Bodies::All).await?, id.as_str()).await
+    guest.reach_session(&id, Rights::Log).await?;
+    har(session_log(&app, &guest, &id, Bodies::All).await?, id.as_str()).await
 }
 
 /// List a run's requests, in order

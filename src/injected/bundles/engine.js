@@ -1462,9 +1462,9 @@ described}=controlAround(focusedElement())??{};return element&&described&&{ref:d
 size<=1;const isPicked=element instanceof HTMLInputElement&&PICKED.has(element.type)&&!element.readOnly;if(!(element instanceof HTMLSelectElement||element instanceof
 HTMLInputElement))return null;if(!(isDropDown||isPicked)||element.matches(":disabled"))return null;const options=element instanceof HTMLSelectElement?[...element.
 options].filter(({hidden})=>!hidden):null;return{ref:describe(element).ref,type:element.type,value:element.value,options:options?.map(option=>({label:option.label,
-selected:option.selected,disabled:option.matches(":disabled")}))}}function selectedText(){const field=focusedElement();if(field&&(isConcealed(field)||field instanceof
-HTMLIFrameElement))return null;const isField=field instanceof HTMLInputElement||field instanceof HTMLTextAreaElement;const inField=isField&&field.value.slice(field.
-selectionStart??0,field.selectionEnd??0);return(inField||String(getSelection())).slice(0,1e6)||null}var marksByObservation=new Map;var askedAboutShadow=new WeakSet;var HIT_TEST_MILLIS=25;var SAMPLES="0.5 0.5,0.04 0.94,0.5 0.97,0.5 0.03,0.96 0.94,0.04 0.5,0.96 \
+value:option.value,selected:option.selected,disabled:option.matches(":disabled")}))}}function selectedText(){const field=focusedElement();if(!document.hasFocus())
+return null;if(field&&(isConcealed(field)||field instanceof HTMLIFrameElement))return null;const isField=field instanceof HTMLInputElement||field instanceof HTMLTextAreaElement;
+const inField=isField&&field.value.slice(field.selectionStart??0,field.selectionEnd??0);return(inField||String(getSelection())).slice(0,1e6)||null}var marksByObservation=new Map;var askedAboutShadow=new WeakSet;var HIT_TEST_MILLIS=25;var SAMPLES="0.5 0.5,0.04 0.94,0.5 0.97,0.5 0.03,0.96 0.94,0.04 0.5,0.96 \
 0.5,0.5 0.85,0.92 0.08,0.04 0.03".split(",");function onScreen(deadline){const pinned=new Set([document.documentElement,document.body]);for(const[index,shares]of SAMPLES.
 entries())for(const node of index<2||performance.now()<deadline?layersAt(shares):[])pinned.add(node);return pinned}function likelyMargin(budget){if(!document.body||
 document.getElementsByTagName("*")[4e3])return innerHeight;const density=document.body.textContent.length/(document.scrollingElement?.scrollHeight??1);return Math.

@@ -49,6 +49,7 @@ export function hoveredPicker() {
     value: element.value,
     options: options?.map((option) => ({
       label: option.label,
+      value: option.value,
       selected: option.selected,
       disabled: option.matches(":disabled"),
     })),
@@ -58,6 +59,7 @@ export function hoveredPicker() {
 /** What a copy would take. A browser copies no password. */
 export function selectedText() {
   const field = focusedElement();
+  if (!document.hasFocus()) return null;
   if (field && (isConcealed(field) || field instanceof HTMLIFrameElement)) return null;
   const isField = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
   const inField = isField && field.value.slice(field.selectionStart ?? 0, field.selectionEnd ?? 0);

@@ -30,15 +30,23 @@ impl Prompts {
 
     /// The select or picker that a press here would open.
     pub async fn picker_at(&self, x: f64, y: f64) -> Option<Value> {
-        self.native.take_chooser();
         let tab = self.engine.main_frame().ok()?;
         let moving = async { Ok(self.engine.send(&tab, moved_to(Point { x, y })).await?) };
         self.engine.tabs.in_time(Duration::from_secs(2), moving).await.ok()?;
         self.ask("hoveredPicker").await.ok()?
     }
 
-    pub async fn selected_text(&self) -> Option<Value> {
-        self.ask("selectedText").await.ok()?
+    /// A selection can be any part of a secret, which the redactor would not know.
+    pub async fn selected_text(&self) -> Result<Option<Value>> {
+        if !self.engine.redactor().is_empty() {
+            return Err(Error::invalid("nothing can be copied out of a session that has secrets"));
+        }
+        Ok(self.ask("selectedText").await.unwrap_or_default())
+    }
+
+    /// A real one would take all input for as long as it is open.
+    pub fn close_chooser(&self) {
+        self.native.take_chooser();
     }
 
     /// Whether the file chooser that is open takes several files.

@@ -28,7 +28,9 @@ impl Store {
     /// Writes a blob's content to wherever this store keeps new ones.
     pub async fn restore_blob(&self, id: &BlobId, content: impl AsyncRead + Unpin + Send) -> Result<()> {
         let (_, sha256) = self.write_content(id, content).await?;
-        let query = sqlx::query("UPDATE blobs SET in_bucket = $2 WHERE id = $1 AND sha256 = $3").bind(id);
+        let sql = "WITH checks AS (UPDATE blob_checks SET in_bucket = $2 WHERE blob_id = $1)
+                   UPDATE blobs SET in_bucket = $2 WHERE id = $1 AND sha256 = $3";
+        let query = sqlx::query(sql).bind(id);
         let restored = query.bind(self.bucket.is_some()).bind(sha256).execute(&self.pool).await?.rows_affected();
         if restored == 1 { Ok(()) } else { Err(Error::invalid(format!("{id} is damaged"))) }
     }

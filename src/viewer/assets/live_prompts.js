@@ -61,7 +61,7 @@ export function signInBar(origin, send) {
 }
 
 /**
- * @param {{ref: string, type: string, value: string, options?: {label: string, selected: boolean, disabled: boolean}[]}} picker
+ * @param {{ref: string, type: string, value: string, options?: {label: string, value: string, selected: boolean, disabled: boolean}[]}} picker
  * @param {HTMLElement} screen @param {[number, number]} at As shares of the picture. @param {Send} send
  */
 export function pickerBox({ ref, type, value, options }, screen, [left, top], send) {
@@ -71,9 +71,10 @@ export function pickerBox({ ref, type, value, options }, screen, [left, top], se
     layer?.focus();
   };
   const input = options?.length ? null : h("input", { type, value, "aria-label": "Value" });
-  const choices = options?.map(({ label, selected, disabled }) =>
+  const isShared = (/** @type {string} */ label) => options?.filter((other) => other.label === label).length !== 1;
+  const choices = options?.map(({ label, value, selected, disabled }) =>
     Object.assign(
-      button(label, () => pick(label)),
+      button(label, () => pick(isShared(label) ? value : label)),
       { disabled, ariaPressed: String(selected) },
     ),
   );

@@ -57,7 +57,12 @@ const KINDS = {
         placeholder: "example.com",
         hint: "Its values are typed only into this host and its subdomains.",
       }),
-      item && h("p", { class: "quiet" }, "What you leave empty stays as it is."),
+      item &&
+        h(
+          "p",
+          { class: "quiet" },
+          "What you leave empty stays as it is, unless you give another user name and a password.",
+        ),
       field("User name", "username"),
       field("Password", "password", HIDDEN),
       field("TOTP key", "totp_secret", HIDDEN),

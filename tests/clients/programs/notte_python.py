@@ -96,14 +96,15 @@ with client.Session(profile={"id": profile.profile_id}) as session:
     session.execute(type="goto", url=SITE)
     assert len(session.status().steps) == 1
     assert [action.type for action in session.observe(instructions="Find the Name field")] == ["fill"]
-    if hasattr(session, "save_profile"):
+    if hasattr(client.profiles, "duplicate"):
         copy = client.profiles.duplicate(session.save_profile(name="saved").profile_id, name="copy")
         cookie = {"name": "b", "value": "2", "domain": "shop.test", "path": "/", "httpOnly": False}
         assert client.profiles.cookies_set(copy.profile_id, cookies=[cookie], mode="append").cookies_count == 1
         assert sorted(cookie.name for cookie in client.profiles.cookies_get(copy.profile_id).cookies) == ["a", "b"]
-        assert client.sessions.page_screenshot(session.session_id)[:2] == b"\xff\xd8"
+        assert client.sessions.page_screenshot(session.session_id)["raw"].startswith("/9j/")
         [batch] = client.sessions.network_logs(session.session_id).batches
         assert json.load(urlopen(batch.download_url))["log"]["entries"][0]["request"]["url"].startswith(SITE)
+        assert "403" in refusal(lambda: urlopen(batch.download_url.replace("/har?", "/cdp?")))
 
 with client.Persona() as persona:
     assert persona.info.email.startswith("agents+") and list(persona.emails()) == []
