@@ -5,7 +5,7 @@ import secrets
 
 import pytest
 
-from harness import Model, Response, done
+from harness import Gate, Model, Response, done
 
 
 def refusal(status, headers=None, **error):
@@ -46,6 +46,13 @@ def test_a_rate_limit_is_waited_for_as_the_provider_says_by_every_run(errand, mo
     assert [body["model"] for body in model.bodies] == ["spare"] and run["versions"]["model"] == "compatible/spare"
     assert [event for event, _ in notices(errand, run)] == ["model.fallback"]
     errand.post(f"/v1/runs/{waiting['id']}/cancel")
+
+
+def test_a_provider_that_hangs_gives_way_to_the_fallback(launch, model, stack):
+    model.play(hung := Gate(), done())
+    stack.callback(hung.open)
+    launch(ERRAND_MODEL_TIMEOUT_SECONDS=10).succeed(fallback_model="compatible/spare")
+    assert [body["model"] for body in model.bodies] == ["scripted", "spare"]
 
 
 def test_what_may_pass_is_tried_again(errand, model, name):

@@ -110,6 +110,8 @@ def test_an_extension_works_and_reaches_nothing_that_a_page_could_not(extended, 
     assert not site.writes and private_site.connections == 0
 
     assert '"proxy"' in extended.refused("POST", "/v1/extensions", files=package({}, permissions=["proxy"]))[2]
+    with_header = {"extensions": [added["id"]], "headers": {"x-token": "1"}}
+    assert "header_sites" in extended.refused("POST", "/v1/sessions", with_header)[2]
     assert "no ZIP" in extended.refused("POST", "/v1/extensions", files={"file": b"text"})[2]
     assert errand.refused("POST", "/v1/extensions", files=files)[0] == 403
     assert extended.get("/v1/extensions")["items"] == [added]
