@@ -49,3 +49,11 @@ pub async fn paused<T>(waiting: impl Future<Output = T>) -> T {
     let _ = PAUSES.try_with(|pauses| pauses.send_modify(resume));
     outcome
 }
+
+/// The pause that a `Retry-After` header asks for, in seconds or by a date.
+pub fn retry_after(header: &str) -> Option<Duration> {
+    let date = || {
+        Some(httpdate::parse_http_date(header).ok()?.duration_since(std::time::SystemTime::now()).unwrap_or_default())
+    };
+    header.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).or_else(date)
+}

@@ -31,6 +31,12 @@ pub fn convert<T: DeserializeOwned>(value: Value) -> Result<T> {
     })
 }
 
+/// An object without its own null fields, which is how an option is left out.
+pub fn without_nulls(mut object: Value) -> Value {
+    object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, field| !field.is_null()));
+    object
+}
+
 /// Removes the null fields of objects, at any depth outside lists.
 pub fn drop_nulls(value: &mut Value) {
     if let Value::Object(fields) = value {

@@ -56,10 +56,11 @@ pub fn csv_cell(value: &Value) -> String {
 /// Reads CSV as spreadsheets save it, with commas, semicolons or tabs.
 pub fn csv_reader(text: &str, has_headers: bool) -> csv::Reader<&[u8]> {
     // Excel may name its separator on a line of its own.
-    let text =
-        text.strip_prefix("sep=").and_then(|rest| rest.get(1..)).unwrap_or(text).trim_start_matches(['\r', '\n']);
+    let declared = text.strip_prefix("sep=").and_then(|rest| rest.split_at_checked(1));
+    let text = declared.map_or(text, |(_, rest)| rest).trim_start_matches(['\r', '\n']);
     let unquoted: String = text.split(['\r', '\n']).next().unwrap_or_default().split('"').step_by(2).collect();
-    let separator = [b'\t', b';', b','].into_iter().max_by_key(|mark| unquoted.matches(char::from(*mark)).count());
+    let commonest = [b'\t', b';', b','].into_iter().max_by_key(|mark| unquoted.matches(char::from(*mark)).count());
+    let separator = declared.map(|(mark, _)| mark.as_bytes()[0]).or(commonest);
     let mut reader = csv::ReaderBuilder::new();
     reader.delimiter(separator.unwrap_or(b',')).flexible(true).has_headers(has_headers).from_reader(text.as_bytes())
 }

@@ -137,6 +137,7 @@ async fn follow(runner: &mut Runner<'_>, decision: Decision, turn: &mut Turn) ->
     let Runner { context, recorder, executor, .. } = runner;
     let step = &mut turn.step;
     (step.reason, step.memory, step.plan) = (decision.reason, decision.memory, decision.plan.as_deref().map(tidy_plan));
+    step.secrets = decision.secrets.unwrap_or_default();
     step.consequential = decision.consequential == Some(true);
     if let Some(memory) = step.memory.as_ref().filter(|memory| !memory.trim().is_empty()) {
         context.memory = clip(memory, LONGEST_NOTES);

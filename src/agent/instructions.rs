@@ -145,7 +145,7 @@ impl Instructions {
         endings.insert(0, command("done", success, &required));
         actions.extend(endings.clone());
 
-        let mut fields = json!({"reason": text, "plan": texts, "memory": text});
+        let mut fields = json!({"reason": text, "plan": texts, "memory": text, "secrets": texts});
         if task.approval == Approval::Consequential {
             fields["consequential"] = json!({"type": "boolean"});
             lines += "- Add \"consequential\": true beside a link or address that deletes, buys or cannot be undone. Forms and calls wait for approval anyway\n";

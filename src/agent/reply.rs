@@ -14,6 +14,7 @@ pub struct Decision {
     pub reason: Option<String>,
     pub plan: Option<Vec<String>>,
     pub memory: Option<String>,
+    pub secrets: Option<Vec<String>>,
     pub consequential: Option<bool>,
     pub actions: Vec<Value>,
 }

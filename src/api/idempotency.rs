@@ -69,9 +69,9 @@ pub async fn replay_or_record(State(app): State<App>, request: Request, next: Ne
     let derive = |purpose: &str| SecretKey::derived(&format!("{purpose}\n{secret}\n{name}"), b"");
     let (key, cipher) = (derive("key"), Cipher { current: derive("answer"), earlier: Vec::new() });
     // A form's boundary is new each time that a client builds it.
-    let boundary = header_text(&parts.headers, "content-type").and_then(|kind| kind.split_once("boundary="));
+    let boundary = header_text(&parts.headers, "content-type").and_then(|kind| multer::parse_boundary(kind).ok());
     let hash = SecretKey::deriving(&format!("{}\n{secret}\n{name}", parts.uri));
-    let (body, print) = fingerprint(body, boundary.map(|(_, mark)| mark), hash).await?;
+    let (body, print) = fingerprint(body, boundary.as_deref(), hash).await?;
 
     let (store, project) = (app.store.clone(), guest.project.clone());
     if let Some(earlier) = store.reserve_key(&project, key.bytes(), print.as_slice(), &app.node.id()).await? {

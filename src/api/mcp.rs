@@ -31,6 +31,7 @@ const INSTRUCTIONS: &str = "Use scrape to read a URL, run_task to hand a whole t
 const WAIT_SECONDS: u32 = 50;
 /// How much of a page, or of a crawl's pages, one answer holds.
 const MOST_CHARS: usize = 40_000;
+const MOST_POINTERS: usize = 100;
 const PAGES_PER_ANSWER: usize = 10;
 
 /// Over HTTP, each request brings its own client.
@@ -179,6 +180,9 @@ fn page_blocks(observation: &Value) -> Vec<ContentBlock> {
 fn scraped_blocks(scraped: &Value, start: usize, most: usize) -> Vec<ContentBlock> {
     let (mut facts, output) =
         (pick(scraped, "url title status error missing verified checks unverified"), &scraped["output"]);
+    if let Some(Value::Array(pointers)) = facts.get_mut("unverified") {
+        pointers.truncate(MOST_POINTERS);
+    }
     let whole =
         if output.is_null() { scraped["markdown"].as_str().unwrap_or_default().into() } else { output.to_string() };
     let mut rest = whole.chars().skip(start);

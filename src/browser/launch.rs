@@ -10,7 +10,7 @@ use anyhow::{Context, bail};
 use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
 use command_fds::{CommandFdExt, FdMapping};
 use nix::sys::signal::{Signal, killpg};
-use nix::unistd::{Pid, User, geteuid};
+use nix::unistd::{Pid, User};
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::unix::pipe;
@@ -103,15 +103,9 @@ fn find_program(configured: Option<&Path>) -> anyhow::Result<PathBuf> {
     found.with_context(|| format!("Chromium was not found: {HOW_TO_INSTALL}"))
 }
 
-/// A start that was only slow, or was killed, must not cost the sandbox.
-fn is_about_privileges(cause: &anyhow::Error) -> bool {
-    let words = format!("{cause:#}").to_lowercase();
-    ["sandbox", "namespace", "permission denied", "not permitted"].iter().any(|sign| words.contains(sign))
-}
-
 impl Launcher {
     /// Finds Chromium and starts it once, to learn how it can run here.
-    /// Under root it runs as `nobody` with its sandbox on, and as root only if that cannot work.
+    /// Under root it runs as `nobody`, and as root only if that fails and the operator has given up the sandbox.
     pub async fn probe(
         program: Option<&Path>,
         sandbox: Sandbox,
@@ -133,15 +127,14 @@ impl Launcher {
         };
         let browser = match launcher.launch().await {
             Ok(browser) => browser,
-            Err(cause) if geteuid().is_root() && is_about_privileges(&cause) => {
-                tracing::warn!("Chromium cannot run unprivileged here, so it runs as root with no sandbox: {cause:#}");
-                (launcher.user, launcher.sandbox) = (None, Sandbox::Off);
+            Err(cause) if sandbox == Sandbox::On => bail!(
+                "{cause:#}\nChromium runs unprivileged and with its sandbox, which needs user namespaces or its setuid \
+                 helper (Debian: chromium-sandbox). To go without it, set ERRAND_NO_SANDBOX=true"
+            ),
+            Err(cause) if launcher.user.take().is_some() => {
+                tracing::warn!("Chromium cannot run unprivileged here, so it runs as root: {cause:#}");
                 launcher.launch().await?
             }
-            Err(cause) if format!("{cause:#}").to_lowercase().contains("sandbox") => bail!(
-                "{cause:#}\nChromium's sandbox needs user namespaces or its setuid helper (Debian: chromium-sandbox). \
-                 To go without it, set ERRAND_NO_SANDBOX=true"
-            ),
             Err(cause) => return Err(cause),
         };
         Ok((launcher, browser))
@@ -164,7 +157,9 @@ impl Launcher {
         }
         .unzip();
         command.args(["--headless", "--disable-extensions"].iter().filter(|_| display.is_none()));
-        command.env("HOME", folder.path()).env("TMPDIR", folder.path()).env("LANG", "C.UTF-8");
+        // Full Chromium makes a socket there, whose whole path may have only 107 bytes.
+        let temporary = if display.is_some() { Path::new("/proc/self/cwd") } else { folder.path() };
+        command.env("HOME", folder.path()).env("TMPDIR", temporary).env("LANG", "C.UTF-8");
         let [requests, sockets] = proxy.addresses();
         // Chromium sends WebSockets, and nothing else of a page's, to the proxy that is named `socks`.
         let proxies = format!("http=socks5://{requests};https=socks5://{requests};socks=socks5://{sockets}");

@@ -13,6 +13,8 @@ pub struct Document {
     pub markdown: String,
     /// What the Markdown of a page was made of. It is not redacted.
     pub html: String,
+    /// Whether a secret was taken out of the Markdown.
+    pub had_secret: bool,
     /// Parts that could not be read, and why.
     pub missing: Vec<String>,
 }
@@ -21,8 +23,9 @@ impl Document {
     pub async fn of_page(page: &Page, options: &ReadOptions) -> Result<Self> {
         let Html { url, title, markup, missing } = page.observer.html(options).await?;
         let (markdown, html) = reader::read_page(markup, options.main.then(|| title.clone())).await?;
+        let had_secret = page.redactor.finds(&markdown);
         let [url, title, markdown] = [url, title, markdown].map(|text| page.redactor.text(&text).into_owned());
-        Ok(Self { url, title, markdown, html, missing: page.redactor.scrub(missing)? })
+        Ok(Self { url, title, markdown, html, had_secret, missing: page.redactor.scrub(missing)? })
     }
 
     /// For a file that the browser downloaded instead of showing, or that its session was given.
@@ -36,6 +39,6 @@ impl Document {
             return Err(unreadable("holds no text"));
         }
         let markdown = page.redactor.text(&markdown.trim().replace('\0', "")).into_owned();
-        Ok(Self { url, markdown, title: name, html: String::new(), missing })
+        Ok(Self { url, markdown, title: name, missing, ..Self::default() })
     }
 }

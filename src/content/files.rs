@@ -54,8 +54,9 @@ fn of_workbook(bytes: &[u8]) -> Result<FileText, String> {
 }
 
 fn of_text(bytes: &[u8], name: &str, content_type: &str) -> Result<FileText, String> {
-    let charset = content_type.split_once("charset=").map(|(_, label)| label.trim_matches(['"', ' ', ';']));
-    let encoding = charset.and_then(|label| encoding_rs::Encoding::for_label(label.as_bytes()));
+    let kind = content_type.parse::<mime_guess::Mime>().ok();
+    let encoding =
+        kind.and_then(|kind| encoding_rs::Encoding::for_label(kind.get_param("charset")?.as_str().as_bytes()));
     let (text, encoding, is_damaged) = encoding.unwrap_or(encoding_rs::UTF_8).decode(bytes);
     if is_damaged || text.contains('\0') {
         return Err(format!("is neither a page, a PDF, a spreadsheet, a Word document nor {} text", encoding.name()));

@@ -56,19 +56,15 @@ impl Scope {
         matches!(url.scheme(), "http" | "https") && self.sites.contains(&site_of(url))
     }
 
-    /// The page that a link leads to, if the crawl takes it. Pictures, media, programs and archives are no pages.
+    /// The page that a link leads to, if the crawl takes it.
     pub fn take(&self, link: &str) -> Option<String> {
         let url = Url::parse(link).ok().filter(|url| self.is_on_site(url) && link.len() <= LONGEST_URL)?;
-        let is_asset = mime_guess::from_path(url.path()).first().is_some_and(|kind| {
-            matches!(kind.type_().as_str(), "image" | "audio" | "video" | "font")
-                || ["zip", "gzip", "x-tar", "css", "javascript", "octet-stream"].contains(&kind.subtype().as_str())
-        });
         let address = page_address(url);
         let place = percent_encoding::percent_decode_str(&address[address[8..].find('/')? + 8..])
             .decode_utf8_lossy()
             .into_owned();
         let is_wanted = (self.include.is_empty() || self.include.is_match(&place)) && !self.exclude.is_match(&place);
-        (is_wanted && !is_asset).then_some(address)
+        is_wanted.then_some(address)
     }
 }
 
@@ -77,7 +73,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn links_are_taken_by_site_path_and_kind() {
+    fn links_are_taken_by_site_and_path() {
         let scope =
             Scope::new(&["https://www.a.test/".into()], &["/docs".into(), "/größe/*".into()], &["*.pdf".into()])
                 .unwrap();
@@ -85,14 +81,7 @@ mod tests {
             .map(|link| scope.take(link));
         let expected = ["http://a.test/docs/x", "https://a.test/gr%C3%B6%C3%9Fe/1", "https://a.test/docs/#/route"];
         assert_eq!(taken, expected.map(|url| Some(url.into())));
-        for link in [
-            "b.a.test/docs",
-            "a.test:8/docs",
-            "a.test/blog",
-            "a.test/docs/a.pdf?v=1",
-            "a.test/docs/a.png",
-            "a.test.b.test/docs",
-        ] {
+        for link in ["b.a.test/docs", "a.test:8/docs", "a.test/blog", "a.test/docs/a.pdf?v=1", "a.test.b.test/docs"] {
             assert_eq!(scope.take(&format!("https://{link}")), None, "{link}");
         }
     }

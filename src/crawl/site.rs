@@ -6,6 +6,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use indexmap::IndexSet;
+use mime_guess::Mime;
 use quick_xml::events::Event;
 use texting_robots::Robot;
 use url::Url;
@@ -18,6 +19,7 @@ use crate::text::with_causes;
 const LARGEST_ROBOTS: usize = 500 << 10;
 const LARGEST_SITEMAP: usize = 50 << 20;
 const MOST_SITEMAPS: usize = 100;
+const MOST_KINDS: usize = 100;
 const LONGEST_DELAY: f32 = 300.0;
 
 pub struct SiteFiles {
@@ -25,6 +27,14 @@ pub struct SiteFiles {
     /// By origin.
     robots: HashMap<String, Option<Robot>>,
     follows_robots: bool,
+    /// Whether the addresses with one folder and ending are pages.
+    kinds: HashMap<(String, Mime), bool>,
+}
+
+/// Pictures, media, programs and archives are no pages.
+fn is_asset(kind: &Mime) -> bool {
+    matches!(kind.type_().as_str(), "image" | "audio" | "video" | "font")
+        || ["zip", "gzip", "x-tar", "css", "javascript", "octet-stream"].contains(&kind.subtype().as_str())
 }
 
 /// The addresses in a sitemap, and whether they are those of other sitemaps.
@@ -55,7 +65,7 @@ impl SiteFiles {
             reqwest::Client::builder().tls_backend_preconfigured(tls).proxy(proxy).timeout(Duration::from_secs(30));
         let client =
             client.user_agent(concat!("Errand/", env!("CARGO_PKG_VERSION"))).build().map_err(Error::internal)?;
-        Ok(Self { client, robots: HashMap::new(), follows_robots })
+        Ok(Self { client, robots: HashMap::new(), follows_robots, kinds: HashMap::new() })
     }
 
     /// Up to about `largest` bytes, or nothing if the site has no such file.
@@ -102,14 +112,33 @@ impl SiteFiles {
         }
     }
 
+    /// An ending only suggests an asset, as that of /wiki/Node.js does. The site is asked once for each folder and kind.
+    async fn is_page(&mut self, url: &Url) -> bool {
+        let Some(kind) = mime_guess::from_path(url.path()).first().filter(is_asset) else { return true };
+        let key = (url.join(".").map(String::from).unwrap_or_default(), kind);
+        if !self.kinds.contains_key(&key) && self.kinds.len() < MOST_KINDS {
+            let answer = self.client.head(url.clone()).timeout(Duration::from_secs(5)).send().await;
+            let served = answer.ok().filter(|answer| answer.status().is_success()).and_then(|answer| {
+                answer.headers().get(reqwest::header::CONTENT_TYPE)?.to_str().ok()?.parse::<Mime>().ok()
+            });
+            self.kinds.insert(key.clone(), served.is_some_and(|served| served.subtype() == "html"));
+        }
+        self.kinds.get(&key) == Some(&true)
+    }
+
     /// The links that the crawl takes and the site allows, each once.
     pub async fn allowed(&mut self, links: impl IntoIterator<Item = String>, scope: &Scope) -> Vec<String> {
-        let mut kept = Vec::new();
+        // Where robots.txt cannot be read, each page fails by itself when its turn comes.
+        let (mut kept, mut unread) = (Vec::new(), HashSet::new());
         for link in links.into_iter().filter_map(|link| scope.take(&link)).collect::<IndexSet<_>>() {
             let Ok(url) = Url::parse(&link) else { continue };
-            kept.extend(
-                (!self.permit(&url).await.is_err_and(|why| why.code == ErrorCode::BlockedByRobots)).then_some(link),
-            );
+            if !unread.contains(&url.origin()) {
+                match self.permit(&url).await {
+                    Err(why) if why.code == ErrorCode::BlockedByRobots => continue,
+                    permit => unread.extend(permit.is_err().then(|| url.origin())),
+                }
+            }
+            kept.extend(self.is_page(&url).await.then_some(link));
         }
         kept
     }

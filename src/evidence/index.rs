@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::notation::shows_time;
 use super::sheet::Sheet;
+use crate::types::Locale;
 use crate::words::canonical;
 
 /// Stands in a cell that has no words, so that each cell has a position.
@@ -127,6 +128,7 @@ pub struct Probe<'a> {
 
 #[derive(Default)]
 pub struct Index {
+    pub locale: Locale,
     pub sheets: Vec<Sheet>,
     /// The lines of each sheet, and those after which something was left out.
     pub sheet_lines: Vec<Range<usize>>,
@@ -216,9 +218,9 @@ impl Index {
         let pivots =
             probe.words.get(probe.pivot).map_or(&[][..], |word| within(&self.positions[*word], &range, |at| *at));
         let read = within(probe.read, &range, |hit| hit.at).iter().copied().filter(move |hit| {
-            probe
-                .time
-                .is_none_or(|time| shows_time(&self.cell_at(hit.at).text, time.hour(), time.minute(), time.second()))
+            probe.time.is_none_or(|time| {
+                shows_time(&self.cell_at(hit.at).text, &self.locale, (time.hour(), time.minute(), time.second()))
+            })
         });
         let spelled = pivots.iter().filter_map(move |pivot| {
             let hit = Hit { at: pivot.checked_sub(probe.pivot)?, len: probe.words.len() };

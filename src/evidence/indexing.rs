@@ -60,7 +60,7 @@ impl Index {
             hits.sort_unstable();
             hits.dedup();
         });
-        index
+        Index { locale, ..index }
     }
 }
 

@@ -119,9 +119,7 @@ impl Ledger {
         if !shown.is_empty() {
             self.read(step, url, &shown.join("\n"));
         }
-        // In the words that the model's history has for them.
-        let sent = outcome.effects.sent_requests.iter().map(|request| format!("sent {request}"));
-        for deed in sent.chain(files().map(|name| format!("downloaded {name}"))) {
+        for deed in outcome.effects.deeds() {
             self.add_sight(step, url, "", &deed);
         }
     }

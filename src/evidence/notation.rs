@@ -130,7 +130,7 @@ pub fn dates_in(text: &str, locale: &Locale) -> Vec<DateReading> {
 }
 
 /// Whether the text shows this time of day, by either clock.
-pub fn shows_time(text: &str, hour: u32, minute: u32, second: u32) -> bool {
+pub fn shows_time(text: &str, locale: &Locale, (hour, minute, second): (u32, u32, u32)) -> bool {
     static TIME: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?i)([0-9]{1,2})[:h]([0-9]{2})(?::([0-9]{2}))?(?:\s?([ap])\.?\s?m\b)?").unwrap());
     let mut times = TIME.captures_iter(text).peekable();
@@ -140,6 +140,12 @@ pub fn shows_time(text: &str, hour: u32, minute: u32, second: u32) -> bool {
     times.any(|time| {
         let part = |index| time.get(index).and_then(|part| part.as_str().parse::<u32>().ok()).unwrap_or(0);
         let half = time.get(4).map(|half| if half.as_str().eq_ignore_ascii_case("p") { 12 } else { 0 });
+        let (before, after) =
+            (text[..time.get_match().start()].trim_end(), text[time.get_match().end()..].trim_start());
+        // A Latin "am" beside a time may be the German word.
+        let mut words = locale.halves.iter().filter(|(word, _)| !matches!(word.as_str(), "am" | "pm"));
+        let half = half
+            .or(words.find(|(word, _)| before.ends_with(*word) || after.starts_with(*word)).map(|(_, hours)| *hours));
         (half.map_or(part(1), |half| part(1) % 12 + half), part(2), part(3)) == (hour, minute, second)
     })
 }
@@ -182,7 +188,10 @@ mod tests {
 
     #[test]
     fn times_by_either_clock() {
-        assert!(shows_time("March 26, 2027, 3:05 p.m.", 15, 5, 0) && shows_time("26.03.2027 15:05", 15, 5, 0));
-        assert!(!shows_time("3:05 PM", 3, 5, 0) && !shows_time("26.03.2027", 15, 5, 0));
+        let locale = Locale { halves: [("午後".into(), 12)].into(), ..Locale::default() };
+        for text in ["March 26, 2027, 3:05 p.m.", "26.03.2027 15:05", "3:05 PM", "2027/3/26 午後3:05"] {
+            assert!(shows_time(text, &locale, (15, 5, 0)) && !shows_time(text, &locale, (3, 5, 0)), "{text}");
+        }
+        assert!(!shows_time("26.03.2027", &locale, (15, 5, 0)));
     }
 }

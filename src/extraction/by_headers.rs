@@ -31,7 +31,8 @@ fn value_of(text: &str, schema: &Value, wants_date: bool, locale: &Locale) -> Op
     if is_a(schema, "string") {
         return Some(text.into());
     }
-    let mut found = readings(text);
+    // A word beside a number may be its scale, as in "3 Mio.".
+    let mut found = if text.contains(char::is_alphabetic) { Vec::new() } else { readings(text) };
     found.retain(|one| {
         !one.is_ambiguous || locale.decimal_comma.is_none_or(|is_comma| is_comma == (one.decimal == Some(',')))
     });
@@ -40,13 +41,8 @@ fn value_of(text: &str, schema: &Value, wants_date: bool, locale: &Locale) -> Op
     Some(if number.fract() == 0.0 && number.abs() < 9e15 { json!(number as i64) } else { json!(number) })
 }
 
-/// `item` is the schema of a row, and `fits` says whether a row is valid.
-pub fn rows_by_headers(
-    records: &Records,
-    item: &Value,
-    locale: &Locale,
-    fits: impl Fn(&Value) -> bool,
-) -> Option<Vec<Value>> {
+/// `item` is the schema of a row.
+pub fn rows_by_headers(records: &Records, item: &Value, locale: &Locale) -> Option<Vec<Value>> {
     let column_of = |field: &str| match records
         .columns
         .iter()
@@ -65,7 +61,7 @@ pub fn rows_by_headers(
                 value_of(record["cells"][*column].as_str()?, schema, schema["format"] == "date", locale)?,
             ))
         };
-        Some(Value::Object(fields.iter().zip(&columns).map(cell).collect::<Option<Map<_, _>>>()?)).filter(&fits)
+        Some(Value::Object(fields.iter().zip(&columns).map(cell).collect::<Option<Map<_, _>>>()?))
     };
     records.all.iter().map(row).collect()
 }

@@ -76,8 +76,11 @@ impl Extractor {
     ) -> Result<(Extracted, String)> {
         let (schema, at) = self.only_list().ok_or_else(|| Error::internal("the schema has no single list"))?;
         let (mut kept, mut missing, mut faults, is_alone) = (Vec::new(), Vec::new(), Vec::new(), output.is_null());
-        for (number, (row, record)) in rows::apply(function, records).await?.into_iter().zip(&records.all).enumerate() {
-            match row.and_then(|row| schema.fault_of_row(&at, &row).filter(|_| !row.is_null()).map_or(Ok(row), Err)) {
+        let rows = rows::apply(function, records).await?;
+        let mut misfits =
+            schema.faults_of_rows(&at, &rows.iter().map(|row| row.clone().unwrap_or_default()).collect::<Vec<_>>());
+        for (number, (row, record)) in rows.into_iter().zip(&records.all).enumerate() {
+            match row.and_then(|row| misfits[number].take().filter(|_| !row.is_null()).map_or(Ok(row), Err)) {
                 Ok(row) => kept.extend((!row.is_null()).then_some(row)),
                 Err(why) => {
                     missing.push(format!("record {} gave no valid row: {}", number + 1, clip(&why, 300)));
@@ -169,10 +172,13 @@ impl Extractor {
         };
         let records = &ledger.newest_page().map_or_else(|| Records::of_file(&document.markdown), Records::of_page);
         let item = schema.row_schema(&at);
-        let rows = rows_by_headers(records, item, ledger.locale(), |row| schema.fault_of_row(&at, row).is_none());
         let has_only_list =
             at.is_empty() || schema.simplified["properties"].as_object().is_some_and(|fields| fields.len() == 1);
-        if let Some(rows) = rows.filter(|_| self.instructions.is_none() && has_only_list) {
+        if self.instructions.is_none()
+            && has_only_list
+            && let Some(rows) = rows_by_headers(records, item, ledger.locale())
+            && schema.fault_of_rows(&at, &rows).is_none()
+        {
             let mut claim = Claim::default();
             *place_at(&mut claim.output, &at) = rows.into();
             return self.check(ledger, claim, Vec::new()).await;

@@ -230,10 +230,9 @@ pub fn without_bad_rows(schema: &OutputSchema, mut output: Value) -> (Value, Vec
     let mut faults = Vec::new();
     for (at, _) in schema.lists() {
         let Some(rows) = output.pointer_mut(&at).and_then(Value::as_array_mut) else { continue };
-        let mut number = 0;
-        rows.retain(|row| {
-            number += 1;
-            let fault = schema.fault_of_row(&at, row);
+        let mut misfits = schema.faults_of_rows(&at, rows).into_iter().zip(1..);
+        rows.retain(|_| {
+            let (fault, number) = misfits.next().unwrap_or_default();
             faults.extend(
                 fault.as_ref().map(|why| format!("row {number} was left out, since it does not fit the schema {why}")),
             );

@@ -94,9 +94,11 @@ impl Records {
     /// A file has no tree, only the tables of its Markdown.
     pub fn of_file(markdown: &str) -> Self {
         let (mut kinds, mut heading, mut columns) = (Kinds::new(), "", None::<Vec<String>>);
-        for line in
-            markdown.lines().filter(|line| !(line.contains('-') && line.chars().all(|sign| "|-: ".contains(sign))))
-        {
+        let mut is_rule = false;
+        for line in markdown.lines() {
+            if std::mem::take(&mut is_rule) {
+                continue;
+            }
             let Some(inner) = line.strip_prefix('|').and_then(|rest| rest.strip_suffix('|')) else {
                 (heading, columns) =
                     (line.strip_prefix('#').map_or(heading, |rest| rest.trim_start_matches(['#', ' '])), None);
@@ -108,7 +110,7 @@ impl Records {
                 .map(|cell| cell.trim().replace('\0', "|").replace("<br>", "\n"))
                 .collect();
             let Some(names) = &columns else {
-                columns = Some(texts);
+                (columns, is_rule) = (Some(texts), true);
                 continue;
             };
             let cells: Map<String, Value> = names.iter().cloned().zip(texts.iter().map(|text| json!(text))).collect();

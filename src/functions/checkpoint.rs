@@ -16,7 +16,7 @@ pub struct Checkpoint {
     /// The URL's path. `*` stands for any one segment.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
-    /// A heading of the page. Here and in `text`, a number stands for any number, unless it follows "step".
+    /// A heading of the page. Here and in `text`, a number stands for any number, if the action brought it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub heading: Option<String>,
     /// A whole line of the page.
@@ -34,10 +34,8 @@ pub struct Checkpoint {
 }
 
 pub fn shape(text: &str) -> String {
-    static NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(step )?[^ ]*[0-9][^ ]*").unwrap());
-    NUMBER
-        .replace_all(&canonical(text), |found: &regex::Captures| found.get(1).map_or("#", |_| &found[0]).to_owned())
-        .into_owned()
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[^ ]*[0-9][^ ]*").unwrap());
+    NUMBER.replace_all(&canonical(text), "#").into_owned()
 }
 
 /// A line's shape, and whether it counts to zero: "0 records updated" is not what "1 records updated" says.
@@ -53,16 +51,18 @@ impl Checkpoint {
         said.map(|said| Some(said.into())).ok_or_else(|| format!("no alert said {wanted:?}"))
     }
 
-    /// The line that shows `text`, if the checkpoint holds; otherwise what is amiss.
-    pub fn check(&self, url: &str, page: &Snapshot) -> Result<Option<String>, String> {
+    /// The line that shows `text`, if the checkpoint holds; otherwise what is amiss. `before` is the page before the action.
+    pub fn check(&self, url: &str, page: &Snapshot, before: &Snapshot) -> Result<Option<String>, String> {
         if let Some(wanted) = self.path.as_ref().filter(|wanted| !fits_path(wanted, url)) {
             return Err(format!("the page is {}, not {wanted}", path_of(url)));
         }
-        if let Some(wanted) = self
-            .heading
-            .as_ref()
-            .filter(|wanted| !page.headings().iter().any(|heading| shape(heading) == shape(wanted)))
-        {
+        // "Page 2 of 3" is not "Page 3 of 3" if it was there already.
+        let (earlier, now) = (before.headings(), page.headings());
+        let has = |wanted: &str| {
+            let mut alike = now.iter().filter(|heading| shape(heading) == shape(wanted));
+            alike.any(|heading| !earlier.contains(heading) || canonical(heading) == canonical(wanted))
+        };
+        if let Some(wanted) = self.heading.as_ref().filter(|wanted| !has(wanted)) {
             return Err(format!("the page has no heading {wanted:?}"));
         }
         // 0.1.0 could take the mark of a gap for a confirmation.

@@ -144,6 +144,21 @@ impl ActionTemplate {
         self.0["code"].as_str()
     }
 
+    /// Replaces a text that it types, or that its code has as a whole string, and says whether there was one.
+    pub fn replace_text(&mut self, old: &str, new: &str) -> bool {
+        let before = self.clone();
+        if self.0["value"] == old {
+            self.0["value"] = new.into();
+        }
+        if let Some(Value::String(code)) = self.0.get_mut("code") {
+            for quote in ["'", "\"", "`"] {
+                let escaped = old.replace('\\', "\\\\").replace(quote, &format!("\\{quote}"));
+                *code = code.replace(&format!("{quote}{escaped}{quote}"), &format!("{quote}{new}{quote}"));
+            }
+        }
+        *self != before
+    }
+
     /// Names an upload's files by templates, where a session's ids stood.
     pub fn uploading(mut self, names: Vec<String>) -> Self {
         self.0["file_ids"] = names.into();

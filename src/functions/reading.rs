@@ -106,8 +106,8 @@ impl Reading {
 
     async fn keep_page(&mut self, agent: &mut Agent<'_>) -> Result<Vec<Value>, Stop> {
         let page = Document::of_page(agent.page(), &ReadOptions::default()).await.map_err(astray)?;
-        self.document =
-            Document { markdown: format!("{}{}\n\n", self.document.markdown, page.markdown), ..page.clone() };
+        let markdown = std::mem::take(&mut self.document.markdown) + &page.markdown + "\n\n";
+        self.document = Document { markdown, ..page.clone() };
         Ok(vec![page.markdown.into()])
     }
 

@@ -1,14 +1,26 @@
 //! Loading what a run did, to make a program of it.
 
-use super::compile::{Recording, trees_from_text};
+use super::compile::{Recording, not_convertible, trees_from_text};
+use super::passwords::OriginalRequest;
 use crate::error::Result;
+use crate::store::originals::original_of_step;
 use crate::store::runs::RunRow;
 use crate::store::{Store, Window, patiently};
 use crate::types::{Conclusion, FileSource, Step};
+use crate::vault::Vaults;
 
-pub async fn load_recording(store: &Store, run: &RunRow, conclusion: Conclusion) -> Result<Recording> {
-    let mut steps = Vec::new();
-    for (record, trees) in patiently(|| store.steps_with_trees(&run.id)).await? {
+pub async fn load_recording(store: &Store, vaults: &Vaults, run: &RunRow, conclusion: Conclusion) -> Result<Recording> {
+    let (originals, mut steps) = (patiently(|| store.originals(&run.id)).await?, Vec::new());
+    let OriginalRequest { request, passwords } = match originals.get(run.id.as_str()) {
+        Some(sealed) if sealed.is_empty() => {
+            return Err(not_convertible("it had a password, which a service with no ERRAND_SECRET_KEY does not keep"));
+        }
+        Some(sealed) => vaults.open(run.id.as_str(), sealed)?,
+        None => OriginalRequest { request: run.request.clone(), passwords: Vec::new() },
+    };
+    for stored in patiently(|| store.steps_with_trees(&run.id)).await? {
+        let id = original_of_step(&run.id, stored.0["number"].as_i64().unwrap_or_default() as i32);
+        let (record, trees) = originals.get(&id).map_or(Ok(stored), |sealed| vaults.open(&id, sealed))?;
         let mut step: Step = serde_json::from_value(record)?;
         let trees = match trees {
             Some(trees) => serde_json::from_value(trees)?,
@@ -30,7 +42,8 @@ pub async fn load_recording(store: &Store, run: &RunRow, conclusion: Conclusion)
     files.retain(|file| matches!(file.source, FileSource::Upload));
     Ok(Recording {
         files,
-        request: serde_json::from_value(run.request.clone())?,
+        request: serde_json::from_value(request)?,
+        passwords,
         session: session.map(serde_json::from_value).transpose()?,
         steps,
         conclusion,

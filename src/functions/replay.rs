@@ -17,7 +17,7 @@ use crate::clock;
 use crate::error::{Error, ErrorCode, Result};
 use crate::executor::keys_of;
 use crate::page::REPLAY_PATIENCE;
-use crate::types::{Action, CheckName, Command, Done, ObserveOptions, Rule, Source, Written, path_of};
+use crate::types::{Action, CheckName, Command, Done, ObserveOptions, Rule, Snapshot, Source, Written, path_of};
 
 const SLOWEST_ANSWER: Duration = Duration::from_secs(45);
 
@@ -239,7 +239,7 @@ impl Replay<'_> {
             self.act(step, agent).await?;
         }
         let page = agent.page().observer.observe_whole().await?;
-        Ok(words.and_then(|words| words.check(&page.url, &page.tree).err()))
+        Ok(words.and_then(|words| words.check(&page.url, &page.tree, &Snapshot::default()).err()))
     }
 
     async fn refs_for(&self, step: &ProgramStep, agent: &mut Agent<'_>) -> Result<[Option<String>; 2], Stop> {
@@ -260,7 +260,7 @@ impl Replay<'_> {
         if let Action::Code { inputs, .. } = &mut action {
             *inputs = Some(self.program.inputs_for_code(self.inputs, files));
         }
-        let seen = agent.coverage().sights.len();
+        let (seen, before) = (agent.coverage().sights.len(), agent.observation().tree.clone());
         agent.coverage().known = Some(step.lists.clone());
         let effects = perform(&action, step.consequential, agent).await?;
         if step.source().is_some() {
@@ -272,7 +272,7 @@ impl Replay<'_> {
         self.reading
             .evidence
             .extend(checkpoint.check_alerts(&effects).or_else(|why| amiss(ErrorCode::CheckpointFailed, why))?);
-        self.reach(checkpoint, agent).await?;
+        self.reach(checkpoint, &before, agent).await?;
         // Where the page confirmed nothing, the site's answer is all that there is.
         let sent = effects.sent_requests.last().filter(|_| step.sends && !agent.coverage().sights.is_empty());
         self.reading.evidence.extend(sent.map(|request| format!("sent {request}")));
@@ -309,10 +309,10 @@ impl Replay<'_> {
         Ok(())
     }
 
-    async fn reach(&mut self, checkpoint: &Checkpoint, agent: &mut Agent<'_>) -> Result<(), Stop> {
+    async fn reach(&mut self, checkpoint: &Checkpoint, before: &Snapshot, agent: &mut Agent<'_>) -> Result<(), Stop> {
         let (mut page, deadline) = (agent.observation().clone(), clock::now() + REPLAY_PATIENCE);
         loop {
-            match checkpoint.check(&page.url, &page.tree) {
+            match checkpoint.check(&page.url, &page.tree, before) {
                 Ok(line) => {
                     line.iter().for_each(|line| agent.note_reading(line));
                     self.reading.evidence.extend(line);

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use super::passwords::PASSWORD;
 use super::program::{Program, ProgramStep};
 use super::stop::{Stop, astray, perform_json};
 use crate::agent::Agent;
@@ -12,8 +13,6 @@ use crate::clock;
 use crate::error::Result;
 use crate::page::REPLAY_PATIENCE;
 use crate::types::{Element, Observation, ObserveOptions, fits_path};
-
-const PASSWORD: &str = "{{vault.password}}";
 
 fn is_password(field: &Element) -> bool {
     field.r#type.as_deref() == Some("password")

@@ -39,10 +39,23 @@ function revealed(element) {
   return element;
 }
 
+const headings = () => shownIn(document, "h1, h2, h3, h4, h5, h6, [role=heading]").map(shownText);
+
+/** Its numbers may differ, unless it was there before the action. @param {string} wanted */
+const hasHeading = (wanted) =>
+  headings().some(
+    (found) =>
+      found === wanted ||
+      (wordsIn(found) === wordsIn(wanted) &&
+        !(/\d/.test(found) && sessionStorage.errandHeadings?.includes(`\n${found}\n`))),
+  );
+
 const selectorEngine = {
   /** @param {unknown} _ @param {string} selector */
-  queryAll: (_, selector) =>
-    selector === "next" ? [shared.errandNext ?? []].flat() : located(JSON.parse(selector)).map(revealed),
+  queryAll(_, selector) {
+    if (origin !== "null" && window === top) sessionStorage.errandHeadings = `\n${headings().join("\n")}\n`;
+    return selector === "next" ? [shared.errandNext ?? []].flat() : located(JSON.parse(selector)).map(revealed);
+  },
   /** @param {unknown} root @param {string} selector */
   query: (root, selector) => selectorEngine.queryAll(root, selector)[0],
 };
@@ -59,10 +72,7 @@ function holds({ path, heading, text, only_page_of: items }) {
   return (
     real.length === pattern.length &&
     pattern.every((segment, index) => segment === "*" || segment === real[index]) &&
-    (!heading ||
-      shownIn(document, "h1, h2, h3, h4, h5, h6, [role=heading]").some(
-        (found) => wordsIn(shownText(found)) === wordsIn(heading),
-      )) &&
+    (!heading || hasHeading(heading)) &&
     (!text || lines().some((line) => statement(line) === statement(text.replace(/^alert: /, ""))))
   );
 }
@@ -120,8 +130,8 @@ function list(lists) {
   const [{ records, list, next, has_more, stop }] = surveyList({ known });
   if (stop && !records.length && !sessionStorage.errandHasListed) throw new Error(stop);
   [shared.errandNext, sessionStorage.errandHasListed] = [next ? elementsOf(next)[0] : undefined, "yes"];
-  const rows = records.map(({ cells, texts, urls }) => ({
-    ...{ text: texts.join(" · "), texts, url: urls[0] ?? null, urls },
+  const rows = records.map(({ cells, texts, urls, mark }) => ({
+    ...{ text: texts.join(" · "), texts, url: urls[0] ?? null, urls, mark },
     ...Object.fromEntries(cells),
   }));
   return { records: rows, items: list?.items, next, has_more, text: document.body.innerText };

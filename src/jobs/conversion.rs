@@ -14,7 +14,7 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::executor::demonstration::Watcher;
 use crate::functions::{
     Author, Function, FunctionCall, Program, Recording, Wish, changes, compile, draft, load_recording, not_convertible,
-    repair_of,
+    repair_of, take_passwords,
 };
 use crate::ids::{ProjectId, RunId, VaultId};
 use crate::sessions::{LiveSession, TypedSecret};
@@ -90,15 +90,35 @@ impl Runs {
         let row = self.store.run(project, run).await?;
         let result = row.result.clone().filter(|_| row.status == RunStatus::Succeeded);
         let conclusion = serde_json::from_value(result.ok_or_else(|| not_convertible("it has not succeeded"))?)?;
-        let recording = load_recording(&self.store, &row, conclusion).await?;
-        let program = match compile(&recording, &wish) {
+        let recording = load_recording(&self.store, &self.sessions.vaults, &row, conclusion).await?;
+        let mut program = match compile(&recording, &wish) {
             Err(lack) if lack.code == ErrorCode::NeedsLogic => {
-                let general = Box::pin(self.generalize(&row, recording, wish, new.model.as_deref())).await;
+                let general = Box::pin(self.generalize(&row, recording.clone(), wish, new.model.as_deref())).await;
                 general.map_err(|why| as_refusal(Error { message: format!("{lack}, and {why}"), ..lack }))?
             }
             compiled => compiled?,
         };
+        self.move_passwords(project, &new.name, &mut program, &recording).await?;
         self.functions.create(project, &new.name, new.heal.unwrap_or(true), &program, Some(run)).await
+    }
+
+    /// Moves the passwords that the program types to its vault, or to a new one of this `name`.
+    async fn move_passwords(
+        &self,
+        project: &ProjectId,
+        name: &str,
+        program: &mut Program,
+        recording: &Recording,
+    ) -> Result<()> {
+        let vaults = &self.sessions.vaults;
+        for secret in take_passwords(program, recording)? {
+            let vault = match program.vault_id.take() {
+                Some(vault) => vault,
+                None => vaults.add_vault(project, name).await?.id,
+            };
+            vaults.put_secret(program.vault_id.insert(vault), secret).await?;
+        }
+        Ok(())
     }
 
     /// A run that changed records is proved by which ones it picked, and one that only read by reading again.
@@ -142,8 +162,9 @@ impl Runs {
     ) -> Result<()> {
         let (project, old) = (&run.project_id, self.functions.program(&call.id, call.version).await?);
         let run = &patiently(|| self.store.run(project, &run.id)).await?;
-        let program = repair_of(&load_recording(&self.store, run, ending.clone()).await?, &call.inputs, old)
-            .map_err(as_refusal)?;
+        let recording = load_recording(&self.store, &self.sessions.vaults, run, ending.clone()).await?;
+        let mut program = repair_of(&recording, &call.inputs, old).map_err(as_refusal)?;
+        self.move_passwords(project, call.id.as_str(), &mut program, &recording).await?;
         let options = CallOptions {
             vault_id: request.vault_id.clone(),
             model: request.model.clone(),
@@ -192,6 +213,7 @@ impl Runs {
             steps,
             files: self.store.files(&session.id, &Window { before: None, limit: 1000 }).await?,
             conclusion: Conclusion::default(),
+            passwords: Vec::new(),
         };
         let mut program = compile(&recording, &new.wish()?).map_err(as_refusal)?;
         if !shown.secrets.is_empty() {

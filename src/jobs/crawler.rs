@@ -12,6 +12,7 @@ use url::Url;
 use super::crawls::{CrawlRequest, CrawledPage, site_files};
 use super::scrape::{Format, OneShot, Read, ScrapeRequest, Scraped, read};
 use super::service::Runs;
+use crate::clock::retry_after;
 use crate::crawl::{Scope, SiteFiles, page_address};
 use crate::error::{Error, ErrorCode, Result};
 use crate::evidence::Claim;
@@ -60,13 +61,6 @@ struct Crawler<'a> {
     site: SiteFiles,
     extractor: Option<Extractor>,
     learned: Option<Recipe>,
-}
-
-fn retry_after(header: &str) -> Option<Duration> {
-    let date = || {
-        Some(httpdate::parse_http_date(header).ok()?.duration_since(std::time::SystemTime::now()).unwrap_or_default())
-    };
-    header.trim().parse().map(Duration::from_secs).ok().or_else(date)
 }
 
 impl Crawler<'_> {
@@ -165,8 +159,9 @@ impl Crawler<'_> {
         if !self.scope.is_on_site(&reached) && lease.depth > 0 {
             return Err(Error::conflict(ErrorCode::NotAllowed, format!("it leads off the site, to {reached}")));
         }
-        let forbids_links =
-            page.extras.metadata.iter().filter_map(|all| all.get("robots")).any(|rule| rule.contains("nofollow"));
+        let metadata = page.extras.metadata.iter().flatten().filter(|(name, _)| name.eq_ignore_ascii_case("robots"));
+        let mut rules = metadata.flat_map(|(_, rules)| rules.split([',', ' ']));
+        let forbids_links = rules.any(|rule| ["nofollow", "none"].iter().any(|name| rule.eq_ignore_ascii_case(name)));
         let links = page.extras.links.iter().flatten().map(|link| link.url.clone());
         let follows =
             options.max_depth() > 0 && page.status < Some(400) && !(forbids_links && options.robots != Some(false));

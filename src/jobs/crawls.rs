@@ -90,9 +90,11 @@ impl Runs {
         let has_credentials = credentials.0.is_some() || credentials.1.is_some();
         let sealed = has_credentials.then(|| self.sessions.vaults.seal(project.as_str(), &credentials)).transpose()?;
         let mut shown = json!(request);
-        shown.as_object_mut().into_iter().flat_map(|parts| parts.values_mut()).for_each(|part| {
-            part.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, field| !field.is_null()));
-        });
+        shown
+            .as_object_mut()
+            .into_iter()
+            .flat_map(|parts| parts.values_mut())
+            .for_each(|part| *part = crate::json::without_nulls(part.take()));
         let (options, request_key) = (&request.crawl, origin.request_key);
         let (webhook_url, concurrency) = (options.webhook_url.as_deref(), options.concurrency.unwrap_or(2));
         let mut new = self

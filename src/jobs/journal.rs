@@ -11,6 +11,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::time::Instant;
 
+use super::passwords::Passwords;
 use super::run::{Versions, stored};
 use super::service::Runs;
 use crate::agent::{Journal, Stage};
@@ -114,6 +115,7 @@ pub struct RunJournal<'a> {
     asking: Mutex<()>,
     waiting_room: std::sync::Mutex<WaitingRoom>,
     writes: Mutex<WriteNews>,
+    passwords: Mutex<Passwords>,
 }
 
 enum WaitingRoom {
@@ -143,13 +145,19 @@ impl<'a> RunJournal<'a> {
             asking: Mutex::default(),
             waiting_room: waiting_slot.map_or(room, WaitingRoom::Reserved).into(),
             writes: Mutex::default(),
+            passwords: Mutex::default(),
         }
     }
 
     pub async fn write(&self, entry: Entry<'_>) -> Result<()> {
         let mut entries = self.entries.lock().await;
         *entries += 1;
-        let number = *entries;
+        let (number, mut passwords) = (*entries, self.passwords.lock().await);
+        let step = if let Entry::Step(step, ..) = entry { Some(step) } else { None };
+        if let Some((step, session)) = step.zip(self.session.get()) {
+            passwords.learn(step, session.page.network.typed_passwords(), self.claimed)?;
+        }
+        let known = &*passwords;
         let row = patiently(|| async move {
             // What has happened is stored if Postgres can take it, whichever other disk is full.
             if !matches!(entry, Entry::Writes(_) | Entry::Finished(..)) {
@@ -169,10 +177,13 @@ impl<'a> RunJournal<'a> {
                 return Err(Error::conflict(ErrorCode::Cancelled, "the run has ended, or is no longer this node's"));
             }
             run.row.last_write = number;
+            let (last_event, step) = (run.row.last_event, step.map(|step| step.number as i32));
             entry.apply(&mut run, picture.as_ref()).await?;
+            Box::pin(known.sweep(&mut run, self.claimed, step, last_event, &self.runs.sessions.vaults)).await?;
             run.commit().await
         });
         let row = row.await?;
+        passwords.has_news = false;
         // A message that came before a pause took hold is read at the same point, without waiting.
         self.pause_requested.store(row.pause_requested || row.resumed_with.is_some(), Relaxed);
         Ok(())

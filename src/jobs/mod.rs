@@ -9,6 +9,7 @@ mod execute;
 mod inputs;
 mod journal;
 mod page_reading;
+mod passwords;
 mod request;
 mod run;
 mod scrape;

@@ -126,7 +126,6 @@ pub struct RunRequest {
     /// For the run's own session.
     pub locale: Option<String>,
     /// For the run's own session.
-    #[serde(alias = "time_zone")]
     pub timezone: Option<String>,
     /// For the run's own session.
     pub user_agent: Option<String>,

@@ -153,7 +153,7 @@ impl ScrapeRequest {
     }
 }
 
-async fn extras_of(page: &Page, document: &Document, request: &ScrapeRequest) -> Result<Extras> {
+async fn extras_of(page: &Page, document: &mut Document, request: &ScrapeRequest) -> Result<Extras> {
     let Some(formats) = &request.formats else { return Ok(Extras::default()) };
     let mut about = page.observer.about().await?;
     about
@@ -163,8 +163,11 @@ async fn extras_of(page: &Page, document: &Document, request: &ScrapeRequest) ->
     let mut extras: Extras = serde_json::from_value(about)?;
     if request.wants(Format::Html) {
         // Markup can split a secret, which only the Markdown has whole.
-        let is_safe = !document.markdown.contains("{{vault.") && !document.markdown.contains("(redacted)");
-        extras.html = is_safe.then(|| page.redactor.text(&document.html.replace(RECORD_MARK, "")).into_owned());
+        extras.html =
+            (!document.had_secret).then(|| page.redactor.text(&document.html.replace(RECORD_MARK, "")).into_owned());
+        document
+            .missing
+            .extend(document.had_secret.then(|| "the HTML is left out, since the page shows a secret".into()));
     }
     if request.wants(Format::Screenshot) {
         extras.screenshot = Some(BASE64_STANDARD.encode(page.screenshot(true).await?));
@@ -208,7 +211,7 @@ pub(super) async fn read(session: &LiveSession, request: &ScrapeRequest) -> Resu
         ledger.read(1, &document.url, &format!("{} {}\n{}", document.url, document.title, document.markdown));
         ledger.capture(page, 1, None).await?;
     }
-    Ok(Read { extras: extras_of(page, &document, request).await?, document, status, ledger, file })
+    Ok(Read { extras: extras_of(page, &mut document, request).await?, document, status, ledger, file })
 }
 
 impl Read {

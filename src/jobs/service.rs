@@ -14,6 +14,7 @@ use crate::egress::Policy;
 use crate::error::{Error, ErrorCode, Result, disk};
 use crate::functions::{FunctionCall, Functions};
 use crate::ids::{ProjectId, RunId};
+use crate::json::without_nulls;
 use crate::model::{Models, Notices};
 use crate::sessions::{Sessions, session_closed};
 use crate::store::Store;
@@ -144,8 +145,7 @@ impl Runs {
             },
             None => None,
         };
-        let mut body = serde_json::to_value(request)?;
-        body.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, field| !field.is_null()));
+        let mut body = without_nulls(serde_json::to_value(request)?);
         let inputs = self.set_apart(project, request, &mut body).await?;
         let new = NewRun {
             project,

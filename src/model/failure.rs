@@ -1,10 +1,11 @@
 //! Why a request brought no reply, read from statuses, headers and providers' own codes.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
+use crate::clock::retry_after;
 use crate::text::{clip, one_line};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(86_400);
@@ -38,12 +39,11 @@ fn seconds(text: &str) -> Option<Duration> {
 /// How long the provider says to wait: by the standard header, OpenAI's, Gemini's `RetryInfo`, or Together's header.
 fn pause(headers: &HeaderMap, error: &Value) -> Option<Duration> {
     let text = |name: &str| headers.get(name)?.to_str().ok();
-    let date = || httpdate::parse_http_date(text("retry-after")?).ok()?.duration_since(SystemTime::now()).ok();
     let in_body = || error["details"].as_array()?.iter().find_map(|detail| seconds(detail["retryDelay"].as_str()?));
     // Others send a header of this name that holds a time of day.
     let reset = || seconds(text("x-ratelimit-reset")?).filter(|pause| *pause < LONGEST_PAUSE);
     let precise = text("retry-after-ms").and_then(seconds).map(|millis| millis / 1000);
-    let given = precise.or_else(|| seconds(text("retry-after")?)).or_else(date).or_else(in_body).or_else(reset);
+    let given = precise.or_else(|| retry_after(text("retry-after")?)).or_else(in_body).or_else(reset);
     given.map(|pause| pause.min(LONGEST_PAUSE))
 }
 

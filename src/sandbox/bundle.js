@@ -41,51 +41,51 @@ counts.actions>counted.actions)page=await goBack(hasWritten&&isAddressable);cons
 forEach(key=>seen.add(key));if(page.has_more&&!page.turn)throw new Error("the list has more pages; give eachRecord {next: locator}");isLast=!page.turn;if(!page.
 turn)continue;const left=String(keysOf(page.records));await page.turn();[page,address]=[await driver.list(),driver.url()];const mayRepeat=hasWritten||driver.counts.
 writes>writesBefore&&String(keysOf(page.records))!==left;if(page.records.length&&keysOf(page.records).every(key=>seen.has(key))&&!mayRepeat)throw new Error("the\
- next page has the same records")}}var[PATIENCE_MS,WAIT_MS]=[2e3,5e3];var RECORD_ROLES=/^(row|listitem|article|dialog|alertdialog|cell|gridcell|region|group|alert|status)$/;var STATES=["checked",
-"disabled","expanded","pressed","selected"];var dialogListeners=[];function act(action,handles){sendOutput(1e3);state.counts.actions++;const{value,dialog,has_sent:hasSent}=host(
-"act",{action,...handles});state.counts.writes+=Number(hasSent);const answer=accept=>text=>promised(()=>act({type:"dialog",accept,text}));if(dialog)dialogListeners.
-at(-1)?.({type:()=>dialog.type,message:()=>dialog.message,accept:answer(true),dismiss:answer(false)});return value}var noted=found=>(found.length&&host("listed",
-{handles:found.map(({handle})=>handle)}),found);var written=(...values)=>values.filter(value=>value!==void 0).map(value=>JSON.stringify(value,(_,inner)=>inner instanceof
-RegExp||inner instanceof Scope?String(inner):inner)).join(", ");var Scope=class{constructor(words,roots){this.words=words;this.roots=roots}toString(){return this.
-words}inside(words,find){return new Locator(`${this.words}.${words}`,(withText2,within)=>find(this.roots(within),withText2))}getByRole(role,options){const{name,
-exact}=options??{};const isInState=({states})=>STATES.every(state2=>(options?.[state2]??states.includes(state2))===states.includes(state2));return this.inside(`\
-getByRole(${written(role,options)})`,(roots,withText2)=>{const isRecord=RECORD_ROLES.test(role);const found=query("role",role,roots,withText2||isRecord&&name!==
-void 0);const own=named(isRecord?found:found.map(one=>({...one,text:void 0})),name,exact);const others=!own.length&&name!==void 0&&!isRecord&&role!=="heading";const standIns=others?
-named(query("control","",roots,false),name,exact).filter(one=>one.is_exact):[];const texts=new Map(found.map(one=>[one.handle,one.text]));return[...own,...standIns].
-filter(isInState).map(one=>({...one,text:texts.get(one.handle)??one.names.at(-1)}))})}getByText(text,options){return this.inside(`getByText(${written(text)})`,roots=>withText(
-roots,text,options?.exact))}getByLabel(label,options){return this.inside(`getByLabel(${written(label)})`,roots=>named(query("label","",roots,false),label,options?.
-exact))}getByPlaceholder(text,options){return this.inside(`getByPlaceholder(${written(text)})`,roots=>named(query("placeholder","",roots,false),text,options?.exact))}getByTitle(title,options){
-return this.getByLabel(title,options)}getByTestId(id){return this.locator(`[data-testid=${JSON.stringify(id)}]`)}locator(selector,filter){const ref=/^\[?(?:(?:aria-)?ref=)?(e\d+)\]?$/.
-exec(selector)?.[1];const own=this.inside(`locator(${written(selector)})`,(roots,withText2)=>query(ref?"ref":"selector",ref??selector,roots,withText2));return filter?
-own.filter(filter):own}listRoot(){if(!(this instanceof Locator))return void 0;return!this.find(false).length&&host("knows_list")?void 0:this.one().handle}listing(next){
-const found=host("records",{handle:this.listRoot()});const rows=pinned(found.records,()=>host("records",{handle:this.listRoot(),is_again:true}).records);const records=found.
-records.map(({cells,texts,urls,mark},index)=>{const record={text:texts.join(" \xB7 "),texts,url:urls[0]??null,urls,mark,...Object.fromEntries(cells)};return Object.
-defineProperty(record,"row",{value:new Locator(`the record ${written(record.text.slice(0,60))}`,rows[index])})});const isEnabled=({handle})=>!host("read",{handles:[
-handle]})[0]?.states.includes("disabled");const target=found.next??next?.find(false).find(isEnabled)?.handle;const turn=target?()=>promised(()=>act({type:"click"},
-{target})):void 0;return{...found,records,turn}}records=()=>promised(()=>this.listing().records);eachRecord=(visit,{next}={})=>eachRecord({list:()=>promised(()=>this.
-listing(next)),url:()=>host("url"),goto:url=>promised(()=>act({type:"goto",url})),counts:state.counts},visit)};var Locator=class _Locator extends Scope{constructor(words,find){
-super(words,within=>{const found=find(false,within);return found.some(one=>one.is_exact)?found.filter(one=>one.is_exact):found});this.find=find}filter({hasText,
-hasNotText,has,hasNot}){return new _Locator(`${this.words}.filter(${written({hasText,hasNotText,has,hasNot})})`,(withText2,within)=>{const all=this.find(withText2||
-(hasText??hasNotText)!==void 0,within);const[holding,excluded]=[has,hasNot].map(inner=>inner&&new Set(inner.find(false,all).flatMap(one=>one.roots??[])));const found=all.
-filter(({handle,text=""})=>(hasText===void 0||fits(text,hasText))&&(hasNotText===void 0||!fits(text,hasNotText))&&(holding?.has(handle)??true)&&!excluded?.has(handle));
-return named(found,hasText)})}nth(index){return new _Locator(`${this.words}.nth(${index})`,(withText2,within)=>[this.find(withText2,within).at(index)??[]].flat())}first=()=>this.
-nth(0);last=()=>this.nth(-1);one(){const look=()=>{const some2=likeliest(this.find(false));return some2.length>0&&some2};const found=patiently(look,PATIENCE_MS);
-if(!found)throw Object.assign(new Error(`nothing visible matches ${this.words}`),{code:"not_found"});if(found.length===1)return found[0];const some=likeliest(this.
-find(true)).slice(0,5);const listed=some.map(({text,names})=>JSON.stringify((text||names.at(-1)||"").replace(/\s+/g," ").slice(0,60)));throw Object.assign(new Error(
-`${found.length} elements match ${this.words}: ${listed.join(", ")}`),{code:"ambiguous_selector"})}perform=action=>promised(()=>void act(action,{target:this.one().
-handle}));read=(what,attribute)=>host("read",{handles:[this.one().handle],attribute})[0]?.[what]??null;click=({button,clickCount,modifiers}={})=>this.perform({type:"\
-click",button,count:clickCount,modifiers});dblclick=()=>this.click({clickCount:2});hover=()=>this.perform({type:"hover"});scrollIntoViewIfNeeded=()=>this.perform(
-{type:"scroll"});fill=value=>this.perform({type:"fill",value});clear=()=>this.fill("");press=key=>this.perform({type:"press",key});setChecked=checked=>this.perform(
-{type:"check",checked});check=()=>this.setChecked(true);uncheck=()=>this.setChecked(false);selectOption(choice){const values=[choice].flat().map(one=>one?.label??
-one?.value??one);return this.perform({type:"select",value:Array.isArray(choice)?values:values[0]})}setInputFiles=ids=>this.perform({type:"upload",file_ids:[ids].
-flat()});dragTo=other=>promised(()=>void act({type:"drag"},{target:this.one().handle,to:other.one().handle}));innerText=()=>promised(()=>this.read("text"));textContent=this.
-innerText;inputValue=()=>promised(()=>this.read("value")??"");getAttribute=name=>promised(()=>this.read("attribute",name));isChecked=()=>promised(()=>this.read(
-"states").includes("checked"));isDisabled=()=>promised(()=>this.read("states").includes("disabled"));isEnabled=()=>promised(()=>!this.read("states").includes("d\
-isabled"));isVisible=()=>promised(()=>this.find(false).length>0);isHidden=()=>promised(()=>this.find(false).length===0);count=()=>promised(()=>this.find(false).
-length);allInnerTexts=()=>promised(()=>host("read",{handles:noted(this.find(false)).map(({handle})=>handle)}).map(({text})=>text));allTextContents=this.allInnerTexts;all=()=>promised(
-()=>pinnedByRecord(noted(this.find(true)),this.find).map((find,index)=>new _Locator(`${this.words}.all()[${index}]`,find)));waitFor({state:state2="visible",timeout=WAIT_MS}={}){
-const isWanted=()=>this.find(false).length>0===/^(visible|attached)$/.test(state2);return promised(()=>{if(!patiently(isWanted,timeout))throw Object.assign(new Error(
-`${this.words} did not become ${state2}`),{code:"timeout"})})}};var URLSearchParams=class{constructor(init=""){const given=typeof init==="string"?JSON.parse(native.parseUrl(`?${init.replace(/^\?/,"")}`,"http://a/")).pairs:init;
+ next page has the same records")}}var[PATIENCE_MS,WAIT_MS]=[2e3,5e3];var TYPED_ROLES=/^(textbox|searchbox|spinbutton)$/;var RECORD_ROLES=/^(row|listitem|article|dialog|alertdialog|cell|gridcell|region|group|alert|status)$/;
+var STATES=["checked","disabled","expanded","pressed","selected"];var dialogListeners=[];function act(action,handles){sendOutput(1e3);state.counts.actions++;const{
+value,dialog,has_sent:hasSent}=host("act",{action,...handles});state.counts.writes+=Number(hasSent);const answer=accept=>text=>promised(()=>act({type:"dialog",accept,
+text}));if(dialog)dialogListeners.at(-1)?.({type:()=>dialog.type,message:()=>dialog.message,accept:answer(true),dismiss:answer(false)});return value}var noted=found=>(found.
+length&&host("listed",{handles:found.map(({handle})=>handle)}),found);var written=(...values)=>values.filter(value=>value!==void 0).map(value=>JSON.stringify(value,
+(_,inner)=>inner instanceof RegExp||inner instanceof Scope?String(inner):inner)).join(", ");var Scope=class{constructor(words,roots){this.words=words;this.roots=
+roots}toString(){return this.words}inside(words,find){return new Locator(`${this.words}.${words}`,(withText2,within)=>find(this.roots(within),withText2))}getByRole(role,options){
+const{name,exact}=options??{};const isInState=({states})=>STATES.every(state2=>(options?.[state2]??states.includes(state2))===states.includes(state2));return this.
+inside(`getByRole(${written(role,options)})`,(roots,withText2)=>{const isRecord=RECORD_ROLES.test(role);const found=query("role",role,roots,withText2||isRecord&&
+name!==void 0);const own=named(isRecord?found:found.map(one=>({...one,text:void 0})),name,exact);const others=!own.length&&name!==void 0&&!isRecord&&role!=="hea\
+ding";const standIns=others?named(query("control","",roots,false),name,exact).filter(one=>one.is_exact&&(one.is_field||!TYPED_ROLES.test(role))):[];const texts=new Map(
+found.map(one=>[one.handle,one.text]));return[...own,...standIns].filter(isInState).map(one=>({...one,text:texts.get(one.handle)??one.names.at(-1)}))})}getByText(text,options){
+return this.inside(`getByText(${written(text)})`,roots=>withText(roots,text,options?.exact))}getByLabel(label,options){return this.inside(`getByLabel(${written(
+label)})`,roots=>named(query("label","",roots,false),label,options?.exact))}getByPlaceholder(text,options){return this.inside(`getByPlaceholder(${written(text)}\
+)`,roots=>named(query("placeholder","",roots,false),text,options?.exact))}getByTitle(title,options){return this.getByLabel(title,options)}getByTestId(id){return this.
+locator(`[data-testid=${JSON.stringify(id)}]`)}locator(selector,filter){const ref=/^\[?(?:(?:aria-)?ref=)?(e\d+)\]?$/.exec(selector)?.[1];const own=this.inside(
+`locator(${written(selector)})`,(roots,withText2)=>query(ref?"ref":"selector",ref??selector,roots,withText2));return filter?own.filter(filter):own}listRoot(){if(!(this instanceof
+Locator))return void 0;return!this.find(false).length&&host("knows_list")?void 0:this.one().handle}listing(next){const found=host("records",{handle:this.listRoot()});
+const rows=pinned(found.records,()=>host("records",{handle:this.listRoot(),is_again:true}).records);const records=found.records.map(({cells,texts,urls,mark},index)=>{
+const record={text:texts.join(" \xB7 "),texts,url:urls[0]??null,urls,mark,...Object.fromEntries(cells)};return Object.defineProperty(record,"row",{value:new Locator(
+`the record ${written(record.text.slice(0,60))}`,rows[index])})});const isEnabled=({handle})=>!host("read",{handles:[handle]})[0]?.states.includes("disabled");const target=found.
+next??next?.find(false).find(isEnabled)?.handle;const turn=target?()=>promised(()=>act({type:"click"},{target})):void 0;return{...found,records,turn}}records=()=>promised(
+()=>this.listing().records);eachRecord=(visit,{next}={})=>eachRecord({list:()=>promised(()=>this.listing(next)),url:()=>host("url"),goto:url=>promised(()=>act({
+type:"goto",url})),counts:state.counts},visit)};var Locator=class _Locator extends Scope{constructor(words,find){super(words,within=>{const found=find(false,within);
+return found.some(one=>one.is_exact)?found.filter(one=>one.is_exact):found});this.find=find}filter({hasText,hasNotText,has,hasNot}){return new _Locator(`${this.
+words}.filter(${written({hasText,hasNotText,has,hasNot})})`,(withText2,within)=>{const all=this.find(withText2||(hasText??hasNotText)!==void 0,within);const[holding,
+excluded]=[has,hasNot].map(inner=>inner&&new Set(inner.find(false,all).flatMap(one=>one.roots??[])));const found=all.filter(({handle,text=""})=>(hasText===void 0||
+fits(text,hasText))&&(hasNotText===void 0||!fits(text,hasNotText))&&(holding?.has(handle)??true)&&!excluded?.has(handle));return named(found,hasText)})}nth(index){
+return new _Locator(`${this.words}.nth(${index})`,(withText2,within)=>[this.find(withText2,within).at(index)??[]].flat())}first=()=>this.nth(0);last=()=>this.nth(
+-1);one(){const look=()=>{const some2=likeliest(this.find(false));return some2.length>0&&some2};const found=patiently(look,PATIENCE_MS);if(!found)throw Object.assign(
+new Error(`nothing visible matches ${this.words}`),{code:"not_found"});if(found.length===1)return found[0];const some=likeliest(this.find(true)).slice(0,5);const listed=some.
+map(({text,names})=>JSON.stringify((text||names.at(-1)||"").replace(/\s+/g," ").slice(0,60)));throw Object.assign(new Error(`${found.length} elements match ${this.
+words}: ${listed.join(", ")}`),{code:"ambiguous_selector"})}perform=action=>promised(()=>void act(action,{target:this.one().handle}));read=(what,attribute)=>host(
+"read",{handles:[this.one().handle],attribute})[0]?.[what]??null;click=({button,clickCount,modifiers}={})=>this.perform({type:"click",button,count:clickCount,modifiers});dblclick=()=>this.
+click({clickCount:2});hover=()=>this.perform({type:"hover"});scrollIntoViewIfNeeded=()=>this.perform({type:"scroll"});fill=value=>this.perform({type:"fill",value});clear=()=>this.
+fill("");press=key=>this.perform({type:"press",key});setChecked=checked=>this.perform({type:"check",checked});check=()=>this.setChecked(true);uncheck=()=>this.setChecked(
+false);selectOption(choice){const values=[choice].flat().map(one=>one?.label??one?.value??one);return this.perform({type:"select",value:Array.isArray(choice)?values:
+values[0]})}setInputFiles=ids=>this.perform({type:"upload",file_ids:[ids].flat()});dragTo=other=>promised(()=>void act({type:"drag"},{target:this.one().handle,to:other.
+one().handle}));innerText=()=>promised(()=>this.read("text"));textContent=this.innerText;inputValue=()=>promised(()=>this.read("value")??"");getAttribute=name=>promised(
+()=>this.read("attribute",name));isChecked=()=>promised(()=>this.read("states").includes("checked"));isDisabled=()=>promised(()=>this.read("states").includes("d\
+isabled"));isEnabled=()=>promised(()=>!this.read("states").includes("disabled"));isVisible=()=>promised(()=>this.find(false).length>0);isHidden=()=>promised(()=>this.
+find(false).length===0);count=()=>promised(()=>this.find(false).length);allInnerTexts=()=>promised(()=>host("read",{handles:noted(this.find(false)).map(({handle})=>handle)}).
+map(({text})=>text));allTextContents=this.allInnerTexts;all=()=>promised(()=>pinnedByRecord(noted(this.find(true)),this.find).map((find,index)=>new _Locator(`${this.
+words}.all()[${index}]`,find)));waitFor({state:state2="visible",timeout=WAIT_MS}={}){const isWanted=()=>this.find(false).length>0===/^(visible|attached)$/.test(
+state2);return promised(()=>{if(!patiently(isWanted,timeout))throw Object.assign(new Error(`${this.words} did not become ${state2}`),{code:"timeout"})})}};var URLSearchParams=class{constructor(init=""){const given=typeof init==="string"?JSON.parse(native.parseUrl(`?${init.replace(/^\?/,"")}`,"http://a/")).pairs:init;
 this.pairs=(Array.isArray(given)?given:Object.entries(given)).map(([name,value])=>[name,String(value)])}getAll=name=>this.pairs.filter(([own])=>own===name).map(
 ([,value])=>value);get=name=>this.getAll(name)[0]??null;has=name=>this.get(name)!==null;append=(name,value)=>void this.pairs.push([name,String(value)]);delete=name=>void(this.
 pairs=this.pairs.filter(([own])=>own!==name));set=(name,value)=>(this.delete(name),this.append(name,value));toString=()=>this.pairs.map(pair=>pair.map(encodeURIComponent).

@@ -7,6 +7,7 @@ import { host, patiently, promised, sendOutput, state } from "./host.js";
 /** @import {Found, Pattern} from "./find.js" */
 
 const [PATIENCE_MS, WAIT_MS] = [2000, 5000];
+const TYPED_ROLES = /^(textbox|searchbox|spinbutton)$/;
 const RECORD_ROLES = /^(row|listitem|article|dialog|alertdialog|cell|gridcell|region|group|alert|status)$/;
 const STATES = /** @type {const} */ (["checked", "disabled", "expanded", "pressed", "selected"]);
 
@@ -72,7 +73,9 @@ export class Scope {
       // A page's buttons are often plain elements, which a name tells well enough.
       const others = !own.length && name !== undefined && !isRecord && role !== "heading";
       const standIns = others
-        ? named(query("control", "", roots, false), name, exact).filter((one) => one.is_exact)
+        ? named(query("control", "", roots, false), name, exact).filter(
+            (one) => one.is_exact && (one.is_field || !TYPED_ROLES.test(role)),
+          )
         : [];
       const texts = new Map(found.map((one) => [one.handle, one.text]));
       return [...own, ...standIns]

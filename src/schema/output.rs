@@ -106,14 +106,23 @@ impl OutputSchema {
         self.faults_under(&format!("{list}/"), &output)
     }
 
-    /// What is wrong with one row of a list, apart from nulls that stand for nothing.
-    pub fn fault_of_row(&self, list: &str, row: &Value) -> Option<String> {
+    /// What is wrong with some rows of a list, apart from nulls that stand for nothing.
+    pub fn fault_of_rows(&self, list: &str, rows: &[Value]) -> Option<String> {
         let mut output = Value::Null;
-        *place_at(&mut output, list) = json!([row]);
+        *place_at(&mut output, list) = rows.into();
         drop_unwanted_nulls(&mut output, &self.simplified);
-        self.faults_under(&format!("{list}/"), &output)
-            .err()
-            .map(|why| why.replacen(&format!("{list}/0"), "the row", 1))
+        self.faults_under(&format!("{list}/"), &output).err()
+    }
+
+    /// The same for each row. Each question costs a trip to a child process, so only a part that fails is split.
+    pub fn faults_of_rows(&self, list: &str, rows: &[Value]) -> Vec<Option<String>> {
+        match self.fault_of_rows(list, rows) {
+            Some(why) if rows.len() == 1 => vec![Some(why.replacen(&format!("{list}/0"), "the row", 1))],
+            Some(_) if !rows.is_empty() => {
+                rows.chunks(rows.len().div_ceil(16)).flat_map(|part| self.faults_of_rows(list, part)).collect()
+            }
+            _ => vec![None; rows.len()],
+        }
     }
 
     fn faults_under(&self, prefix: &str, output: &Value) -> Result<(), String> {

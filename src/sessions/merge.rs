@@ -26,8 +26,10 @@ pub fn merged(start: &StorageState, ours: &StorageState, theirs: &StorageState) 
     };
     let cookies = entries(sides.map(|side| &side.cookies[..]), jar_key, |one, other| one.value == other.value);
     let names: BTreeSet<&String> = ours.origins.iter().chain(&theirs.origins).map(|stored| &stored.origin).collect();
+    let by_name =
+        sides.map(|side| side.origins.iter().map(|stored| (&stored.origin, stored)).collect::<BTreeMap<_, _>>());
     let origin = |name: &String| {
-        let stored = sides.map(|side| side.origins.iter().find(|stored| stored.origin == *name));
+        let stored = by_name.each_ref().map(|side| side.get(name).copied());
         let items = stored.map(|stored| stored.map_or(&[][..], |stored| &stored.local_storage));
         let databases = stored.map(|stored| stored.map_or(&[][..], |stored| &stored.indexed_db));
         OriginStorage {

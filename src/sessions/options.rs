@@ -49,7 +49,6 @@ pub struct SessionOptions {
     /// Such as `de-DE`.
     pub locale: Option<String>,
     /// Such as `Europe/Berlin`.
-    #[serde(alias = "time_zone")]
     pub timezone: Option<String>,
     pub user_agent: Option<String>,
     /// Added to requests to `header_sites`.

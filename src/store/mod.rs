@@ -12,6 +12,7 @@ pub mod functions;
 pub mod idempotency;
 pub mod keys;
 pub mod nodes;
+pub mod originals;
 pub mod personas;
 mod pool;
 pub mod profiles;

@@ -5,7 +5,7 @@ use sqlx::AssertSqlSafe;
 use super::pool::Store;
 use crate::error::Result;
 
-const TABLES: [&str; 3] = ["vault_items", "persona_messages", "profiles"];
+const TABLES: [&str; 4] = ["vault_items", "persona_messages", "profiles", "run_originals"];
 
 impl Store {
     /// Passes each value that does not start with `current_key_id` through `reseal`, and returns how many changed.
@@ -13,7 +13,7 @@ impl Store {
     pub async fn reseal(&self, current_key_id: &[u8], reseal: impl Fn(&str, &[u8]) -> Result<Vec<u8>>) -> Result<u64> {
         let mut changed = 0;
         for table in TABLES {
-            let stale = format!("SELECT id FROM {table} WHERE substr(sealed, 1, length($1)) <> $1");
+            let stale = format!("SELECT id FROM {table} WHERE sealed <> '' AND substr(sealed, 1, length($1)) <> $1");
             let ids: Vec<String> =
                 sqlx::query_scalar(AssertSqlSafe(stale)).bind(current_key_id).fetch_all(&self.pool).await?;
             for id in ids {

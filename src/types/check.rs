@@ -68,6 +68,9 @@ pub struct ValueSource {
 pub struct Locale {
     /// Each month by its names in lower case, in that language and in the common others.
     pub months: HashMap<String, u32>,
+    /// Its words for before and after noon, each with the hours that it adds.
+    #[serde(default)]
+    pub halves: HashMap<String, u32>,
     pub decimal_comma: Option<bool>,
     pub day_first: Option<bool>,
 }

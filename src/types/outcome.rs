@@ -148,6 +148,12 @@ impl Outcome {
 }
 
 impl Effects {
+    /// Its writes and downloads, in the words that a model's history has for them.
+    pub fn deeds(&self) -> impl Iterator<Item = String> {
+        let sent = self.sent_requests.iter().map(|request| format!("sent {request}"));
+        sent.chain(self.downloads.iter().map(|file| format!("downloaded {}", file.name)))
+    }
+
     /// Whether another document or tab may be in front now.
     pub fn left_page(&self) -> bool {
         self.navigation.is_some() || !self.new_tabs.is_empty() || !self.closed_tabs.is_empty()

@@ -53,6 +53,9 @@ pub struct Step {
     pub reason: Option<String>,
     pub plan: Option<Vec<String>>,
     pub memory: Option<String>,
+    /// The texts that the model declared to be passwords.
+    #[serde(skip)]
+    pub secrets: Vec<String>,
     pub actions: Vec<ActionRecord>,
     /// Why there was no usable reply.
     pub error: Option<Failure>,
@@ -105,6 +108,7 @@ impl Step {
             reason: None,
             plan: None,
             memory: None,
+            secrets: Vec::new(),
             actions: Vec::new(),
             error: None,
             usage: Usage::default(),

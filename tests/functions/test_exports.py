@@ -84,3 +84,15 @@ def test_a_script_does_not_take_a_reworded_pager_for_the_end(errand, model, site
     function = errand.post("/v1/functions", run_id=run["id"], name="list")
     site.page(first.replace("Next", "Next page"))
     assert "more pages" in exported(function).stderr
+
+
+def test_a_wizard_that_stays_on_its_page_stops_a_call_and_a_script(errand, model, site, exported):
+    wizard = (
+        "<h1 id=place>Schritt 2 von 4</h1><button onclick=\"place.textContent = 'Schritt %d von 4'\">Weiter</button>"
+    )
+    model.play(act("click", "Weiter"), done(evidence=["Schritt 3 von 4"]))
+    function = errand.post("/v1/functions", run_id=errand.succeed(url=site.page(wizard % 3))["id"], name="on")
+    assert exported(function).returncode == 0
+    site.page(wizard % 2)
+    call = errand.wait(errand.post(f"/v1/functions/{function['id']}/runs", heal=False))
+    assert call["error"]["code"] == "checkpoint_failed" and exported(function).returncode != 0

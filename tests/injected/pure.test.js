@@ -133,3 +133,22 @@ test("a checkpoint's numbers may change, but not to zero", () => {
   assert.equal(statement("3 records updated"), statement("12 Records updated."));
   assert.notEqual(statement("3 records updated"), statement("0 records updated"));
 });
+
+test("a date is read from the words beside its day", () => {
+  const read = (text) => parseValue(text, { type: "date" });
+  for (const text of [
+    "12 March 2026 Sold out",
+    "12 March 2026 (a day ago)",
+    "mar. 12 mars 2026",
+    "Thu, March 12th, 2026",
+    "12 de marzo de 2026",
+  ])
+    assert.equal(read(text), "2026-03-12", text);
+  assert.equal(read("12 March 2026 (2 days ago)"), undefined);
+});
+
+test("a word may change its ending with its number, and a unit may not", () => {
+  const read = (text, after) => parseValue(text, { type: "number", after });
+  assert.deepEqual([read("1 item", " items"), read("2 Kommentare", " Kommentar"), read("3 days", " day")], [1, 2, 3]);
+  assert.deepEqual([read("3 m", " ms"), read("3 min/h", " min")], [undefined, undefined]);
+});

@@ -71,6 +71,9 @@ def test_cookies_in_the_usual_exports(errand, site):
         f"{page.path}/cookies",
         content="# Netscape HTTP Cookie File\r\n#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tb\t2\r\n",
     )
+    for expiry in ["NaN", "1,900,000,000", "2030-01-01"]:
+        line = f"127.0.0.1\tFALSE\t/\tFALSE\t{expiry}\tc\t3"
+        assert expiry in errand.refused("PUT", f"{page.path}/cookies", content=line)[2]
     page.must("goto", url=site.page("hi"))
     assert site.hits("/")[0].headers["cookie"] == "a=1; b=2"
     assert (

@@ -132,3 +132,11 @@ def test_the_command_line(errand, site):
         url,
         f"{site.url}/a",
     ] and "2 pages" in ran.stderr
+
+
+def test_a_page_is_known_by_what_it_is_served_as_and_its_robots_rule_in_any_case(errand, site):
+    site["/wiki/Node.js"] = "<META NAME=ROBOTS CONTENT=NONE>" + links("/beyond")
+    site["/img/a.png"] = site["/img/b.png"] = Response(b"", headers={"content-type": "image/png"})
+    _, pages = pages_of(errand, start(errand, site.page(links("/wiki/Node.js", "/img/a.png", "/img/b.png"))))
+    assert set(pages) == {"/", "/wiki/Node.js"}
+    assert {request.method for request in site.requests if request.path.startswith("/img")} == {"HEAD"}

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from harness import Model
+from harness import Model, Response
 from harness.pages import list_of
 
 NUMBERS = {
@@ -121,3 +121,18 @@ def test_a_single_value_is_chosen_among_all_the_pieces(errand, model, site):
     url = site.page("".join(f"<p>Item{number} costs {abs(number - 900) + 5}" for number in range(1500)))
     output = errand.post("/v1/scrape", url=url, instructions="The cheapest, and all names")["output"]
     assert output["cheapest"] == {"name": "Item900", "price": 5} and len(output["names"]) == 1500
+
+
+def test_a_number_with_a_word_beside_it_is_left_to_the_model(errand, site, model):
+    model.play({"output": {"rows": [{"name": "Acme", "revenue": 3_000_000}, {"name": "Bolt", "revenue": 900}]}})
+    url = site.page("<table><tr><th>Name<th>Revenue<tr><td>Acme<td>3 Mio.<tr><td>Bolt<td>900</table>")
+    scraped = errand.post("/v1/scrape", url=url, response_format=list_of("rows", name="string", revenue="number"))
+    assert scraped["output"]["rows"][0]["revenue"] == 3_000_000 and scraped["usage"]["model_calls"] > 0
+
+
+def test_a_csv_is_read_with_the_separator_and_charset_that_it_declares(errand, site):
+    text = "sep=;\nName, first;Größe\nLee, Ann;M\n-;-\n".encode("cp1252")
+    site["/a.csv"] = Response(text, headers={"content-type": "text/csv; charset=windows-1252; header=present"})
+    schema = list_of("rows", name_first="string", größe="string")
+    rows = errand.post("/v1/scrape", url=f"{site.url}/a.csv", response_format=schema)["output"]["rows"]
+    assert rows == [{"name_first": "Lee, Ann", "größe": "M"}, {"name_first": "-", "größe": "-"}]

@@ -1634,7 +1634,7 @@ export interface components {
         Checkpoint: {
             /** @description The URL's path. `*` stands for any one segment. */
             path?: string | null;
-            /** @description A heading of the page. Here and in `text`, a number stands for any number, unless it follows "step". */
+            /** @description A heading of the page. Here and in `text`, a number stands for any number, if the action brought it. */
             heading?: string | null;
             /** @description A whole line of the page. */
             text?: string | null;

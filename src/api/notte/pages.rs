@@ -113,7 +113,7 @@ fn request(app: &App, options: &Value, url: &Value) -> Result<ScrapeRequest> {
 }
 
 fn shape(scraped: Result<Scraped>, options: &Value) -> Result<Value> {
-    static IMAGE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"!\[([^\]]*)\]\(<?([^\s>)]+)").unwrap());
+    static IMAGE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"!\[([^\]]*)\]\(<?((?:\\.|[^\s>)])+)").unwrap());
     let scraped = match scraped {
         Err(error) if error.code == ErrorCode::InvalidOutput => {
             return Ok(json!({"markdown": "", "structured": {"success": false, "error": error.message}}));
@@ -124,7 +124,9 @@ fn shape(scraped: Result<Scraped>, options: &Value) -> Result<Value> {
         Value::Null => json!({"success": false, "error": "the page holds nothing that fits"}),
         data => json!({"success": true, "data": data}),
     });
-    let images = IMAGE.captures_iter(&scraped.markdown).map(|image| json!({"description": image[1], "url": image[2]}));
+    let images = IMAGE
+        .captures_iter(&scraped.markdown)
+        .map(|image| json!({"description": image[1], "url": image[2].replace('\\', "")}));
     let images = (options["only_images"] == true).then(|| images.collect::<Value>());
     Ok(json!({"markdown": scraped.markdown, "structured": structured, "images": images}))
 }

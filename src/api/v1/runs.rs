@@ -26,7 +26,7 @@ use crate::error::{Error, Result, check_range};
 use crate::functions::{rows_of, write_csv};
 use crate::ids::RunId;
 use crate::jobs::{Origin, Run, RunRequest};
-use crate::store::runs::RunRow;
+use crate::store::runs::{RunRow, RunStatus};
 use crate::store::webhooks::Delivery;
 use crate::types::{Resumption, Step, ValueSource};
 
@@ -46,19 +46,26 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(list_deliveries))
 }
 
-/// A link shows a run, but not where its webhook goes.
-fn hide_from(guest: &Guest, request: &mut serde_json::Value) {
-    if let Some(request) = request.as_object_mut().filter(|_| guest.scope.is_some()) {
-        request.remove("webhook_url");
+/// A link shows a run, but not its script or where its webhook goes. It shows the task only once a password in it
+/// would be known for one: when the model has read it, or all has been typed.
+fn for_link(mut run: Run) -> Run {
+    let is_unread = run.function.is_none()
+        && run.status != RunStatus::Succeeded
+        && run.usage.model_calls <= run.plan.is_some().into();
+    if let Some(request) = run.request.as_object_mut() {
+        request.retain(|name, _| !matches!(&**name, "webhook_url" | "script" | "instructions"));
+        if is_unread {
+            (request["task"], run.task) = ("".into(), String::new());
+        }
     }
+    run
 }
 
 pub fn shown_to(guest: &Guest, row: &RunRow) -> Result<Run> {
     let [viewer_url, embed_url] =
         [Rights::Control, Rights::View].map(|rights| guest.viewer_url("runs", row.id.as_str(), rights));
-    let mut run = Run { viewer_url, embed_url, ..row.try_into()? };
-    hide_from(guest, &mut run.request);
-    Ok(run)
+    let run = Run { viewer_url, embed_url, ..row.try_into()? };
+    Ok(if guest.scope.is_some() { for_link(run) } else { run })
 }
 
 /// Start a run
@@ -162,9 +169,7 @@ async fn run_events(
     }
     let events = app.runs.clone().events(guest.project.clone(), id, after).map(move |mut row| {
         if guest.scope.is_some() && row.name.starts_with("run.") {
-            let mut run: serde_json::Value = serde_json::from_str(&row.data).unwrap_or_default();
-            hide_from(&guest, &mut run["request"]);
-            row.data = run.to_string();
+            row.data = serde_json::json!(serde_json::from_str(&row.data).ok().map(for_link)).to_string();
         }
         Ok::<_, Infallible>(Event::default().id(row.number.to_string()).event(row.name).data(row.data))
     });

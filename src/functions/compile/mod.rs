@@ -15,4 +15,4 @@ pub use format_1::trees_from_text;
 pub use parameters::Parameters;
 pub use picks::{is_chosen_by_judgement, picks_of};
 pub use refusal::not_convertible;
-pub use run::{Recording, Wish, compile, draft, refuse_named_records};
+pub use run::{GivenPassword, Recording, Wish, compile, draft, refuse_named_records};

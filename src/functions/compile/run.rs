@@ -1,6 +1,6 @@
 //! Making a program from a run, whether it is a first recording or a repair.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::actions::{Performed, typed_texts, worth_repeating};
@@ -19,7 +19,7 @@ use crate::sessions::SessionSettings;
 use crate::types::{Action, Approval, Conclusion, File, RequestPattern, Selection, Step, Viewport, web_url};
 
 /// What a program keeps of a run's request.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct RecordedRequest {
     pub task: String,
     url: Option<String>,
@@ -36,6 +36,15 @@ pub struct RecordedRequest {
     allowed_domains: Option<Vec<String>>,
 }
 
+/// A password that a run had as plain text.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct GivenPassword {
+    pub value: String,
+    /// Where it was typed into a field for passwords, if it was.
+    pub origin: Option<String>,
+}
+
+#[derive(Clone)]
 pub struct Recording {
     pub request: RecordedRequest,
     pub session: Option<SessionSettings>,
@@ -43,6 +52,7 @@ pub struct Recording {
     /// Those that its session was given.
     pub files: Vec<File>,
     pub conclusion: Conclusion,
+    pub passwords: Vec<GivenPassword>,
 }
 
 /// What is wanted of a program, beyond what its recording shows.

@@ -74,7 +74,8 @@ impl<'a> Converter<'a> {
     fn template_of(&self, text: &str) -> Option<String> {
         let template = self.parameters.in_any_case(text);
         let own_words = PARAMETER.replace_all(&template, " ");
-        let is_data = self.data.iter().any(|value| canonical(&own_words).contains(value));
+        let words = canonical(&own_words);
+        let is_data = self.data.iter().any(|value| words.contains(value));
         (!is_data && !self.parameters.colours(&own_words) && text.len() < 300 && !text.contains("{{vault."))
             .then_some(template)
     }
@@ -203,8 +204,12 @@ impl<'a> Converter<'a> {
             pages().flat_map(|page| page.records()).flat_map(texts_of).filter(|text| text.len() > 2).collect();
         data.sort_by_key(|text| std::cmp::Reverse(text.len()));
         let before = canonical(&first.page().text_without_refs());
-        let quotes =
-            self.conclusion.evidence.iter().map(|found| &found.quote).filter(|quote| !quote.starts_with("sent "));
+        // A quote can also be of the history, which no page shows.
+        let records = self.steps.iter().flat_map(|step| &step.actions);
+        let deeds: String =
+            records.flat_map(|record| record.outcome.effects.deeds()).map(|deed| canonical(&deed)).collect();
+        let quotes = self.conclusion.evidence.iter().map(|found| &found.quote);
+        let quotes = quotes.filter(|quote| !deeds.contains(&canonical(quote)));
         let own_words = |quote: &String| {
             let general =
                 data.iter().fold(self.parameters.in_any_case(quote), |quote, text| without_words(&quote, text));

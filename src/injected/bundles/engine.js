@@ -339,20 +339,22 @@ date).find(part=>part.type==="month")?.value??""].map(name=>name.toLowerCase().r
 monthNames.set(language,[...forms("long"),...forms("short")]);return monthNames.get(language)??[]}function localeOf({language}){const names=[language,...LANGUAGES].
 filter(Boolean).flatMap(one=>monthsIn(one).flatMap((forms,index)=>forms.map(name=>[name,index%12+1])));const months=Object.fromEntries(names.reverse());if(!language)
 return{months};const parts=new Intl.DateTimeFormat(language).formatToParts(new Date(2001,0,15)).map(({type})=>type);const day_first=language==="en"?void 0:parts.
-indexOf("day")<parts.indexOf("month");return{months,day_first,decimal_comma:1.5.toLocaleString(language).includes(",")}}function monthNamedIn(text,preferred){const lower=text.
-toLowerCase();const at=name=>{const spelled=name.replace(/[^\p{L}\p{M}\d ]/gu,".");return lower.search(new RegExp(/\d/.test(name)?`(?<!\\d)${spelled}(?!\\d)`:`(\
-?<!\\p{L})${spelled}(?!\\p{L})`,"u"))};const known=Intl.DateTimeFormat.supportedLocalesOf(preferred.filter(tag=>/^[a-z]{2,3}(-[a-z]{2})?$/i.test(tag)));const found=[
-...known,...LANGUAGES].flatMap(language=>monthsIn(language).flatMap((names,index)=>names.filter(name=>lower.includes(name)).map(name=>({month:index%12+1,at:at(name),
-length:name.length}))));return found.filter(({at:at2})=>at2>=0).sort((one,other)=>one.at-other.at||other.length-one.length)[0]?.month}function holdsDay(text,day,format,languages){
-const numbers=text.match(/\d+/g)?.map(Number)??[];const fits2=order=>order.every((part,index)=>numbers[index]===day[part]||part==="year"&&numbers[index]===day.year%
-100);const words=text.match(/\p{L}{3,}/gu)??[];const month=words.map(word=>monthNamedIn(word,languages)).findLast(Boolean);if(month)return month===day.month&&(fits2(
-["day","year"])||fits2(["year","day"])||numbers.join()===String(day.day))?"yes":"no";if(numbers[0]>31||format)return fits2(numbers[0]>31?["year","month","day"]:
-format?.order??[])?"yes":"no";if(!fits2(["day","month","year"])&&!fits2(["month","day","year"]))return"no";return day.day>12||day.day===day.month?"yes":"either"}
-function dayIn(text,dayFirst){const bare2=text.replace(/\d\d?:\d\d(:\d\d)?/g," ");const numbers=bare2.match(/\d+/g)??[];const at=numbers.findIndex(number=>number.
-length===4);const rest=numbers.filter((_,index)=>index!==at).map(Number);let[month,day]=rest;if(rest.length===1){const months=(bare2.match(/\p{L}{3,}/gu)??[]).map(
-word=>monthNamedIn(word,[]));[month,day]=[months.findLast(Boolean)??NaN,rest[0]]}else if(at===2&&(dayFirst??month>12))[month,day]=[day,month];else if(at===2&&dayFirst===
-void 0&&day<=12&&day!==month)return void 0;const date=new Date(Date.UTC(Number(numbers[at]),month-1,day));const isDay=rest.length<=2&&date.getUTCMonth()===month-
-1;return isDay?date.toISOString().slice(0,10):void 0}function datePartsOf(element){const groups=element.matches("[role=spinbutton]")?nearestAncestors(element,4):element.matches("input:not([aria-hidden=true]), text\
+indexOf("day")<parts.indexOf("month");const clock=new Intl.DateTimeFormat(language,{hour:"numeric",hour12:true});const halves=[0,12].map(hours=>{const word=clock.
+formatToParts(new Date(2001,0,15,hours+3)).find(({type})=>type==="dayPeriod");return[word?.value.toLowerCase(),hours]});return{months,halves:Object.fromEntries(
+halves),day_first,decimal_comma:1.5.toLocaleString(language).includes(",")}}function monthNamedIn(text,preferred){const lower=text.toLowerCase();const at=name=>{
+const spelled=name.replace(/[^\p{L}\p{M}\d ]/gu,".");return lower.search(new RegExp(/\d/.test(name)?`(?<!\\d)${spelled}(?!\\d)`:`(?<!\\p{L})${spelled}(?!\\p{L})`,
+"u"))};const known=Intl.DateTimeFormat.supportedLocalesOf(preferred.filter(tag=>/^[a-z]{2,3}(-[a-z]{2})?$/i.test(tag)));const found=[...known,...LANGUAGES].flatMap(
+language=>monthsIn(language).flatMap((names,index)=>names.filter(name=>lower.includes(name)).map(name=>({month:index%12+1,at:at(name),length:name.length}))));return found.
+filter(({at:at2})=>at2>=0).sort((one,other)=>one.at-other.at||other.length-one.length)[0]?.month}function holdsDay(text,day,format,languages){const numbers=text.
+match(/\d+/g)?.map(Number)??[];const fits2=order=>order.every((part,index)=>numbers[index]===day[part]||part==="year"&&numbers[index]===day.year%100);const words=text.
+match(/\p{L}{3,}/gu)??[];const month=words.map(word=>monthNamedIn(word,languages)).findLast(Boolean);if(month)return month===day.month&&(fits2(["day","year"])||
+fits2(["year","day"])||numbers.join()===String(day.day))?"yes":"no";if(numbers[0]>31||format)return fits2(numbers[0]>31?["year","month","day"]:format?.order??[])?
+"yes":"no";if(!fits2(["day","month","year"])&&!fits2(["month","day","year"]))return"no";return day.day>12||day.day===day.month?"yes":"either"}function dayIn(text,dayFirst){
+const bare2=text.replace(/\d\d?:\d\d(:\d\d)?/g," ");const numbers=bare2.match(/\d+/g)??[];const at=numbers.findIndex(number=>number.length===4);const rest=numbers.
+filter((_,index)=>index!==at).map(Number);let[month,day]=rest;if(rest.length===1){const parts=bare2.match(/\d+|[\p{L}\p{M}]{3,}/gu)??[];const place=parts.findIndex(
+part=>Number(part)===rest[0]);const[after,before]=[parts[place+1],parts[place-1]].map(word=>monthNamedIn(word??"",[]));[month,day]=[after??before??NaN,rest[0]]}else if(at===
+1)return void 0;else if(at===2&&(dayFirst??month>12))[month,day]=[day,month];else if(at===2&&dayFirst===void 0&&day<=12&&day!==month)return void 0;const date=new Date(
+Date.UTC(Number(numbers[at]),month-1,day));const isDay=rest.length<=2&&date.getUTCMonth()===month-1;return isDay?date.toISOString().slice(0,10):void 0}function datePartsOf(element){const groups=element.matches("[role=spinbutton]")?nearestAncestors(element,4):element.matches("input:not([aria-hidden=true]), text\
 area, [contenteditable]")?[]:[element,...nearestAncestors(element,1)];const parts=groups.map(group=>[...group.querySelectorAll("[role=spinbutton]")].filter(isDisplayed)).
 find(found=>found.length>=3)??[];const half=parts.length===6?parts.indexOf(element)>=3?parts.slice(3):parts.slice(0,3):parts.slice(0,3);const upTo=fits2=>half.find(
 part=>fits2(Number(part.ariaValueMax)));const[day,month,year]=[upTo(most=>most>=28&&most<=31),upTo(most=>most===12),upTo(most=>most>999)];return day&&month&&year?
@@ -433,14 +435,15 @@ height)<size&&Math.max(width,height)>size*2&&!box.parentElement?.textContent.tri
 box,"::after")}${generatedText(box,"::before")}`.trim();if(/^[☐☑☒]$/.test(text))return{role:"checkbox",checked:text!=="\u2610"};if(!isSmallSquare(box)||isWorded(
 text)||box.matches("img, svg")||isSwatch(box)||isHandle(box))return void 0;const style=styleOf(box);const isRound=style.borderRadius.includes("%")||parseFloat(style.
 borderRadius)>=rectOf(box).width/2;const role=isRound?"radio":"checkbox";if(isEmptyBox(box)){boxKinds.add(kindOf2(box));return{role,checked:false}}const isTicked2=/^[✓✔]/.
-test(text)&&!box.matches("button")&&(hasOutline(box)||isFilled(style));const isPainted2=!box.matches("button")&&isColourful(style.backgroundColor)&&hasOutline(box)&&
-hasMark(box)&&rectOf(box).width<=24;const hasContent2=hasMark(box)||isFilled(style);return isTicked2||isPainted2&&(isLabelled||labelBeside(box))||hasContent2&&hasEmptyKin(
-box)?{role,checked:true}:void 0}var toggleFace=memoized(face=>{if(rectOf(face).width>125||rectOf(face).height>44||face.childElementCount>3||face instanceof SVGElement)
-return null;const parent=face.parentElement;return asSwitch(face)??asBox(face,parent!==null&&parent.childElementCount<=2&&isWorded(visibleText(parent,4)))??null});
-var toggleOf=memoized(control=>{if(control.matches("[aria-haspopup], [aria-expanded]")||control.querySelector("input, button, a[href], [role]"))return null;const own=toggleFace(
-control);if(own||control.textContent.trim().length>160)return own;const faces=fewElementsIn(control,8).filter(part=>isDisplayed(part)&&toggleFace(part));const outermost=faces.
-filter(face=>!faces.some(other=>other!==face&&other.contains(face)));const texts=[control,...fewElementsIn(control,8)].filter(part=>[...part.childNodes].some(node=>node instanceof
-Text&&isWorded(node.data)));return outermost.length===1&&texts.length<=2?toggleFace(outermost[0]):null});var CONTROLS="a, button, input, select, textarea, summary, iframe, [role], [onclick], [contenteditable]";function mayBePressed(element){const parent=parentOf(element);
+test(text)&&!box.matches("button, [role=button], a[href]")&&(hasOutline(box)||isFilled(style));const isPainted2=!box.matches("button")&&isColourful(style.backgroundColor)&&
+hasOutline(box)&&hasMark(box)&&rectOf(box).width<=24;const hasContent2=hasMark(box)||isFilled(style);return isTicked2||isPainted2&&(isLabelled||labelBeside(box))||
+hasContent2&&hasEmptyKin(box)?{role,checked:true}:void 0}var toggleFace=memoized(face=>{if(rectOf(face).width>125||rectOf(face).height>44||face.childElementCount>
+3||face instanceof SVGElement)return null;const parent=face.parentElement;return asSwitch(face)??asBox(face,parent!==null&&parent.childElementCount<=2&&isWorded(
+visibleText(parent,4)))??null});var toggleOf=memoized(control=>{if(control.matches("[aria-haspopup], [aria-expanded]")||control.querySelector("input, button, a[\
+href], [role]"))return null;const own=toggleFace(control);if(own||control.textContent.trim().length>160)return own;const faces=fewElementsIn(control,8).filter(part=>isDisplayed(
+part)&&toggleFace(part));const outermost=faces.filter(face=>!faces.some(other=>other!==face&&other.contains(face)));const texts=[control,...fewElementsIn(control,
+8)].filter(part=>[...part.childNodes].some(node=>node instanceof Text&&isWorded(node.data)));return outermost.length===1&&texts.length<=2?toggleFace(outermost[0]):
+null});var CONTROLS="a, button, input, select, textarea, summary, iframe, [role], [onclick], [contenteditable]";function mayBePressed(element){const parent=parentOf(element);
 if(looksClickable(element))return!delegates(element);if(!parent)return false;const isItem=delegates(parent)||askedBelow(parent)!==""&&element.matches(askedBelow(
 parent))||pointsOnHover(element);return isItem&&(cursorOf(element)==="pointer"||!element.querySelector(CONTROLS))}function standsOut(element,parent){if(/^(td|th|label)$/.
 test(tagOf(element))||element instanceof SVGElement&&tagOf(element)!=="svg")return false;const around=[parent,...nearestAncestors(parent,7)];const area=around.find(
@@ -817,10 +820,10 @@ outer)&&!isWithin(field,outer));const layer=around.find(floats);if(!layer||!isVi
 outer)==="dialog"))continue;for(const root of around.filter(outer=>outer.contains(days[27]))){const title=titleIn(root,days[0]);const[year,month]=[Number(/(?<!\d)\d{4}(?!\d)/.
 exec(title)?.[0]),/\d{4}/.test(title)&&monthNamedIn(title,languagesAt(field))];if(year&&month)return{root:around.findLast(outer=>isWithin(outer,layer))??root,days,
 year,month}}}return void 0}function arrowsOf({root,days}){const isArrow=part=>{const{width,height,bottom}=rectOf(part);const isSmall=width>=12&&width<=70&&height>=
-12&&bottom<=rectOf(days[0]).top;const shown=part.innerText??"";const saysLittle=!isWorded(shown)||!/\d/.test(shown)&&!monthNamedIn(shown,[]);return isSmall&&(roleOf(
-part)==="button"||looksClickable(part))&&isVisible(part)&&saysLittle&&!part.matches("select, input")};const all2=[...root.querySelectorAll("*")].filter(isArrow);
-const arrows=all2.filter(part=>!all2.some(outer=>outer!==part&&outer.contains(part)));const textOf2=part=>visibleText(part,20);const wordless=arrows.filter(part=>!isWorded(
-textOf2(part))&&!/[×✕✖]/.test(textOf2(part)));const inOrder=(wordless.length>1?wordless:arrows).sort((one,other)=>rectOf(one).left-rectOf(other).left);const isBetween=inOrder.
+12&&bottom<=rectOf(days[0]).top;const shown=part.innerText??"";const saysLittle=!/\d/.test(shown)&&!monthNamedIn(shown,[]);return isSmall&&(roleOf(part)==="butt\
+on"||looksClickable(part))&&isVisible(part)&&saysLittle&&!part.matches("select, input")};const all2=[...root.querySelectorAll("*")].filter(isArrow);const arrows=all2.
+filter(part=>!all2.some(outer=>outer!==part&&outer.contains(part)));const textOf2=part=>visibleText(part,20);const wordless=arrows.filter(part=>!isWorded(textOf2(
+part))&&!/[×✕✖]/.test(textOf2(part)));const inOrder=(wordless.length>1?wordless:arrows).sort((one,other)=>rectOf(one).left-rectOf(other).left);const isBetween=inOrder.
 length===3&&rectOf(inOrder[0]).left<rectOf(root).left+40;const paired=inOrder.length===3?inOrder.toSpliced(isBetween?1:0,1):inOrder;return getComputedStyle(root).
 direction==="rtl"?paired.reverse():paired}var altered=null;var watches=new WeakMap;var timesWritten=typed2=>document.documentElement.textContent.split(typed2).length;function watchBlur(field,before){const[
 typed2,done]=[rawValue(field)?.trim()??"",new AbortController];if(!typed2||isConcealed(field)||focusedElement()!==field)return;watches.set(field,done);const listening={
@@ -1233,14 +1236,15 @@ relative:FINDERS[kind](value).filter(isInside)).filter(isReachable));if(found.le
 ements match`);const[dialog,isNamed]=[frontDialog()?.element,/^(role|control|label)$/.test(kind)];return found.map(element=>{const role=isNamed?listedRole(element):
 "";const names=isNamed?[nameOf(element,roleOf(element)),listedName(element,role)]:[];return{handle:handleOf2(element),names:kind==="placeholder"?[squeeze(element.
 getAttribute("placeholder"))]:names,states:isNamed?listedStates(element,role).states:[],text:with_text||kind==="text"?textOf(element):void 0,parent:kind==="text"?
-handleOf2(parentOf(element)??element):void 0,roots:roots?.filter(root=>isWithin(element,root)).map(handleOf2),is_field:kind==="label"&&element.matches("input, s\
-elect, textarea, [contenteditable=true]"),in_dialog:dialog!==void 0&&isWithin(element,dialog)}})}function readElements({handles:handles3,attribute}){return handles3.
-flatMap(elementsOf).map(element=>{const{value,states,url}=listedStates(element,listedRole(element));const edited=bridge.edited.has(element);const isHidden=attribute?.
-toLowerCase()==="value"&&element.matches("[type=password]");const written2=attribute&&!isHidden?element.getAttribute(attribute):null;return{text:textOf(element),
-value,states,url,edited,attribute:written2}})}var refOfHandle=({handle})=>elementsOf(handle).map(element=>describe(element).ref);function parseValue(raw,{type,before="",after="",decimal,day_first}){if(type==="date")return dayIn(raw,day_first);const[start,end]=[before,after].map(words=>words.
-split(new RegExp(NUMBER_PATTERN)).map(part=>part.replace(/[.*+?^${}()|[\]\\]/g,"\\$&")).join(NUMBER_PATTERN));const plural=type==="number"?`${end.replace(/s$/,"")}\
-s?`:end;const inner=new RegExp(`^${start}(${type==="number"?NUMBER_PATTERN:".*"})${plural}$`).exec(raw)?.[1];if(inner===void 0||type==="string")return inner;if(type===
-"number")return parseNumber(inner,decimal);return/^(true|yes)$/i.test(inner)||(/^(false|no)$/i.test(inner)?false:void 0)}var CONTROLS2="a[href], button, input[type=submit], input[type=button], [role=button], [role=link]";var MOST_SURROUNDINGS=400;var[NEAR_BLOCKS,LONGEST_MESSAGE]=[
+handleOf2(parentOf(element)??element):void 0,roots:roots?.filter(root=>isWithin(element,root)).map(handleOf2),is_field:kind==="label"?element.matches("input, se\
+lect, textarea, [contenteditable=true]"):kind==="control"&&(isTextField(element)||isEditor(element)),in_dialog:dialog!==void 0&&isWithin(element,dialog)}})}function readElements({
+handles:handles3,attribute}){return handles3.flatMap(elementsOf).map(element=>{const{value,states,url}=listedStates(element,listedRole(element));const edited=bridge.
+edited.has(element);const isHidden=attribute?.toLowerCase()==="value"&&element.matches("[type=password]");const written2=attribute&&!isHidden?element.getAttribute(
+attribute):null;return{text:textOf(element),value,states,url,edited,attribute:written2}})}var refOfHandle=({handle})=>elementsOf(handle).map(element=>describe(element).
+ref);function parseValue(raw,{type,before="",after="",decimal,day_first}){if(type==="date")return dayIn(raw,day_first);const[start,end]=[before,after].map(words=>words.
+split(new RegExp(NUMBER_PATTERN)).map(part=>part.replace(/[.*+?^${}()|[\]\\]/g,"\\$&")).join(NUMBER_PATTERN));const plural=type==="number"?end.replace(/(\p{L}{3})\p{L}?$/u,
+"$1[^\\s\\d/-]{0,2}"):end;const inner=new RegExp(`^${start}(${type==="number"?NUMBER_PATTERN:".*"})${plural}$`).exec(raw)?.[1];if(inner===void 0||type==="string")
+return inner;if(type==="number")return parseNumber(inner,decimal);return/^(true|yes)$/i.test(inner)||(/^(false|no)$/i.test(inner)?false:void 0)}var CONTROLS2="a[href], button, input[type=submit], input[type=button], [role=button], [role=link]";var MOST_SURROUNDINGS=400;var[NEAR_BLOCKS,LONGEST_MESSAGE]=[
 3,4];function shapeOf2(text){const shape=squeeze(text).toLowerCase().replace(new RegExp(NUMBER_PATTERN,"g"),"#");return shape.includes("#")?shape.replace(/(\p{L}{4})\p{L}+/gu,
 "$1"):shape}var surroundingsOf=rows=>[...new Set(shownLines(document.body,new Set(rows)))].slice(0,MOST_SURROUNDINGS);function blocksBeside(rows,side){const edge=side===
 "nextSibling"?rows.at(-1):rows[0];const span=edge?.parentElement?.getBoundingClientRect();const isAside=block=>{const{left,right,width}=block.getBoundingClientRect();
@@ -1290,9 +1294,10 @@ next};const[back,on,third]=after.slice(0,1).flatMap(controlsIn).filter(control=>
 on)?{root:after[0].node.parentElement??on,hasMore:true}:void 0}var mayHavePager=()=>shownIn(document,"a[rel~=next], button:disabled, [aria-disabled=true]").length>
 0||[...document.querySelectorAll(CONTROLS2)].some(control=>numberIn(control)>0||control instanceof HTMLAnchorElement&&/(=\d+(&|$))|\/\d+\/?$/.test(control.pathname+
 control.search));var kindOf3=element=>[element.localName,...[...element.classList].sort()].join(".");function rawFrom(element,from){if(from==="text")return shownText(element);const written2=element.
-getAttribute(from)??"";return from==="alt"||!written2?squeeze(written2):URL.parse(written2,element.baseURI)?.href??""}function tableParts(table){const rows=[...table.
-rows].filter(isShown);const head=headerRowOf(table);const headers=[...head?.children??[]].filter(cell=>cell.matches("td, th")).map(cell=>shownText(cell).replace(
-/^\d |\s*[↑↓▲▼]$/g,""));return{headers,rows:rows.filter(row=>row!==head&&!/^(thead|tfoot)$/.test(row.parentElement?.localName??""))}}function tableWith(columns){
+getAttribute(from)??"";return from==="alt"||!written2?squeeze(written2):URL.parse(written2,element.baseURI)?.href??""}function headerText(cell){const text=shownText(
+cell).replace(/\s*[↑↓▲▼]$/,"");const isRank=part=>part.textContent.trim()===text[0];return/^\d /.test(text)&&[...cell.querySelectorAll("*")].some(isRank)?
+text.slice(2):text}function tableParts(table){const rows=[...table.rows].filter(isShown);const head=headerRowOf(table);const headers=[...head?.children??[]].filter(
+cell=>cell.matches("td, th")).map(headerText);return{headers,rows:rows.filter(row=>row!==head&&!/^(thead|tfoot)$/.test(row.parentElement?.localName??""))}}function tableWith(columns){
 const once=headers=>columns.every(column=>headers.filter(header=>header===column).length===1);const tables=shownIn(document,"table").map(table=>({table,...tableParts(
 table)})).filter(({headers})=>once(headers));if(tables.length>1)throw new Error(`${tables.length} tables have the columns ${columns.join(", ")}`);return tables.
 at(0)}function readField(scope,rule,shown){let places=rule.selector?shownIn(scope,rule.selector):[scope];if(rule.label!==void 0){const labels=shownIn(scope,"*").
@@ -1358,23 +1363,23 @@ styleOf(element).display);const next=child.nextSibling;const isEnded=inner.endsW
 `${inner}
 `:inner}return code}var isNumbering=code=>{const lines=code.trim().split(/\s*\n\s*/);return lines.every((line,index)=>/^\d+$/.test(line)&&Number(line)===Number(
 lines[0])+index)};function languageOf(block){const places=[block.querySelector("code"),block,block.parentElement,block.parentElement?.parentElement];const named2=places.
-flatMap(place=>[/(?:^|\s)(?:language|lang|highlight-source|highlight)-([\w+#-]+)/.exec(place?.getAttribute("class")??"")?.[1],place?.getAttribute("data-language")??
-place?.getAttribute("data-lang")]);return named2.find(name=>name&&/^[\w+#-]{1,30}$/.test(name))??""}function asTex(node){const[one,two,three]=[...node.children].
-map(child=>`{${asTex(child)}}`);const forms={mfrac:`\\frac${one}${two}`,mroot:`\\sqrt[${two}]${one}`,msup:`${one}^${two}`,mover:`${one}^${two}`,msub:`${one}_${two}`,
-munder:`${one}_${two}`,msubsup:`${one}_${two}^${three}`,munderover:`${one}_${two}^${three}`,semantics:one};const gap={mtr:" & ",mtable:" \\\\ "}[node.localName]??
-"";const all2=node.children.length?[...node.children].map(asTex).join(gap):squeeze(node.textContent);return forms[node.localName]??(node.localName==="msqrt"?`\\s\
-qrt{${all2}}`:all2)}function formulaOf(element){const isDrawing=element.childElementCount===2&&element.querySelector(":scope > [aria-hidden=true]");const math=element.
-localName==="math"?element:isDrawing&&element.querySelector(":scope > * > math");if(!math)return void 0;const source=math.querySelector("annotation[encoding$=te\
-x i]")?.textContent??math.getAttribute("alttext");return squeeze(source??asTex(math))}function labelOfPicture(element){if(element instanceof HTMLMeterElement||element instanceof
-HTMLProgressElement)return element.hasAttribute("value")?`${element.value} / ${element.max}`:void 0;if(element.getAttribute("role")==="img"||roleOf(element)==="\
-image")return nameOf(element,"image")||void 0;if(element.matches("[role=meter], [role=progressbar]"))return element.ariaValueText??element.ariaValueNow??void 0;
-if(!element.matches("i, span, svg"))return void 0;const link=element.parentElement?.matches("a[href]")&&element.parentElement.childElementCount===1&&element.parentElement;
-const labelOf2=owner=>{const label=owner.ariaLabel??owner.getAttribute("title");return label&&!/[\p{L}\p{N}]/u.test(visibleText(owner,40))?label:void 0};return labelOf2(
-element)??(link?labelOf2(link):void 0)}function iconIn(cell){const icon=[...cell.querySelectorAll("img, svg, i, span:empty")].find(isVisible);const file=icon?.getAttribute(
-"src")??icon?.querySelector("use")?.getAttribute("href");const name=/^(?!data:).*?([^/#?]+)(\?.*)?$/.exec(file??"")?.[1]??icon?.getAttribute("class");return name?
-`(icon: ${squeeze(name).slice(0,60)})`:""}function sourceOf(image){const shown=image.currentSrc||image.src;const isPlaceholder=!/^https?:/.test(shown)||image.naturalWidth<=
-2||/\bsrc\b/.test(Object.keys(image.dataset).join(" "));const waiting=[...image.attributes].find(({name,value})=>/^data-.*(src|original)$/.test(name)&&value);const url=URL.
-parse(isPlaceholder&&waiting?waiting.value:shown,image.baseURI)?.href??"";return/^https?:/.test(url)?url:""}var all=selector=>[...document.querySelectorAll(selector)];function parsed(script){try{return[JSON.parse(script.textContent)]}catch{return[]}}function aboutPage(){
+flatMap(place=>[/(?:^|\s)(?:language|highlight-source|highlight)-([\w+#-]+)/.exec(place?.getAttribute("class")??"")?.[1],place?.getAttribute("data-language")??place?.
+getAttribute("data-lang")]);return named2.find(name=>name&&/^[\w+#-]{1,30}$/.test(name))??""}function asTex(node){const[one,two,three]=[...node.children].map(child=>`\
+{${asTex(child)}}`);const forms={mfrac:`\\frac${one}${two}`,mroot:`\\sqrt[${two}]${one}`,msup:`${one}^${two}`,mover:`${one}^${two}`,msub:`${one}_${two}`,munder:`${one}\
+_${two}`,msubsup:`${one}_${two}^${three}`,munderover:`${one}_${two}^${three}`,semantics:one};const gap={mtr:" & ",mtable:" \\\\ "}[node.localName]??"";const all2=node.
+children.length?[...node.children].map(asTex).join(gap):squeeze(node.textContent);return forms[node.localName]??(node.localName==="msqrt"?`\\sqrt{${all2}}`:all2)}
+function formulaOf(element){const isDrawing=element.childElementCount===2&&element.querySelector(":scope > [aria-hidden=true]");const math=element.localName==="\
+math"?element:isDrawing&&element.querySelector(":scope > * > math");if(!math)return void 0;const source=math.querySelector("annotation[encoding$=tex i]")?.textContent??
+math.getAttribute("alttext");return squeeze(source??asTex(math))}function labelOfPicture(element){if(element instanceof HTMLMeterElement||element instanceof HTMLProgressElement)
+return element.hasAttribute("value")?`${element.value} / ${element.max}`:void 0;if(element.getAttribute("role")==="img"||roleOf(element)==="image")return nameOf(
+element,"image")||void 0;if(element.matches("[role=meter], [role=progressbar]"))return element.ariaValueText??element.ariaValueNow??void 0;if(!element.matches("\
+i, span, svg"))return void 0;const link=element.parentElement?.matches("a[href]")&&element.parentElement.childElementCount===1&&element.parentElement;const labelOf2=owner=>{
+const label=owner.ariaLabel??owner.getAttribute("title");return label&&!/[\p{L}\p{N}]/u.test(visibleText(owner,40))?label:void 0};return labelOf2(element)??(link?
+labelOf2(link):void 0)}function iconIn(cell){const icon=[...cell.querySelectorAll("img, svg, i, span:empty")].find(isVisible);const file=icon?.getAttribute("src")??
+icon?.querySelector("use")?.getAttribute("href");const name=/^(?!data:).*?([^/#?]+)(\?.*)?$/.exec(file??"")?.[1]??icon?.getAttribute("class");return name?`(icon\
+: ${squeeze(name).slice(0,60)})`:""}function sourceOf(image){const shown=image.currentSrc||image.src;const addresses=[...image.attributes].filter(({name,value})=>/^data-.*(src|original)$/.
+test(name)&&value);const waiting=addresses.sort((one,other)=>one.name.length-other.name.length)[0];const isPlaceholder=!/^https?:/.test(shown)||image.naturalWidth<=
+2||image.hasAttribute("data-src");const url=URL.parse(isPlaceholder&&waiting?waiting.value:shown,image.baseURI)?.href??"";return/^https?:/.test(url)?url:""}var all=selector=>[...document.querySelectorAll(selector)];function parsed(script){try{return[JSON.parse(script.textContent)]}catch{return[]}}function aboutPage(){
 const named2=all("meta[content]").map(meta=>[meta.getAttribute("name")??meta.getAttribute("property"),meta.getAttribute("content")]);const canonical=all("link[r\
 el~=canonical]")[0]?.href;const links=[...document.links].filter(({href})=>/^https?:/.test(href));const images=[...document.images].filter(isVisible).map(image=>({
 url:sourceOf(image),text:image.alt}));return{metadata:Object.fromEntries([["language",document.documentElement.lang],["canonical",canonical],...named2].filter(([
@@ -1441,19 +1446,19 @@ element))html+=source?`<img alt="${escapeHtml(element.alt)}" src="${escapeHtml(s
 span class="math math-inline">${escapeHtml(formulaOf(element)??"")}</span>`}else if(labelOfPicture(element)){if(isVisible(element))html+=` ${escapeHtml(labelOfPicture(
 element)??"")} `}else if(element.localName==="pre"){const[code,language]=[codeIn(element).replace(/\n$/,""),languageOf(element)];const isBesideCode=element.closest(
 "tr")?.querySelectorAll("pre").length===2&&isNumbering(code);if(!isBesideCode)html+=`<pre><code${language&&` class="language-${language}"`}>${escapeHtml(code)}<\
-/code></pre>`}else if(element.matches("sup, sub")&&!element.querySelector("a")&&!element.closest("a")&&!/^\s*$|^[a-z]{2}$|^[^\p{L}\p{N}]+$/u.test(element.textContent)){
-const text=escapeHtml(visibleText(element,200));html+=(element.localName==="sup"?"^":"_")+(/^[\p{L}\p{N}]+$/u.test(text)?text:`(${text})`)}else if(element.matches(
-"input, textarea, select")||isEditor(element)){const label=roleOf(element)==="button"?element.getAttribute("value"):rawValue(element);if(element.matches("[type=\
-checkbox], [type=radio]"))html+=bridge.edited.has(element)||!surfaceOf(element)?"":element.matches(":checked")?" \u2611 ":" \u2610 ";else if(label&&!isConcealed(
-element)&&!bridge.edited.has(element)&&isVisible(element))html+=` ${escapeHtml(label)} `}else if(tagOf(element)!=="canvas"&&!isOpaque(element)){const url=element.
-localName==="a"&&!plainLinks&&linkTarget(element);const kept=url?"a":tagFor2(element,style);if(kept==="table"||rows&&(kept==="tr"||rows.length&&/^t[dh]$/.test(kept)))
-return writeTablePart(kept,element,style,depth);const tag=/^t[rdh]$/.test(kept)?"div":kept;const start=element instanceof HTMLOListElement&&element.start>1?` st\
-art="${element.start}"`:"";const[number,isUnit]=[tag==="li"&&ownNumberOf(element),marksRecords&&!openCards&&!rows&&!openCells&&isCard(element)&&element.textContent.
-length<4e3];const[opening,closing]=typeof number==="number"?[`</ol><ol start="${number}">`,""]:marksAround(element,style);html+=isUnit&&tag!=="li"?RECORD_MARK:"";
-openCards+=Number(isUnit);html+=opening+(tag.trim()?`<${tag}${url?` href="${escapeHtml(url)}"`:start}>`:tag);writeChildren(element,style,depth);openCards-=Number(
-isUnit);html+=(tag.trim()&&tag!=="br"&&tag!=="hr"?`</${tag}>`:tag===" "?tag:"")+closing}};for(const root of matches.filter(match=>!ancestorsOf(match).some(outer=>roots.
-has(outer)))){write(root,0);html+="<div></div>"}return{url:location.href,title:squeeze(document.title),is_misread:document.contentType!=="text/html"&&document.characterSet===
-"windows-1252",pieces:[...pieces,html]}}function controlAround(inner){if(!inner)return void 0;const listed=new Map(everyLine().flatMap(controlsOf).map(control=>[control.element,control.role]));const places=[
+/code></pre>`}else if(element.matches("sup, sub")&&!element.querySelector("a")&&!element.closest("a")&&!/^\s*$|^[^\p{L}\p{N}]+$/u.test(element.textContent)&&!(/^[a-z]{2}$/.
+test(element.textContent)&&/\d$/.test(element.previousSibling?.textContent??""))){const text=escapeHtml(visibleText(element,200));html+=(element.localName==="su\
+p"?"^":"_")+(/^[\p{L}\p{N}]+$/u.test(text)?text:`(${text})`)}else if(element.matches("input, textarea, select")||isEditor(element)){const label=roleOf(element)===
+"button"?element.getAttribute("value"):rawValue(element);if(element.matches("[type=checkbox], [type=radio]"))html+=bridge.edited.has(element)||!surfaceOf(element)?
+"":element.matches(":checked")?" \u2611 ":" \u2610 ";else if(label&&!isConcealed(element)&&!bridge.edited.has(element)&&isVisible(element))html+=` ${escapeHtml(
+label)} `}else if(tagOf(element)!=="canvas"&&!isOpaque(element)){const url=element.localName==="a"&&!plainLinks&&linkTarget(element);const kept=url?"a":tagFor2(
+element,style);if(kept==="table"||rows&&(kept==="tr"||rows.length&&/^t[dh]$/.test(kept)))return writeTablePart(kept,element,style,depth);const tag=/^t[rdh]$/.test(
+kept)?"div":kept;const start=element instanceof HTMLOListElement&&element.start>1?` start="${element.start}"`:"";const[number,isUnit]=[tag==="li"&&ownNumberOf(element),
+marksRecords&&!openCards&&!rows&&!openCells&&isCard(element)&&element.textContent.length<4e3];const[opening,closing]=typeof number==="number"?[`</ol><ol start="${number}\
+">`,""]:marksAround(element,style);html+=isUnit&&tag!=="li"?RECORD_MARK:"";openCards+=Number(isUnit);html+=opening+(tag.trim()?`<${tag}${url?` href="${escapeHtml(
+url)}"`:start}>`:tag);writeChildren(element,style,depth);openCards-=Number(isUnit);html+=(tag.trim()&&tag!=="br"&&tag!=="hr"?`</${tag}>`:tag===" "?tag:"")+closing}};
+for(const root of matches.filter(match=>!ancestorsOf(match).some(outer=>roots.has(outer)))){write(root,0);html+="<div></div>"}return{url:location.href,title:squeeze(
+document.title),is_misread:document.contentType!=="text/html"&&document.characterSet==="windows-1252",pieces:[...pieces,html]}}function controlAround(inner){if(!inner)return void 0;const listed=new Map(everyLine().flatMap(controlsOf).map(control=>[control.element,control.role]));const places=[
 inner,...ancestorsOf(inner)].map(place=>place instanceof HTMLLabelElement&&place.control||place);const element=places.find(place=>listed.has(place));return element&&
 {element,described:describe(element,listed.get(element))}}var controlAt=({x,y})=>controlAround(elementAt(x,y))?.described.ref;function focusedControl(){const{element,
 described}=controlAround(focusedElement())??{};return element&&described&&{ref:described.ref,value:valueOf(element),is_secret:isConcealed(element)}}var PICKED=new Set(
@@ -1484,51 +1489,50 @@ he page changed where this cursor points; observe again without it")}const deadl
 walkPage({top:-Infinity,bottom:Infinity,limit:budget,pinned:new Set,from:start},dialog):walkOutward(budget,dialog,deadline);const lines=whole?walk.lines:dropFarthest(
 walk.lines,budget);marksByObservation.set(id,lines.map(line=>line.mark));for(const old of[...marksByObservation.keys()].slice(0,-16))marksByObservation.delete(old);
 const numbered2=new Map;return{url:location.href,title:clip(squeeze(document.title),300),lines:exportLines(lines,numbered2,dialog?.isModal?"dialog":"page"),containers:exportContainers(
-numbered2),hosts:possibleHosts(walk.emptyBoxes)}}var visibleFrames=()=>queryDeep(FRAMES).filter(isFrame).filter(isVisible).map(describeFrame);var LEARNING_MS=1500;var ISO_DAY=/^\d{4}-\d\d-\d\d$/;var LARGEST_LEARNED_PAGE=3e4;var learningDeadline=0;function reproduces(read3,wanted){if(performance.now()>
-learningDeadline)return false;const sorted=(_,value)=>value?.constructor===Object?Object.entries(value).sort():value;try{return JSON.stringify(read3(),sorted)===
-JSON.stringify(wanted,sorted)}catch{return false}}function readingsOf(element,value){return["text","href","src","alt"].flatMap(from=>{const raw=from==="text"?element.
-textContent.length<2e3+String(value).length?shownText(element):"":rawFrom(element,from);const around=(at,length)=>({before:raw.slice(0,at)||void 0,after:raw.slice(
-at+length)||void 0});let rules=[{type:"boolean",from}];if(typeof value==="string")rules=raw.includes(value)&&(raw===value||from==="text")?[{type:"string",from,...around(
-raw.indexOf(value),value.length)}]:[];if(typeof value==="string"&&!rules.length&&from==="text"&&ISO_DAY.test(value)&&raw.length<80){const orders=[true,false].filter(
-day_first=>parseValue(raw,{type:"date",from,day_first})===value);rules=(orders.length>1?[void 0,...orders]:orders).map(day_first=>({type:"date",from,day_first}))}
-if(typeof value==="number"){rules=[...from==="text"?raw.matchAll(new RegExp(NUMBER_PATTERN,"g")):[]].slice(0,6).flatMap(found=>{const marks=[".",","].filter(mark=>parseNumber(
-found[0],mark)===value);return marks.length?[{type:"number",from,...around(found.index,found[0].length),decimal:marks.length===1?marks[0]:void 0}]:[]})}return raw?
-rules.filter(rule=>parseValue(raw,rule)===value&&(!(rule.before??rule.after)||shownLines(element).length===1)):[]})}function placesOf(scope,value){const clue=typeof value===
-"number"?/\d/:typeof value==="string"?value.split(ISO_DAY.test(value)?"-":" ")[0]:/true|false|yes|no/i;const mayHold=element=>element.matches("a, img")||(typeof clue===
-"string"?element.textContent.includes(clue):clue.test(element.textContent));const found=[scope,...scope.querySelectorAll("*")].filter(element=>performance.now()<
-learningDeadline&&mayHold(element)&&isShown(element)).flatMap(element=>readingsOf(element,value).map(rule=>({element,rule})));const padding=({rule})=>(rule.before?.
-length??0)+(rule.after?.length??0);const wraps=outer=>found.some(inner=>inner.element!==outer.element&&outer.element.contains(inner.element)&&padding(inner)<padding(
-outer));const bare2=found.slice(0,200).filter(place=>padding(place)<=80);return bare2.sort((one,other)=>Number(wraps(one))-Number(wraps(other))||padding(one)-padding(
-other)).slice(0,12)}function columnOf(element){const cell=element.closest("td, th");const table=cell?.closest("table");return{cell,column:cell&&table&&tableParts(
-table).headers[cell.cellIndex]||void 0}}function learnSingle(value,key){const keyWords=key.replace(/([a-z])([A-Z])/g,"$1 $2").toLowerCase().split(/[^\p{L}]+/u).
-filter(word=>word.length>2);const candidates=placesOf(document.body,value).flatMap(({element,rule})=>{const{cell,column}=columnOf(element);if(cell&&column){const selector=element===
-cell?void 0:selectorsOf(element)[0];return[...cell.parentElement?.children??[]].map(other=>({...rule,column,selector,row:shownText(other)}))}const label=element.
-previousElementSibling;const words=label?shownText(label):"";const isLabel=words&&words.length<60&&(words.endsWith(":")||label?.matches("dt, th, label")||keyWords.
-some(word=>words.toLowerCase().includes(word)));const isChosen=[element,...ancestorsOf(element)].slice(0,5).some(item=>item.matches("li, article, [class]")&&twinsOf(
-item).some(twin=>kindOf3(twin)===kindOf3(item)));const named2=/\p{L}{3}/u.test(`${rule.before??""}${rule.after??""}`);const telling=placedSelectorsOf(element).filter(
-selector=>named2||/[#.]|^h1$/.test(selector));return[...isLabel?[{...rule,label:words}]:[],...isChosen?[]:telling.map(selector=>({...rule,selector}))]});const holding=candidates.
-filter(rule=>reproduces(()=>readSingle(rule,[]),value));const anchored=holding.find(rule=>!("row"in rule));return anchored?[anchored]:holding.slice(0,12)}function learnField(places,values){
-const example=values.findIndex(value=>(value??"")!=="");const missing=values.includes(null)?"null":values.includes(void 0)?"absent":void 0;if(example<0||places.
-length!==values.length)return void 0;const candidates=placesOf(places[example],values[example]).flatMap(({element,rule})=>{const selectors=element===places[example]?
-[void 0]:placedSelectorsOf(element);return selectors.flatMap(selector=>(rule.type==="number"&&!rule.decimal?[void 0,".",","]:[rule.decimal]).map(decimal=>({...rule,
-selector,decimal,missing})))});return candidates.find(rule=>reproduces(()=>places.map(place=>readField(place,rule,[])),values))}function learnList(rows){const areRecords=rows.
-every(row=>row?.constructor===Object);const keys=areRecords?[...new Set(rows.flatMap(Object.keys))]:[""];const columns=keys.map(key=>rows.map(row=>areRecords?row[key]:
-row));if(!keys.length||columns.flat().some(value=>value&&typeof value==="object"))return void 0;const complete=(where,fieldFor)=>{const fields=keys.map((key,index)=>[
-key,fieldFor(columns[index],key)]);if(fields.some(([,field])=>!field))return void 0;const rule={...where,fields:Object.fromEntries(fields),surroundings:[]};const found=reproduces(
+numbered2),hosts:possibleHosts(walk.emptyBoxes)}}var visibleFrames=()=>queryDeep(FRAMES).filter(isFrame).filter(isVisible).map(describeFrame);var LEARNING_MS=1500;var ISO_DAY=/^\d{4}-\d\d-\d\d$/;var LARGEST_LEARNED_PAGE=3e4;var learningDeadline=0;var bareName=name=>name.toLowerCase().replace(/[^\p{L}\p{N}]/gu,
+"");function reproduces(read3,wanted){if(performance.now()>learningDeadline)return false;const sorted=(_,value)=>value?.constructor===Object?Object.entries(value).
+sort():value;try{return JSON.stringify(read3(),sorted)===JSON.stringify(wanted,sorted)}catch{return false}}function readingsOf(element,value){return["text","hre\
+f","src","alt"].flatMap(from=>{const raw=from==="text"?element.textContent.length<2e3+String(value).length?shownText(element):"":rawFrom(element,from);const around=(at,length)=>({
+before:raw.slice(0,at)||void 0,after:raw.slice(at+length)||void 0});let rules=[{type:"boolean",from}];if(typeof value==="string")rules=raw.includes(value)&&(raw===
+value||from==="text")?[{type:"string",from,...around(raw.indexOf(value),value.length)}]:[];if(typeof value==="string"&&!rules.length&&from==="text"&&ISO_DAY.test(
+value)&&raw.length<80){const orders=[true,false].filter(day_first=>parseValue(raw,{type:"date",from,day_first})===value);rules=(orders.length>1?[void 0,...orders]:
+orders).map(day_first=>({type:"date",from,day_first}))}if(typeof value==="number"){rules=[...from==="text"?raw.matchAll(new RegExp(NUMBER_PATTERN,"g")):[]].slice(
+0,6).flatMap(found=>{const marks=[".",","].filter(mark=>parseNumber(found[0],mark)===value);return marks.length?[{type:"number",from,...around(found.index,found[0].
+length),decimal:marks.length===1?marks[0]:void 0}]:[]})}return raw?rules.filter(rule=>parseValue(raw,rule)===value&&(!(rule.before??rule.after)||shownLines(element).
+length===1)):[]})}function placesOf(scope,value){const clue=typeof value==="number"?/\d/:typeof value==="string"?value.split(ISO_DAY.test(value)?"-":" ")[0]:/true|false|yes|no/i;
+const mayHold=element=>element.matches("a, img")||(typeof clue==="string"?element.textContent.includes(clue):clue.test(element.textContent));const found=[scope,
+...scope.querySelectorAll("*")].filter(element=>performance.now()<learningDeadline&&mayHold(element)&&isShown(element)).flatMap(element=>readingsOf(element,value).
+map(rule=>({element,rule})));const padding=({rule})=>(rule.before?.length??0)+(rule.after?.length??0);const wraps=outer=>found.some(inner=>inner.element!==outer.
+element&&outer.element.contains(inner.element)&&padding(inner)<padding(outer));const bare2=found.slice(0,200).filter(place=>padding(place)<=80);return bare2.sort(
+(one,other)=>Number(wraps(one))-Number(wraps(other))||padding(one)-padding(other)).slice(0,12)}function columnOf(element){const cell=element.closest("td, th");const table=cell?.
+closest("table");return{cell,column:cell&&table&&tableParts(table).headers[cell.cellIndex]||void 0}}function learnSingle(value,key){const candidates=placesOf(document.
+body,value).flatMap(({element,rule})=>{const{cell,column}=columnOf(element);if(cell&&column){const selector=element===cell?void 0:selectorsOf(element)[0];return[
+...cell.parentElement?.children??[]].map(other=>({...rule,column,selector,row:shownText(other)}))}const label=element.previousElementSibling;const words=label?shownText(
+label):"";const isLabel=words&&words.length<60&&(words.endsWith(":")||label?.matches("dt, th, label")||bareName(words)===bareName(key.slice(key.lastIndexOf("/"))));
+const isChosen=[element,...ancestorsOf(element)].slice(0,5).some(item=>item.matches("li, article, [class]")&&twinsOf(item).some(twin=>kindOf3(twin)===kindOf3(item)));
+const named2=/\p{L}{3}/u.test(`${rule.before??""}${rule.after??""}`);const telling=placedSelectorsOf(element).filter(selector=>named2||/[#.]|^h1$/.test(selector));
+return[...isLabel?[{...rule,label:words}]:[],...isChosen?[]:telling.map(selector=>({...rule,selector}))]});const holding=candidates.filter(rule=>reproduces(()=>readSingle(
+rule,[]),value));const anchored=holding.find(rule=>!("row"in rule));return anchored?[anchored]:holding.slice(0,12)}function learnField(places,values){const example=values.
+findIndex(value=>(value??"")!=="");const missing=values.includes(null)?"null":values.includes(void 0)?"absent":void 0;if(example<0||places.length!==values.length)
+return void 0;const candidates=placesOf(places[example],values[example]).flatMap(({element,rule})=>{const selectors=element===places[example]?[void 0]:placedSelectorsOf(
+element);return selectors.flatMap(selector=>(rule.type==="number"&&!rule.decimal?[void 0,".",","]:[rule.decimal]).map(decimal=>({...rule,selector,decimal,missing})))});
+return candidates.find(rule=>reproduces(()=>places.map(place=>readField(place,rule,[])),values))}function learnList(rows){const areRecords=rows.every(row=>row?.
+constructor===Object);const keys=areRecords?[...new Set(rows.flatMap(Object.keys))]:[""];const columns=keys.map(key=>rows.map(row=>areRecords?row[key]:row));if(!keys.
+length||columns.flat().some(value=>value&&typeof value==="object"))return void 0;const complete=(where,fieldFor)=>{const fields=keys.map((key,index)=>[key,fieldFor(
+columns[index],key)]);if(fields.some(([,field])=>!field))return void 0;const rule={...where,fields:Object.fromEntries(fields),surroundings:[]};const found=reproduces(
 ()=>rowsOf(rule).rows.length,rows.length)&&rowsOf(rule);if(!found)return void 0;rule.between=[...new Set(found.others.map(kindOf3))];rule.surroundings=surroundingsOf(
 found.rows);return reproduces(()=>readList(rule,[]),rows)?rule:void 0};for(const{headers,rows:all2}of shownIn(document,"table").map(tableParts)){const whole=all2.
 filter(row=>row.cells.length===headers.length);const rule=whole.length===rows.length&&complete({},(values,key)=>{const fitting=headers.flatMap((column,index)=>{
 const field=column&&learnField(whole.map(row=>row.cells[index]),values);return field?[{...field,column}]:[]});const exact=fitting.filter(field=>!field.before&&!field.
-after);const named2=fitting.filter(({column})=>column.toLowerCase().replace(/\W/g,"").includes(key.toLowerCase().replace(/[\W_]/g,"")));return[fitting,exact,named2].
-find(choice=>choice.length===1)?.[0]});if(rule)return rule}const clue=columns.map(values=>values[0]).find(value=>typeof value==="number"||value&&value!==true);const around=placesOf(
-document.body,clue).flatMap(({element})=>[element,...ancestorsOf(element)].slice(0,7));for(const item of new Set(around.filter(item2=>!item2.matches("html, body\
-, main, tr, td, th")))){if(rows.length===1&&!item.matches("li, article, [role=listitem], [role=row]"))continue;for(const items of placedSelectorsOf(item).filter(
-selector=>!/#[^ ]*$/.test(selector)&&/[#.]|^(li|article)$/.test(selector))){const places=performance.now()<learningDeadline?shownIn(document,items):[];const container=containerOf(
-item);const rule=places.length===rows.length&&complete({items,container},values=>learnField(places,values));if(rule)return rule}}return void 0}function learnRules({
-output,at}){learningDeadline=performance.now()+LEARNING_MS;const learn=(value,at2)=>{if(Array.isArray(value))return[learnList(value)].flatMap(list=>list?[{at:at2,
-list}]:[]);if(value===null||value==="")return[];if(typeof value!=="object")return learnSingle(value,at2).map(rule=>({at:at2,value:rule}));return Object.entries(
-value).flatMap(([key,field])=>learn(field,`${at2}/${key.replaceAll("~","~0").replaceAll("/","~1")}`))};return document.body&&document.getElementsByTagName("*").
-length<LARGEST_LEARNED_PAGE?learn(output,at):[]}async function scrollForRows({rules,last,patience,most=200}){const list=rules.find(rule=>rule.list)?.list;const rowsNow=()=>list?rowsOf(list).rows:[...document.
+after);const named2=fitting.filter(({column})=>bareName(column)===bareName(key));return[fitting,exact,named2].find(choice=>choice.length===1)?.[0]});if(rule)return rule}
+const clue=columns.map(values=>values[0]).find(value=>typeof value==="number"||value&&value!==true);const around=placesOf(document.body,clue).flatMap(({element})=>[
+element,...ancestorsOf(element)].slice(0,7));for(const item of new Set(around.filter(item2=>!item2.matches("html, body, main, tr, td, th")))){if(rows.length===1&&
+!item.matches("li, article, [role=listitem], [role=row]"))continue;for(const items of placedSelectorsOf(item).filter(selector=>!/#[^ ]*$/.test(selector)&&/[#.]|^(li|article)$/.
+test(selector))){const places=performance.now()<learningDeadline?shownIn(document,items):[];const container=containerOf(item);const rule=places.length===rows.length&&
+complete({items,container},values=>learnField(places,values));if(rule)return rule}}return void 0}function learnRules({output,at}){learningDeadline=performance.now()+
+LEARNING_MS;const learn=(value,at2)=>{if(Array.isArray(value))return[learnList(value)].flatMap(list=>list?[{at:at2,list}]:[]);if(value===null||value==="")return[];
+if(typeof value!=="object")return learnSingle(value,at2).map(rule=>({at:at2,value:rule}));return Object.entries(value).flatMap(([key,field])=>learn(field,`${at2}\
+/${key.replaceAll("~","~0").replaceAll("/","~1")}`))};return document.body&&document.getElementsByTagName("*").length<LARGEST_LEARNED_PAGE?learn(output,at):[]}async function scrollForRows({rules,last,patience,most=200}){const list=rules.find(rule=>rule.list)?.list;const rowsNow=()=>list?rowsOf(list).rows:[...document.
 querySelectorAll("body *")];const pause=()=>new Promise(resolve=>setTimeout(resolve,50));for(let waited=0;last&&waited<patience&&rowsNow().length<=last.count;waited+=
 50)await pause();const rows=rowsNow();const first=JSON.stringify(list?readList(list,[]).slice(0,1):[],(_,value)=>typeof value==="number"?0:value);if(last&&first!==
 last.first)throw new Error("the list replaces its rows as it is scrolled");if(rows.length<=(last?.count??0))return null;if(last?.round===most)throw new Error(`t\

@@ -327,10 +327,11 @@ const forms=month=>{const formats=[{month},{month,day:"numeric"}].map(parts=>new
 /\d/.test(name)?`(?<!\\d)${spelled}(?!\\d)`:`(?<!\\p{L})${spelled}(?!\\p{L})`,"u"))};const known=Intl.DateTimeFormat.supportedLocalesOf(preferred.filter(tag=>/^[a-z]{2,3}(-[a-z]{2})?$/i.
 test(tag)));const found=[...known,...LANGUAGES].flatMap(language=>monthsIn(language).flatMap((names,index)=>names.filter(name=>lower.includes(name)).map(name=>({
 month:index%12+1,at:at(name),length:name.length}))));return found.filter(({at:at2})=>at2>=0).sort((one,other)=>one.at-other.at||other.length-one.length)[0]?.month}function dayIn(text,dayFirst){const bare2=text.replace(/\d\d?:\d\d(:\d\d)?/g," ");const numbers=bare2.match(/\d+/g)??[];const at=numbers.findIndex(number=>number.
-length===4);const rest=numbers.filter((_,index)=>index!==at).map(Number);let[month,day]=rest;if(rest.length===1){const months=(bare2.match(/\p{L}{3,}/gu)??[]).map(
-word=>monthNamedIn(word,[]));[month,day]=[months.findLast(Boolean)??NaN,rest[0]]}else if(at===2&&(dayFirst??month>12))[month,day]=[day,month];else if(at===2&&dayFirst===
-void 0&&day<=12&&day!==month)return void 0;const date=new Date(Date.UTC(Number(numbers[at]),month-1,day));const isDay=rest.length<=2&&date.getUTCMonth()===month-
-1;return isDay?date.toISOString().slice(0,10):void 0}function datePartsOf(element){const groups=element.matches("[role=spinbutton]")?nearestAncestors(element,4):element.matches("input:not([aria-hidden=true]), text\
+length===4);const rest=numbers.filter((_,index)=>index!==at).map(Number);let[month,day]=rest;if(rest.length===1){const parts=bare2.match(/\d+|[\p{L}\p{M}]{3,}/gu)??
+[];const place=parts.findIndex(part=>Number(part)===rest[0]);const[after,before]=[parts[place+1],parts[place-1]].map(word=>monthNamedIn(word??"",[]));[month,day]=
+[after??before??NaN,rest[0]]}else if(at===1)return void 0;else if(at===2&&(dayFirst??month>12))[month,day]=[day,month];else if(at===2&&dayFirst===void 0&&day<=12&&
+day!==month)return void 0;const date=new Date(Date.UTC(Number(numbers[at]),month-1,day));const isDay=rest.length<=2&&date.getUTCMonth()===month-1;return isDay?date.
+toISOString().slice(0,10):void 0}function datePartsOf(element){const groups=element.matches("[role=spinbutton]")?nearestAncestors(element,4):element.matches("input:not([aria-hidden=true]), text\
 area, [contenteditable]")?[]:[element,...nearestAncestors(element,1)];const parts=groups.map(group=>[...group.querySelectorAll("[role=spinbutton]")].filter(isDisplayed)).
 find(found=>found.length>=3)??[];const half=parts.length===6?parts.indexOf(element)>=3?parts.slice(3):parts.slice(0,3):parts.slice(0,3);const upTo=fits=>half.find(
 part=>fits(Number(part.ariaValueMax)));const[day,month,year]=[upTo(most=>most>=28&&most<=31),upTo(most=>most===12),upTo(most=>most>999)];return day&&month&&year?
@@ -402,14 +403,15 @@ height)<size&&Math.max(width,height)>size*2&&!box.parentElement?.textContent.tri
 box,"::after")}${generatedText(box,"::before")}`.trim();if(/^[☐☑☒]$/.test(text))return{role:"checkbox",checked:text!=="\u2610"};if(!isSmallSquare(box)||isWorded(
 text)||box.matches("img, svg")||isSwatch(box)||isHandle(box))return void 0;const style=styleOf(box);const isRound=style.borderRadius.includes("%")||parseFloat(style.
 borderRadius)>=rectOf(box).width/2;const role=isRound?"radio":"checkbox";if(isEmptyBox(box)){boxKinds.add(kindOf2(box));return{role,checked:false}}const isTicked=/^[✓✔]/.
-test(text)&&!box.matches("button")&&(hasOutline(box)||isFilled(style));const isPainted2=!box.matches("button")&&isColourful(style.backgroundColor)&&hasOutline(box)&&
-hasMark(box)&&rectOf(box).width<=24;const hasContent=hasMark(box)||isFilled(style);return isTicked||isPainted2&&(isLabelled||labelBeside(box))||hasContent&&hasEmptyKin(
-box)?{role,checked:true}:void 0}var toggleFace=memoized(face=>{if(rectOf(face).width>125||rectOf(face).height>44||face.childElementCount>3||face instanceof SVGElement)
-return null;const parent=face.parentElement;return asSwitch(face)??asBox(face,parent!==null&&parent.childElementCount<=2&&isWorded(visibleText(parent,4)))??null});
-var toggleOf=memoized(control=>{if(control.matches("[aria-haspopup], [aria-expanded]")||control.querySelector("input, button, a[href], [role]"))return null;const own=toggleFace(
-control);if(own||control.textContent.trim().length>160)return own;const faces=fewElementsIn(control,8).filter(part=>isDisplayed(part)&&toggleFace(part));const outermost=faces.
-filter(face=>!faces.some(other=>other!==face&&other.contains(face)));const texts=[control,...fewElementsIn(control,8)].filter(part=>[...part.childNodes].some(node=>node instanceof
-Text&&isWorded(node.data)));return outermost.length===1&&texts.length<=2?toggleFace(outermost[0]):null});var CONTROLS="a, button, input, select, textarea, summary, iframe, [role], [onclick], [contenteditable]";function mayBePressed(element){const parent=parentOf(element);
+test(text)&&!box.matches("button, [role=button], a[href]")&&(hasOutline(box)||isFilled(style));const isPainted2=!box.matches("button")&&isColourful(style.backgroundColor)&&
+hasOutline(box)&&hasMark(box)&&rectOf(box).width<=24;const hasContent=hasMark(box)||isFilled(style);return isTicked||isPainted2&&(isLabelled||labelBeside(box))||
+hasContent&&hasEmptyKin(box)?{role,checked:true}:void 0}var toggleFace=memoized(face=>{if(rectOf(face).width>125||rectOf(face).height>44||face.childElementCount>
+3||face instanceof SVGElement)return null;const parent=face.parentElement;return asSwitch(face)??asBox(face,parent!==null&&parent.childElementCount<=2&&isWorded(
+visibleText(parent,4)))??null});var toggleOf=memoized(control=>{if(control.matches("[aria-haspopup], [aria-expanded]")||control.querySelector("input, button, a[\
+href], [role]"))return null;const own=toggleFace(control);if(own||control.textContent.trim().length>160)return own;const faces=fewElementsIn(control,8).filter(part=>isDisplayed(
+part)&&toggleFace(part));const outermost=faces.filter(face=>!faces.some(other=>other!==face&&other.contains(face)));const texts=[control,...fewElementsIn(control,
+8)].filter(part=>[...part.childNodes].some(node=>node instanceof Text&&isWorded(node.data)));return outermost.length===1&&texts.length<=2?toggleFace(outermost[0]):
+null});var CONTROLS="a, button, input, select, textarea, summary, iframe, [role], [onclick], [contenteditable]";function mayBePressed(element){const parent=parentOf(element);
 if(looksClickable(element))return!delegates(element);if(!parent)return false;const isItem=delegates(parent)||askedBelow(parent)!==""&&element.matches(askedBelow(
 parent))||pointsOnHover(element);return isItem&&(cursorOf(element)==="pointer"||!element.querySelector(CONTROLS))}function standsOut(element,parent){if(/^(td|th|label)$/.
 test(tagOf(element))||element instanceof SVGElement&&tagOf(element)!=="svg")return false;const around=[parent,...nearestAncestors(parent,7)];const area=around.find(
@@ -512,8 +514,8 @@ escape(record.localName));const isTitle=first&&!(isInner&&(isInner.matches(RECOR
 segments.slice(0,1));break}else if(isOneOfMany){Object.assign(context,{record:container,values});context.records.push(recordText(element,segments))}else loose={
 wrapper:container,segments,values}}if(!context.record&&loose&&!run){Object.assign(context,{wrapper:loose.wrapper,around:loose.segments});context.records.push(wrapperText(
 element,loose.wrapper,loose.segments));if(loose.wrapper!==document.body&&!isTextField(element))context.values=loose.values}return context}var APART="\u2029";var isControl2=part=>typeof part!=="string"&&"element"in part;var controlsOf=line=>line.spans.flatMap(span=>span.parts.filter(isControl2));var MODAL="dialog:modal, [aria-modal=true]";var DECLARED2=`${MODAL}, [role=dialog], [role=alertdialog]`;var layersAt=memoized(shares=>{const[across,down]=shares.
-split(" ").map(Number);const hit=elementAt(across*innerWidth,down*innerHeight);return hit?[hit,...ancestorsOf(hit)]:[]});function isOnTop(element){const{left,top,
-right,bottom}=rectOf(element);const[x,y]=[Math.max(left,0),Math.max(top,0)];const[width,height]=[Math.min(right,innerWidth)-x,Math.min(bottom,innerHeight)-y];if(width<
+split(" ").map(Number);const hit=elementAt(across*innerWidth,down*innerHeight);return hit?[hit,...ancestorsOf(hit)]:[]});function isOnTop(element){const{left,top:top2,
+right,bottom}=rectOf(element);const[x,y]=[Math.max(left,0),Math.max(top2,0)];const[width,height]=[Math.min(right,innerWidth)-x,Math.min(bottom,innerHeight)-y];if(width<
 2||height<2)return void 0;const middle=middleOf(plainBox(new DOMRect(x,y,width,height)));const hit=elementAt(middle.x,middle.y);return hit!==null&&isWithin(hit,
 element)}var LINE_SIZE=400;function addressSize(link){const written2=link.getAttribute("href")??"#";return/^(#$|javascript:)/.test(written2)?0:5+Math.min(100,written2.replace(
 /^(https?:)?\/\/[^/]*|^[./]+/,"").length)}function sizeOf(part){if(typeof part==="string")return part.length;if("note"in part)return part.note.length;if(!isControl2(
@@ -536,11 +538,11 @@ this.endLine();if(!this.lines.at(-1)?.gap)this.lines.push({spans:[],container:th
 0&&!this.stopped&&!this.line){this.leaveOut({node,offset},1);this.stopped=true}return this.stopped}};var STRIDE=32;var DEEPEST=400;var BEHIND_DIALOG=1e7;function leadOf(element,role){if(role==="heading")return{heading:Math.max(1,Math.min(levelOf(element)||2,6))|
 0};if(role==="row")return!element.querySelector("table, iframe")&&rectOf(element).height<innerHeight?role:void 0;return role==="alert"||role==="dialog"||role===
 "alertdialog"?role:void 0}var keepsBreaks=memoized(element=>styleOf(element).whiteSpaceCollapse!=="collapse");var ownGenerated=memoized(element=>generatedAround(
-element)??null);var Walk=class extends LineWriter{constructor({top,bottom,limit,pinned,from}){super({top,bottom},limit);this.pinned=pinned;this.from=from;this.path=
-new Set(from?[from.node,...ancestorsOf(from.node)]:[]);this.muted=0;this.label=void 0;this.lastText=void 0;this.titled=new Map;this.emptyBoxes=[];this.skipped=new Set;
-this.dialog=null;this.isBehind=false}side(element,rect){if(rect.top>this.band.bottom)return 1;return rect.height>0&&rect.bottom<this.band.top&&rect.top+element.
-scrollHeight<this.band.top?-1:0}text(node,parent,around){const data=node.data;let offset=this.from?.node===node?this.from.offset:0;const titled=offset===0&&this.
-titled.size?this.titled.get(node):void 0;if(titled){this.titled.delete(node);offset=titled.title?.length??0;this.offer(titled,around,{node,offset:0})}if(offset===
+element)??null);var Walk=class extends LineWriter{constructor({top:top2,bottom,limit,pinned,from}){super({top:top2,bottom},limit);this.pinned=pinned;this.from=from;
+this.path=new Set(from?[from.node,...ancestorsOf(from.node)]:[]);this.muted=0;this.label=void 0;this.lastText=void 0;this.titled=new Map;this.emptyBoxes=[];this.
+skipped=new Set;this.dialog=null;this.isBehind=false}side(element,rect){if(rect.top>this.band.bottom)return 1;return rect.height>0&&rect.bottom<this.band.top&&rect.
+top+element.scrollHeight<this.band.top?-1:0}text(node,parent,around){const data=node.data;let offset=this.from?.node===node?this.from.offset:0;const titled=offset===
+0&&this.titled.size?this.titled.get(node):void 0;if(titled){this.titled.delete(node);offset=titled.title?.length??0;this.offer(titled,around,{node,offset:0})}if(offset===
 0&&!/\S/.test(data))return data.includes("\n")&&keepsBreaks(parent)?this.endBlock():this.space();while(offset<data.length&&!this.outOfRoom(node,offset)){let piece=data.
 slice(offset,offset+LINE_SIZE);const lineEnd=piece.includes("\n")&&keepsBreaks(parent)?piece.indexOf("\n")+1:0;if(lineEnd)piece=piece.slice(0,lineEnd);else if(offset+
 LINE_SIZE<data.length)piece=piece.match(/^[^]{100,}\s/)?.[0]??piece.replace(/[\ud800-\udbff]$/,"");let rect=around;if(!around.height||around.height>this.screen){
@@ -617,9 +619,9 @@ elements.get(handle)?.deref()??[]].flat().filter(isReachable);var textOf=element
 mark=>{const[whole,fraction="0",extra]=written2.replace("\u2212","-").split(mark);const grouped=/^-?(\d+|[1-9]\d{0,2}(\D\d{2,3})*\D\d{3})$/.test(whole)&&/^\d+$/.
 test(fraction)&&extra===void 0;return grouped?[Number(`${whole.replace(/[^\d-]/g,"")}.${fraction}`)]:[]});return[...new Set(readings)]}function parseNumber(written2,decimal){
 const readings=readingsOfNumber(written2,decimal??void 0);return readings.length===1?readings[0]:void 0}function parseValue(raw,{type,before="",after="",decimal,day_first}){if(type==="date")return dayIn(raw,day_first);const[start,end]=[before,after].map(words=>words.
-split(new RegExp(NUMBER_PATTERN)).map(part=>part.replace(/[.*+?^${}()|[\]\\]/g,"\\$&")).join(NUMBER_PATTERN));const plural=type==="number"?`${end.replace(/s$/,"")}\
-s?`:end;const inner=new RegExp(`^${start}(${type==="number"?NUMBER_PATTERN:".*"})${plural}$`).exec(raw)?.[1];if(inner===void 0||type==="string")return inner;if(type===
-"number")return parseNumber(inner,decimal);return/^(true|yes)$/i.test(inner)||(/^(false|no)$/i.test(inner)?false:void 0)}var CONTROLS2="a[href], button, input[type=submit], input[type=button], [role=button], [role=link]";var MOST_SURROUNDINGS=400;var[NEAR_BLOCKS,LONGEST_MESSAGE]=[
+split(new RegExp(NUMBER_PATTERN)).map(part=>part.replace(/[.*+?^${}()|[\]\\]/g,"\\$&")).join(NUMBER_PATTERN));const plural=type==="number"?end.replace(/(\p{L}{3})\p{L}?$/u,
+"$1[^\\s\\d/-]{0,2}"):end;const inner=new RegExp(`^${start}(${type==="number"?NUMBER_PATTERN:".*"})${plural}$`).exec(raw)?.[1];if(inner===void 0||type==="string")
+return inner;if(type==="number")return parseNumber(inner,decimal);return/^(true|yes)$/i.test(inner)||(/^(false|no)$/i.test(inner)?false:void 0)}var CONTROLS2="a[href], button, input[type=submit], input[type=button], [role=button], [role=link]";var MOST_SURROUNDINGS=400;var[NEAR_BLOCKS,LONGEST_MESSAGE]=[
 3,4];function shapeOf2(text){const shape=squeeze(text).toLowerCase().replace(new RegExp(NUMBER_PATTERN,"g"),"#");return shape.includes("#")?shape.replace(/(\p{L}{4})\p{L}+/gu,
 "$1"):shape}var surroundingsOf=rows=>[...new Set(shownLines(document.body,new Set(rows)))].slice(0,MOST_SURROUNDINGS);function blocksBeside(rows,side){const edge=side===
 "nextSibling"?rows.at(-1):rows[0];const span=edge?.parentElement?.getBoundingClientRect();const isAside=block=>{const{left,right,width}=block.getBoundingClientRect();
@@ -667,9 +669,10 @@ HTMLAnchorElement&&link.relList.contains("next")&&(link.pathname===location.path
 link)!==1&&countsUp(link,rows.length));const next=usable.find(isNext)??(new Set(counting.map(String)).size===1?counting[0]:void 0);if(next)return{root:next,hasMore:true,
 next};const[back,on,third]=after.slice(0,1).flatMap(controlsIn).filter(control=>!control.closest("form[method=post]"));return on&&!third&&isDisabled(back)&&!isDisabled(
 on)?{root:after[0].node.parentElement??on,hasMore:true}:void 0}var kindOf3=element=>[element.localName,...[...element.classList].sort()].join(".");function rawFrom(element,from){if(from==="text")return shownText(element);const written2=element.
-getAttribute(from)??"";return from==="alt"||!written2?squeeze(written2):URL.parse(written2,element.baseURI)?.href??""}function tableParts(table){const rows=[...table.
-rows].filter(isShown);const head=headerRowOf(table);const headers=[...head?.children??[]].filter(cell=>cell.matches("td, th")).map(cell=>shownText(cell).replace(
-/^\d |\s*[↑↓▲▼]$/g,""));return{headers,rows:rows.filter(row=>row!==head&&!/^(thead|tfoot)$/.test(row.parentElement?.localName??""))}}function tableWith(columns){
+getAttribute(from)??"";return from==="alt"||!written2?squeeze(written2):URL.parse(written2,element.baseURI)?.href??""}function headerText(cell){const text=shownText(
+cell).replace(/\s*[↑↓▲▼]$/,"");const isRank=part=>part.textContent.trim()===text[0];return/^\d /.test(text)&&[...cell.querySelectorAll("*")].some(isRank)?
+text.slice(2):text}function tableParts(table){const rows=[...table.rows].filter(isShown);const head=headerRowOf(table);const headers=[...head?.children??[]].filter(
+cell=>cell.matches("td, th")).map(headerText);return{headers,rows:rows.filter(row=>row!==head&&!/^(thead|tfoot)$/.test(row.parentElement?.localName??""))}}function tableWith(columns){
 const once=headers=>columns.every(column=>headers.filter(header=>header===column).length===1);const tables=shownIn(document,"table").map(table=>({table,...tableParts(
 table)})).filter(({headers})=>once(headers));if(tables.length>1)throw new Error(`${tables.length} tables have the columns ${columns.join(", ")}`);return tables.
 at(0)}function readField(scope,rule,shown){let places=rule.selector?shownIn(scope,rule.selector):[scope];if(rule.label!==void 0){const labels=shownIn(scope,"*").
@@ -713,8 +716,8 @@ forget();knownRecords.selector=items;try{return recordsWhere(({element})=>elemen
 list2,root)}));const best=found.find(({records})=>records.length)??(root?void 0:found[0]);return[best?surveyOf(best.records,best.list):surveyOf(recordsIn(root))]}function surveyRead({rules,surroundings}){const lists=rules.flatMap(({list:list3})=>list3?[surveyRule(list3)]:[]);if(rules.length){const{pager:pager2,...finding}=lists.
 find(({stop,doubt,pager:pager3})=>stop??doubt??pager3)??lists.at(0)??{};return{...finding,...paging(pager2)}}const records=recordsIn();const rows=records.length?
 records.map(({element})=>element):shownIn(document,"body p").slice(-1);const pager=pagerOf(rows);const list2={items:"",surroundings:surroundingsOf(rows)};return{
-...changeBeside(rows,surroundings,pager?.root),...paging(pager),list:list2}}var wordsIn2=line=>` ${line.toLowerCase().replace(/(?<!step )\d+([.,]\d+)*/g," 0 ").match(/[\p{L}\p{N}]+/gu)?.join(" ")} `;var statement=line=>`${wordsIn2(line)}${/(?<![\d.,])0(?![.,]?\d)/.
-test(line)}`;async function scrollForRows({rules,last,patience,most=200}){const list2=rules.find(rule=>rule.list)?.list;const rowsNow=()=>list2?rowsOf(list2).rows:[...document.
+...changeBeside(rows,surroundings,pager?.root),...paging(pager),list:list2}}var wordsIn2=line=>` ${line.toLowerCase().replace(/\d+([.,]\d+)*/g," 0 ").match(/\b[a-z][+#-]\B|[\p{L}\p{N}]+|[\p{Sc}%]/gu)?.join(" ")} `;var statement=line=>`${wordsIn2(
+line)}${/(?<![\d.,])0(?![.,]?\d)/.test(line)}`;async function scrollForRows({rules,last,patience,most=200}){const list2=rules.find(rule=>rule.list)?.list;const rowsNow=()=>list2?rowsOf(list2).rows:[...document.
 querySelectorAll("body *")];const pause=()=>new Promise(resolve=>setTimeout(resolve,50));for(let waited=0;last&&waited<patience&&rowsNow().length<=last.count;waited+=
 50)await pause();const rows=rowsNow();const first=JSON.stringify(list2?readList(list2,[]).slice(0,1):[],(_,value)=>typeof value==="number"?0:value);if(last&&first!==
 last.first)throw new Error("the list replaces its rows as it is scrolled");if(rows.length<=(last?.count??0))return null;if(last?.round===most)throw new Error(`t\
@@ -724,27 +727,31 @@ test(getComputedStyle(area).overflowY)));if(!areas.length&&!last)return null;end
 scrollTo({top:area.scrollHeight,behavior:"instant"});await new Promise(resolve=>(setTimeout(resolve,500),requestAnimationFrame(()=>requestAnimationFrame(resolve))));
 return{count:rows.length,first,round:(last?.round??0)+1}}var shared=window;function located(wanted){forget();const elements2=controlsByLocator(wanted).map(({element})=>element);const address=link=>link instanceof HTMLAnchorElement&&
 link.href||link;return elements2.filter((one,index)=>!index||address(one)!==address(elements2[index-1]))}function revealed(element){const hidden=surfaceOf(element)?
-void 0:hiddenUntilHover(element);if(hidden instanceof HTMLElement)hidden.style.cssText+="visibility: visible; opacity: 1; display: revert";return element}var selectorEngine={
-queryAll:(_,selector)=>selector==="next"?[shared.errandNext??[]].flat():located(JSON.parse(selector)).map(revealed),query:(root,selector)=>selectorEngine.queryAll(
-root,selector)[0]};function holds({path,heading,text,only_page_of:items}){if(items&&pagerOf(shownIn(document,items))?.hasMore)throw new Error("the list goes on \
-over more pages");const segments=whole=>whole.split("/").filter(Boolean);const lines=()=>[...shownLines(document.body),...shownIn(document,"tr, [role=row], [rol\
-e=alert]").map(shownText)];const[real,pattern]=[segments(location.pathname),segments(path??location.pathname)];return real.length===pattern.length&&pattern.every(
-(segment,index)=>segment==="*"||segment===real[index])&&(!heading||shownIn(document,"h1, h2, h3, h4, h5, h6, [role=heading]").some(found=>wordsIn2(shownText(found))===
-wordsIn2(heading)))&&(!text||lines().some(line=>statement(line)===statement(text.replace(/^alert: /,""))))}function refuseErrorPage(){const[load]=performance.getEntriesByType(
-"navigation");if(load?.responseStatus>=400)throw new Error(`${location.href} answered with status ${load.responseStatus}`)}function reading2(rules){try{return JSON.
-stringify([location.href,applyRules(rules).values])}catch{return null}}var earlier=null;function merged(output,at,value){const keys=`output${at}`.split("/").map(
-key=>key.replaceAll("~1","/").replaceAll("~0","~"));const[root,last]=[{output},keys.pop()??""];const place=keys.reduce((parent,key)=>parent[key]??={},root);place[last]=
-Array.isArray(value)?[...place[last]??[],...value]:value;return root.output}async function read3({read:rules,scroll,single_page,next_page,lists},state){for(let waited=0;earlier&&
-reading2(rules)===earlier&&waited<1e4;waited+=100)await new Promise(resolve=>setTimeout(resolve,100));earlier=null;refuseErrorPage();let last=null;while(scroll&&
-(last=await scrollForRows({rules,last,patience:3e3})));const text=document.body.innerText;const values=rules.length?applyRules(rules).values:[[text]];const output=values.
-reduce((all,value,index)=>merged(all,rules[index]?.at??"",value),state.output);if(!single_page&&!next_page&&!rules.some(({list:list2})=>list2&&!list2.paged))return{
-output,next:false};const{next,has_more,has_pager,stop}=surveyRead({rules,surroundings:lists?.[0]?.surroundings});const ways=next?elementsOf(next):next_page&&(has_more||
-!has_pager)?located(next_page):[];shared.errandNext=ways.find(way=>!isDisabled(way));if(!shared.errandNext&&(has_more||stop&&!state.text))throw new Error(stop??
-"the list goes on over pages that this script cannot reach");return{output,text,next:Boolean(shared.errandNext)}}function list(lists){const known=lists.filter(({
-path})=>holds({path}));const[{records,list:list2,next,has_more,stop}]=surveyList({known});if(stop&&!records.length&&!sessionStorage.errandHasListed)throw new Error(
-stop);[shared.errandNext,sessionStorage.errandHasListed]=[next?elementsOf(next)[0]:void 0,"yes"];const rows=records.map(({cells,texts,urls})=>({...{text:texts.join(
-" \xB7 "),texts,url:urls[0]??null,urls},...Object.fromEntries(cells)}));return{records:rows,items:list2?.items,next,has_more,text:document.body.innerText}}function checkAlert({
-said,alert}){if(statement(said.at(-1)??"")!==statement(alert))throw new Error(`no alert said ${JSON.stringify(alert)}`)}function meets({url_contains:part,url_matches:pattern,
-text,no_text:noText}){const shows=(words,whole=false)=>holdsWords(shownText(document.body),words,whole);return location.href.includes(part??"")&&new RegExp(pattern??
-"").test(location.href)&&(!text||shows(text,true))&&!(noText&&shows(noText))}var note2=rules=>void(earlier=reading2(rules));var exported_default={checkAlert,checkedOf,
-holds,list,meets,note:note2,read:read3,refuseErrorPage,selectorEngine};return __toCommonJS(exported_exports);})();
+void 0:hiddenUntilHover(element);if(hidden instanceof HTMLElement)hidden.style.cssText+="visibility: visible; opacity: 1; display: revert";return element}var headings=()=>shownIn(
+document,"h1, h2, h3, h4, h5, h6, [role=heading]").map(shownText);var hasHeading=wanted=>headings().some(found=>found===wanted||wordsIn2(found)===wordsIn2(wanted)&&
+!(/\d/.test(found)&&sessionStorage.errandHeadings?.includes(`
+${found}
+`)));var selectorEngine={queryAll(_,selector){if(origin!=="null"&&window===top)sessionStorage.errandHeadings=`
+${headings().join("\n")}
+`;return selector==="next"?[shared.errandNext??[]].flat():located(JSON.parse(selector)).map(revealed)},query:(root,selector)=>selectorEngine.queryAll(root,selector)[0]};
+function holds({path,heading,text,only_page_of:items}){if(items&&pagerOf(shownIn(document,items))?.hasMore)throw new Error("the list goes on over more pages");const segments=whole=>whole.
+split("/").filter(Boolean);const lines=()=>[...shownLines(document.body),...shownIn(document,"tr, [role=row], [role=alert]").map(shownText)];const[real,pattern]=[
+segments(location.pathname),segments(path??location.pathname)];return real.length===pattern.length&&pattern.every((segment,index)=>segment==="*"||segment===real[index])&&
+(!heading||hasHeading(heading))&&(!text||lines().some(line=>statement(line)===statement(text.replace(/^alert: /,""))))}function refuseErrorPage(){const[load]=performance.
+getEntriesByType("navigation");if(load?.responseStatus>=400)throw new Error(`${location.href} answered with status ${load.responseStatus}`)}function reading2(rules){
+try{return JSON.stringify([location.href,applyRules(rules).values])}catch{return null}}var earlier=null;function merged(output,at,value){const keys=`output${at}`.
+split("/").map(key=>key.replaceAll("~1","/").replaceAll("~0","~"));const[root,last]=[{output},keys.pop()??""];const place=keys.reduce((parent,key)=>parent[key]??=
+{},root);place[last]=Array.isArray(value)?[...place[last]??[],...value]:value;return root.output}async function read3({read:rules,scroll,single_page,next_page,lists},state){
+for(let waited=0;earlier&&reading2(rules)===earlier&&waited<1e4;waited+=100)await new Promise(resolve=>setTimeout(resolve,100));earlier=null;refuseErrorPage();let last=null;
+while(scroll&&(last=await scrollForRows({rules,last,patience:3e3})));const text=document.body.innerText;const values=rules.length?applyRules(rules).values:[[text]];
+const output=values.reduce((all,value,index)=>merged(all,rules[index]?.at??"",value),state.output);if(!single_page&&!next_page&&!rules.some(({list:list2})=>list2&&
+!list2.paged))return{output,next:false};const{next,has_more,has_pager,stop}=surveyRead({rules,surroundings:lists?.[0]?.surroundings});const ways=next?elementsOf(
+next):next_page&&(has_more||!has_pager)?located(next_page):[];shared.errandNext=ways.find(way=>!isDisabled(way));if(!shared.errandNext&&(has_more||stop&&!state.
+text))throw new Error(stop??"the list goes on over pages that this script cannot reach");return{output,text,next:Boolean(shared.errandNext)}}function list(lists){
+const known=lists.filter(({path})=>holds({path}));const[{records,list:list2,next,has_more,stop}]=surveyList({known});if(stop&&!records.length&&!sessionStorage.errandHasListed)
+throw new Error(stop);[shared.errandNext,sessionStorage.errandHasListed]=[next?elementsOf(next)[0]:void 0,"yes"];const rows=records.map(({cells,texts,urls,mark})=>({
+...{text:texts.join(" \xB7 "),texts,url:urls[0]??null,urls,mark},...Object.fromEntries(cells)}));return{records:rows,items:list2?.items,next,has_more,text:document.
+body.innerText}}function checkAlert({said,alert}){if(statement(said.at(-1)??"")!==statement(alert))throw new Error(`no alert said ${JSON.stringify(alert)}`)}function meets({
+url_contains:part,url_matches:pattern,text,no_text:noText}){const shows=(words,whole=false)=>holdsWords(shownText(document.body),words,whole);return location.href.
+includes(part??"")&&new RegExp(pattern??"").test(location.href)&&(!text||shows(text,true))&&!(noText&&shows(noText))}var note2=rules=>void(earlier=reading2(rules));
+var exported_default={checkAlert,checkedOf,holds,list,meets,note:note2,read:read3,refuseErrorPage,selectorEngine};return __toCommonJS(exported_exports);})();

@@ -49,7 +49,7 @@
   const reportPassword = (field) => {
     if (!(field instanceof HTMLInputElement) || !field.value) return;
     if (field.type === "password" || /\b(cc-number|cc-csc|one-time-code|\w+-password)\b/.test(field.autocomplete))
-      /** @type {any} */ (globalThis).errandPassword?.(field.value);
+      /** @type {any} */ (globalThis).errandPassword?.(`${origin} ${field.value}`);
   };
   addEventListener("input", (event) => reportPassword(event.composedPath()[0]), true);
   addEventListener("submit", () => document.querySelectorAll("input").forEach(reportPassword), true);

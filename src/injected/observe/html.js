@@ -229,7 +229,9 @@ function render({ selector, leaveOut, plainLinks, marksRecords }) {
       element.matches("sup, sub") &&
       !element.querySelector("a") &&
       !element.closest("a") &&
-      !/^\s*$|^[a-z]{2}$|^[^\p{L}\p{N}]+$/u.test(element.textContent)
+      !/^\s*$|^[^\p{L}\p{N}]+$/u.test(element.textContent) &&
+      // The ending of an ordinal.
+      !(/^[a-z]{2}$/.test(element.textContent) && /\d$/.test(element.previousSibling?.textContent ?? ""))
     ) {
       const text = escapeHtml(visibleText(element, 200));
       html += (element.localName === "sup" ? "^" : "_") + (/^[\p{L}\p{N}]+$/u.test(text) ? text : `(${text})`);

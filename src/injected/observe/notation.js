@@ -36,7 +36,7 @@ export const isNumbering = (code) => {
 export function languageOf(block) {
   const places = [block.querySelector("code"), block, block.parentElement, block.parentElement?.parentElement];
   const named = places.flatMap((place) => [
-    /(?:^|\s)(?:language|lang|highlight-source|highlight)-([\w+#-]+)/.exec(place?.getAttribute("class") ?? "")?.[1],
+    /(?:^|\s)(?:language|highlight-source|highlight)-([\w+#-]+)/.exec(place?.getAttribute("class") ?? "")?.[1],
     place?.getAttribute("data-language") ?? place?.getAttribute("data-lang"),
   ]);
   return named.find((name) => name && /^[\w+#-]{1,30}$/.test(name)) ?? "";
@@ -100,9 +100,9 @@ export function iconIn(cell) {
 /** An image's address, or that of the one that will replace a placeholder. @param {HTMLImageElement} image */
 export function sourceOf(image) {
   const shown = image.currentSrc || image.src;
-  const isPlaceholder =
-    !/^https?:/.test(shown) || image.naturalWidth <= 2 || /\bsrc\b/.test(Object.keys(image.dataset).join(" "));
-  const waiting = [...image.attributes].find(({ name, value }) => /^data-.*(src|original)$/.test(name) && value);
+  const addresses = [...image.attributes].filter(({ name, value }) => /^data-.*(src|original)$/.test(name) && value);
+  const waiting = addresses.sort((one, other) => one.name.length - other.name.length)[0];
+  const isPlaceholder = !/^https?:/.test(shown) || image.naturalWidth <= 2 || image.hasAttribute("data-src");
   const url = URL.parse(isPlaceholder && waiting ? waiting.value : shown, image.baseURI)?.href ?? "";
   return /^https?:/.test(url) ? url : "";
 }

@@ -9,7 +9,7 @@ import { describe } from "../refs/description.js";
 import { elementOf } from "../refs/refs.js";
 import { frontDialog } from "../semantics/dialog.js";
 import { nameOf } from "../semantics/names.js";
-import { roleOf } from "../semantics/roles.js";
+import { isEditor, isTextField, roleOf } from "../semantics/roles.js";
 import { isVisible } from "../semantics/visibility.js";
 import { shownLines } from "../semantics/visible_text.js";
 import { AREAS, listedName, listedRole, listedStates } from "../widgets/control.js";
@@ -106,7 +106,10 @@ export function query({ kind, value, within, with_text }) {
       text: with_text || kind === "text" ? textOf(element) : undefined,
       parent: kind === "text" ? handleOf(parentOf(element) ?? element) : undefined,
       roots: roots?.filter((root) => isWithin(element, root)).map(handleOf),
-      is_field: kind === "label" && element.matches("input, select, textarea, [contenteditable=true]"),
+      is_field:
+        kind === "label"
+          ? element.matches("input, select, textarea, [contenteditable=true]")
+          : kind === "control" && (isTextField(element) || isEditor(element)),
       in_dialog: dialog !== undefined && isWithin(element, dialog),
     };
   });

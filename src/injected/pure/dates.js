@@ -80,7 +80,17 @@ export function localeOf({ language }) {
   const parts = new Intl.DateTimeFormat(language).formatToParts(new Date(2001, 0, 15)).map(({ type }) => type);
   // English with no region is written in both orders.
   const day_first = language === "en" ? undefined : parts.indexOf("day") < parts.indexOf("month");
-  return { months, day_first, decimal_comma: (1.5).toLocaleString(language).includes(",") };
+  const clock = new Intl.DateTimeFormat(language, { hour: "numeric", hour12: true });
+  const halves = [0, 12].map((hours) => {
+    const word = clock.formatToParts(new Date(2001, 0, 15, hours + 3)).find(({ type }) => type === "dayPeriod");
+    return [word?.value.toLowerCase(), hours];
+  });
+  return {
+    months,
+    halves: Object.fromEntries(halves),
+    day_first,
+    decimal_comma: (1.5).toLocaleString(language).includes(","),
+  };
 }
 
 /** The month, from 1, that a text names. @param {string} text @param {string[]} preferred The page's languages. */
@@ -135,10 +145,13 @@ export function dayIn(text, dayFirst) {
   const rest = numbers.filter((_, index) => index !== at).map(Number);
   let [month, day] = rest;
   if (rest.length === 1) {
-    // A weekday's short name may come first, and be a month's too.
-    const months = (bare.match(/\p{L}{3,}/gu) ?? []).map((word) => monthNamedIn(word, []));
-    [month, day] = [months.findLast(Boolean) ?? NaN, rest[0]];
-  } else if (at === 2 && (dayFirst ?? month > 12)) [month, day] = [day, month];
+    // Only a word beside the day counts: "out", "ago" and "mar" are months in some languages, and words in others.
+    const parts = bare.match(/\d+|[\p{L}\p{M}]{3,}/gu) ?? [];
+    const place = parts.findIndex((part) => Number(part) === rest[0]);
+    const [after, before] = [parts[place + 1], parts[place - 1]].map((word) => monthNamedIn(word ?? "", []));
+    [month, day] = [after ?? before ?? NaN, rest[0]];
+  } else if (at === 1) return undefined;
+  else if (at === 2 && (dayFirst ?? month > 12)) [month, day] = [day, month];
   else if (at === 2 && dayFirst === undefined && day <= 12 && day !== month) return undefined;
   const date = new Date(Date.UTC(Number(numbers[at]), month - 1, day));
   const isDay = rest.length <= 2 && date.getUTCMonth() === month - 1;

@@ -38,7 +38,8 @@ export function parseValue(raw, { type, before = "", after = "", decimal, day_fi
       .map((part) => part.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"))
       .join(NUMBER_PATTERN),
   );
-  const plural = type === "number" ? `${end.replace(/s$/, "")}s?` : end;
+  // A word changes its ending with the number before it. A short one is a unit, such as "ms" or "m".
+  const plural = type === "number" ? end.replace(/(\p{L}{3})\p{L}?$/u, "$1[^\\s\\d/-]{0,2}") : end;
   const inner = new RegExp(`^${start}(${type === "number" ? NUMBER_PATTERN : ".*"})${plural}$`).exec(raw)?.[1];
   if (inner === undefined || type === "string") return inner;
   if (type === "number") return parseNumber(inner, decimal);

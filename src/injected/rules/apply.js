@@ -22,13 +22,18 @@ export function rawFrom(element, from) {
   return from === "alt" || !written ? squeeze(written) : (URL.parse(written, element.baseURI)?.href ?? "");
 }
 
+/** Without the marks of a sort: an arrow, and its rank, which is a digit in an element of its own. @param {Element} cell */
+function headerText(cell) {
+  const text = shownText(cell).replace(/\s*[↑↓▲▼]$/, "");
+  const isRank = (/** @type {Element} */ part) => part.textContent.trim() === text[0];
+  return /^\d /.test(text) && [...cell.querySelectorAll("*")].some(isRank) ? text.slice(2) : text;
+}
+
 /** @param {Element} table */
 export function tableParts(table) {
   const rows = [.../** @type {HTMLTableElement} */ (table).rows].filter(isShown);
   const head = headerRowOf(table);
-  const headers = [...(head?.children ?? [])]
-    .filter((cell) => cell.matches("td, th"))
-    .map((cell) => shownText(cell).replace(/^\d |\s*[↑↓▲▼]$/g, ""));
+  const headers = [...(head?.children ?? [])].filter((cell) => cell.matches("td, th")).map(headerText);
   return {
     headers,
     rows: rows.filter((row) => row !== head && !/^(thead|tfoot)$/.test(row.parentElement?.localName ?? "")),

@@ -17,6 +17,9 @@ const ISO_DAY = /^\d{4}-\d\d-\d\d$/;
 const LARGEST_LEARNED_PAGE = 30_000;
 let learningDeadline = 0;
 
+/** So that "Due date" and `due_date` are the same. @param {string} name */
+const bareName = (name) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+
 /** @param {() => unknown} read @param {unknown} wanted */
 function reproduces(read, wanted) {
   if (performance.now() > learningDeadline) return false;
@@ -119,11 +122,6 @@ function columnOf(element) {
 
 /** @param {unknown} value @param {string} key @returns {FieldRule[]} Rules with a `row` hold only if that text is an input. */
 function learnSingle(value, key) {
-  const keyWords = key
-    .replace(/([a-z])([A-Z])/g, "$1 $2")
-    .toLowerCase()
-    .split(/[^\p{L}]+/u)
-    .filter((word) => word.length > 2);
   const candidates = placesOf(document.body, value).flatMap(
     /** @returns {FieldRule[]} */ ({ element, rule }) => {
       const { cell, column } = columnOf(element);
@@ -143,7 +141,7 @@ function learnSingle(value, key) {
         words.length < 60 &&
         (words.endsWith(":") ||
           label?.matches("dt, th, label") ||
-          keyWords.some((word) => words.toLowerCase().includes(word)));
+          bareName(words) === bareName(key.slice(key.lastIndexOf("/"))));
       // One of many like things was chosen for a reason that the page does not show.
       const isChosen = [element, ...ancestorsOf(element)]
         .slice(0, 5)
@@ -218,9 +216,7 @@ function learnList(rows) {
         });
         // Where several columns give these values, the one that holds just the value, or is named for it, is meant.
         const exact = fitting.filter((field) => !field.before && !field.after);
-        const named = fitting.filter(({ column }) =>
-          column.toLowerCase().replace(/\W/g, "").includes(key.toLowerCase().replace(/[\W_]/g, "")),
-        );
+        const named = fitting.filter(({ column }) => bareName(column) === bareName(key));
         return [fitting, exact, named].find((choice) => choice.length === 1)?.[0];
       });
     if (rule) return rule;

@@ -78,7 +78,7 @@ export function arrowsOf({ root, days }) {
     const { width, height, bottom } = rectOf(part);
     const isSmall = width >= 12 && width <= 70 && height >= 12 && bottom <= rectOf(days[0]).top;
     const shown = /** @type {HTMLElement} */ (part).innerText ?? "";
-    const saysLittle = !isWorded(shown) || (!/\d/.test(shown) && !monthNamedIn(shown, []));
+    const saysLittle = !/\d/.test(shown) && !monthNamedIn(shown, []);
     return (
       isSmall &&
       (roleOf(part) === "button" || looksClickable(part)) &&

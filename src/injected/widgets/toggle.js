@@ -145,7 +145,8 @@ function asBox(box, isLabelled) {
     boxKinds.add(kindOf(box));
     return { role, checked: false };
   }
-  const isTicked = /^[✓✔]/.test(text) && !box.matches("button") && (hasOutline(box) || isFilled(style));
+  const isTicked =
+    /^[✓✔]/.test(text) && !box.matches("button, [role=button], a[href]") && (hasOutline(box) || isFilled(style));
   const isPainted =
     !box.matches("button") &&
     isColourful(style.backgroundColor) &&

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::protocol::{Call, OutputMode, Protocol, count, list, without_nulls};
+use super::protocol::{Call, OutputMode, Protocol, count, list};
+use crate::json::without_nulls;
 use crate::model::message::{Ending, Reply};
 use crate::types::Usage;
 

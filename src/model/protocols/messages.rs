@@ -3,7 +3,8 @@
 
 use serde_json::{Value, json};
 
-use super::protocol::{Call, Protocol, count, without_nulls};
+use super::protocol::{Call, Protocol, count};
+use crate::json::without_nulls;
 use crate::model::message::{Ending, Reply};
 use crate::types::Usage;
 

@@ -66,12 +66,6 @@ pub trait Protocol: Sync {
     }
 }
 
-/// An object without its null fields, which is how an option is left out.
-pub fn without_nulls(mut object: Value) -> Value {
-    object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, field| !field.is_null()));
-    object
-}
-
 pub fn list(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }

@@ -34,7 +34,8 @@ pub fn is_plain(name: &str) -> bool {
 #[derive(Default)]
 pub struct Credentials {
     tokens: IndexMap<String, VecDeque<String>>,
-    passwords: VecDeque<String>,
+    /// Each with the origin that it was typed in.
+    passwords: VecDeque<(String, String)>,
     scrubber: Option<Arc<Scrubber>>,
 }
 
@@ -75,14 +76,18 @@ impl Credentials {
     }
 
     /// A password comes key by key, and each replaces its beginning.
-    pub fn note_password(&mut self, typed: &str) {
-        if typed.len() <= 200 && !self.passwords.iter().any(|known| known == typed) {
+    pub fn note_password(&mut self, typed: &str, origin: &str) {
+        if typed.len() <= 200 && !self.passwords.iter().any(|(known, _)| known == typed) {
             self.passwords
-                .pop_front_if(|last| typed.char_indices().last().is_some_and(|(end, _)| *last == typed[..end]));
-            self.passwords.push_front(typed.into());
+                .pop_front_if(|(last, _)| typed.char_indices().last().is_some_and(|(end, _)| *last == typed[..end]));
+            self.passwords.push_front((typed.into(), origin.into()));
             self.passwords.truncate(MOST_PASSWORDS);
             self.scrubber = None;
         }
+    }
+
+    pub fn typed_passwords(&self) -> Vec<(String, String)> {
+        self.passwords.clone().into()
     }
 
     pub fn scrubber(&mut self, vault: &Arc<Redactor>) -> Arc<Scrubber> {
@@ -99,7 +104,7 @@ impl Credentials {
             let pattern = all.iter().map(|token| regex::escape(token)).collect::<Vec<_>>().join("|");
             let tokens = (!all.is_empty()).then(|| RegexBuilder::new(&pattern).size_limit(1 << 30).build().ok());
             let passwords = Redactor::default();
-            self.passwords.iter().for_each(|password| drop(passwords.add(password, REDACTED)));
+            self.passwords.iter().for_each(|(password, _)| drop(passwords.add(password, REDACTED)));
             Arc::new(Scrubber { vault: vault.clone(), tokens: tokens.flatten(), passwords })
         };
         let scrubber = self.scrubber.clone().unwrap_or_else(make);

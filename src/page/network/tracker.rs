@@ -55,8 +55,15 @@ impl Network {
         telling.for_each(|(name, value)| credentials.note_header(name, text(value)));
     }
 
-    pub fn note_password(&self, typed: &str) {
-        self.credentials.lock().unwrap().note_password(typed);
+    /// `report` is the field's origin, a space, and its value.
+    pub fn note_password(&self, report: &str) {
+        let (origin, typed) = report.split_once(' ').unwrap_or_default();
+        self.credentials.lock().unwrap().note_password(typed, origin);
+    }
+
+    /// What has gone into fields for passwords, each with its origin.
+    pub fn typed_passwords(&self) -> Vec<(String, String)> {
+        self.credentials.lock().unwrap().typed_passwords()
     }
 
     pub fn worker_started(&self, session: &str, parent: Option<&str>, info: &Value) {

@@ -106,17 +106,22 @@ impl Cookie {
         let cookies = lines
             .filter(|(_, line)| !line.trim().is_empty() && (!line.starts_with('#') || line.starts_with("#HttpOnly_")));
         let read = |(index, line): (usize, &str)| {
-            let fields: Vec<&str> = line.trim_start_matches("#HttpOnly_").splitn(7, '\t').chain([""]).take(7).collect();
-            let [domain, subdomains, path, secure, expires, name, value] = fields[..] else {
-                return Err(Error::invalid(format!(
-                    "line {} of the cookies does not have seven fields separated by tabs",
-                    index + 1
-                )));
+            let invalid = |why: String| Error::invalid(format!("line {} of the cookies {why}", index + 1));
+            let fields = line.trim_start_matches("#HttpOnly_").trim_end().splitn(7, '\t').map(str::trim);
+            let [domain, subdomains, path, secure, expires, name, value] =
+                fields.chain([""]).take(7).collect::<Vec<_>>()[..]
+            else {
+                return Err(invalid("does not have seven fields separated by tabs".into()));
             };
+            let flag = |text: &str| {
+                text.to_lowercase().parse::<bool>().map_err(|_| invalid(format!("has {text:?} for TRUE or FALSE")))
+            };
+            let seconds =
+                expires.parse::<f64>().ok().filter(|seconds| seconds.is_finite()).or(expires.is_empty().then_some(0.0));
+            let seconds = seconds.ok_or_else(|| invalid(format!("has {expires:?} for its expiry in Unix seconds")))?;
             let cookie = json!({
-                "name": name, "value": value, "domain": domain, "path": path, "expires": expires.parse::<f64>().ok(),
-                "hostOnly": !subdomains.eq_ignore_ascii_case("true"), "secure": secure.eq_ignore_ascii_case("true"),
-                "httpOnly": line.starts_with('#'),
+                "name": name, "value": value, "domain": domain, "path": path, "expires": seconds,
+                "hostOnly": !flag(subdomains)?, "secure": flag(secure)?, "httpOnly": line.starts_with('#'),
             });
             Ok(serde_json::from_value(cookie)?)
         };
@@ -131,7 +136,6 @@ impl Cookie {
         }
         param["partitionKey"] =
             cookie.partition_key.map(|site| json!({"topLevelSite": site, "hasCrossSiteAncestor": true})).into();
-        param.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, field| !field.is_null()));
-        Ok(serde_json::from_value(param)?)
+        Ok(serde_json::from_value(crate::json::without_nulls(param))?)
     }
 }

@@ -77,6 +77,7 @@ class RunView {
     writes: region(),
     plan: region(),
     timeline: region(),
+    request: region(),
   };
   staged = new AbortController();
   following = new AbortController();
@@ -148,9 +149,9 @@ class RunView {
         { ariaPressed: String(target === (typeof view === "object" ? view.number : view)) },
       );
 
-    parts.head.update([run.status, run.pause_requested, run.usage, run.session_id], () => [
+    parts.head.update([run.task, run.status, run.pause_requested, run.usage, run.session_id], () => [
       heading(
-        run.task,
+        run.task || "A run",
         runControls(run, this.refresh, () => choose("live")),
       ),
       summary(run),
@@ -178,6 +179,7 @@ class RunView {
     );
     parts.details.update(view !== "replay" && step, () => view !== "replay" && step && stepDetails(step));
     parts.result.update(run.finished_at, () => resultCard(run, choose, this.showSource));
+    parts.request.update(run.task, () => requestCard(run));
     parts.writes.update(run.finished_at, () => writesCard(run));
     parts.plan.update(
       run.plan,
@@ -229,7 +231,7 @@ export async function runPage({ id, signal }) {
       "div",
       { class: "columns" },
       column(source, stage, details),
-      column(notice, waiting, result, writes, plan, timeline, { element: requestCard(view.run) }),
+      column(notice, waiting, result, writes, plan, timeline, view.parts.request),
     ),
     requestLog(id, signal),
   ];

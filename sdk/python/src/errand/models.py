@@ -105,7 +105,7 @@ class Checkpoint(BaseModel):
     heading: Annotated[
         str | None,
         Field(
-            description='A heading of the page. Here and in `text`, a number stands for any number, unless it follows "step".'
+            description="A heading of the page. Here and in `text`, a number stands for any number, if the action brought it."
         ),
     ] = None
     text: Annotated[str | None, Field(description="A whole line of the page.")] = None
