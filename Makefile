@@ -6,7 +6,7 @@ NOTTE := .cache/notte-1.9.7/installed .cache/notte-1.10.0/installed
 JAVASCRIPT := '**/*.{js,jsx,mjs,ts,mts}'
 RELEASE := target/release/errand
 
-.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-bulk bench-content train-content bench-crawl bench-functions bench-tasks bench-verified bench-writes bench-faults bench-abuses bench-storage bench-scale bench-breakdown release debug tools
+.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-bulk bench-content train-content bench-crawl bench-functions bench-tasks bench-verified bench-writes bench-faults bench-abuses bench-storage bench-scale bench-shell bench-features bench-interfaces bench-breakdown release debug tools
 
 demo: release
 	python3 scripts/demo.py $(RELEASE)
@@ -74,9 +74,14 @@ bench-storage: .cache/gitea/installed .cache/wagtail/installed .cache/manuals/in
 
 bench-shell: .cache/peers/installed
 
+bench-features: release tools .cache/readers/installed
+	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests:.cache/readers $(TOOLS)/python benches/features.py $(ARGS)
+
+bench-interfaces: $(NOTTE)
+
 bench-faults: bench-abuses
 
-bench-bulk bench-crawl bench-functions bench-writes bench-faults bench-abuses bench-storage bench-scale bench-shell bench-breakdown: bench-%: release tools
+bench-bulk bench-crawl bench-functions bench-writes bench-faults bench-abuses bench-storage bench-scale bench-shell bench-interfaces bench-breakdown: bench-%: release tools
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests $(TOOLS)/python benches/$*.py
 
 # It makes up URLs, so it runs in a network namespace that has only loopback. That needs root.
@@ -132,6 +137,9 @@ node_modules/installed: package-lock.json
 
 .cache/content/installed: | .cache/venv/installed
 	$(TOOLS)/$(PIP) --target $(@D) trafilatura lightgbm && touch $@
+
+.cache/readers/installed: | .cache/venv/installed
+	$(TOOLS)/$(PIP) --target $(@D) openpyxl python-docx pypdf && touch $@
 
 .cache/crawl4ai/installed:
 	python3 -m venv $(@D) && $(@D)/bin/$(PIP) crawl4ai && touch $@

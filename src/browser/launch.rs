@@ -55,7 +55,8 @@ const FLAGS: &[&str] = &[
     // Reports and background fetches are sent by the browser itself, where the guard on writes cannot pause them.
     "--disable-blink-features=BackgroundFetch",
     // RenderDocument builds a new frame for each page of the same site, which costs every navigation a few ms.
-    "--disable-features=RenderDocument,Reporting,NetworkErrorLogging,NetworkTimeServiceQuerying,Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+    // A spare renderer is one more process that most sessions never use.
+    "--disable-features=RenderDocument,SpareRendererForSitePerProcess,Reporting,NetworkErrorLogging,NetworkTimeServiceQuerying,Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     // On Linux the network process has no sandbox, so a process of its own would cost memory and guard nothing.
     "--enable-features=NetworkServiceInProcess2",
     "--no-first-run",
@@ -164,6 +165,9 @@ impl Launcher {
         // Chromium sends WebSockets, and nothing else of a page's, to the proxy that is named `socks`.
         let proxies = format!("http=socks5://{requests};https=socks5://{requests};socks=socks5://{sockets}");
         command.args(FLAGS).arg(format!("--proxy-server={proxies}"));
+        // The shell then keeps its profile in memory. Full Chromium would open a second one, which DevTools does not use.
+        let is_shell = program.file_name().is_some_and(|name| name.to_string_lossy().ends_with("headless-shell"));
+        command.args(["--incognito", "--disk-cache-size=33554432"].iter().filter(|_| is_shell));
         command.current_dir(folder.path());
         command.arg(format!("--user-data-dir={}", folder.path().join("profile").display()));
         command

@@ -38,6 +38,7 @@ enum Op {
     Records { handle: Option<String>, is_again: Option<bool> },
     Listed { handles: Vec<String> },
     KnowsList,
+    Version,
     Observe,
     Url,
     Sleep { ms: u64 },
@@ -153,6 +154,7 @@ impl CodeStep<'_, '_> {
             Op::Observe => {
                 self.observe().await.map(|page| json!({"title": page.title, "snapshot": page.snapshot})).into()
             }
+            Op::Version => page.queries.version().await.into(),
             Op::Url => Answer::Value(page.url().into()),
             Op::Sleep { ms } => {
                 clock::sleep(Duration::from_millis(ms).min(LONGEST_SLEEP)).await;

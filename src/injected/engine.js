@@ -41,7 +41,7 @@ import { readPage } from "./observe/html.js";
 import { describeTarget, findByLocator } from "./observe/locators.js";
 import { textBoxes } from "./observe/masks.js";
 import { controlAt, focusedControl, hoveredPicker, selectedText } from "./observe/person.js";
-import { query, readElements, refOfHandle } from "./observe/query.js";
+import { documentVersion, query, readElements, refOfHandle } from "./observe/query.js";
 import { locate } from "./observe/selectors.js";
 import { snapshot, visibleFrames } from "./observe/snapshot.js";
 import { localeOf } from "./pure/dates.js";
@@ -86,6 +86,7 @@ const calls = {
   visibleFrames,
   locate,
   query,
+  documentVersion,
   readElements,
   surveyList,
   surveyAround,

@@ -100,8 +100,11 @@ impl Runs {
         let (ffmpeg, folder) = (which::which("ffmpeg").map_err(missing)?, tempfile::tempdir_in(&self.limits.scratch)?);
         let mut times = Vec::new();
         for frame in self.store.frames(film.footage).await? {
-            let jpeg = self.store.picture_as_jpeg(&frame.blob).await?;
-            tokio::fs::write(folder.path().join(format!("{}.jpg", times.len())), jpeg).await?;
+            let mut picture = Vec::new();
+            self.store.copy_blob(&frame.blob, &mut picture).await?;
+            // ffmpeg takes one format for all pictures. Stills are all stored alike, but a screencast can have both.
+            let picture = if film.starts_at.is_some() { crate::picture::as_jpeg(picture).await? } else { picture };
+            tokio::fs::write(folder.path().join(format!("{}.picture", times.len())), picture).await?;
             times.push(film.starts_at.filter(|_| times.is_empty()).unwrap_or(frame.taken_at));
         }
         let last = times
@@ -112,10 +115,10 @@ impl Runs {
         for (index, at) in times.iter().enumerate() {
             let real =
                 times.get(index + 1).filter(|_| film.starts_at.is_some()).map(|next| (*next - at).as_seconds_f64());
-            let _ = writeln!(list, "file {index}.jpg\nduration {:.3}", real.unwrap_or(SECONDS_PER_STILL));
+            let _ = writeln!(list, "file {index}.picture\nduration {:.3}", real.unwrap_or(SECONDS_PER_STILL));
         }
         // A duration counts only if another picture follows it.
-        tokio::fs::write(folder.path().join("list"), format!("{list}file {last}.jpg\n")).await?;
+        tokio::fs::write(folder.path().join("list"), format!("{list}file {last}.picture\n")).await?;
         let scale =
             format!("scale={}:{}:out_range=tv,format=yuv420p", film.viewport.width & !1, film.viewport.height & !1);
         let mut command = crate::host::confined(&ffmpeg, None, Signal::SIGKILL);

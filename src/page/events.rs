@@ -1,6 +1,7 @@
 //! Handing each of the browser's events to the parts that it concerns.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 
 use chromiumoxide::cdp::browser_protocol::target::GetTargetInfoParams;
 use chromiumoxide::cdp::js_protocol::runtime::RunIfWaitingForDebuggerParams;
@@ -101,6 +102,7 @@ impl Events {
                 self.engine.tabs.on_page_event(session, tab, event, params);
                 match event {
                     "frameNavigated" => self.committed(tab, &params["frame"]),
+                    "frameAttached" => self.engine.has_had_frames.store(true, SeqCst),
                     "loadEventFired" => self.read_title(tab),
                     "frameDetached" if params["reason"] != "swap" => self.frame_gone(text(&params["frameId"])),
                     _ => {}

@@ -9,6 +9,8 @@ export const state = {
   line: 0,
   /** Set by `output`. It is sent again now and then, so that rows which are added to it outlast a time limit. */
   output: /** @type {{value: unknown, sentAt: number} | undefined} */ (undefined),
+  /** What was found since the last action or pause, by its locator. @type {Map<string, {found: any, at: number, version: string}>} */
+  lookups: new Map(),
   counts: { actions: 0, writes: 0 },
   /** A failure that the step has not waited for. @type {Error | undefined} */
   unheard: undefined,
@@ -20,6 +22,7 @@ export const lineOf = (error) =>
 
 /** @param {string} op @param {object} [fields] @returns {any} */
 export function host(op, fields) {
+  if (op === "act" || op === "sleep") state.lookups.clear();
   const { value, error } = JSON.parse(native.callHost(JSON.stringify({ op, line: state.line, ...fields })));
   if (error) throw Object.assign(new Error(error.message), { code: error.code });
   return value;
@@ -61,4 +64,17 @@ export function patiently(look, ms) {
     if (found || Date.now() > until) return found;
     host("sleep", { ms: pause });
   }
+}
+
+/** Style can change with no signal, so what was found is used again for only this long. */
+const LOOKUP_MS = 500;
+
+/** Spares a loop over `nth` a search of the page for each element. @template T @param {string} key @param {() => T} find @returns {T} */
+export function whileUnchanged(key, find) {
+  const [known, version] = [state.lookups.get(key), String(host("version"))];
+  if (known?.version === version && Date.now() - known.at < LOOKUP_MS) return known.found;
+  const found = find();
+  if (state.lookups.size > 8) state.lookups.clear();
+  state.lookups.set(key, { found, version, at: Date.now() });
+  return found;
 }

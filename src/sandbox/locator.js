@@ -2,7 +2,7 @@
 
 import { eachRecord } from "./each_record.js";
 import { fits, likeliest, named, pinned, pinnedByRecord, query, withText } from "./find.js";
-import { host, patiently, promised, sendOutput, state } from "./host.js";
+import { host, patiently, promised, sendOutput, state, whileUnchanged } from "./host.js";
 
 /** @import {Found, Pattern} from "./find.js" */
 
@@ -46,6 +46,9 @@ const written = (...values) =>
 
 /** What the page and a locator share: finding things inside them. */
 export class Scope {
+  /** Whether the same words always stand for the same search, which is not so inside a record. */
+  isPlain = false;
+
   /** @param {string} words @param {(within?: Found[]) => Found[] | undefined} roots */
   constructor(words, roots) {
     this.words = words;
@@ -58,7 +61,8 @@ export class Scope {
 
   /** @param {string} words @param {(roots: Found[] | undefined, withText: boolean) => Found[]} find */
   inside(words, find) {
-    return new Locator(`${this.words}.${words}`, (withText, within) => find(this.roots(within), withText));
+    const locator = new Locator(`${this.words}.${words}`, (withText, within) => find(this.roots(within), withText));
+    return Object.assign(locator, { isPlain: this.isPlain || !(this instanceof Locator) });
   }
 
   /** @param {string} role @param {{name?: Pattern, exact?: boolean} & Partial<Record<typeof STATES[number], boolean>>} [options] */
@@ -86,19 +90,19 @@ export class Scope {
 
   /** @param {Pattern} text @param {{exact?: boolean}} [options] */
   getByText(text, options) {
-    return this.inside(`getByText(${written(text)})`, (roots) => withText(roots, text, options?.exact));
+    return this.inside(`getByText(${written(text, options)})`, (roots) => withText(roots, text, options?.exact));
   }
 
   /** @param {Pattern} label @param {{exact?: boolean}} [options] */
   getByLabel(label, options) {
-    return this.inside(`getByLabel(${written(label)})`, (roots) =>
+    return this.inside(`getByLabel(${written(label, options)})`, (roots) =>
       named(query("label", "", roots, false), label, options?.exact),
     );
   }
 
   /** @param {Pattern} text @param {{exact?: boolean}} [options] */
   getByPlaceholder(text, options) {
-    return this.inside(`getByPlaceholder(${written(text)})`, (roots) =>
+    return this.inside(`getByPlaceholder(${written(text, options)})`, (roots) =>
       named(query("placeholder", "", roots, false), text, options?.exact),
     );
   }
@@ -193,9 +197,11 @@ export class Locator extends Scope {
 
   /** @param {number} index */
   nth(index) {
-    return new Locator(`${this.words}.nth(${index})`, (withText, within) =>
-      [this.find(withText, within).at(index) ?? []].flat(),
-    );
+    return new Locator(`${this.words}.nth(${index})`, (withText, within) => {
+      const find = () => this.find(withText, within);
+      const all = this.isPlain && !within && index > 0 ? whileUnchanged(`${withText} ${this.words}`, find) : find();
+      return [all.at(index) ?? []].flat();
+    });
   }
 
   first = () => this.nth(0);

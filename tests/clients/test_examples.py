@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from harness import ROOT, done
+from harness import BINARY, ROOT, done
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCKS = {
@@ -37,11 +37,10 @@ def test_example(drive, errand, model, site, request, tmp_path, language, code):
     model.play(
         lambda prompt: {"output": output} if "# Extract" in prompt else done(output=output, evidence=["Desk lamp"])
     )
-    code = code.replace("https://shop.example", site.url)
+    code = re.sub(r"https://shop\.example|http://127\.0\.0\.1:8000", site.url, code)
     if language == "bash":
-        printed = drive(
-            "bash", "-euo", "pipefail", "-c", 'curl() { command curl --fail-with-body "$@"; }\n' + code, cwd=tmp_path
-        )
+        tools = f'curl() {{ command curl --fail-with-body "$@"; }}\nerrand() {{ HOME=$PWD "{BINARY}" "$@"; }}\n'
+        printed = drive("bash", "-euo", "pipefail", "-c", tools + code, cwd=tmp_path)
     elif language == "ts":
         (request.getfixturevalue("typescript_sdk") / "example.mts").write_text(code)
         printed = drive(ROOT / "node_modules/.bin/tsx", "example.mts", cwd=request.getfixturevalue("typescript_sdk"))
@@ -51,3 +50,12 @@ def test_example(drive, errand, model, site, request, tmp_path, language, code):
     else:
         printed = drive(sys.executable, "-c", code, cwd=request.getfixturevalue("python_sdk"))
     assert printed.strip() and site.requests and '"ok": false' not in printed and '"failed"' not in printed
+
+
+def test_every_link_between_pages_leads_somewhere():
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+        for path, anchor in re.findall(r"\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+            target = page.parent / path if path else page
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
+            anchors = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+            assert target.exists() and (not anchor or anchor in anchors), f"{page.name} links to {path}#{anchor}"

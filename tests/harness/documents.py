@@ -5,14 +5,14 @@ import zipfile
 import zlib
 
 
-def pdf_of(content, form=b"", catalog=b"", page=b"", more=(), height=800):
+def pdf_of(content, form=b"", catalog=b"", page=b"", more=()):
     """One page with this content, a font `/F`, and a form `/X` that it can draw. `more` are objects from 6 on."""
     font = b"/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>"
     resources, packed = b"/Resources<</XObject<</X 5 0 R>>%s>>" % font, zlib.compress(content, 1)
     objects = [
         b"<</Type/Catalog/Pages 2 0 R%s>>" % catalog,
         b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 %d]/Contents 4 0 R%s%s>>" % (height, resources, page),
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R%s%s>>" % (resources, page),
         b"<</Length %d/Filter/FlateDecode>>stream\n%s\nendstream" % (len(packed), packed),
         b"<</Subtype/Form/BBox[0 0 9 9]%s/Length %d>>stream\n%s\nendstream" % (resources, len(form), form),
         *more,

@@ -1220,28 +1220,28 @@ control.element,role))===wordsIn(squeeze(name));const controls2=everyLine().flat
 length?listed:controls2.filter(asDeclared).filter(isPlaced);const reached=new Set(reachable(fitting.map(({element})=>element)));return fitting.filter(({element,
 onHover})=>!onHover||reached.has(element))}var findByLocator=wanted=>controlsByLocator(wanted).slice(0,8).map(control=>describe(control.element,control.role));var[MOST_FOUND,LONGEST_TEXT,LONGEST_PHRASE]=[2e4,2e5,600];var DOCUMENT=Math.random().toString(36).slice(2,8);var elements=new Map;var handles2=new WeakMap;function handleOf2(element){
 const handle=handles2.get(element)??`${DOCUMENT}${elements.size}`;handles2.set(element,handle);elements.set(handle,elements.get(handle)??new WeakRef(element));return handle}
-var isReachable=element=>element.isConnected&&Boolean(isVisible(element)||surfaceOf(element)||element.matches("[type=file]")||awaitsHover(element));var elementsOf=handle=>[
-elements.get(handle)?.deref()??[]].flat().filter(isReachable);var controls=()=>listedControls(role=>!AREAS.has(role));function matchingFrom(selector,root){const path=/^(?:xpath=|(?=\.\.|\.?\/\/))(.*)$/s.
-exec(selector)?.[1];if(path){const found=document.evaluate(path.replace(/^\/\//,".//"),root,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:found.
-snapshotLength},(_,index)=>found.snapshotItem(index)).filter(node=>node instanceof Element)}if(/^\s*(>|:scope)/.test(selector))return[...root.querySelectorAll(selector.
-replace(/^\s*>/,":scope >"))];return[]}var FINDERS={role:withRole,control:controls,label:()=>[...queryDeep("input, select, textarea, [aria-label], [aria-labelle\
-dby]"),...controls()],placeholder:()=>queryDeep("[placeholder]"),selector:selector=>matching(selector.replace(/:visible\b/g,"")),ref:ref=>[elementOf(ref)],handle:elementsOf,
-text:hint=>{const bare2=fold(hint).replace(/\s/g,"");const isPhrase=element=>element.textContent.trim().length<=LONGEST_PHRASE||!element.firstElementChild;const mayHold=element=>/\S/.
-test(element.textContent)&&fold(element.textContent).replace(/\s/g,"").includes(bare2);return queryDeep("body *, :host *").filter(element=>isPhrase(element)&&mayHold(
-element))}};var textOf=element=>shownLines(element).join("\n").slice(0,LONGEST_TEXT);var inPageOrder=found=>[...new Set(found)].sort((one,other)=>one.compareDocumentPosition(
-other)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1);function query({kind,value,within,with_text}){const roots=within?.flatMap(elementsOf);if(roots?.length===0)return[];
-const relative=kind==="selector"?(roots??[]).flatMap(root=>matchingFrom(value,root)):[];const isInside=element=>!roots||roots.some(root=>isWithin(element,root)&&
-(root!==element||kind==="text"));const isRelative=roots&&kind==="selector"&&/^\s*(xpath=|\.\.|\.?\/\/|>|:scope)/.test(value);const found=inPageOrder((isRelative?
-relative:FINDERS[kind](value).filter(isInside)).filter(isReachable));if(found.length>MOST_FOUND)throw new Refusal("invalid_selector",`more than ${MOST_FOUND} el\
-ements match`);const[dialog,isNamed]=[frontDialog()?.element,/^(role|control|label)$/.test(kind)];return found.map(element=>{const role=isNamed?listedRole(element):
-"";const names=isNamed?[nameOf(element,roleOf(element)),listedName(element,role)]:[];return{handle:handleOf2(element),names:kind==="placeholder"?[squeeze(element.
-getAttribute("placeholder"))]:names,states:isNamed?listedStates(element,role).states:[],text:with_text||kind==="text"?textOf(element):void 0,parent:kind==="text"?
-handleOf2(parentOf(element)??element):void 0,roots:roots?.filter(root=>isWithin(element,root)).map(handleOf2),is_field:kind==="label"?element.matches("input, se\
-lect, textarea, [contenteditable=true]"):kind==="control"&&(isTextField(element)||isEditor(element)),in_dialog:dialog!==void 0&&isWithin(element,dialog)}})}function readElements({
-handles:handles3,attribute}){return handles3.flatMap(elementsOf).map(element=>{const{value,states,url}=listedStates(element,listedRole(element));const edited=bridge.
-edited.has(element);const isHidden=attribute?.toLowerCase()==="value"&&element.matches("[type=password]");const written2=attribute&&!isHidden?element.getAttribute(
-attribute):null;return{text:textOf(element),value,states,url,edited,attribute:written2}})}var refOfHandle=({handle})=>elementsOf(handle).map(element=>describe(element).
-ref);function parseValue(raw,{type,before="",after="",decimal,day_first}){if(type==="date")return dayIn(raw,day_first);const[start,end]=[before,after].map(words=>words.
+var documentVersion=()=>[`${DOCUMENT} ${changes.count}`];var isReachable=element=>element.isConnected&&Boolean(isVisible(element)||surfaceOf(element)||element.matches(
+"[type=file]")||awaitsHover(element));var elementsOf=handle=>[elements.get(handle)?.deref()??[]].flat().filter(isReachable);var controls=()=>listedControls(role=>!AREAS.
+has(role));function matchingFrom(selector,root){const path=/^(?:xpath=|(?=\.\.|\.?\/\/))(.*)$/s.exec(selector)?.[1];if(path){const found=document.evaluate(path.
+replace(/^\/\//,".//"),root,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:found.snapshotLength},(_,index)=>found.snapshotItem(index)).filter(
+node=>node instanceof Element)}if(/^\s*(>|:scope)/.test(selector))return[...root.querySelectorAll(selector.replace(/^\s*>/,":scope >"))];return[]}var FINDERS={role:withRole,
+control:controls,label:()=>[...queryDeep("input, select, textarea, [aria-label], [aria-labelledby]"),...controls()],placeholder:()=>queryDeep("[placeholder]"),selector:selector=>matching(
+selector.replace(/:visible\b/g,"")),ref:ref=>[elementOf(ref)],handle:elementsOf,text:hint=>{const bare2=fold(hint).replace(/\s/g,"");const isPhrase=element=>element.
+textContent.trim().length<=LONGEST_PHRASE||!element.firstElementChild;const mayHold=element=>/\S/.test(element.textContent)&&fold(element.textContent).replace(/\s/g,
+"").includes(bare2);return queryDeep("body *, :host *").filter(element=>isPhrase(element)&&mayHold(element))}};var textOf=element=>shownLines(element).join("\n").
+slice(0,LONGEST_TEXT);var inPageOrder=found=>[...new Set(found)].sort((one,other)=>one.compareDocumentPosition(other)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1);function query({
+kind,value,within,with_text}){const roots=within?.flatMap(elementsOf);if(roots?.length===0)return[];const relative=kind==="selector"?(roots??[]).flatMap(root=>matchingFrom(
+value,root)):[];const isInside=element=>!roots||roots.some(root=>isWithin(element,root)&&(root!==element||kind==="text"));const isRelative=roots&&kind==="select\
+or"&&/^\s*(xpath=|\.\.|\.?\/\/|>|:scope)/.test(value);const found=inPageOrder((isRelative?relative:FINDERS[kind](value).filter(isInside)).filter(isReachable));if(found.
+length>MOST_FOUND)throw new Refusal("invalid_selector",`more than ${MOST_FOUND} elements match`);const[dialog,isNamed]=[frontDialog()?.element,/^(role|control|label)$/.
+test(kind)];return found.map(element=>{const role=isNamed?listedRole(element):"";const names=isNamed?[nameOf(element,roleOf(element)),listedName(element,role)]:
+[];return{handle:handleOf2(element),names:kind==="placeholder"?[squeeze(element.getAttribute("placeholder"))]:names,states:isNamed?listedStates(element,role).states:
+[],text:with_text||kind==="text"?textOf(element):void 0,parent:kind==="text"?handleOf2(parentOf(element)??element):void 0,roots:roots?.filter(root=>isWithin(element,
+root)).map(handleOf2),is_field:kind==="label"?element.matches("input, select, textarea, [contenteditable=true]"):kind==="control"&&(isTextField(element)||isEditor(
+element)),in_dialog:dialog!==void 0&&isWithin(element,dialog)}})}function readElements({handles:handles3,attribute}){return handles3.flatMap(elementsOf).map(element=>{
+const{value,states,url}=listedStates(element,listedRole(element));const edited=bridge.edited.has(element);const isHidden=attribute?.toLowerCase()==="value"&&element.
+matches("[type=password]");const written2=attribute&&!isHidden?element.getAttribute(attribute):null;return{text:textOf(element),value,states,url,edited,attribute:written2}})}
+var refOfHandle=({handle})=>elementsOf(handle).map(element=>describe(element).ref);function parseValue(raw,{type,before="",after="",decimal,day_first}){if(type==="date")return dayIn(raw,day_first);const[start,end]=[before,after].map(words=>words.
 split(new RegExp(NUMBER_PATTERN)).map(part=>part.replace(/[.*+?^${}()|[\]\\]/g,"\\$&")).join(NUMBER_PATTERN));const plural=type==="number"?end.replace(/(\p{L}{3})\p{L}?$/u,
 "$1[^\\s\\d/-]{0,2}"):end;const inner=new RegExp(`^${start}(${type==="number"?NUMBER_PATTERN:".*"})${plural}$`).exec(raw)?.[1];if(inner===void 0||type==="string")
 return inner;if(type==="number")return parseNumber(inner,decimal);return/^(true|yes)$/i.test(inner)||(/^(false|no)$/i.test(inner)?false:void 0)}var CONTROLS2="a[href], button, input[type=submit], input[type=button], [role=button], [role=link]";var MOST_SURROUNDINGS=400;var[NEAR_BLOCKS,LONGEST_MESSAGE]=[
@@ -1545,13 +1545,13 @@ document.body.innerHTML=`<h1>A</h1><p>B <b>1</b> <a href="https://example.com/">
     <table><tr><th>G<tr><td><code>h</code></table><form><label>I <input></label><label><input type=checkbox> J</label><select><option>K</select></form>`;snapshot(
 {id:0,budget:16e3,whole:false});document.body.replaceChildren()}function conventions(){const[tag=[]]=[/^[a-z]{2,3}([-_][a-z]{2}\b)?/i.exec(document.documentElement.
 lang)?.[0].replace("_","-")];return[Intl.DateTimeFormat.supportedLocalesOf(tag)[0]??"",hasNextPage()]}var calls={snapshot,conventions,localeOf,findText,visibleFrames,
-locate,query,readElements,surveyList,surveyAround,surveyPick,surveyTicked,surveyRead,controlAt,focusedControl,hoveredPicker,selectedText,refOfHandle,readPage,aboutPage,
-pageState,showsWords,textBoxes,describeTarget,findByLocator,learnRules,hoverPoint,aim,throughFrame,guardPointer,guardKeys,liftGuard,formValues,watchDrag,wayToDestination,
-dropPoint,beforeRelease,endDrag,inspectField,beginFill,focusBox,setValue,typeSecret,filledValue,resumeFill,pasteText,copiedText,holdsOldText,beginDate,dateWay,stepToDay,
-dateHeld,blurOthers,hasOtherDates,isCalendarOpen,takeFocus,sliderValue,beginSelect,selectNative,isListOpen,alreadyChosen,selectFilter,findOption,unwantedOptions,
-focusFilter,focusList,blankSpot,isListInTheWay,looksOfTag,isMarked,tagToRemove,showsChoice,lacksChoice,markedLabels,beginCheck,isChecked,fileInput,onlyTakesDrops,
-watchDrop,dropWelcome,beginScroll,scrollRoom,afterWheel,rowsInSight,watch,quiet,putOffFor,blurFocused:()=>focusedElement()?.blur(),readByRules:({rules})=>followingRules(
-()=>applyRules(rules)),scrollForRows:options=>followingRules(()=>scrollForRows(options)),rehearse,expectsMore:()=>bridge.laterTimers>0,hasControl:()=>currentControl()!==
+locate,query,documentVersion,readElements,surveyList,surveyAround,surveyPick,surveyTicked,surveyRead,controlAt,focusedControl,hoveredPicker,selectedText,refOfHandle,
+readPage,aboutPage,pageState,showsWords,textBoxes,describeTarget,findByLocator,learnRules,hoverPoint,aim,throughFrame,guardPointer,guardKeys,liftGuard,formValues,
+watchDrag,wayToDestination,dropPoint,beforeRelease,endDrag,inspectField,beginFill,focusBox,setValue,typeSecret,filledValue,resumeFill,pasteText,copiedText,holdsOldText,
+beginDate,dateWay,stepToDay,dateHeld,blurOthers,hasOtherDates,isCalendarOpen,takeFocus,sliderValue,beginSelect,selectNative,isListOpen,alreadyChosen,selectFilter,
+findOption,unwantedOptions,focusFilter,focusList,blankSpot,isListInTheWay,looksOfTag,isMarked,tagToRemove,showsChoice,lacksChoice,markedLabels,beginCheck,isChecked,
+fileInput,onlyTakesDrops,watchDrop,dropWelcome,beginScroll,scrollRoom,afterWheel,rowsInSight,watch,quiet,putOffFor,blurFocused:()=>focusedElement()?.blur(),readByRules:({
+rules})=>followingRules(()=>applyRules(rules)),scrollForRows:options=>followingRules(()=>scrollForRows(options)),rehearse,expectsMore:()=>bridge.laterTimers>0,hasControl:()=>currentControl()!==
 void 0,origin:()=>self.origin,textOfPage:()=>`${document.images.length} ${document.body.innerText.slice(0,1e5)}`,chosenControl:()=>describe(currentControl()??choosing.
 control).ref,stillFilling,bringIntoView:({ref})=>bringTo(operable(ref,false).surface,"center"),drawn:()=>nextFrame().then(nextFrame),frameTitle:({handle})=>describeFrame(
 handles[handle].deref()??document.body).name,extent:()=>({x:scrollX,y:scrollY,width:innerWidth,height:Math.max(innerHeight,document.scrollingElement?.scrollHeight??

@@ -613,8 +613,7 @@ element,role,control.readable)===squeeze(name);const asDeclared=control=>(contro
 element,role))===wordsIn(squeeze(name));const controls=everyLine().flatMap(controlsOf);const listed=controls.filter(asListed).filter(isPlaced);const fitting=listed.
 length?listed:controls.filter(asDeclared).filter(isPlaced);const reached=new Set(reachable(fitting.map(({element})=>element)));return fitting.filter(({element,onHover})=>!onHover||
 reached.has(element))}var[MOST_FOUND,LONGEST_TEXT,LONGEST_PHRASE]=[2e4,2e5,600];var DOCUMENT=Math.random().toString(36).slice(2,8);var elements=new Map;var handles=new WeakMap;function handleOf(element){
-const handle=handles.get(element)??`${DOCUMENT}${elements.size}`;handles.set(element,handle);elements.set(handle,elements.get(handle)??new WeakRef(element));return handle}
-var isReachable=element=>element.isConnected&&Boolean(isVisible(element)||surfaceOf(element)||element.matches("[type=file]")||awaitsHover(element));var elementsOf=handle=>[
+const handle=handles.get(element)??`${DOCUMENT}${elements.size}`;handles.set(element,handle);elements.set(handle,elements.get(handle)??new WeakRef(element));return handle}var isReachable=element=>element.isConnected&&Boolean(isVisible(element)||surfaceOf(element)||element.matches("[type=file]")||awaitsHover(element));var elementsOf=handle=>[
 elements.get(handle)?.deref()??[]].flat().filter(isReachable);var textOf=element=>shownLines(element).join("\n").slice(0,LONGEST_TEXT);var NUMBER_PATTERN="[-\u2212]?\\d+(?:[.,'\u2019\\u00a0\\u202f]\\d+| \\d{3}\\b)*";function readingsOfNumber(written2,marks=".,"){const readings=[...marks].flatMap(
 mark=>{const[whole,fraction="0",extra]=written2.replace("\u2212","-").split(mark);const grouped=/^-?(\d+|[1-9]\d{0,2}(\D\d{2,3})*\D\d{3})$/.test(whole)&&/^\d+$/.
 test(fraction)&&extra===void 0;return grouped?[Number(`${whole.replace(/[^\d-]/g,"")}.${fraction}`)]:[]});return[...new Set(readings)]}function parseNumber(written2,decimal){

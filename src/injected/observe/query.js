@@ -2,6 +2,7 @@
 // pattern of its own can be tried against one.
 
 import { bridge } from "../dom/bridge.js";
+import { changes } from "../dom/changes.js";
 import { isWithin, parentOf, queryDeep } from "../dom/tree.js";
 import { Refusal } from "../pure/refusal.js";
 import { fold, squeeze } from "../pure/text.js";
@@ -32,6 +33,8 @@ export function handleOf(element) {
   elements.set(handle, elements.get(handle) ?? new WeakRef(element));
   return handle;
 }
+
+export const documentVersion = () => [`${DOCUMENT} ${changes.count}`];
 
 /** @param {Element} element */
 const isReachable = (element) =>

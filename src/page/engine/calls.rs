@@ -1,6 +1,7 @@
 //! Calls into the engine that runs in each frame's isolated world.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -102,11 +103,19 @@ pub struct Engine {
     /// The engine's object id, by frame.
     objects: Mutex<HashMap<String, String>>,
     refs: Mutex<Refs>,
+    /// Until a page has had a frame, none is looked for, which would take a walk of the whole document.
+    pub has_had_frames: AtomicBool,
 }
 
 impl Engine {
     pub fn new(devtools: Arc<Devtools>, tabs: Arc<Tabs>) -> Self {
-        Self { devtools, tabs, objects: Mutex::default(), refs: Mutex::default() }
+        Self {
+            devtools,
+            tabs,
+            objects: Mutex::default(),
+            refs: Mutex::default(),
+            has_had_frames: AtomicBool::new(false),
+        }
     }
 
     pub fn cdp(&self) -> &Cdp {
@@ -261,10 +270,11 @@ impl Engine {
         let (mut waiting, mut entered) = (VecDeque::from([(self.main_frame()?, Placement::TOP, [0.0; 4])]), 0);
         while let Some((frame, placement, area)) = waiting.pop_front() {
             let both = async {
-                Ok((
-                    self.call(&frame, name, &options).await?,
-                    self.call::<Vec<FrameElement>>(&frame, "visibleFrames", ()).await?,
-                ))
+                let answer = self.call(&frame, name, &options).await?;
+                Ok::<(T, Vec<FrameElement>), Error>(match self.has_had_frames.load(SeqCst) {
+                    true => (answer, self.call(&frame, "visibleFrames", ()).await?),
+                    false => (answer, Vec::new()),
+                })
             };
             let answered =
                 if frame.depth == 0 { Ok(both.await?) } else { within(FRAME_TIMEOUT, "no answer", both).await };

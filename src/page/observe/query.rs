@@ -55,6 +55,11 @@ impl Queries {
         self.everywhere("query", options).await
     }
 
+    /// Another value whenever a document of the page has changed.
+    pub async fn version(&self) -> Result<Value> {
+        self.everywhere("documentVersion", json!({})).await.map(Into::into)
+    }
+
     pub async fn read(&self, handles: &[String], attribute: Option<&str>) -> Result<Vec<Value>> {
         self.everywhere("readElements", json!({"handles": handles, "attribute": attribute})).await
     }

@@ -126,7 +126,7 @@ impl Store {
     }
 
     /// Writes the whole blob into `target`.
-    pub(super) async fn copy_blob(&self, blob: &Blob, target: &mut (impl tokio::io::AsyncWrite + Unpin)) -> Result<()> {
+    pub async fn copy_blob(&self, blob: &Blob, target: &mut (impl tokio::io::AsyncWrite + Unpin)) -> Result<()> {
         let mut pieces = self.read_blob(blob, 0..blob.size).await?;
         while let Some(piece) = pieces.try_next().await? {
             tokio::io::copy_buf(&mut &*piece, target).await?;
