@@ -69,6 +69,10 @@ impl Examined {
         self.report.findings.doubt(check, None, reason.into());
     }
 
+    pub fn fail(&mut self, check: CheckName, reason: &str) {
+        self.report.findings.fail(check, None, reason.into());
+    }
+
     /// What the model could put right. It has been told of a failed write already.
     pub fn failures(&self, may_change_values: bool) -> Option<String> {
         self.report.findings.failures(|check| match check {

@@ -1,5 +1,6 @@
 //! Judging a claim that the task is done.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::checks::examine;
@@ -24,8 +25,9 @@ pub enum Verdict {
     /// A check failed. The model may put that right, and otherwise its result stands as not verified.
     Doubted(Error),
     GaveUp(Error),
-    /// The claim came behind actions whose results the model has not seen, and the page does not bear it out.
-    ObserveFirst,
+    /// The claim came behind actions whose results the model has not seen, and the page does not bear it out. It
+    /// has the quotes that no page showed.
+    ObserveFirst(Vec<String>),
 }
 
 impl Verdict {
@@ -34,10 +36,13 @@ impl Verdict {
         Outcome::of(match self {
             Self::Accepted | Self::GaveUp(_) => Ok(None),
             Self::Rejected(error) | Self::Doubted(error) => Err(error.clone()),
-            Self::ObserveFirst => Err(Error::conflict(
-                ErrorCode::TooSoon,
-                "not taken, since its evidence had not appeared; see what the actions did",
-            )),
+            Self::ObserveFirst(unseen) => {
+                let why = match &unseen[..] {
+                    [] => "nothing new bears it out".into(),
+                    unseen => format!("{} had not appeared", listed(unseen.iter())),
+                };
+                Err(Error::conflict(ErrorCode::TooSoon, format!("not taken, since {why}; see what the actions did")))
+            }
         })
     }
 }
@@ -95,7 +100,7 @@ impl Judge {
         let is_sure =
             earlier.iter().all(|action| confirms_itself(action)) || has_only_read || is_borne_out(step, &evidence);
         if !is_sure || !earlier.is_empty() && !unseen.is_empty() {
-            return Verdict::ObserveFirst;
+            return Verdict::ObserveFirst(unseen);
         }
         self.conclusion.claimed_success = Some(done.success);
         if !done.success {
@@ -105,6 +110,7 @@ impl Judge {
             return Verdict::GaveUp(error);
         }
         self.selection = done.selection.or(self.selection);
+        let is_short = self.selection == Some(Selection::All) && of_code.is_some() && executor.coverage.ends_midway();
         let accepting = async {
             let is_by_code = of_code.is_some();
             let output =
@@ -128,6 +134,9 @@ impl Judge {
             Err(error) => return Verdict::Rejected(error),
         };
         self.doubts.iter().for_each(|(check, reason)| examined.doubt(*check, reason));
+        if is_short {
+            examined.fail(CheckName::Completeness, "the list has more rows than the code saw; use eachRecord");
+        }
         // Rows that were collected cannot be taken back, and were checked then.
         let failures = examined.failures(self.rows.count() == 0).filter(|_| step.source == Source::Model);
         if let Some(error) = failures.and_then(|failures| self.doubt(failures)) {
@@ -183,12 +192,17 @@ pub fn valid_output(task: &Task, output: Value) -> Result<Value> {
         .map_err(|why| Error::conflict(ErrorCode::InvalidOutput, format!("`output` does not fit the schema {why}")))
 }
 
+fn listed<'a>(quotes: impl Iterator<Item = &'a String>) -> String {
+    quotes.take(5).map(|quote| format!("{:?}", clip(quote, 150))).join(", ")
+}
+
 fn refuse_invented(quotes: &[String], ledger: &Ledger) -> Result<()> {
-    let invented = quotes.iter().filter(|quote| !ledger.offered(quote));
-    let listed: Vec<String> = invented.take(5).map(|quote| format!("{:?}", clip(quote, 150))).collect();
-    if listed.is_empty() {
+    let invented = listed(quotes.iter().filter(|quote| !ledger.offered(quote)));
+    if invented.is_empty() {
         return Ok(());
     }
-    let message = format!("no page showed {}; quote a page exactly, or send success=false", listed.join(", "));
+    let message = format!(
+        "no page showed {invented} (what you typed does not count); quote a page exactly, or send success=false"
+    );
     Err(Error::conflict(ErrorCode::UnverifiedClaim, message))
 }

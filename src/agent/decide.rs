@@ -64,7 +64,7 @@ pub async fn let_model_work(runner: &mut Runner<'_>) -> Result<()> {
             Some(Verdict::Accepted) => return Ok(()),
             Some(Verdict::Rejected(_)) if sent_back < MOST_REPAIRS && steps_left > 1 => sent_back += 1,
             Some(Verdict::Rejected(error) | Verdict::GaveUp(error)) => return Err(error),
-            Some(Verdict::ObserveFirst | Verdict::Doubted(_)) | None => {}
+            Some(Verdict::ObserveFirst(_) | Verdict::Doubted(_)) | None => {}
         }
         progress.note(Some(&turn.step), runner.executor.observation(), picture.as_deref());
         if progress.is_hopeless() {

@@ -51,7 +51,8 @@ fn action_in_words(record: &ActionRecord) -> String {
         let row = outcome
             .setting
             .iter()
-            .flat_map(|setting| setting.row.first())
+            // A row often begins with an icon or with initials.
+            .flat_map(|setting| setting.row.iter().find(|text| text.len() > 3).or(setting.row.first()))
             .find(|_| target.role != "link" || target.name.len() < 5);
         words.extend(row.map(|row| format!(" in {}", quoted(row, 40))));
     }

@@ -1,6 +1,6 @@
 //! Rows of cells as a table in Markdown.
 
-/// The first row is the header.
+/// The first row is the header. Blank rows are left out.
 pub fn table(rows: &[Vec<String>]) -> String {
     let width = rows.iter().map(Vec::len).max().unwrap_or(0);
     let line = |cells: &[String]| {
@@ -11,6 +11,7 @@ pub fn table(rows: &[Vec<String>]) -> String {
         };
         format!("| {} |\n", (0..width).map(cell).collect::<Vec<_>>().join(" | "))
     };
-    let Some((head, body)) = rows.split_first() else { return String::new() };
-    [line(head), line(&vec!["---".into(); width])].into_iter().chain(body.iter().map(|row| line(row))).collect()
+    let mut rows = rows.iter().filter(|row| row.iter().any(|cell| !cell.trim().is_empty()));
+    let Some(head) = rows.next() else { return String::new() };
+    [line(head), line(&vec!["---".into(); width])].into_iter().chain(rows.map(|row| line(row))).collect()
 }

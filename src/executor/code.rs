@@ -263,8 +263,10 @@ impl CodeStep<'_, '_> {
         }
         let lines = survey.records.iter().flat_map(|record| ["texts", "urls"].map(|key| texts_under(record, key)));
         self.read.extend(lines.map(|texts| texts.collect::<Vec<_>>().join("\t")));
-        let Survey { records, has_more, next, .. } = survey;
-        Ok(json!({"records": records, "has_more": has_more, "next": next, "is_addressable": is_addressable}))
+        let Survey { records, has_more, next, undrawn, .. } = survey;
+        Ok(
+            json!({"records": records, "has_more": has_more, "next": next, "undrawn": undrawn, "is_addressable": is_addressable}),
+        )
     }
 
     async fn note_listed(&mut self, handles: &[String]) -> Result<Value> {

@@ -62,6 +62,14 @@ impl Coverage {
         self.known.iter().flatten().filter(|list| fits_path(&list.path, url)).collect()
     }
 
+    /// Whether code went through just one list, and never saw its end.
+    pub fn ends_midway(&self) -> bool {
+        let Some(list) = self.sights.first().and_then(|first| first.survey.list.as_ref()) else { return false };
+        let mut sights = self.sights.iter().filter(|sight| sight.is_of(list));
+        let is_only_list = sights.clone().count() == self.sights.len();
+        is_only_list && sights.all(|sight| sight.survey.has_more)
+    }
+
     pub fn restarted(&self) -> Self {
         Self { is_on: self.is_on, ..Self::default() }
     }

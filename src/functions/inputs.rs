@@ -4,8 +4,10 @@ use serde_json::{Map, Value, json};
 
 use super::program::{Inputs, Program};
 use crate::error::{Error, Result, check_range};
+use crate::evidence::dates_in;
+use crate::numbers::{in_ascii_digits, readings};
 use crate::schema::OutputSchema;
-use crate::types::{File, safe_file_name};
+use crate::types::{File, Locale, safe_file_name};
 
 pub type GivenInputs = Map<String, Value>;
 
@@ -14,12 +16,44 @@ pub fn file_schema() -> Value {
     json!({"type": "object", "format": "file", "properties": {"name": text, "text": text, "base64": text}, "required": ["name"]})
 }
 
+/// The number that is all of the text, if it can be read in just one way. "1.000" cannot, as an integer.
+fn number_in(text: &str, is_integer: bool) -> Option<Value> {
+    let (plain, found) = (in_ascii_digits(text.trim()), readings(text.trim()));
+    let whole: Vec<_> = found.iter().filter(|one| one.bytes == (0..plain.len())).collect();
+    match (&whole[..], plain.parse::<serde_json::Number>()) {
+        ([_, _, ..], _) if is_integer => None,
+        (_, Ok(number)) => Some(number.into()),
+        ([only], _) => Some(only.value.into()),
+        _ => None,
+    }
+}
+
+/// The same for a date, as `2027-03-26`.
+fn date_in(text: &str) -> Option<Value> {
+    match &dates_in(text, &Locale::default())[..] {
+        [only] if only.bytes == (0..text.len()) => Some(only.date.to_string().into()),
+        _ => None,
+    }
+}
+
 /// A blank cell or field is no value, and any other text is read as its schema's type.
 fn as_typed(given: Value, schema: &Value, is_required: bool) -> Option<Value> {
     let is_text = schema["type"] == "string";
     match given {
         Value::Null => None,
         Value::String(text) if text.trim().is_empty() && !(is_required && is_text) => None,
+        Value::String(text) if schema["format"] == "date" => date_in(text.trim()).or(Some(text.trim().into())),
+        Value::String(text) if schema["type"] == "integer" || schema["type"] == "number" => {
+            number_in(&text, schema["type"] == "integer")
+                .map_or(Some(text.into()), |number| as_typed(number, schema, is_required))
+        }
+        // It is typed as it is written, and a site may take "12.0" for 120.
+        Value::Number(number)
+            if !is_text
+                && number.as_f64().is_some_and(|own| number.is_f64() && own.fract() == 0.0 && own.abs() < 9e15) =>
+        {
+            number.as_f64().map(|whole| (whole as i64).into())
+        }
         Value::String(text) if is_text && schema.get("format").is_some() => Some(text.trim().into()),
         Value::String(text) if schema["type"] == "boolean" => {
             Some(text.trim().to_lowercase().parse().unwrap_or(text.into()))
@@ -112,5 +146,27 @@ impl Program {
             _ => json!(text),
         };
         inputs.iter().map(|(name, text)| (name.clone(), value(name, text))).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cell_is_converted_only_if_it_has_one_reading() {
+        let (integer, number, date) =
+            (json!({"type": "integer"}), json!({"type": "number"}), json!({"type": "string", "format": "date"}));
+        let typed = |text: &str, schema| as_typed(text.into(), schema, true).unwrap().to_string();
+        for text in ["1200", "1200.0", "1.2e3", "1\u{a0}200", "１２００"] {
+            assert_eq!(typed(text, &integer), "1200", "{text}");
+        }
+        assert_eq!(["1.250", "1.250,5", "-3,5"].map(|text| typed(text, &number)), ["1.25", "1250.5", "-3.5"]);
+        assert_eq!(["2027/03/04", "04.03.2027"].map(|text| typed(text, &date)), [r#""2027-03-04""#; 2]);
+        for (text, schema) in
+            [("1.000", &integer), ("1,200", &number), ("3k", &number), ("about 5", &integer), ("3/4/2027", &date)]
+        {
+            assert_eq!(typed(text, schema), json!(text).to_string());
+        }
     }
 }

@@ -92,6 +92,9 @@ pub struct ProgramStep {
     /// Whether it sent a write when it was recorded.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sends: bool,
+    /// Whether it opens its target, and so is skipped if that is open already.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub expands: bool,
     /// The lists that its code goes through, that its box ticks, or that a model reads.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lists: Vec<KnownList>,

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::checkpoint::Checkpoint;
 use super::program::{Extraction, Inputs, Program, ProgramStep};
 use super::reading::{MOST_PAGES, Reading, collect};
-use super::sign_in::{is_signed_in, login_form, sign_in, sign_in_steps};
+use super::sign_in::{is_signed_in, login_form, sign_in, sign_in_steps, signs_in};
 use super::stop::{Stop, amiss, astray, not_an_error_page, perform, perform_json, run_command};
 use super::whole_job::{check_whole_job, check_writes};
 use crate::agent::Agent;
@@ -17,7 +17,9 @@ use crate::clock;
 use crate::error::{Error, ErrorCode, Result};
 use crate::executor::keys_of;
 use crate::page::REPLAY_PATIENCE;
-use crate::types::{Action, CheckName, Command, Done, ObserveOptions, Rule, Snapshot, Source, Written, path_of};
+use crate::types::{
+    Action, CheckName, Command, Done, ElementState, ObserveOptions, Rule, Snapshot, Source, Written, path_of,
+};
 
 const SLOWEST_ANSWER: Duration = Duration::from_secs(45);
 
@@ -43,9 +45,8 @@ impl Replay<'_> {
 
     async fn run_signed_in(&mut self, agent: &mut Agent<'_>) -> Result<bool, Stop> {
         let (program, mark) = (self.program, agent.page().network.log().mark());
-        let form = |agent: &Agent<'_>| {
-            login_form(agent.observation()).filter(|_| agent.has_vault() && sign_in_steps(program).is_empty())
-        };
+        let form =
+            |agent: &Agent<'_>| login_form(agent.observation()).filter(|_| agent.has_vault() && !signs_in(program));
         let is_elsewhere = path_of(&agent.page().url()) != path_of(&program.url);
         let begins_with_code =
             program.steps.first().and_then(ProgramStep::source).is_some_and(|code| !code.contains("{{vault."));
@@ -253,6 +254,11 @@ impl Replay<'_> {
     }
 
     async fn act(&mut self, step: &ProgramStep, agent: &mut Agent<'_>) -> Result<(), Stop> {
+        if let Some(wanted) = step.target.as_ref().filter(|_| step.expands)
+            && agent.page().observer.only_located(wanted).await.map_err(astray)?.is(ElementState::Expanded)
+        {
+            return Ok(());
+        }
         let ([target, to], files) = (self.refs_for(step, agent).await?, &agent.task().files);
         let template =
             step.action.as_ref().ok_or_else(|| Error::invalid("a step has neither an `action` nor a `read`"))?;

@@ -44,6 +44,14 @@ pub fn sign_in_steps(program: &Program) -> Range<usize> {
         .unwrap_or(0..0)
 }
 
+/// Whether the program types a password itself before it sends anything else.
+pub fn signs_in(program: &Program) -> bool {
+    let start = PASSWORD.trim_end_matches('}');
+    let types_one = |step: &ProgramStep| step.enters(start) || step.source().is_some_and(|code| code.contains(start));
+    let first = program.steps.iter().take(5).find(|step| step.sends || types_one(step));
+    first.is_some_and(types_one) || !sign_in_steps(program).is_empty()
+}
+
 /// Whether the page is where signing in would have led, and lacks what the step at `at` needs.
 pub async fn is_signed_in(program: &Program, at: usize, end: usize, agent: &mut Agent<'_>) -> Result<bool, Stop> {
     let (page, deadline) = (agent.page(), clock::now() + REPLAY_PATIENCE);

@@ -20,9 +20,16 @@ fn from_csv(text: &str, program: &Program) -> Result<Vec<GivenInputs>> {
     let mut reader = crate::text::csv_reader(text, true);
     let invalid = |why: csv::Error| Error::invalid(format!("the CSV cannot be read: {why}"));
     let mut names: Vec<Option<&String>> = Vec::new();
-    for header in reader.headers().map_err(invalid)? {
+    let headers = reader.headers().map_err(invalid)?.clone();
+    // With every input named, another column is a remark and no misspelling.
+    let is_whole =
+        program.parameters.keys().all(|own| headers.iter().any(|header| input_named(header, program) == Some(own)));
+    let is_remark = |at: usize| {
+        is_whole && !program.parameters.is_empty() && headers.get(at).is_some_and(|header| !header.trim().is_empty())
+    };
+    for (at, header) in headers.iter().enumerate() {
         let name = input_named(header, program);
-        if !header.trim().is_empty() && (name.is_none() || names.contains(&name)) {
+        if !header.trim().is_empty() && if name.is_some() { names.contains(&name) } else { !is_remark(at) } {
             let known = program.parameters.keys().cloned().collect::<Vec<_>>().join(", ");
             return Err(Error::invalid(format!(
                 "the first line must name each of [{known}] at most once, and has {header:?}"
@@ -36,7 +43,7 @@ fn from_csv(text: &str, program: &Program) -> Result<Vec<GivenInputs>> {
         for (at, cell) in record.iter().enumerate() {
             match names.get(at).copied().flatten() {
                 Some(name) => drop(row.insert(name.clone(), cell.trim().into())),
-                None if cell.trim().is_empty() => {}
+                None if cell.trim().is_empty() || is_remark(at) => {}
                 None => {
                     return Err(Error::invalid(format!(
                         "row {} has {cell:?} under no column; quote a value that has the separator",
@@ -59,7 +66,8 @@ pub fn read_table(text: &str, program: &Program) -> Result<Vec<GivenInputs>> {
     let values = values.map_err(|why| Error::invalid(format!("the JSON cannot be read: {why}")))?;
     let rows = values.into_iter().flat_map(|value| if let Value::Array(rows) = value { rows } else { vec![value] });
     let inputs = |(at, row): (usize, Value)| {
-        serde_json::from_value(row).map_err(|_| Error::invalid(format!("row {} is not an object of inputs", at + 1)))
+        crate::json::parse(&row.to_string())
+            .map_err(|why| Error::invalid(format!("row {} is not an object of inputs: {why}", at + 1)))
     };
     rows.enumerate().map(inputs).collect()
 }

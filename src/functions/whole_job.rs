@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde_json::json;
 
 use super::checkpoint::{Checkpoint, shape};
-use super::compile::{Parameters, is_chosen_by_judgement};
+use super::compile::{Parameters, is_chosen_by_judgement, is_same_name, parts_of};
 use super::program::{Inputs, Program, ProgramStep};
 use super::stop::{Stop, amiss, astray, perform_json};
 use crate::agent::Agent;
@@ -91,7 +91,23 @@ async fn check_leftovers(agent: &mut Agent<'_>) -> Result<(), Stop> {
     if is_addressable { perform_json(json!({"type": "close_tab"}), agent).await } else { Ok(()) }
 }
 
+/// A value of the recording that the address still has, where the call has another.
+fn recorded_value_in<'a>(url: &str, program: &'a Program, inputs: &Inputs) -> Option<&'a String> {
+    let parts = parts_of(url);
+    let has = |value: &str| parts.iter().any(|part| is_same_name(part, value));
+    let is_left = |(name, example): &(&String, &String)| {
+        has(example)
+            && inputs.get(*name).is_some_and(|value| !has(value))
+            && !inputs.values().any(|value| is_same_name(example, value))
+    };
+    program.parameters.iter().find(is_left).map(|(_, example)| example)
+}
+
 pub async fn check_whole_job(program: &Program, inputs: &Inputs, agent: &mut Agent<'_>) -> Result<(), Stop> {
+    let url = agent.page().url();
+    if let Some(example) = recorded_value_in(&url, program, inputs) {
+        agent.doubt(CheckName::Values, format!("the call ended at {url}, which is about the recording's {example:?}"));
+    }
     let coverage = &*agent.coverage();
     let mut doubts = check_lists(coverage, program).or_else(|why| amiss(ErrorCode::RuleFailed, why))?;
     let (picks, none): (Vec<&Pick>, _) = (coverage.picks.iter().collect(), Inputs::new());

@@ -1,44 +1,27 @@
-//! Working on crawls: each browser that a node gives one reads page after page of its frontier.
+//! One browser's work on a crawl: it reads page after page of the frontier.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use tokio::runtime::Handle;
 use url::Url;
 
+use super::crawl_extraction::CrawlExtractor;
 use super::crawls::{CrawlRequest, CrawledPage, site_files};
-use super::scrape::{Format, OneShot, Read, ScrapeRequest, Scraped, read};
+use super::scrape::{Format, OneShot, ScrapeRequest, Scraped, read};
 use super::service::Runs;
 use crate::clock::retry_after;
 use crate::crawl::{Scope, SiteFiles, page_address};
 use crate::error::{Error, ErrorCode, Result};
-use crate::evidence::Claim;
-use crate::extraction::{Extracted, Extractor};
 use crate::ids::CrawlId;
-use crate::json::place_at;
 use crate::sessions::{LiveSession, Slot};
 use crate::store::crawls::{Crawl, Lease};
 use crate::store::runs::RunStatus;
-use crate::store::wakeups::CRAWLS;
-use crate::trace::Span;
-use crate::types::{Learned, Rule, Selection, Usage, Written, web_url};
+use crate::types::{Usage, web_url};
 
 /// After these a browser is replaced, which keeps its memory flat and lets waiting work have its room.
 const PAGES_PER_BROWSER: usize = 200;
 const LONGEST_PAGE: Duration = Duration::from_secs(600);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
 const MOST_ATTEMPTS: i32 = 4;
-
-/// How an earlier page's output was read with no model.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Recipe {
-    Function(String),
-    Rules(Vec<Written<Rule>>),
-}
 
 enum Visit {
     Done {
@@ -59,64 +42,10 @@ struct Crawler<'a> {
     session: &'a LiveSession,
     scope: Scope,
     site: SiteFiles,
-    extractor: Option<Extractor>,
-    learned: Option<Recipe>,
+    extractor: Option<CrawlExtractor<'a>>,
 }
 
 impl Crawler<'_> {
-    async fn by_rules(&self, extractor: &Extractor, rules: &[Written<Rule>], page: &Read) -> Option<Extracted> {
-        let (values, mut claim) =
-            (self.session.page.rules.read(rules).await.ok()?.values, Claim { is_by_rules: true, ..Claim::default() });
-        rules.iter().zip(values).for_each(|(rule, value)| *place_at(&mut claim.output, rule.at()) = value);
-        let has_empty_list = claim.output.to_string().contains("[]");
-        extractor
-            .check(&page.ledger, claim, Vec::new())
-            .await
-            .ok()
-            .filter(|found| found.is_verified() && !has_empty_list)
-    }
-
-    /// Rules, if they give all of the output. One that picks a row by its text fits no other page.
-    async fn learn(&self, extracted: &Extracted) -> Option<Recipe> {
-        let learned = self.session.page.rules.learn(&extracted.output, "").await.into_iter();
-        let rules = learned.filter_map(|learned| if let Learned::Rule(rule) = learned { Some(*rule) } else { None });
-        let is_general = |rule: &Rule| {
-            rule.value.as_ref().is_none_or(|value| value.row.is_none())
-                && (rule.list.is_none()
-                    || self.request.scrape.instructions.is_none()
-                    || extracted.selection == Some(Selection::All))
-        };
-        let (rules, mut output): (Vec<_>, _) = (rules.filter(is_general).map(Written::of).collect(), Value::Null);
-        let values = self.session.page.rules.read(&rules).await.ok()?.values;
-        rules.iter().zip(values).for_each(|(rule, value)| *place_at(&mut output, rule.at()) = value);
-        (output == extracted.output).then_some(Recipe::Rules(rules))
-    }
-
-    async fn extract(&mut self, page: &Read, usage: &mut Usage) -> Result<Option<Extracted>> {
-        let Some(extractor) = &self.extractor else { return Ok(None) };
-        let recipe = self.crawl.recipe.clone().map(serde_json::from_value).transpose()?;
-        let function = match &recipe {
-            Some(Recipe::Rules(rules))
-                if page.file.is_none()
-                    && let Some(found) = self.by_rules(extractor, rules, page).await =>
-            {
-                return Ok(Some(found));
-            }
-            Some(Recipe::Function(function)) => Some(&**function),
-            _ => None,
-        };
-        let trace = Span::root("scrape", "CHAIN", None, self.session.id.as_str());
-        let extracted = extractor.extract(&page.document, &page.ledger, function, &trace, usage).await?;
-        if extracted.is_verified() && usage.model_calls > 0 {
-            self.learned = match extracted.function.clone() {
-                Some(function) => Some(Recipe::Function(function)),
-                None if page.file.is_none() => self.learn(&extracted).await,
-                None => None,
-            };
-        }
-        Ok(Some(extracted))
-    }
-
     /// False if the host's turn is far off.
     async fn take_turn(&self, host: &str, gap: Duration) -> Result<bool> {
         while let Some(left) = self.runs.store.take_turn_at(&self.crawl.project_id, host, gap).await? {
@@ -172,9 +101,11 @@ impl Crawler<'_> {
         page.extras.links.take_if(|_| !own.wants(Format::Links));
         page.extras.metadata.take_if(|_| !own.wants(Format::Metadata));
         let mut usage = Usage::default();
-        let extracted = match page.refuse_error_page() {
-            Ok(()) => self.extract(&page, &mut usage).await,
-            Err(error) => Err(error),
+        let extracted = match (page.refuse_error_page(), &mut self.extractor) {
+            (Ok(()), Some(extractor)) => {
+                extractor.extract(&page, self.crawl.recipe.clone(), &mut usage).await.map(Some)
+            }
+            (refusal, _) => refusal.map(|()| None),
         };
         let error = extracted.as_ref().err().cloned();
         Ok(Visit::Done { scraped: page.with(extracted.ok().flatten(), usage).into(), error, links })
@@ -208,7 +139,8 @@ impl Crawler<'_> {
         }
         let row = &mut locked.row;
         row.model_calls += calls as i64;
-        row.recipe = self.learned.take().map(serde_json::to_value).transpose()?.or(row.recipe.take());
+        let learned = self.extractor.as_mut().and_then(|extractor| extractor.learned.take());
+        row.recipe = learned.map(serde_json::to_value).transpose()?.or(row.recipe.take());
         let (is_done, is_full) = (row.pages_done >= row.pages_found, row.bytes >= options.max_bytes());
         if is_done || is_full {
             row.limited_by = (!is_done).then(|| "max_bytes".into()).or(row.limited_by.take());
@@ -276,7 +208,7 @@ impl Crawler<'_> {
 }
 
 impl Runs {
-    async fn lease_page(&self, id: &CrawlId) -> Result<Option<(Crawl, Lease)>> {
+    pub(super) async fn lease_page(&self, id: &CrawlId) -> Result<Option<(Crawl, Lease)>> {
         let mut locked = self.store.lock_crawl(id).await?;
         let Some(lease) = locked.lease(&self.node.id(), LONGEST_PAGE * 2).await? else { return Ok(None) };
         Ok(Some((locked.commit().await?, lease)))
@@ -296,11 +228,12 @@ impl Runs {
         }
         let scope = request.crawl.scope(&request.crawl.starts(request.scrape.url.as_ref())?)?;
         let (site, extractor) = (site_files(session, &request.crawl)?, self.extractor(&request.scrape)?);
-        Crawler { runs: self, crawl, request, session, scope, site, extractor, learned: None }.work(held).await
+        let extractor = extractor.map(|extractor| CrawlExtractor { session, extractor, learned: None });
+        Crawler { runs: self, crawl, request, session, scope, site, extractor }.work(held).await
     }
 
     /// An error that no other attempt would be spared, such as a profile that is gone, ends the crawl.
-    async fn crawl_with(&self, slot: Slot, crawl: Crawl, lease: Lease) -> Result<()> {
+    pub(super) async fn crawl_with(&self, slot: Slot, crawl: Crawl, lease: Lease) -> Result<()> {
         let (id, mut held) = (crawl.id.clone(), Some(lease));
         let ending = self.crawl_in(slot, crawl, &mut held).await;
         let is_lasting = |error: &Error| !error.is_outage() && !self.is_draining();
@@ -316,38 +249,5 @@ impl Runs {
             locked.commit().await?;
         }
         Ok(())
-    }
-
-    pub(super) async fn follow_crawls(self: Arc<Self>) {
-        let (mut news, browsers) =
-            (self.wakeups.subscribe(CRAWLS), Arc::new(Mutex::new(HashMap::<CrawlId, i32>::new())));
-        loop {
-            let mut has_begun = false;
-            for (id, concurrency) in self.store.crawls_with_work().await.unwrap_or_default() {
-                // The last browser is left for sessions and runs, unless the node has room for only one.
-                let has_room = self.sessions.free_slots() > usize::from(!self.sessions.is_idle());
-                if has_room
-                    && browsers.lock().unwrap().get(&id).is_none_or(|count| *count < concurrency)
-                    && let Some(slot) = self.sessions.try_slot()
-                    && let Ok(Some((crawl, lease))) = self.lease_page(&id).await
-                {
-                    *browsers.lock().unwrap().entry(id.clone()).or_default() += 1;
-                    let (runs, browsers) = (self.clone(), browsers.clone());
-                    tokio::task::spawn_blocking(move || {
-                        if let Err(error) = Handle::current().block_on(Box::pin(runs.crawl_with(slot, crawl, lease))) {
-                            tracing::info!(crawl = %id, "a browser let go of the crawl: {error}");
-                        }
-                        let mut browsers = browsers.lock().unwrap();
-                        browsers.entry(id).and_modify(|count| *count -= 1);
-                        browsers.retain(|_, count| *count > 0);
-                        runs.wakeups.wake_here(CRAWLS);
-                    });
-                    has_begun = true;
-                }
-            }
-            if !has_begun {
-                news.wait().await;
-            }
-        }
     }
 }

@@ -2,6 +2,8 @@
 
 mod calls;
 mod conversion;
+mod crawl_dispatch;
+mod crawl_extraction;
 mod crawler;
 mod crawls;
 mod disk_watch;

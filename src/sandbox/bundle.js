@@ -8,8 +8,9 @@ return value}function sendOutput(olderThan=-1){const{output}=state;if(!output||D
 output.sentAt=Date.now()}var Failure=class extends Promise{then(...handlers){state.unheard=void 0;return super.then(...handlers)}};function promised(work){if(state.
 unheard)throw state.unheard;state.line=lineOf(new Error);try{return Promise.resolve(work())}catch(error){state.unheard=error;return Failure.reject(error)}}function patiently(look,ms){
 for(let[until,pause]=[Date.now()+Math.min(ms,2e4),20];;pause=Math.min(pause*2,200)){const found=look();if(found||Date.now()>until)return found;host("sleep",{ms:pause})}}
-var LOOKUP_MS=500;function whileUnchanged(key,find){const[known,version]=[state.lookups.get(key),String(host("version"))];if(known?.version===version&&Date.now()-
-known.at<LOOKUP_MS)return known.found;const found=find();if(state.lookups.size>8)state.lookups.clear();state.lookups.set(key,{found,version,at:Date.now()});return found}var squeezed=text=>text.replace(/\s+/g," ").trim();function fits(text,wanted,exact){if(wanted instanceof RegExp)return squeezed(text).search(wanted)>=0;const[whole,
+var LOOKUP_MS=500;function whileUnchanged(key,find){const[known,version]=[state.lookups.get(key),String(host("version"))];if(known?.version===version&&Date.now()<
+known.until)return known.found;const[started,found]=[Date.now(),find()];if(state.lookups.size>8)state.lookups.clear();state.lookups.set(key,{found,version,until:Date.
+now()+Math.max(LOOKUP_MS,(Date.now()-started)*10)});return found}var squeezed=text=>text.replace(/\s+/g," ").trim();function fits(text,wanted,exact){if(wanted instanceof RegExp)return squeezed(text).search(wanted)>=0;const[whole,
 part]=[squeezed(text),squeezed(String(wanted))];return exact?whole===part:whole.toLowerCase().includes(part.toLowerCase())}var query=(kind,value,roots,withText2)=>roots?.
 length===0?[]:host("query",{kind,value,within:roots?.map(({handle})=>handle),with_text:withText2});function named(found,wanted,exact){if(wanted===void 0)return found;
 const namesOf=({names,text})=>[...names,...text?[text,...text.split("\n")]:[]];const isWhole=name=>squeezed(name).toLowerCase()===squeezed(String(wanted)).toLowerCase();
@@ -30,20 +31,21 @@ handle===record?.handle;if(!record||isOwn(first[at]))return record?[first[at]]:[
 record.handle)]??[]].flat().filter(isOwn)})}function identityIn(records){const parts=[({url})=>url,...[0,1,2].map(at=>({texts})=>texts[at])];const part=parts.find(part2=>records.every(part2)&&new Set(records.
 map(part2)).size===records.length);return record=>part?.(record)??record.text}function areEdited(before,now){if(before.length!==now.length||now.every(({url})=>url))
 return false;const kept=now.map(({texts},at)=>texts.filter(text=>before[at].texts.includes(text)));const isAlike=now.every(({texts},at)=>kept[at].length>=texts.
-length-1);return isAlike&&new Set(kept.map(String)).size>1}async function eachRecord(driver,visit){let[page,address,counted]=[await driver.list(),driver.url(),{
-...driver.counts}];const[keyOf,seen,{is_addressable:isAddressable}]=[identityIn(page.records),new Set,page];const writesBefore=counted.writes;const keysOf=records=>{
-const counts=new Map;return records.map(keyOf).map(key=>`${key} ${counts.set(key,(counts.get(key)??0)+1).get(key)}`)};const goBack=async(mustReload=false)=>{if(driver.
-url()!==address||mustReload)await driver.goto(address);return driver.list()};const usesRow=/\brow\b/.test(String(visit));for(let isLast=false;!isLast;counted={...driver.
-counts}){const[{records,has_more:hasMore},keys]=[page,keysOf(page.records)];let[now,listedAt]=[records,driver.counts.actions];for(const[index,key]of keys.entries()){
-if(seen.has(key))continue;seen.add(key);if(usesRow&&driver.counts.actions>listedAt)[now,listedAt]=[(await goBack()).records,driver.counts.actions];const record=now[keysOf(
+length-1);return isAlike&&new Set(kept.map(String)).size>1}async function eachRecord(driver,visit){const listFromTop=async()=>{let listing=await driver.list();for(;listing.
+scrollUp;listing=await driver.list())await listing.scrollUp();return listing};let[page,address,counted]=[await listFromTop(),driver.url(),{...driver.counts}];const[
+keyOf,seen,{is_addressable:isAddressable}]=[identityIn(page.records),new Set,page];const writesBefore=counted.writes;const keysOf=records=>{const counts=new Map;
+return records.map(keyOf).map(key=>`${key} ${counts.set(key,(counts.get(key)??0)+1).get(key)}`)};const goBack=async(mustReload=false)=>{if(driver.url()!==address||
+mustReload)await driver.goto(address);return driver.list()};const usesRow=/\brow\b/.test(String(visit));for(let isLast=false;!isLast;counted={...driver.counts}){
+const[{records,has_more:hasMore},keys]=[page,keysOf(page.records)];let[now,listedAt]=[records,driver.counts.actions];for(const[index,key]of keys.entries()){if(seen.
+has(key))continue;seen.add(key);if(usesRow&&driver.counts.actions>listedAt)[now,listedAt]=[(await goBack()).records,driver.counts.actions];const record=now[keysOf(
 now).indexOf(key)]??now.find(other=>keyOf(other)===keyOf(records[index]));if(!record)throw new Error(`the list no longer has ${JSON.stringify(records[index].text.
 slice(0,80))}`);await visit(record)}const[hasWritten,hasLeft]=[driver.counts.writes>counted.writes,driver.url()!==address];if(!hasMore&&!page.turn)return;if(driver.
 counts.actions>counted.actions)page=await goBack(hasWritten&&isAddressable);const fresh=keysOf(page.records).filter(key=>!seen.has(key));if(fresh.length&&hasLeft&&
 !isAddressable)throw new Error("the list is not as it was left, and no address brings it back");if(fresh.length&&!areEdited(records,page.records))continue;fresh.
-forEach(key=>seen.add(key));if(page.has_more&&!page.turn)throw new Error("the list has more pages; give eachRecord {next: locator}");isLast=!page.turn;if(!page.
-turn)continue;const left=String(keysOf(page.records));await page.turn();[page,address]=[await driver.list(),driver.url()];const mayRepeat=hasWritten||driver.counts.
-writes>writesBefore&&String(keysOf(page.records))!==left;if(page.records.length&&keysOf(page.records).every(key=>seen.has(key))&&!mayRepeat)throw new Error("the\
- next page has the same records")}}var[PATIENCE_MS,WAIT_MS]=[2e3,5e3];var TYPED_ROLES=/^(textbox|searchbox|spinbutton)$/;var RECORD_ROLES=/^(row|listitem|article|dialog|alertdialog|cell|gridcell|region|group|alert|status)$/;
+forEach(key=>seen.add(key));if(page.scrollDown){await page.scrollDown();page=await driver.list();continue}if(page.has_more&&!page.turn)throw new Error("the list\
+ has more pages; give eachRecord {next: locator}");isLast=!page.turn;if(!page.turn)continue;const left=String(keysOf(page.records));await page.turn();[page,address]=
+[await listFromTop(),driver.url()];const mayRepeat=hasWritten||driver.counts.writes>writesBefore&&String(keysOf(page.records))!==left;if(page.records.length&&keysOf(
+page.records).every(key=>seen.has(key))&&!mayRepeat)throw new Error("the next page has the same records")}}var[PATIENCE_MS,WAIT_MS]=[2e3,5e3];var TYPED_ROLES=/^(textbox|searchbox|spinbutton)$/;var RECORD_ROLES=/^(row|listitem|article|dialog|alertdialog|cell|gridcell|region|group|alert|status)$/;
 var STATES=["checked","disabled","expanded","pressed","selected"];var dialogListeners=[];function act(action,handles){sendOutput(1e3);state.counts.actions++;const{
 value,dialog,has_sent:hasSent}=host("act",{action,...handles});state.counts.writes+=Number(hasSent);const answer=accept=>text=>promised(()=>act({type:"dialog",accept,
 text}));if(dialog)dialogListeners.at(-1)?.({type:()=>dialog.type,message:()=>dialog.message,accept:answer(true),dismiss:answer(false)});return value}var noted=found=>(found.
@@ -65,31 +67,32 @@ Locator))return void 0;return!this.find(false).length&&host("knows_list")?void 0
 const rows=pinned(found.records,()=>host("records",{handle:this.listRoot(),is_again:true}).records);const records=found.records.map(({cells,texts,urls,mark},index)=>{
 const record={text:texts.join(" \xB7 "),texts,url:urls[0]??null,urls,mark,...Object.fromEntries(cells)};return Object.defineProperty(record,"row",{value:new Locator(
 `the record ${written(record.text.slice(0,60))}`,rows[index])})});const isEnabled=({handle})=>!host("read",{handles:[handle]})[0]?.states.includes("disabled");const target=found.
-next??next?.find(false).find(isEnabled)?.handle;const turn=target?()=>promised(()=>act({type:"click"},{target})):void 0;return{...found,records,turn}}records=()=>promised(
-()=>this.listing().records);eachRecord=(visit,{next}={})=>eachRecord({list:()=>promised(()=>this.listing(next)),url:()=>host("url"),goto:url=>promised(()=>act({
-type:"goto",url})),counts:state.counts},visit)};var Locator=class _Locator extends Scope{constructor(words,find){super(words,within=>{const found=find(false,within);
-return found.some(one=>one.is_exact)?found.filter(one=>one.is_exact):found});this.find=find}filter({hasText,hasNotText,has,hasNot}){return new _Locator(`${this.
-words}.filter(${written({hasText,hasNotText,has,hasNot})})`,(withText2,within)=>{const all=this.find(withText2||(hasText??hasNotText)!==void 0,within);const[holding,
-excluded]=[has,hasNot].map(inner=>inner&&new Set(inner.find(false,all).flatMap(one=>one.roots??[])));const found=all.filter(({handle,text=""})=>(hasText===void 0||
-fits(text,hasText))&&(hasNotText===void 0||!fits(text,hasNotText))&&(holding?.has(handle)??true)&&!excluded?.has(handle));return named(found,hasText)})}nth(index){
-return new _Locator(`${this.words}.nth(${index})`,(withText2,within)=>{const find=()=>this.find(withText2,within);const all=this.isPlain&&!within&&index>0?whileUnchanged(
-`${withText2} ${this.words}`,find):find();return[all.at(index)??[]].flat()})}first=()=>this.nth(0);last=()=>this.nth(-1);one(){const look=()=>{const some2=likeliest(
-this.find(false));return some2.length>0&&some2};const found=patiently(look,PATIENCE_MS);if(!found)throw Object.assign(new Error(`nothing visible matches ${this.
-words}`),{code:"not_found"});if(found.length===1)return found[0];const some=likeliest(this.find(true)).slice(0,5);const listed=some.map(({text,names})=>JSON.stringify(
-(text||names.at(-1)||"").replace(/\s+/g," ").slice(0,60)));throw Object.assign(new Error(`${found.length} elements match ${this.words}: ${listed.join(", ")}`),{
-code:"ambiguous_selector"})}perform=action=>promised(()=>void act(action,{target:this.one().handle}));read=(what,attribute)=>host("read",{handles:[this.one().handle],
-attribute})[0]?.[what]??null;click=({button,clickCount,modifiers}={})=>this.perform({type:"click",button,count:clickCount,modifiers});dblclick=()=>this.click({clickCount:2});hover=()=>this.
-perform({type:"hover"});scrollIntoViewIfNeeded=()=>this.perform({type:"scroll"});fill=value=>this.perform({type:"fill",value});clear=()=>this.fill("");press=key=>this.
-perform({type:"press",key});setChecked=checked=>this.perform({type:"check",checked});check=()=>this.setChecked(true);uncheck=()=>this.setChecked(false);selectOption(choice){
-const values=[choice].flat().map(one=>one?.label??one?.value??one);return this.perform({type:"select",value:Array.isArray(choice)?values:values[0]})}setInputFiles=ids=>this.
-perform({type:"upload",file_ids:[ids].flat()});dragTo=other=>promised(()=>void act({type:"drag"},{target:this.one().handle,to:other.one().handle}));innerText=()=>promised(
-()=>this.read("text"));textContent=this.innerText;inputValue=()=>promised(()=>this.read("value")??"");getAttribute=name=>promised(()=>this.read("attribute",name));isChecked=()=>promised(
-()=>this.read("states").includes("checked"));isDisabled=()=>promised(()=>this.read("states").includes("disabled"));isEnabled=()=>promised(()=>!this.read("states").
-includes("disabled"));isVisible=()=>promised(()=>this.find(false).length>0);isHidden=()=>promised(()=>this.find(false).length===0);count=()=>promised(()=>this.find(
-false).length);allInnerTexts=()=>promised(()=>host("read",{handles:noted(this.find(false)).map(({handle})=>handle)}).map(({text})=>text));allTextContents=this.allInnerTexts;all=()=>promised(
-()=>pinnedByRecord(noted(this.find(true)),this.find).map((find,index)=>new _Locator(`${this.words}.all()[${index}]`,find)));waitFor({state:state2="visible",timeout=WAIT_MS}={}){
-const isWanted=()=>this.find(false).length>0===/^(visible|attached)$/.test(state2);return promised(()=>{if(!patiently(isWanted,timeout))throw Object.assign(new Error(
-`${this.words} did not become ${state2}`),{code:"timeout"})})}};var URLSearchParams=class{constructor(init=""){const given=typeof init==="string"?JSON.parse(native.parseUrl(`?${init.replace(/^\?/,"")}`,"http://a/")).pairs:init;
+next??next?.find(false).find(isEnabled)?.handle;const turn=target?()=>promised(()=>act({type:"click"},{target})):void 0;const scroll=direction=>{const[amount,area]=[
+found.undrawn?.[direction],found.undrawn?.area];return amount?()=>promised(()=>act({type:"scroll",direction,amount},{target:area})):void 0};return{...found,records,
+turn,scrollUp:scroll("up"),scrollDown:scroll("down")}}records=()=>promised(()=>this.listing().records);eachRecord=(visit,{next}={})=>eachRecord({list:()=>promised(
+()=>this.listing(next)),url:()=>host("url"),goto:url=>promised(()=>act({type:"goto",url})),counts:state.counts},visit)};var Locator=class _Locator extends Scope{constructor(words,find){
+super(words,within=>{const found=find(false,within);return found.some(one=>one.is_exact)?found.filter(one=>one.is_exact):found});this.find=find}filter({hasText,
+hasNotText,has,hasNot}){return new _Locator(`${this.words}.filter(${written({hasText,hasNotText,has,hasNot})})`,(withText2,within)=>{const all=this.find(withText2||
+(hasText??hasNotText)!==void 0,within);const[holding,excluded]=[has,hasNot].map(inner=>inner&&new Set(inner.find(false,all).flatMap(one=>one.roots??[])));const found=all.
+filter(({handle,text=""})=>(hasText===void 0||fits(text,hasText))&&(hasNotText===void 0||!fits(text,hasNotText))&&(holding?.has(handle)??true)&&!excluded?.has(handle));
+return named(found,hasText)})}nth(index){return new _Locator(`${this.words}.nth(${index})`,(withText2,within)=>{const find=()=>this.find(withText2,within);const all=this.
+isPlain&&!within&&index>0?whileUnchanged(`${withText2} ${this.words}`,find):find();return[all.at(index)??[]].flat()})}first=()=>this.nth(0);last=()=>this.nth(-1);one(){
+const look=()=>{const some2=likeliest(this.find(false));return some2.length>0&&some2};const found=patiently(look,PATIENCE_MS);if(!found)throw Object.assign(new Error(
+`nothing visible matches ${this.words}`),{code:"not_found"});if(found.length===1)return found[0];const some=likeliest(this.find(true)).slice(0,5);const listed=some.
+map(({text,names})=>JSON.stringify((text||names.at(-1)||"").replace(/\s+/g," ").slice(0,60)));throw Object.assign(new Error(`${found.length} elements match ${this.
+words}: ${listed.join(", ")}`),{code:"ambiguous_selector"})}perform=action=>promised(()=>void act(action,{target:this.one().handle}));read=(what,attribute)=>host(
+"read",{handles:[this.one().handle],attribute})[0]?.[what]??null;click=({button,clickCount,modifiers}={})=>this.perform({type:"click",button,count:clickCount,modifiers});dblclick=()=>this.
+click({clickCount:2});hover=()=>this.perform({type:"hover"});scrollIntoViewIfNeeded=()=>this.perform({type:"scroll"});fill=value=>this.perform({type:"fill",value});clear=()=>this.
+fill("");press=key=>this.perform({type:"press",key});setChecked=checked=>this.perform({type:"check",checked});check=()=>this.setChecked(true);uncheck=()=>this.setChecked(
+false);selectOption(choice){const values=[choice].flat().map(one=>one?.label??one?.value??one);return this.perform({type:"select",value:Array.isArray(choice)?values:
+values[0]})}setInputFiles=ids=>this.perform({type:"upload",file_ids:[ids].flat()});dragTo=other=>promised(()=>void act({type:"drag"},{target:this.one().handle,to:other.
+one().handle}));innerText=()=>promised(()=>this.read("text"));textContent=this.innerText;inputValue=()=>promised(()=>this.read("value")??"");getAttribute=name=>promised(
+()=>this.read("attribute",name));isChecked=()=>promised(()=>this.read("states").includes("checked"));isDisabled=()=>promised(()=>this.read("states").includes("d\
+isabled"));isEnabled=()=>promised(()=>!this.read("states").includes("disabled"));isVisible=()=>promised(()=>this.find(false).length>0);isHidden=()=>promised(()=>this.
+find(false).length===0);count=()=>promised(()=>this.find(false).length);allInnerTexts=()=>promised(()=>host("read",{handles:noted(this.find(false)).map(({handle})=>handle)}).
+map(({text})=>text));allTextContents=this.allInnerTexts;all=()=>promised(()=>pinnedByRecord(noted(this.find(true)),this.find).map((find,index)=>new _Locator(`${this.
+words}.all()[${index}]`,find)));waitFor({state:state2="visible",timeout=WAIT_MS}={}){const isWanted=()=>this.find(false).length>0===/^(visible|attached)$/.test(
+state2);return promised(()=>{if(!patiently(isWanted,timeout))throw Object.assign(new Error(`${this.words} did not become ${state2}`),{code:"timeout"})})}};var URLSearchParams=class{constructor(init=""){const given=typeof init==="string"?JSON.parse(native.parseUrl(`?${init.replace(/^\?/,"")}`,"http://a/")).pairs:init;
 this.pairs=(Array.isArray(given)?given:Object.entries(given)).map(([name,value])=>[name,String(value)])}getAll=name=>this.pairs.filter(([own])=>own===name).map(
 ([,value])=>value);get=name=>this.getAll(name)[0]??null;has=name=>this.get(name)!==null;append=(name,value)=>void this.pairs.push([name,String(value)]);delete=name=>void(this.
 pairs=this.pairs.filter(([own])=>own!==name));set=(name,value)=>(this.delete(name),this.append(name,value));toString=()=>this.pairs.map(pair=>pair.map(encodeURIComponent).

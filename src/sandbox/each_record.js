@@ -7,6 +7,8 @@
  * @property {boolean} has_more
  * @property {boolean} is_addressable Whether its address alone brings it back.
  * @property {() => Promise<unknown>} [turn] Goes to the next page.
+ * @property {() => Promise<unknown>} [scrollUp] Draws the rows above, in a list that draws only those in sight.
+ * @property {() => Promise<unknown>} [scrollDown]
  * @typedef {object} Driver
  * @property {() => Promise<Listing>} list
  * @property {() => string} url
@@ -40,7 +42,12 @@ function areEdited(before, now) {
 
 /** @param {Driver} driver @param {(record: Row) => unknown} visit */
 export async function eachRecord(driver, visit) {
-  let [page, address, counted] = [await driver.list(), driver.url(), { ...driver.counts }];
+  const listFromTop = async () => {
+    let listing = await driver.list();
+    for (; listing.scrollUp; listing = await driver.list()) await listing.scrollUp();
+    return listing;
+  };
+  let [page, address, counted] = [await listFromTop(), driver.url(), { ...driver.counts }];
   const [keyOf, seen, { is_addressable: isAddressable }] = [identityIn(page.records), new Set(), page];
   const writesBefore = counted.writes;
   const keysOf = (/** @type {Row[]} */ records) => {
@@ -74,12 +81,17 @@ export async function eachRecord(driver, visit) {
       throw new Error("the list is not as it was left, and no address brings it back");
     if (fresh.length && !areEdited(records, page.records)) continue;
     fresh.forEach((key) => seen.add(key));
+    if (page.scrollDown) {
+      await page.scrollDown();
+      page = await driver.list();
+      continue;
+    }
     if (page.has_more && !page.turn) throw new Error("the list has more pages; give eachRecord {next: locator}");
     isLast = !page.turn;
     if (!page.turn) continue;
     const left = String(keysOf(page.records));
     await page.turn();
-    [page, address] = [await driver.list(), driver.url()];
+    [page, address] = [await listFromTop(), driver.url()];
     // A list that is sorted by its last change has its visited records at the end.
     const mayRepeat = hasWritten || (driver.counts.writes > writesBefore && String(keysOf(page.records)) !== left);
     if (page.records.length && keysOf(page.records).every((key) => seen.has(key)) && !mayRepeat)

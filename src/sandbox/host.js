@@ -9,7 +9,7 @@ export const state = {
   line: 0,
   /** Set by `output`. It is sent again now and then, so that rows which are added to it outlast a time limit. */
   output: /** @type {{value: unknown, sentAt: number} | undefined} */ (undefined),
-  /** What was found since the last action or pause, by its locator. @type {Map<string, {found: any, at: number, version: string}>} */
+  /** What was found since the last action or pause, by its locator. @type {Map<string, {found: any, until: number, version: string}>} */
   lookups: new Map(),
   counts: { actions: 0, writes: 0 },
   /** A failure that the step has not waited for. @type {Error | undefined} */
@@ -66,15 +66,15 @@ export function patiently(look, ms) {
   }
 }
 
-/** Style can change with no signal, so what was found is used again for only this long. */
+/** Style can change with no signal, so what was found is used again for only this long, or ten times its search. */
 const LOOKUP_MS = 500;
 
 /** Spares a loop over `nth` a search of the page for each element. @template T @param {string} key @param {() => T} find @returns {T} */
 export function whileUnchanged(key, find) {
   const [known, version] = [state.lookups.get(key), String(host("version"))];
-  if (known?.version === version && Date.now() - known.at < LOOKUP_MS) return known.found;
-  const found = find();
+  if (known?.version === version && Date.now() < known.until) return known.found;
+  const [started, found] = [Date.now(), find()];
   if (state.lookups.size > 8) state.lookups.clear();
-  state.lookups.set(key, { found, version, at: Date.now() });
+  state.lookups.set(key, { found, version, until: Date.now() + Math.max(LOOKUP_MS, (Date.now() - started) * 10) });
   return found;
 }

@@ -134,7 +134,7 @@ export class Scope {
 
   /** @param {Locator} [next] */
   listing(next) {
-    /** @type {{records: (Found & {cells: [string, unknown][], texts: string[], urls: string[], mark?: string})[], has_more: boolean, is_addressable: boolean, next?: string}} */
+    /** @type {{records: (Found & {cells: [string, unknown][], texts: string[], urls: string[], mark?: string})[], has_more: boolean, is_addressable: boolean, next?: string, undrawn?: {area: string, up: number, down: number}}} */
     const found = host("records", { handle: this.listRoot() });
     const rows = pinned(found.records, () => host("records", { handle: this.listRoot(), is_again: true }).records);
     const records = found.records.map(({ cells, texts, urls, mark }, index) => {
@@ -147,7 +147,11 @@ export class Scope {
       !host("read", { handles: [handle] })[0]?.states.includes("disabled");
     const target = found.next ?? next?.find(false).find(isEnabled)?.handle;
     const turn = target ? () => promised(() => act({ type: "click" }, { target })) : undefined;
-    return { ...found, records, turn };
+    const scroll = (/** @type {"up" | "down"} */ direction) => {
+      const [amount, area] = [found.undrawn?.[direction], found.undrawn?.area];
+      return amount ? () => promised(() => act({ type: "scroll", direction, amount }, { target: area })) : undefined;
+    };
+    return { ...found, records, turn, scrollUp: scroll("up"), scrollDown: scroll("down") };
   }
 
   records = () => promised(() => this.listing().records);

@@ -39,6 +39,8 @@ pub struct Survey {
     pub has_more: bool,
     /// The handle of the control that leads to the next page.
     pub next: Option<String>,
+    /// For a list that draws only the rows in sight: the handle of its `area`, and how far to scroll that `up` or `down`.
+    pub undrawn: Option<Value>,
     /// Why it is not the list that was recorded, or why it may not be.
     pub stop: Option<String>,
     pub doubt: Option<String>,

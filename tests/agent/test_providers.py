@@ -31,6 +31,7 @@ REPLY = {
     "reason": "r",
     "plan": None,
     "memory": None,
+    "secrets": None,
     "actions": [DONE | {"evidence": None, "labels": None, "not_found": None}],
 }
 MARKS = {

@@ -35,7 +35,7 @@ def test_inputs_are_checked_first_and_may_be_optional_or_files(errand, model, si
     function = errand.post("/v1/functions", run_id=run["id"], name="save", parameters=parameters, input_schema=schema)
     inputs = {"title": 2028, "due": " 2028-12-01 ", "receipt": {"name": "neu.txt", "text": "Inhalt"}}
     for wrong, why in [
-        ({"due": "01.12.2028"}, "2027-03-26"),
+        ({"due": "01/12/2028"}, "2027-03-26"),
         ({"title": "x" * 10}, "/title"),
         ({"receipt": "a"}, "/receipt"),
     ]:
@@ -50,6 +50,7 @@ def test_inputs_are_checked_first_and_may_be_optional_or_files(errand, model, si
     [
         "\ufeffQuery ;\r\nrug;\r\n;\r\n=chair;\r\n".encode(),
         'sep=,\nquery\n"rug"\n\n=chair'.encode("utf-16"),
+        b"Remark,Query\nfirst,rug\n,=chair",
         b'{"query": "rug"}\r\n\r\n{"query": "=chair"}\n',
     ],
 )

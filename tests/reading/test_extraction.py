@@ -131,7 +131,7 @@ def test_a_number_with_a_word_beside_it_is_left_to_the_model(errand, site, model
 
 
 def test_a_csv_is_read_with_the_separator_and_charset_that_it_declares(errand, site):
-    text = "sep=;\nName, first;Größe\nLee, Ann;M\n-;-\n".encode("cp1252")
+    text = "sep=;\nName, first;Größe\nLee, Ann;M\n;\n  \n-;-\n".encode("cp1252")
     site["/a.csv"] = Response(text, headers={"content-type": "text/csv; charset=windows-1252; header=present"})
     schema = list_of("rows", name_first="string", größe="string")
     rows = errand.post("/v1/scrape", url=f"{site.url}/a.csv", response_format=schema)["output"]["rows"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import Gate, act, done, reply
+from harness import Gate, Response, act, done, reply
 
 PASSWORD = "Tr0ub4dor&3'x"
 LOGIN = """<form method=post action=/in><label>Benutzer <input name=user></label>
@@ -20,8 +20,8 @@ WAYS = {
 
 @pytest.fixture
 def login(site):
-    site["/in"] = "<h1>Willkommen</h1>"
-    return site.page(LOGIN)
+    site["/in"], site["/start"] = "<h1>Willkommen</h1>", Response.redirect("/")
+    return site.page(LOGIN) + "start"
 
 
 def shown(errand, run, key=None):

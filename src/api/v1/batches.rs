@@ -40,7 +40,7 @@ fn calls_in(bytes: Vec<u8>, program: &Program) -> Result<(Vec<CallOptions>, bool
     if is_damaged || text.contains('\0') {
         return Err(Error::invalid("the body is not UTF-8 text; in a spreadsheet, save it as \"CSV UTF-8\""));
     }
-    let has_calls = text.trim().is_empty() || text.parse::<Value>().is_ok_and(|body| body.get("calls").is_some());
+    let has_calls = text.parse::<Value>().is_ok_and(|body| body.get("calls").is_some());
     let calls = if has_calls {
         Body::<Batch>::parse(&text)?.0.calls
     } else {

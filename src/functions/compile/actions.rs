@@ -45,6 +45,13 @@ impl<'a> Performed<'a> {
         &self.before.observation.tree
     }
 
+    /// The address that the earlier actions of its step had led to.
+    pub fn url_before(&self) -> &'a str {
+        let earlier = self.before.actions.iter().take_while(|record| !std::ptr::eq(*record, self.record));
+        let last = earlier.filter_map(|record| record.outcome.effects.navigation.as_ref()).last();
+        last.map_or(&self.before.observation.url, |to| &to.url)
+    }
+
     /// Whether it does nothing but let the page show what earlier actions did.
     pub fn is_passive(&self) -> bool {
         matches!(self.action(), Some(Action::Wait { .. } | Action::Scroll { .. } | Action::Hover { .. }))

@@ -45,11 +45,11 @@ impl Rewriter<'_, '_> {
         &self.source[node.byte_range()]
     }
 
-    /// The call of `locator` that a literal is the selector of.
-    fn locator_call<'t>(&self, literal: Node<'t>) -> Option<Node<'t>> {
+    /// The call of `method` that a literal is the first argument of.
+    fn call_of<'t>(&self, method: &str, literal: Node<'t>) -> Option<Node<'t>> {
         let arguments = literal.parent().filter(|parent| parent.named_child(0) == Some(literal))?;
         let call = arguments.parent().filter(|call| call.kind() == "call_expression")?;
-        self.text_of(call.child_by_field_name("function")?).ends_with(".locator").then_some(call)
+        self.text_of(call.child_by_field_name("function")?).ends_with(method).then_some(call)
     }
 
     fn by_ref(&self, r#ref: &str) -> Result<String> {
@@ -69,7 +69,7 @@ impl Rewriter<'_, '_> {
     /// An expression for a text that has an input in it.
     fn general(&mut self, text: &str, is_selector: bool) -> Result<Option<String>> {
         let text = self.files.iter().find(|file| file.id.as_str() == text).map_or(text, |file| &file.name);
-        if text.starts_with(['/', '?']) || text.starts_with("http") {
+        if text.starts_with(['/', '?']) || text.starts_with("http") || text.starts_with("#/") {
             let base = url::Url::parse(&self.page.url).and_then(|base| base.join(text));
             let template = self.parameters.in_url(base.as_ref().map_or(text, url::Url::as_str));
             return Ok(PARAMETER.is_match(&template).then(|| JAVASCRIPT.url(&template)));
@@ -100,12 +100,18 @@ impl Rewriter<'_, '_> {
         let edit = match node.kind() {
             "string" if node.parent().is_none_or(|pair| pair.child_by_field_name("key") != Some(node)) => {
                 let (text, call) =
-                    (unescaped(written.get(1..written.len() - 1).unwrap_or_default()), self.locator_call(node));
+                    (unescaped(written.get(1..written.len() - 1).unwrap_or_default()), self.call_of(".locator", node));
                 let r#ref = text.trim_matches(['[', ']']).trim_start_matches("aria-").trim_start_matches("ref=");
                 if let Some(call) =
                     call.filter(|_| r#ref.strip_prefix('e').is_some_and(|number| number.parse::<u32>().is_ok()))
                 {
                     return Ok(Some((call.byte_range(), self.by_ref(r#ref)?)));
+                }
+                if self.call_of(".goto", node).is_some()
+                    && let Ok(url) = url::Url::parse(&self.page.url).and_then(|base| base.join(&text))
+                    && !text.starts_with('?')
+                {
+                    self.parameters.in_coded_url(url.as_str())?;
                 }
                 self.general(&text, call.is_some())?
             }
@@ -116,7 +122,7 @@ impl Rewriter<'_, '_> {
                     let template = self.parameters.give(&written);
                     (template != written).then(|| JAVASCRIPT.url(&template))
                 } else {
-                    self.general(&written, self.locator_call(template).is_some())?
+                    self.general(&written, self.call_of(".locator", template).is_some())?
                 };
                 general.map(|general| format!("${{{general}}}"))
             }

@@ -12,7 +12,7 @@ mod run;
 mod steps;
 
 pub use format_1::trees_from_text;
-pub use parameters::Parameters;
+pub use parameters::{Parameters, is_same_name, parts_of};
 pub use picks::{is_chosen_by_judgement, picks_of};
 pub use refusal::not_convertible;
 pub use run::{GivenPassword, Recording, Wish, compile, draft, refuse_named_records};

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use regex::{Regex, RegexBuilder};
 use url::Url;
 
 use super::refusal::needs_logic;
 use crate::error::{Error, Result};
 use crate::functions::program::{Inputs, placeholder_of};
+use crate::text::bare_name;
 use crate::words::canonical;
 
 pub struct Parameters<'a> {
@@ -83,7 +85,7 @@ impl<'a> Parameters<'a> {
         self.replace(text, true, |_| true)
     }
 
-    fn note_given(&mut self, template: String) -> String {
+    pub fn note_given(&mut self, template: String) -> String {
         self.given
             .extend(self.values.keys().map(String::as_str).filter(|name| template.contains(&placeholder_of(name))));
         template
@@ -121,7 +123,7 @@ impl<'a> Parameters<'a> {
         let is_a_result = is_new_link && path.contains(|c: char| matches!(c, '/' | '-' | '_') || c.is_ascii_digit());
         let has_fixed_path = !template.split('?').next().unwrap_or_default().contains("{{");
         if after_input && (is_varied && !template.contains("{{") || is_a_result && has_fixed_path) {
-            return Err(needs_logic(format!("it opened {written}, which would be the same for every input")));
+            return Err(fixed_address(written));
         }
         Ok(template)
     }
@@ -152,18 +154,57 @@ impl<'a> Parameters<'a> {
                 .and_then(|(key, value)| Some(format!("{key}={}", named(&decoded(&value.replace('+', " ")), false)?)));
             replaced.unwrap_or_else(|| pair.into())
         };
-        let query = url
-            .query()
-            .map(|query| format!("?{}", query.split('&').map(pair).collect::<Vec<_>>().join("&")))
-            .unwrap_or_default();
-        let segment = |segment: &str| {
-            named(&decoded(segment), true).filter(|name| !query.contains(name)).unwrap_or_else(|| segment.into())
+        let place = |path: &str, query: Option<&str>| {
+            let query = query.map(|query| format!("?{}", query.split('&').map(pair).join("&"))).unwrap_or_default();
+            let segment = |segment: &str| {
+                named(&decoded(segment), true).filter(|name| !query.contains(name)).unwrap_or_else(|| segment.into())
+            };
+            path.split('/').map(segment).join("/") + &query
         };
-        let path = url.path().split('/').map(segment).collect::<Vec<_>>().join("/");
-        self.note_given(format!(
-            "{}{path}{query}{}",
-            &url[..url::Position::BeforePath],
-            &url[url::Position::AfterQuery..]
-        ))
+        // Some apps keep their own path and query in the fragment.
+        let route = url.fragment().map(|route| match route.split_once('?') {
+            _ if !route.contains('/') => format!("#{route}"),
+            Some((path, query)) => format!("#{}", place(path, Some(query))),
+            None => format!("#{}", place(route, None)),
+        });
+        let origin = &url[..url::Position::BeforePath];
+        self.note_given(format!("{origin}{}{}", place(url.path(), url.query()), route.unwrap_or_default()))
     }
+
+    /// The same for an address that code opens. Its query is the code's own business, as for a page number.
+    pub fn in_coded_url(&mut self, written: &str) -> Result<String> {
+        let (after_input, template) = (self.any_given(), self.in_url(written));
+        let path = written.splitn(4, '/').nth(3).unwrap_or_default().split('?').next().unwrap_or_default();
+        let is_named = parts_of(written).iter().any(|part| self.values.values().any(|value| is_same_name(part, value)));
+        if !template.contains("{{") && (is_named || after_input && path.contains(|c: char| c.is_ascii_digit())) {
+            return Err(fixed_address(written));
+        }
+        Ok(template)
+    }
+
+    /// What `to` adds to the path of the page `from`, if that path has every input so far and the rest has none.
+    pub fn below(&self, from: &str, to: &str) -> Option<String> {
+        let base = from.split(['?', '#']).next()?.trim_end_matches('/');
+        let rest = to.strip_prefix(base).filter(|rest| rest.starts_with(['/', '?']))?;
+        let is_in_base = |name: &&str| parts_of(base).iter().any(|part| is_same_name(part, &self.values[*name]));
+        let has_id = rest.split('?').next()?.contains(|c: char| c.is_ascii_digit());
+        (self.any_given() && self.given.iter().all(is_in_base) && !has_id && !self.colours(rest)).then(|| rest.into())
+    }
+}
+
+fn fixed_address(url: &str) -> Error {
+    needs_logic(format!("it opened {url}, which would be the same for every input"))
+}
+
+/// The segments of an address's path and route, and the values of its query.
+pub fn parts_of(url: &str) -> Vec<String> {
+    let parts = url.splitn(4, '/').nth(3).unwrap_or_default().split(['/', '?', '&', '#']);
+    let values = parts.map(|part| part.rsplit('=').next().unwrap_or_default());
+    values.map(|part| percent_encoding::percent_decode_str(part).decode_utf8_lossy().into_owned()).collect()
+}
+
+/// Whether a part of an address is this value, as "north-depot" is "North Depot".
+pub fn is_same_name(part: &str, value: &str) -> bool {
+    let name = bare_name(value);
+    name.len() > 2 && name.contains(char::is_alphabetic) && name == bare_name(part)
 }

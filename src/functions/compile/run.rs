@@ -103,7 +103,8 @@ fn check_parameters(program: &Program) -> Result<()> {
             && !program.steps.iter().any(|step| step.uses(name))
         {
             return Err(Error::invalid(format!(
-                "the run did not type, choose or open {value:?}, so the parameter {name:?} would change nothing"
+                "the run did not type, choose or open {value:?}, so the parameter {name:?} would change nothing. \
+                 Run the task again, and tell it to search for that value or to choose it"
             )));
         }
         if value.trim().parse::<f64>().is_ok() && program.url.matches(&format!("={}", placeholder_of(name))).count() > 1

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use serde_json::json;
+
 use super::actions::Performed;
 use super::code::{Rewriter, texts_of};
 use super::parameters::Parameters;
@@ -10,8 +12,8 @@ use crate::error::Result;
 use crate::functions::checkpoint::{Checkpoint, shape, statement};
 use crate::functions::program::{ActionTemplate, PARAMETER, ProgramStep};
 use crate::types::{
-    Action, ActionRecord, Conclusion, Element, File, Gone, KnownList, Learned, Line, Locator, Setting, Snapshot, Step,
-    StepObservation, path_of,
+    Action, ActionRecord, Conclusion, Element, ElementState, File, Gone, KnownList, Learned, Line, Locator, Setting,
+    Snapshot, Step, StepObservation, path_of,
 };
 use crate::words::canonical;
 
@@ -143,6 +145,12 @@ impl<'a> Converter<'a> {
         if let Some(Action::Code { code, .. }) = made.action() {
             return self.code_step(code, made, lists);
         }
+        if let Some(Action::Goto { url }) = made.action()
+            && let Some(rest) = self.parameters.below(made.url_before(), url)
+        {
+            let code = format!("await page.goto(new URL(page.url()).pathname.replace(/\\/$/, '') + {})", json!(rest));
+            return Ok(ProgramStep { action: Some(ActionTemplate::code(&code)), ..ProgramStep::default() });
+        }
         let setting = outcome.setting.clone().unwrap_or_default();
         // A caller's selector may name what no observation lists, such as a hidden file input.
         let selector =
@@ -156,6 +164,8 @@ impl<'a> Converter<'a> {
                 let has_twins = page.controls().filter(|other| other.is_named_like(element)).count() > 1;
                 locator_of(element, &setting, has_twins, &self.parameters)
             });
+        // Choosing a control by an input gives it to the site, as typing it does.
+        target.iter().for_each(|target| drop(self.parameters.note_given(target.to_string())));
         let frame_only = Setting { frame: setting.frame, ..Setting::default() };
         let to = outcome.destination.as_ref().map(|element| locator_of(element, &frame_only, false, &self.parameters));
         let action = made.action().map(|action| self.with_parameters(action.clone(), page)).transpose()?;
@@ -174,6 +184,10 @@ impl<'a> Converter<'a> {
             checkpoint: self.checkpoint(made, target.as_ref(), deed),
             consequential: made.may_be_what_was_flagged(),
             sends: made.has_sent(),
+            expands: made.is_click()
+                && !made.has_sent()
+                && !outcome.effects.left_page()
+                && outcome.target.as_ref().is_some_and(|control| control.is(ElementState::Collapsed)),
             each_page: lists.first().is_some_and(|list| !list.partial),
             action: template,
             lists,

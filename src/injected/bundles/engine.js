@@ -192,11 +192,14 @@ Array.from(found,looksOf)});return memoized(container=>container.matches("td, th
 const label=element.textContent;const isLike=node=>node.nodeName===element.nodeName&&node.textContent===label;const[before,after]=["previousSibling","nextSiblin\
 g"].map(direction=>{const nodes=[];let node=element[direction];for(;node&&!isLike(node)&&nodes.length<12;node=node[direction])nodes.push(node);return{nodes,bounded:node!==
 null&&isLike(node)}});if(!before.bounded&&!after.bounded)return null;return element.matches("[type=checkbox], [type=radio]")?after.nodes:before.nodes.reverse()}
-function headerRowOf(table){if(!(table instanceof HTMLTableElement))return table.querySelector("[role=columnheader]")?.closest("[role=row], tr")??void 0;const first=Array.
-prototype.find.call(table.rows,isShown);return[...table.tHead?.rows??[]].findLast(isShown)??(first?.querySelector("td")?void 0:first)}var buildOf=memoized(element=>{
-const first=element.firstElementChild;if(!first?.nextElementSibling)return"";if(classesOf(element).length)return[tagOf(element),classesOf(element)[0],tagOf(first),
-classesOf(first)[0]].join();return tagOf(element)==="div"&&element.childElementCount<12?[...element.children].map(tagOf).join():""});function isCard(element){const build=buildOf(
-element);return build!==""&&[element.nextElementSibling,element.previousElementSibling].some(other=>other&&buildOf(other)===build)}var isCombobox=element=>attributeOf(element,"role")==="combobox";var OPERABLE_ROLES=setOf("button link textbox searchbox checkbox radio switch combobox listbox \
+function headerRowOf(table){if(!(table instanceof HTMLTableElement)){const cells=[...table.querySelectorAll("[role=columnheader]")];const rows=[...new Set(cells.
+flatMap(cell=>cell.closest("[role=row], tr")??[]))];const named2=rows.findLast(row=>row.textContent.trim()&&isShown(row)&&!row.querySelector("input[type=text]"));
+const topOf=row=>Math.round(row.getBoundingClientRect().top);const isStacked=named2&&rows.length<20&&topOf(named2)-topOf(rows[0])<150;return isStacked&&rows.find(
+row=>row.firstElementChild&&topOf(row)===topOf(named2))||rows[0]}const first=Array.prototype.find.call(table.rows,isShown);return[...table.tHead?.rows??[]].findLast(
+isShown)??(first?.querySelector("td")?void 0:first)}var buildOf=memoized(element=>{const first=element.firstElementChild;if(!first?.nextElementSibling)return"";
+if(classesOf(element).length)return[tagOf(element),classesOf(element)[0],tagOf(first),classesOf(first)[0]].join();return tagOf(element)==="div"&&element.childElementCount<
+12?[...element.children].map(tagOf).join():""});function isCard(element){const build=buildOf(element);return build!==""&&[element.nextElementSibling,element.previousElementSibling].
+some(other=>other&&buildOf(other)===build)}var isCombobox=element=>attributeOf(element,"role")==="combobox";var OPERABLE_ROLES=setOf("button link textbox searchbox checkbox radio switch combobox listbox \
 option slider spinbutton tab treeitem menuitem menuitemcheckbox menuitemradio date time color canvas");var OTHER_ROLES=setOf("alert alertdialog application arti\
 cle banner cell columnheader complementary contentinfo dialog document feed figure form grid gridcell group heading image img list listitem log main marquee men\
 u menubar navigation note progressbar radiogroup region row rowgroup rowheader search separator status table tablist tabpanel timer toolbar tooltip tree treegri\
@@ -988,19 +991,20 @@ selector:""};var columnsOf=memoized(table=>{const row=headerRowOf(table);const c
 filter(isShown);return cells.map(cell=>({row,label:visibleText(cell,80),rect:rectOf(cell)}))});function containerFor(element,role,outer,control){const isUnit=()=>knownRecords.
 selector!==""&&element.matches(knownRecords.selector)||control?.title!==void 0&&control.role!=="dropzone"||(!role||role==="link")&&(!control||control.isOpen)&&isCard(
 element);const own=(role?BY_ROLE.get(role):BY_TAG.get(tagOf(element)))??(isUnit()?"record":void 0);if(own!=="record")return own?{role:own,element,parent:outer}:
-outer;if(outer.role==="table"&&columnsOf(outer.element)[0]?.row===element)return outer;if(outer.role==="table"||outer.role==="list")return{role:own,element,parent:outer};
-const holder=parentOf(element)??element;if(outer.cards?.element!==holder)outer.cards={role:"list",element:holder,parent:outer};return{role:own,element,parent:outer.
-cards}}function holdsData(list){const items=[];for(let item=list.firstElementChild,steps=0;item&&items.length<3&&steps<12;item=item.nextElementSibling,steps++){
-if((isRecord(item)||isCard(item))&&isShown(item))items.push(item)}if(items.length<2)return false;const[first,second]=items.map(rectOf);if(list.matches("ul, ol, \
-[role=list]"))return first.height>80||first.top!==second.top&&!list.closest(`${SET_APART}, li`);const isRow=item=>rectOf(item).height<innerHeight&&!item.querySelector(
-"label, h1, h2");return items.length>2&&!list.closest(SET_APART)&&items.every(isRow)&&shownLines(items[0]).length>1}function headOf({role,element}){if(role!=="t\
-able"&&role!=="list"||isRoot(element)||listingOf(element,roleOf(element)))return null;const isData=role==="table"?!element.querySelector("table")&&!element.matches(
-"[role=presentation], [role=none]"):holdsData(element);return isData?{element,role,readable:nameOf(element,role),plain:"",isOpen:false}:null}function columnAt(rect,{
-parent:table}){if(table?.role!=="table")return void 0;const[columns,middle]=[columnsOf(table.element),rect.x+rect.width/2];const isAbove=header=>header.rect.left<=
-middle&&middle<header.rect.right&&rect.width<header.rect.width+2;const index=columns.findIndex(isAbove);return index>=0&&index===columns.findLastIndex(isAbove)?
-index:void 0}function numberOf(container,numbered2){if(!container?.parent)return void 0;if(!numbered2.has(container)){numberOf(container.parent,numbered2);numbered2.
-set(container,numbered2.size)}return numbered2.get(container)}var exportContainers=numbered2=>[...numbered2.keys()].map(({role,element,parent,emphasis})=>({role,
-emphasis,parent:numberOf(parent,numbered2),columns:role==="table"?columnsOf(element).map(({label})=>label):void 0}));var APART="\u2029";var isControl2=part=>typeof part!=="string"&&"element"in part;var controlsOf=line=>line.spans.flatMap(span=>span.parts.filter(isControl2));var wordsOf=line=>line.
+outer;const isHeader=()=>element.firstElementChild?.role==="columnheader"&&!element.querySelector("[role$=cell], td");if(outer.role==="table"&&(columnsOf(outer.
+element)[0]?.row===element||isHeader()))return outer;if(outer.role==="table"||outer.role==="list")return{role:own,element,parent:outer};const holder=parentOf(element)??
+element;if(outer.cards?.element!==holder)outer.cards={role:"list",element:holder,parent:outer};return{role:own,element,parent:outer.cards}}function holdsData(list){
+const items=[];for(let item=list.firstElementChild,steps=0;item&&items.length<3&&steps<12;item=item.nextElementSibling,steps++){if((isRecord(item)||isCard(item))&&
+isShown(item))items.push(item)}if(items.length<2)return false;const[first,second]=items.map(rectOf);if(list.matches("ul, ol, [role=list]"))return first.height>80||
+first.top!==second.top&&!list.closest(`${SET_APART}, li`);const isRow=item=>rectOf(item).height<innerHeight&&!item.querySelector("label, h1, h2");return items.length>
+2&&!list.closest(SET_APART)&&items.every(isRow)&&shownLines(items[0]).length>1}function headOf({role,element}){if(role!=="table"&&role!=="list"||isRoot(element)||
+listingOf(element,roleOf(element)))return null;const isData=role==="table"?!element.querySelector("table")&&!element.matches("[role=presentation], [role=none]"):
+holdsData(element);return isData?{element,role,readable:nameOf(element,role),plain:"",isOpen:false}:null}function columnAt(rect,{parent:table}){if(table?.role!==
+"table")return void 0;const[columns,middle]=[columnsOf(table.element),rect.x+rect.width/2];const isAbove=header=>header.rect.left<=middle&&middle<header.rect.right&&
+rect.width<header.rect.width+2;const index=columns.findIndex(isAbove);return index>=0&&index===columns.findLastIndex(isAbove)?index:void 0}function numberOf(container,numbered2){
+if(!container?.parent)return void 0;if(!numbered2.has(container)){numberOf(container.parent,numbered2);numbered2.set(container,numbered2.size)}return numbered2.
+get(container)}var exportContainers=numbered2=>[...numbered2.keys()].map(({role,element,parent,emphasis})=>({role,emphasis,parent:numberOf(parent,numbered2),columns:role===
+"table"?columnsOf(element).map(({label})=>label):void 0}));var APART="\u2029";var isControl2=part=>typeof part!=="string"&&"element"in part;var controlsOf=line=>line.spans.flatMap(span=>span.parts.filter(isControl2));var wordsOf=line=>line.
 spans.map(span=>span.words).join(APART);function exportControl(control,ref){const described=describeAs(control,ref);const repeats=control.isNamedByParts&&!givenName(
 control.element)&&control.readable===nameOf(control.element,control.role)&&control.readable!==control.element.getAttribute("title");described.name=repeats&&control.
 element.textContent.trim()?"":clip(described.name,control.isOpen&&!control.title?60:SHOWN_NAME);return described}function exportSpan({parts,words,cell},nextRef){
@@ -1317,7 +1321,7 @@ parentElement??[]));const listed=new Set(rows);const others=[...parents].flatMap
 const container=rule.container?shownIn(document,rule.container).at(0):void 0;return{rows,others,container,place:row=>row}}const found=tableWith(Object.values(rule.
 fields).map(field=>field.column??""));const isWhole=row=>row.cells.length===found?.headers.length&&![...row.cells].some(cell=>cell.rowSpan>1);const place=(row,field)=>row.
 children[found?.headers.indexOf(field.column??"")??0];return{rows:found?.rows.filter(isWhole)??[],others:found?.rows.filter(row=>!isWhole(row))??[],container:found?.
-table,place}}function surveyRule(rule){const{rows,container}=rowsOf(rule);const pager=pagerOf(rows);if(rows.length)return{pager,...changeBeside(rows,rule.surroundings,
+table,place}}function surveyRule(rule){const{rows,container}=rowsOf(rule);const pager=pagerOf(rows);if(rows.length)return{pager,rows,...changeBeside(rows,rule.surroundings,
 pager?.root)};const hasNumbers=Object.values(rule.fields).some(({type})=>type==="number"||type==="date");return emptiness(rule,Boolean(container),line=>hasNumbers&&
 /[1-9]/.test(line))}function readList(rule,shown){const{rows,others,place}=rowsOf(rule);const gone=rows.length?void 0:surveyRule(rule).stop;if(gone)throw new Error(
 gone);if(rows.length&&others.some(other=>!rule.between?.includes(kindOf3(other))))throw new Error("the list has a row of a new kind");const read3=rows.map(row=>Object.
@@ -1332,31 +1336,39 @@ var containerOf=item=>item.parentElement?selectorsOf(item.parentElement).find(se
 const shared=selectorsOf(rows[0]).filter(own=>!own.startsWith("#")&&isLasting2(own)&&rows.every(row=>row.matches(own)));const[parent,...outer]=ancestorsOf(rows[0]).
 slice(0,5).map(selectorsOf);const below=(parent??[]).flatMap(own=>shared.map(row=>`${own} > ${row}`));const placed=outer.flat().flatMap(place=>below.map(inner=>`${place}\
  ${inner}`));const telling=selector=>/[#.]/.test(selector);const all2=[...[...below,...placed].filter(telling),...below,...below.map(one=>`${one}:has(> td)`)];return all2.
-find(selector=>shownIn(document,selector).length===rows.length)}var paging=pager=>({has_pager:pager!==void 0,has_more:pager?.hasMore??false,next:pager?.next&&handleOf2(pager.next)});function surveyOf(records,known){const rows=records.
-map(({element})=>element);const pager=pagerOf(rows);const hasContainer=Boolean(known?.container&&shownIn(document,known.container).length);const finding=rows.length?
-changeBeside(rows,known?.surroundings,pager?.root):known&&emptiness(known,hasContainer,line=>/[1-9]/.test(line));const items=known?.items??(rows.length?itemsOf(
-rows):void 0);const near=["previousSibling","nextSibling"].flatMap(side=>blocksBeside(rows,side).slice(0,1));return{records:records.map(({element,...record})=>({
-...record,handle:handleOf2(element),text:textOf(element)})),list:rows.length&&items?{items,container:containerOf(rows[0]),surroundings:surroundingsOf(rows)}:known,
-near:near.filter(block=>block.lines.length<3&&!controlsIn(block).length).flatMap(({lines})=>lines),...paging(pager),...finding}}function knownRecordsIn({items},root){
-forget();knownRecords.selector=items;try{return recordsWhere(({element})=>element.matches(items)&&(!root||isWithin(element,root)))}finally{knownRecords.selector=
-"";forget()}}function surveyList({handle,known}){const[root]=handle?elementsOf(handle):[];if(handle&&!root)return[];const found=known.map(list=>({list,records:knownRecordsIn(
-list,root)}));const best=found.find(({records})=>records.length)??(root?void 0:found[0]);return[best?surveyOf(best.records,best.list):surveyOf(recordsIn(root))]}
-function listOf(elements2,known){const records=[...linesByRecord().keys()];const byElement=new Map(records.map(record=>[record.element,record]));const around=elements2.
-map(element=>[element,...ancestorsOf(element)].flatMap(outer=>byElement.get(outer)??[]));const lists=(around[0]??[]).map(({parent})=>parent?.element).filter(list2=>new Set(
-around.map(own=>own.find(({parent})=>parent?.element===list2))).size===elements2.length).map(list2=>recordsWhere(({parent})=>parent?.element===list2)).filter(list2=>list2.
-length>1||list2[0]?.element.matches("tr, li, article"));const list=lists.find(list2=>list2.every(({texts})=>texts.length>1)||list2[0].cells.length)??lists.at(elements2.
-length>1?0:9);return list&&{list,survey:surveyOf(list,known.find(({items})=>list[0].element.matches(items)))}}var surveyAround=({handles:handles3,known})=>[listOf(
-handles3.flatMap(elementsOf),known)?.survey??[]].flat();function surveyPick({ref}){const control=elementOf(ref);const found=listOf([control],[]);return found&&{
-...found.survey,chosen:found.list.findIndex(({element})=>isWithin(control,element))}}function surveyTicked(){const isInRow=box=>isShown(box.parentElement??box)&&
-!box.closest("th, thead");const ticked=queryDeep("input[type=checkbox], [role=checkbox]").filter(box=>checkedOf(box)===true&&isInRow(box));const choices2=[ticked,
-ticked.slice(1),ticked.slice(1,-1)].filter(boxes=>boxes.length);const found=choices2.map(boxes=>listOf(boxes,[])).find((one,at)=>one?.list.length===choices2[at].
-length);if(!found?.survey.list)return[];const inRows=new Set(found.list.flatMap(({element})=>shownLines(element)));const surroundings=[...new Set(beforeTick.lines)].
-filter(line=>!inRows.has(line)).slice(0,MOST_SURROUNDINGS);const rows=found.list.map(({element})=>element);const items=itemsOf(rows,selector=>!selector.includes(
-".")||beforeTick.classes.has(selector))??found.survey.list.items;return[{...found.survey,list:{...found.survey.list,items,surroundings}}]}function surveyRead({rules,
-surroundings}){const lists=rules.flatMap(({list:list2})=>list2?[surveyRule(list2)]:[]);if(rules.length){const{pager:pager2,...finding}=lists.find(({stop,doubt,pager:pager3})=>stop??
-doubt??pager3)??lists.at(0)??{};return{...finding,...paging(pager2)}}const records=recordsIn();const rows=records.length?records.map(({element})=>element):shownIn(
-document,"body p").slice(-1);const pager=pagerOf(rows);const list={items:"",surroundings:surroundingsOf(rows)};return{...changeBeside(rows,surroundings,pager?.root),
-...paging(pager),list}}var hasNextPage=()=>mayHavePager()&&pagerOf(recordsIn().map(({element})=>element))?.hasMore===true;function codeIn(element){let code="";for(const child of childrenOf(element)){if(child instanceof Text)code+=showsText(element)?child.data:"";if(!(child instanceof
+find(selector=>shownIn(document,selector).length===rows.length)}function showsAnything(area,isThere){const leaves=[...area.querySelectorAll("*")].filter(part=>part.matches("img, svg, canvas, iframe, video")||!part.firstElementChild&&
+part.textContent.trim());return leaves.map(part=>part.getBoundingClientRect()).some(box=>box.height>0&&isThere(box))}function undrawnRows(rows){const scrolls2=outer=>outer.
+scrollHeight>outer.clientHeight+2&&/auto|scroll/.test(styleOf(outer).overflowY);const area=rows.length>1&&ancestorsOf(rows[0]).find(scrolls2);if(!area||area===document.
+scrollingElement)return void 0;const[boxes,frame]=[rows.map(rectOf),rectOf(area)];const top2=boxes.reduce((least,box)=>Math.min(least,box.top),Infinity);const bottom=boxes.
+reduce((most,box)=>Math.max(most,box.bottom),-Infinity);const[row,start]=[(bottom-top2)/rows.length,frame.top+area.clientTop-area.scrollTop];if(bottom-top2<area.
+clientHeight/2)return void 0;const isEmpty=(from,to)=>to-from>row/2&&!showsAnything(area,box=>box.top>=from-1&&box.bottom<=to+1);const up=isEmpty(start,Math.min(
+top2,frame.top))?area.scrollTop:0;const isCut=isEmpty(Math.max(bottom,frame.top+area.clientTop+area.clientHeight),start+area.scrollHeight);const down=isCut?Math.
+max(row,Math.min(area.clientHeight,bottom-top2)-row*2):0;return up||down?{area,up:Math.ceil(up),down:Math.ceil(down)}:void 0}function paging(pager,rows){const undrawn=undrawnRows(rows);return{has_pager:pager!==void 0,has_more:Boolean(pager?.hasMore||undrawn?.down),next:pager?.next&&handleOf2(
+pager.next),undrawn:undrawn&&{...undrawn,area:handleOf2(undrawn.area)}}}function surveyOf(records,known){const rows=records.map(({element})=>element);const pager=pagerOf(
+rows);const hasContainer=Boolean(known?.container&&shownIn(document,known.container).length);const finding=rows.length?changeBeside(rows,known?.surroundings,pager?.
+root):known&&emptiness(known,hasContainer,line=>/[1-9]/.test(line));const items=known?.items??(rows.length?itemsOf(rows):void 0);const near=["previousSibling","\
+nextSibling"].flatMap(side=>blocksBeside(rows,side).slice(0,1));return{records:records.map(({element,...record})=>({...record,handle:handleOf2(element),text:textOf(
+element)})),list:rows.length&&items?{items,container:containerOf(rows[0]),surroundings:surroundingsOf(rows)}:known,near:near.filter(block=>block.lines.length<3&&
+!controlsIn(block).length).flatMap(({lines})=>lines),...paging(pager,rows),...finding}}function knownRecordsIn({items},root){forget();knownRecords.selector=items;
+try{return recordsWhere(({element})=>element.matches(items)&&(!root||isWithin(element,root)))}finally{knownRecords.selector="";forget()}}function surveyList({handle,
+known}){const[root]=handle?elementsOf(handle):[];if(handle&&!root)return[];const found=known.map(list=>({list,records:knownRecordsIn(list,root)}));const best=found.
+find(({records})=>records.length)??(root?void 0:found[0]);return[best?surveyOf(best.records,best.list):surveyOf(recordsIn(root))]}function listOf(elements2,known){
+const records=[...linesByRecord().keys()];const byElement=new Map(records.map(record=>[record.element,record]));const around=elements2.map(element=>[element,...ancestorsOf(
+element)].flatMap(outer=>byElement.get(outer)??[]));const lists=(around[0]??[]).map(({parent})=>parent?.element).filter(list2=>new Set(around.map(own=>own.find(
+({parent})=>parent?.element===list2))).size===elements2.length).map(list2=>recordsWhere(({parent})=>parent?.element===list2)).filter(list2=>list2.length>1||list2[0]?.
+element.matches("tr, li, article"));const list=lists.find(list2=>list2.every(({texts})=>texts.length>1)||list2[0].cells.length)??lists.at(elements2.length>1?0:9);
+return list&&{list,survey:surveyOf(list,known.find(({items})=>list[0].element.matches(items)))}}var surveyAround=({handles:handles3,known})=>[listOf(handles3.flatMap(
+elementsOf),known)?.survey??[]].flat();function surveyPick({ref}){const control=elementOf(ref);const found=listOf([control],[]);return found&&{...found.survey,chosen:found.
+list.findIndex(({element})=>isWithin(control,element))}}function surveyTicked(){const isInRow=box=>isShown(box.parentElement??box)&&!box.closest("th, thead");const ticked=queryDeep(
+"input[type=checkbox], [role=checkbox]").filter(box=>checkedOf(box)===true&&isInRow(box));const choices2=[ticked,ticked.slice(1),ticked.slice(1,-1)].filter(boxes=>boxes.
+length);const found=choices2.map(boxes=>listOf(boxes,[])).find((one,at)=>one?.list.length===choices2[at].length);if(!found?.survey.list)return[];const inRows=new Set(
+found.list.flatMap(({element})=>shownLines(element)));const surroundings=[...new Set(beforeTick.lines)].filter(line=>!inRows.has(line)).slice(0,MOST_SURROUNDINGS);
+const rows=found.list.map(({element})=>element);const items=itemsOf(rows,selector=>!selector.includes(".")||beforeTick.classes.has(selector))??found.survey.list.
+items;return[{...found.survey,list:{...found.survey.list,items,surroundings}}]}function surveyRead({rules,surroundings}){const lists=rules.flatMap(({list:list2})=>list2?
+[surveyRule(list2)]:[]);if(rules.length){const{pager:pager2,rows:rows2,...finding}=lists.find(({stop,doubt,pager:pager3})=>stop??doubt??pager3)??lists.at(0)??{};
+return{...finding,...paging(pager2,rows2??[])}}const records=recordsIn();const rows=records.length?records.map(({element})=>element):shownIn(document,"body p").
+slice(-1);const pager=pagerOf(rows);const list={items:"",surroundings:surroundingsOf(rows)};return{...changeBeside(rows,surroundings,pager?.root),...paging(pager,
+rows),list}}var hasNextPage=()=>mayHavePager()&&pagerOf(recordsIn().map(({element})=>element))?.hasMore===true;function codeIn(element){let code="";for(const child of childrenOf(element)){if(child instanceof Text)code+=showsText(element)?child.data:"";if(!(child instanceof
 Element)||!isDrawn(child)||child.matches("button, [role=button]"))continue;const{userSelect,display}=styleOf(child);if(userSelect==="none"&&styleOf(element).userSelect!==
 "none")continue;const inner=child.localName==="br"?"\n":codeIn(child);const isLine=/^(block|flex|grid|table-row|list-item)$/.test(display)&&!/^(flex|grid)$/.test(
 styleOf(element).display);const next=child.nextSibling;const isEnded=inner.endsWith("\n")||next instanceof Text&&next.data.startsWith("\n");code+=isLine&&!isEnded?

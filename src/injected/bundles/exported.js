@@ -96,11 +96,14 @@ Array.from(found,looksOf)});return memoized(container=>container.matches("td, th
 const label=element.textContent;const isLike=node=>node.nodeName===element.nodeName&&node.textContent===label;const[before,after]=["previousSibling","nextSiblin\
 g"].map(direction=>{const nodes=[];let node=element[direction];for(;node&&!isLike(node)&&nodes.length<12;node=node[direction])nodes.push(node);return{nodes,bounded:node!==
 null&&isLike(node)}});if(!before.bounded&&!after.bounded)return null;return element.matches("[type=checkbox], [type=radio]")?after.nodes:before.nodes.reverse()}
-function headerRowOf(table){if(!(table instanceof HTMLTableElement))return table.querySelector("[role=columnheader]")?.closest("[role=row], tr")??void 0;const first=Array.
-prototype.find.call(table.rows,isShown);return[...table.tHead?.rows??[]].findLast(isShown)??(first?.querySelector("td")?void 0:first)}var buildOf=memoized(element=>{
-const first=element.firstElementChild;if(!first?.nextElementSibling)return"";if(classesOf(element).length)return[tagOf(element),classesOf(element)[0],tagOf(first),
-classesOf(first)[0]].join();return tagOf(element)==="div"&&element.childElementCount<12?[...element.children].map(tagOf).join():""});function isCard(element){const build=buildOf(
-element);return build!==""&&[element.nextElementSibling,element.previousElementSibling].some(other=>other&&buildOf(other)===build)}var changes={count:0,isActing:false};var insertedAt=new WeakMap;var changeListeners=[];function note(records){if(!records.length)return;changes.count++;for(const{
+function headerRowOf(table){if(!(table instanceof HTMLTableElement)){const cells=[...table.querySelectorAll("[role=columnheader]")];const rows=[...new Set(cells.
+flatMap(cell=>cell.closest("[role=row], tr")??[]))];const named=rows.findLast(row=>row.textContent.trim()&&isShown(row)&&!row.querySelector("input[type=text]"));
+const topOf=row=>Math.round(row.getBoundingClientRect().top);const isStacked=named&&rows.length<20&&topOf(named)-topOf(rows[0])<150;return isStacked&&rows.find(
+row=>row.firstElementChild&&topOf(row)===topOf(named))||rows[0]}const first=Array.prototype.find.call(table.rows,isShown);return[...table.tHead?.rows??[]].findLast(
+isShown)??(first?.querySelector("td")?void 0:first)}var buildOf=memoized(element=>{const first=element.firstElementChild;if(!first?.nextElementSibling)return"";
+if(classesOf(element).length)return[tagOf(element),classesOf(element)[0],tagOf(first),classesOf(first)[0]].join();return tagOf(element)==="div"&&element.childElementCount<
+12?[...element.children].map(tagOf).join():""});function isCard(element){const build=buildOf(element);return build!==""&&[element.nextElementSibling,element.previousElementSibling].
+some(other=>other&&buildOf(other)===build)}var changes={count:0,isActing:false};var insertedAt=new WeakMap;var changeListeners=[];function note(records){if(!records.length)return;changes.count++;for(const{
 type,addedNodes}of records){if(type==="childList")for(const node of addedNodes)insertedAt.set(node,changes.count)}for(const listener of changeListeners)listener(
 records)}var observer=new MutationObserver(note);var followed=new WeakSet;function followChanges(root){if(followed.has(root))return;followed.add(root);observer.
 observe(root,{subtree:true,childList:true,attributes:true,characterDataOldValue:true})}function apart(list2){const found=[];let[depth,start]=[0,0];for(const{0:token,index}of`${list2},`.matchAll(/\\.|"(?:[^"\\]|\\.)*"|[(),]/gs)){depth+=token==="("?
@@ -485,17 +488,17 @@ selector:""};var columnsOf=memoized(table=>{const row=headerRowOf(table);const c
 filter(isShown);return cells.map(cell=>({row,label:visibleText(cell,80),rect:rectOf(cell)}))});function containerFor(element,role,outer,control){const isUnit=()=>knownRecords.
 selector!==""&&element.matches(knownRecords.selector)||control?.title!==void 0&&control.role!=="dropzone"||(!role||role==="link")&&(!control||control.isOpen)&&isCard(
 element);const own=(role?BY_ROLE.get(role):BY_TAG.get(tagOf(element)))??(isUnit()?"record":void 0);if(own!=="record")return own?{role:own,element,parent:outer}:
-outer;if(outer.role==="table"&&columnsOf(outer.element)[0]?.row===element)return outer;if(outer.role==="table"||outer.role==="list")return{role:own,element,parent:outer};
-const holder=parentOf(element)??element;if(outer.cards?.element!==holder)outer.cards={role:"list",element:holder,parent:outer};return{role:own,element,parent:outer.
-cards}}function holdsData(list2){const items=[];for(let item=list2.firstElementChild,steps=0;item&&items.length<3&&steps<12;item=item.nextElementSibling,steps++){
-if((isRecord(item)||isCard(item))&&isShown(item))items.push(item)}if(items.length<2)return false;const[first,second]=items.map(rectOf);if(list2.matches("ul, ol,\
- [role=list]"))return first.height>80||first.top!==second.top&&!list2.closest(`${SET_APART}, li`);const isRow=item=>rectOf(item).height<innerHeight&&!item.querySelector(
-"label, h1, h2");return items.length>2&&!list2.closest(SET_APART)&&items.every(isRow)&&shownLines(items[0]).length>1}function headOf({role,element}){if(role!=="\
-table"&&role!=="list"||isRoot(element)||listingOf(element,roleOf(element)))return null;const isData=role==="table"?!element.querySelector("table")&&!element.matches(
-"[role=presentation], [role=none]"):holdsData(element);return isData?{element,role,readable:nameOf(element,role),plain:"",isOpen:false}:null}function columnAt(rect,{
-parent:table}){if(table?.role!=="table")return void 0;const[columns,middle]=[columnsOf(table.element),rect.x+rect.width/2];const isAbove=header=>header.rect.left<=
-middle&&middle<header.rect.right&&rect.width<header.rect.width+2;const index=columns.findIndex(isAbove);return index>=0&&index===columns.findLastIndex(isAbove)?
-index:void 0}var holdsFields=memoized(element=>element.querySelector("input, select, textarea")!==null);var isForm=memoized(element=>holdsFields(element)&&element.querySelector(
+outer;const isHeader=()=>element.firstElementChild?.role==="columnheader"&&!element.querySelector("[role$=cell], td");if(outer.role==="table"&&(columnsOf(outer.
+element)[0]?.row===element||isHeader()))return outer;if(outer.role==="table"||outer.role==="list")return{role:own,element,parent:outer};const holder=parentOf(element)??
+element;if(outer.cards?.element!==holder)outer.cards={role:"list",element:holder,parent:outer};return{role:own,element,parent:outer.cards}}function holdsData(list2){
+const items=[];for(let item=list2.firstElementChild,steps=0;item&&items.length<3&&steps<12;item=item.nextElementSibling,steps++){if((isRecord(item)||isCard(item))&&
+isShown(item))items.push(item)}if(items.length<2)return false;const[first,second]=items.map(rectOf);if(list2.matches("ul, ol, [role=list]"))return first.height>
+80||first.top!==second.top&&!list2.closest(`${SET_APART}, li`);const isRow=item=>rectOf(item).height<innerHeight&&!item.querySelector("label, h1, h2");return items.
+length>2&&!list2.closest(SET_APART)&&items.every(isRow)&&shownLines(items[0]).length>1}function headOf({role,element}){if(role!=="table"&&role!=="list"||isRoot(
+element)||listingOf(element,roleOf(element)))return null;const isData=role==="table"?!element.querySelector("table")&&!element.matches("[role=presentation], [ro\
+le=none]"):holdsData(element);return isData?{element,role,readable:nameOf(element,role),plain:"",isOpen:false}:null}function columnAt(rect,{parent:table}){if(table?.
+role!=="table")return void 0;const[columns,middle]=[columnsOf(table.element),rect.x+rect.width/2];const isAbove=header=>header.rect.left<=middle&&middle<header.
+rect.right&&rect.width<header.rect.width+2;const index=columns.findIndex(isAbove);return index>=0&&index===columns.findLastIndex(isAbove)?index:void 0}var holdsFields=memoized(element=>element.querySelector("input, select, textarea")!==null);var isForm=memoized(element=>holdsFields(element)&&element.querySelector(
 "textarea, input:not([type=checkbox], [type=radio], [type=search])")!==null);var keysOf=memoized(element=>dataNamesOf(element).flatMap(name=>/-(id|key)$/.test(name)?
 attributeOf(element,name)??[]:[]));var depthOf=perNode(element=>element.parentElement?depthOf(element.parentElement)+1:0);var comesBefore=(element,segment)=>!(element.
 compareDocumentPosition(segment.node)&Node.DOCUMENT_POSITION_FOLLOWING);var recordText=(element,segments)=>isTextField(element)&&segments.some(segment=>comesBefore(
@@ -691,7 +694,7 @@ parentElement??[]));const listed=new Set(rows);const others=[...parents].flatMap
 const container=rule.container?shownIn(document,rule.container).at(0):void 0;return{rows,others,container,place:row=>row}}const found=tableWith(Object.values(rule.
 fields).map(field=>field.column??""));const isWhole=row=>row.cells.length===found?.headers.length&&![...row.cells].some(cell=>cell.rowSpan>1);const place=(row,field)=>row.
 children[found?.headers.indexOf(field.column??"")??0];return{rows:found?.rows.filter(isWhole)??[],others:found?.rows.filter(row=>!isWhole(row))??[],container:found?.
-table,place}}function surveyRule(rule){const{rows,container}=rowsOf(rule);const pager=pagerOf(rows);if(rows.length)return{pager,...changeBeside(rows,rule.surroundings,
+table,place}}function surveyRule(rule){const{rows,container}=rowsOf(rule);const pager=pagerOf(rows);if(rows.length)return{pager,rows,...changeBeside(rows,rule.surroundings,
 pager?.root)};const hasNumbers=Object.values(rule.fields).some(({type})=>type==="number"||type==="date");return emptiness(rule,Boolean(container),line=>hasNumbers&&
 /[1-9]/.test(line))}function readList(rule,shown){const{rows,others,place}=rowsOf(rule);const gone=rows.length?void 0:surveyRule(rule).stop;if(gone)throw new Error(
 gone);if(rows.length&&others.some(other=>!rule.between?.includes(kindOf3(other))))throw new Error("the list has a row of a new kind");const read4=rows.map(row=>Object.
@@ -704,18 +707,26 @@ error}`,{cause:error})}});return{values,shown}}function selectorsOf(element){con
 const shared2=selectorsOf(rows[0]).filter(own=>!own.startsWith("#")&&isLasting2(own)&&rows.every(row=>row.matches(own)));const[parent,...outer]=ancestorsOf(rows[0]).
 slice(0,5).map(selectorsOf);const below=(parent??[]).flatMap(own=>shared2.map(row=>`${own} > ${row}`));const placed=outer.flat().flatMap(place=>below.map(inner=>`${place}\
  ${inner}`));const telling=selector=>/[#.]/.test(selector);const all=[...[...below,...placed].filter(telling),...below,...below.map(one=>`${one}:has(> td)`)];return all.
-find(selector=>shownIn(document,selector).length===rows.length)}var paging=pager=>({has_pager:pager!==void 0,has_more:pager?.hasMore??false,next:pager?.next&&handleOf(pager.next)});function surveyOf(records,known){const rows=records.
-map(({element})=>element);const pager=pagerOf(rows);const hasContainer=Boolean(known?.container&&shownIn(document,known.container).length);const finding=rows.length?
-changeBeside(rows,known?.surroundings,pager?.root):known&&emptiness(known,hasContainer,line=>/[1-9]/.test(line));const items=known?.items??(rows.length?itemsOf(
-rows):void 0);const near=["previousSibling","nextSibling"].flatMap(side=>blocksBeside(rows,side).slice(0,1));return{records:records.map(({element,...record})=>({
-...record,handle:handleOf(element),text:textOf(element)})),list:rows.length&&items?{items,container:containerOf(rows[0]),surroundings:surroundingsOf(rows)}:known,
-near:near.filter(block=>block.lines.length<3&&!controlsIn(block).length).flatMap(({lines})=>lines),...paging(pager),...finding}}function knownRecordsIn({items},root){
-forget();knownRecords.selector=items;try{return recordsWhere(({element})=>element.matches(items)&&(!root||isWithin(element,root)))}finally{knownRecords.selector=
-"";forget()}}function surveyList({handle,known}){const[root]=handle?elementsOf(handle):[];if(handle&&!root)return[];const found=known.map(list2=>({list:list2,records:knownRecordsIn(
-list2,root)}));const best=found.find(({records})=>records.length)??(root?void 0:found[0]);return[best?surveyOf(best.records,best.list):surveyOf(recordsIn(root))]}function surveyRead({rules,surroundings}){const lists=rules.flatMap(({list:list3})=>list3?[surveyRule(list3)]:[]);if(rules.length){const{pager:pager2,...finding}=lists.
-find(({stop,doubt,pager:pager3})=>stop??doubt??pager3)??lists.at(0)??{};return{...finding,...paging(pager2)}}const records=recordsIn();const rows=records.length?
-records.map(({element})=>element):shownIn(document,"body p").slice(-1);const pager=pagerOf(rows);const list2={items:"",surroundings:surroundingsOf(rows)};return{
-...changeBeside(rows,surroundings,pager?.root),...paging(pager),list:list2}}var wordsIn2=line=>` ${line.toLowerCase().replace(/\d+([.,]\d+)*/g," 0 ").match(/\b[a-z][+#-]\B|[\p{L}\p{N}]+|[\p{Sc}%]/gu)?.join(" ")} `;var statement=line=>`${wordsIn2(
+find(selector=>shownIn(document,selector).length===rows.length)}function showsAnything(area,isThere){const leaves=[...area.querySelectorAll("*")].filter(part=>part.matches("img, svg, canvas, iframe, video")||!part.firstElementChild&&
+part.textContent.trim());return leaves.map(part=>part.getBoundingClientRect()).some(box=>box.height>0&&isThere(box))}function undrawnRows(rows){const scrolls2=outer=>outer.
+scrollHeight>outer.clientHeight+2&&/auto|scroll/.test(styleOf(outer).overflowY);const area=rows.length>1&&ancestorsOf(rows[0]).find(scrolls2);if(!area||area===document.
+scrollingElement)return void 0;const[boxes,frame]=[rows.map(rectOf),rectOf(area)];const top2=boxes.reduce((least,box)=>Math.min(least,box.top),Infinity);const bottom=boxes.
+reduce((most,box)=>Math.max(most,box.bottom),-Infinity);const[row,start]=[(bottom-top2)/rows.length,frame.top+area.clientTop-area.scrollTop];if(bottom-top2<area.
+clientHeight/2)return void 0;const isEmpty=(from,to)=>to-from>row/2&&!showsAnything(area,box=>box.top>=from-1&&box.bottom<=to+1);const up=isEmpty(start,Math.min(
+top2,frame.top))?area.scrollTop:0;const isCut=isEmpty(Math.max(bottom,frame.top+area.clientTop+area.clientHeight),start+area.scrollHeight);const down=isCut?Math.
+max(row,Math.min(area.clientHeight,bottom-top2)-row*2):0;return up||down?{area,up:Math.ceil(up),down:Math.ceil(down)}:void 0}function paging(pager,rows){const undrawn=undrawnRows(rows);return{has_pager:pager!==void 0,has_more:Boolean(pager?.hasMore||undrawn?.down),next:pager?.next&&handleOf(
+pager.next),undrawn:undrawn&&{...undrawn,area:handleOf(undrawn.area)}}}function surveyOf(records,known){const rows=records.map(({element})=>element);const pager=pagerOf(
+rows);const hasContainer=Boolean(known?.container&&shownIn(document,known.container).length);const finding=rows.length?changeBeside(rows,known?.surroundings,pager?.
+root):known&&emptiness(known,hasContainer,line=>/[1-9]/.test(line));const items=known?.items??(rows.length?itemsOf(rows):void 0);const near=["previousSibling","\
+nextSibling"].flatMap(side=>blocksBeside(rows,side).slice(0,1));return{records:records.map(({element,...record})=>({...record,handle:handleOf(element),text:textOf(
+element)})),list:rows.length&&items?{items,container:containerOf(rows[0]),surroundings:surroundingsOf(rows)}:known,near:near.filter(block=>block.lines.length<3&&
+!controlsIn(block).length).flatMap(({lines})=>lines),...paging(pager,rows),...finding}}function knownRecordsIn({items},root){forget();knownRecords.selector=items;
+try{return recordsWhere(({element})=>element.matches(items)&&(!root||isWithin(element,root)))}finally{knownRecords.selector="";forget()}}function surveyList({handle,
+known}){const[root]=handle?elementsOf(handle):[];if(handle&&!root)return[];const found=known.map(list2=>({list:list2,records:knownRecordsIn(list2,root)}));const best=found.
+find(({records})=>records.length)??(root?void 0:found[0]);return[best?surveyOf(best.records,best.list):surveyOf(recordsIn(root))]}function surveyRead({rules,surroundings}){const lists=rules.flatMap(({list:list3})=>list3?[surveyRule(list3)]:[]);if(rules.length){const{pager:pager2,rows:rows2,
+...finding}=lists.find(({stop,doubt,pager:pager3})=>stop??doubt??pager3)??lists.at(0)??{};return{...finding,...paging(pager2,rows2??[])}}const records=recordsIn();
+const rows=records.length?records.map(({element})=>element):shownIn(document,"body p").slice(-1);const pager=pagerOf(rows);const list2={items:"",surroundings:surroundingsOf(
+rows)};return{...changeBeside(rows,surroundings,pager?.root),...paging(pager,rows),list:list2}}var wordsIn2=line=>` ${line.toLowerCase().replace(/\d+([.,]\d+)*/g," 0 ").match(/\b[a-z][+#-]\B|[\p{L}\p{N}]+|[\p{Sc}%]/gu)?.join(" ")} `;var statement=line=>`${wordsIn2(
 line)}${/(?<![\d.,])0(?![.,]?\d)/.test(line)}`;async function scrollForRows({rules,last,patience,most=200}){const list2=rules.find(rule=>rule.list)?.list;const rowsNow=()=>list2?rowsOf(list2).rows:[...document.
 querySelectorAll("body *")];const pause=()=>new Promise(resolve=>setTimeout(resolve,50));for(let waited=0;last&&waited<patience&&rowsNow().length<=last.count;waited+=
 50)await pause();const rows=rowsNow();const first=JSON.stringify(list2?readList(list2,[]).slice(0,1):[],(_,value)=>typeof value==="number"?0:value);if(last&&first!==

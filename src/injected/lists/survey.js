@@ -18,6 +18,7 @@ import {
 } from "../rules/beside.js";
 import { mayHavePager, pagerOf } from "../rules/paging.js";
 import { containerOf, itemsOf } from "../rules/selectors.js";
+import { undrawnRows } from "../rules/virtual.js";
 import { isShown, shownIn } from "../semantics/visibility.js";
 import { shownLines } from "../semantics/visible_text.js";
 import { checkedOf } from "../widgets/control.js";
@@ -28,12 +29,16 @@ import { checkedOf } from "../widgets/control.js";
 /** @typedef {{path?: string, items: string, container?: string, surroundings: string[], empty?: string[]}} KnownList */
 /** @typedef {ReturnType<typeof recordsIn>} Records */
 
-/** @param {Pager | undefined} pager */
-const paging = (pager) => ({
-  has_pager: pager !== undefined,
-  has_more: pager?.hasMore ?? false,
-  next: pager?.next && handleOf(pager.next),
-});
+/** @param {Pager | undefined} pager @param {Element[]} rows */
+function paging(pager, rows) {
+  const undrawn = undrawnRows(rows);
+  return {
+    has_pager: pager !== undefined,
+    has_more: Boolean(pager?.hasMore || undrawn?.down),
+    next: pager?.next && handleOf(pager.next),
+    undrawn: undrawn && { ...undrawn, area: handleOf(undrawn.area) },
+  };
+}
 
 /** @param {Records} records @param {KnownList} [known] */
 function surveyOf(records, known) {
@@ -51,7 +56,7 @@ function surveyOf(records, known) {
     records: records.map(({ element, ...record }) => ({ ...record, handle: handleOf(element), text: textOf(element) })),
     list: rows.length && items ? { items, container: containerOf(rows[0]), surroundings: surroundingsOf(rows) } : known,
     near: near.filter((block) => block.lines.length < 3 && !controlsIn(block).length).flatMap(({ lines }) => lines),
-    ...paging(pager),
+    ...paging(pager, rows),
     ...finding,
   };
 }
@@ -139,14 +144,15 @@ export function surveyTicked() {
 export function surveyRead({ rules, surroundings }) {
   const lists = rules.flatMap(({ list }) => (list ? [surveyRule(list)] : []));
   if (rules.length) {
-    const { pager, ...finding } = lists.find(({ stop, doubt, pager }) => stop ?? doubt ?? pager) ?? lists.at(0) ?? {};
-    return { ...finding, ...paging(pager) };
+    const { pager, rows, ...finding } =
+      lists.find(({ stop, doubt, pager }) => stop ?? doubt ?? pager) ?? lists.at(0) ?? {};
+    return { ...finding, ...paging(pager, rows ?? []) };
   }
   const records = recordsIn();
   const rows = records.length ? records.map(({ element }) => element) : shownIn(document, "body p").slice(-1);
   const pager = pagerOf(rows);
   const list = { items: "", surroundings: surroundingsOf(rows) };
-  return { ...changeBeside(rows, surroundings, pager?.root), ...paging(pager), list };
+  return { ...changeBeside(rows, surroundings, pager?.root), ...paging(pager, rows), list };
 }
 
 export const hasNextPage = () => mayHavePager() && pagerOf(recordsIn().map(({ element }) => element))?.hasMore === true;

@@ -67,7 +67,9 @@ export function containerFor(element, role, outer, control) {
     ((!role || role === "link") && (!control || control.isOpen) && isCard(element));
   const own = (role ? BY_ROLE.get(role) : BY_TAG.get(tagOf(element))) ?? (isUnit() ? "record" : undefined);
   if (own !== "record") return own ? { role: own, element, parent: outer } : outer;
-  if (outer.role === "table" && columnsOf(outer.element)[0]?.row === element) return outer;
+  const isHeader = () =>
+    element.firstElementChild?.role === "columnheader" && !element.querySelector("[role$=cell], td");
+  if (outer.role === "table" && (columnsOf(outer.element)[0]?.row === element || isHeader())) return outer;
   if (outer.role === "table" || outer.role === "list") return { role: own, element, parent: outer };
   // Records with no list in their markup make one with their siblings.
   const holder = parentOf(element) ?? element;

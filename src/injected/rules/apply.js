@@ -123,11 +123,11 @@ export function rowsOf(rule) {
   };
 }
 
-/** Whether a list is as it was recorded, and its pager. @param {ListRule} rule @returns {Finding & {pager?: Pager}} */
+/** Whether a list is as it was recorded, and its pager. @param {ListRule} rule @returns {Finding & {pager?: Pager, rows?: Element[]}} */
 export function surveyRule(rule) {
   const { rows, container } = rowsOf(rule);
   const pager = pagerOf(rows);
-  if (rows.length) return { pager, ...changeBeside(rows, rule.surroundings, pager?.root) };
+  if (rows.length) return { pager, rows, ...changeBeside(rows, rule.surroundings, pager?.root) };
   const hasNumbers = Object.values(rule.fields).some(({ type }) => type === "number" || type === "date");
   return emptiness(rule, Boolean(container), (line) => hasNumbers && /[1-9]/.test(line));
 }

@@ -68,8 +68,17 @@ export function flatRun(element) {
 
 /** The row that names the columns of a table or a grid. @param {Element} table @returns {Element | undefined} */
 export function headerRowOf(table) {
-  if (!(table instanceof HTMLTableElement))
-    return table.querySelector("[role=columnheader]")?.closest("[role=row], tr") ?? undefined;
+  if (!(table instanceof HTMLTableElement)) {
+    // Groups of columns stand above the names, and filters below them. A row may be drawn in several parts.
+    const cells = [...table.querySelectorAll("[role=columnheader]")];
+    const rows = [...new Set(cells.flatMap((cell) => cell.closest("[role=row], tr") ?? []))];
+    const named = rows.findLast(
+      (row) => row.textContent.trim() && isShown(row) && !row.querySelector("input[type=text]"),
+    );
+    const topOf = (/** @type {Element} */ row) => Math.round(row.getBoundingClientRect().top);
+    const isStacked = named && rows.length < 20 && topOf(named) - topOf(rows[0]) < 150;
+    return (isStacked && rows.find((row) => row.firstElementChild && topOf(row) === topOf(named))) || rows[0];
+  }
   const first = Array.prototype.find.call(table.rows, isShown);
   return [...(table.tHead?.rows ?? [])].findLast(isShown) ?? (first?.querySelector("td") ? undefined : first);
 }

@@ -36,7 +36,8 @@ pub async fn unstick(engine: &Engine, tab: &Frame) {
     };
     let ending = async {
         let crashed = engine.tabs.list().active_tab().is_some_and(|tab| tab.crashed);
-        let mut tries = if is_asking { 4 } else { 1 };
+        // A loop notices that it is to end only after many turns, each of which is a dialog.
+        let mut tries = if is_asking { 25 } else { 1 };
         while !crashed && !answers().await && tries > 0 {
             engine.cdp().post(Some(&tab.session), page::StopLoadingParams {});
             engine.cdp().post(Some(&tab.session), TerminateExecutionParams {});
