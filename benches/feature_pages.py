@@ -1,6 +1,7 @@
 """The pages and files that features are timed on, each of any size."""
 
 import random
+from collections.abc import Callable
 from typing import Any
 
 from harness import Request, Response, Site
@@ -52,7 +53,8 @@ def serve() -> Site:
 
     def page(request: Request) -> Any:
         kind, _, size = request.path[1:].partition("/")
-        make = {"desk": desk, "table": table, "article": article, "page": lambda n: f"<h1>{n}</h1><p>{words(n, 300)}"}
+        make: dict[str, Callable[[int], str]] = {"desk": desk, "table": table, "article": article}
+        make["page"] = lambda number: f"<h1>{number}</h1><p>{words(number, 300)}"
         if kind not in make:
             return Response("", 404)
         if request.path not in made:

@@ -20,14 +20,14 @@ from statistics import median
 from typing import Any
 
 import jsonschema
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, FilePayload, Page, sync_playwright
 from websockets.sync.client import connect
 
 from feature_documents import READERS, documents
 from feature_pages import ROWS, records, serve, words
 from harness import Errand, Model, Postgres, Site, act, chromium, done, reply
 from measuring import millis, repeated
-from own_figures import rest
+from own_figures import rest, rested
 from peers import FLAGS
 
 # What is timed, the peer or floor, and the medians of both in milliseconds.
@@ -46,7 +46,7 @@ class Bench:
 
     def rested(self, work: Callable[[], object], repeats: int = 3) -> float:
         """For work that takes a browser from the pool, or competes with its refill."""
-        return median([(rest(self.errand), millis(work))[1] for _ in range(repeats + 1)][1:])
+        return median([rested(self.errand, work) for _ in range(repeats + 1)][1:])
 
     def in_new_page(self, url: str, then: Callable[[Page], object], **options: Any) -> None:
         with self.browser.new_context(**options) as context:
@@ -66,7 +66,7 @@ def actions(bench: Bench) -> Iterator[Row]:
         (page := context.new_page()).goto(url)
         page.on("dialog", lambda dialog: dialog.accept())
         file = bench.errand.ok("POST", f"{session.path}/files", files={"file": ("a.txt", b"a")})["id"]
-        do, upload = session.must, {"name": "a.txt", "mimeType": "text/plain", "buffer": b"a"}
+        do, upload = session.must, FilePayload(name="a.txt", mimeType="text/plain", buffer=b"a")
 
         def new_tab() -> None:
             with context.new_page() as other:
@@ -93,7 +93,7 @@ def actions(bench: Bench) -> Iterator[Row]:
             "upload": (
                 lambda: do("upload", selector="#file", file_ids=[file]),
                 lambda: page.set_input_files("#file", upload),
-            ),  # type: ignore[arg-type]
+            ),
             "click and dialog": (
                 lambda: (do("click", selector="#ask"), do("dialog", accept=True)),
                 lambda: page.click("#ask"),
@@ -223,20 +223,21 @@ def runs(bench: Bench) -> Iterator[Row]:
         queued = errand.post(f"{path}/batch", calls=[{"inputs": {"name": f"Bo {n}"}} for n in range(size)])
         assert all(errand.wait(run)["verified"] for run in queued["items"])
 
-    def script() -> None:
-        with bench.browser.browser_type.launch(executable_path=chromium(), args=FLAGS) as browser:
-            (page := browser.new_page()).goto(form)
-            page.get_by_label("Name").fill("Bo")
-            page.get_by_role("button").click()
-            page.get_by_text("Thank you").wait_for()
+    def scripts(size: int) -> None:
+        for _ in range(size):
+            with bench.browser.browser_type.launch(executable_path=chromium(), args=FLAGS) as browser:
+                (page := browser.new_page()).goto(form)
+                page.get_by_label("Name").fill("Bo")
+                page.get_by_role("button").click()
+                page.get_by_text("Thank you").wait_for()
 
     size, peer = 3 * bench.scale, "Playwright, a browser each"
     yield (
         "A batch of function calls",
         peer,
         bench.rested(lambda: batch(size), 1),
-        bench.rested(lambda: [script() for _ in range(size)], 1),
-    )  # type: ignore[func-returns-value]
+        bench.rested(lambda: scripts(size), 1),
+    )
     wanted, source = (
         records(300 * bench.scale),
         "output((await page.records()).map((r) => ({name: r.Name, town: r.Town, amount: +r.Amount})))",

@@ -5,9 +5,11 @@ import sys
 from collections.abc import Callable
 
 import notte_sdk.endpoints.base
+from loguru import logger
 from notte_sdk import NotteClient
 
 notte_sdk.endpoints.base._version_check_performed = True
+logger.remove()
 given, client = json.loads(sys.argv[1]), NotteClient()
 
 

@@ -17,7 +17,7 @@ from playwright.sync_api import sync_playwright
 from feature_pages import ROWS, serve
 from harness import ROOT, Errand, Model, Site, act, chromium, done, reply
 from measuring import millis
-from own_figures import rest
+from own_figures import rest, rested
 from peers import FLAGS
 
 HERE = Path(__file__).parent
@@ -55,7 +55,7 @@ def program(command: list[Any], errand: Errand, given: Given) -> Iterator[Jobs]:
     """It prints the names of its jobs, and then does each one that it is sent and prints a line."""
     settings = {"ERRAND_URL": errand.url, "ERRAND_API_KEY": errand.key, "PYTHONPATH": str(ROOT / "sdk/python/src")}
     settings |= {"NOTTE_API_URL": f"{errand.url}/notte", "NOTTE_API_KEY": errand.key, "DISABLE_TELEMETRY": "true"}
-    pipe, env = subprocess.PIPE, os.environ | settings | {"LOGURU_LEVEL": "ERROR"}
+    pipe, env = subprocess.PIPE, os.environ | settings
     with subprocess.Popen([*command, json.dumps(given)], env=env, stdin=pipe, stdout=pipe, text=True) as child:
         assert child.stdin and child.stdout
         answers = child.stdout
@@ -126,7 +126,7 @@ def given_for(errand: Errand, site: Site, scale: int, file: str) -> Given:
 def time_job(errand: Errand, job: str, work: Callable[[], object]) -> float:
     if job in ("click", "observe"):
         return median([millis(work) for _ in range(10)][3:])
-    return median((rest(errand), millis(work))[1] for _ in range(1 if job == "crawl" else 3))
+    return median(rested(errand, work) for _ in range(1 if job == "crawl" else 3))
 
 
 def viewer(errand: Errand, site: Site, given: Given, scale: int) -> dict[str, tuple[float, float]]:

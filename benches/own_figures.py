@@ -1,6 +1,7 @@
 """Measuring Errand through HTTP with its defaults on: sandbox, proxy, persistence and screenshots."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
@@ -26,6 +27,11 @@ def rest(errand: Errand) -> None:
     """Lets the pool refill, so that it does not compete with what is timed."""
     eventually(lambda: errand.metric("warm_browsers") == int(errand.env["ERRAND_WARM_BROWSERS"]))
     time.sleep(0.4)
+
+
+def rested(errand: Errand, work: Callable[[], object]) -> float:
+    rest(errand)
+    return millis(work)
 
 
 def starts(errand: Errand, site: Site) -> list[float]:

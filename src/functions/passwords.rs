@@ -1,10 +1,13 @@
 //! Keeping the passwords that a run was given as plain text out of its function's program.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::compile::{GivenPassword, Recording};
-use super::program::Program;
+use super::program::{Program, ProgramStep};
 use crate::error::Result;
 use crate::redact::Redactor;
 use crate::vault::NewSecret;
@@ -20,6 +23,13 @@ pub struct OriginalRequest {
     pub passwords: Vec<GivenPassword>,
 }
 
+/// Beside a vault, code may not use a selector that compares text.
+fn cannot_have_vault(program: &Program) -> bool {
+    static COMPARISON: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\.locator\([^)]*(=|:has-text)").unwrap());
+    program.vault_id.is_none()
+        && program.steps.iter().filter_map(ProgramStep::source).any(|code| COMPARISON.is_match(code))
+}
+
 /// Puts placeholders where the program types a password, and returns the secrets that its vault then needs.
 pub fn take_passwords(program: &mut Program, recording: &Recording) -> Result<Vec<NewSecret>> {
     let mut secrets = Vec::new();
@@ -30,7 +40,7 @@ pub fn take_passwords(program: &mut Program, recording: &Recording) -> Result<Ve
         let (redactor, placeholder) = (Redactor::default(), format!("{{{{vault.{name}}}}}"));
         redactor.add(value, &placeholder)?;
         // A word that the site itself shows cannot be hidden, and redacting it would change the pages of a replay.
-        if recording.steps.iter().any(|step| redactor.finds(&step.observation.snapshot)) {
+        if recording.steps.iter().any(|step| redactor.finds(&step.observation.snapshot)) || cannot_have_vault(program) {
             continue;
         }
         let mut is_typed = false;

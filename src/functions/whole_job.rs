@@ -91,7 +91,7 @@ async fn check_leftovers(agent: &mut Agent<'_>) -> Result<(), Stop> {
     if is_addressable { perform_json(json!({"type": "close_tab"}), agent).await } else { Ok(()) }
 }
 
-/// A value of the recording that the address still has, where the call has another.
+/// A value of the recording that the program opens and the address still has, where the call has another.
 fn recorded_value_in<'a>(url: &str, program: &'a Program, inputs: &Inputs) -> Option<&'a String> {
     let parts = parts_of(url);
     let has = |value: &str| parts.iter().any(|part| is_same_name(part, value));
@@ -100,7 +100,10 @@ fn recorded_value_in<'a>(url: &str, program: &'a Program, inputs: &Inputs) -> Op
             && inputs.get(*name).is_some_and(|value| !has(value))
             && !inputs.values().any(|value| is_same_name(example, value))
     };
-    program.parameters.iter().find(is_left).map(|(_, example)| example)
+    let opened = program.steps.iter().filter_map(|step| step.action.as_ref()?.url().or(step.source()));
+    let fixed: Vec<&str> = opened.flat_map(|text| text.split(['/', '?', '&', '=', '#', '\'', '"', '`'])).collect();
+    let is_fixed = |(_, example): &(&String, &String)| fixed.iter().any(|part| is_same_name(part, example));
+    program.parameters.iter().filter(is_fixed).find(is_left).map(|(_, example)| example)
 }
 
 pub async fn check_whole_job(program: &Program, inputs: &Inputs, agent: &mut Agent<'_>) -> Result<(), Stop> {

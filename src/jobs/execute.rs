@@ -128,6 +128,8 @@ impl Runs {
             call.not_kept = Some(error.message);
         }
         if call.only_changes {
+            // Its inputs are compared as they are stored, which is without any password.
+            let row = &patiently(|| self.store.run(&row.project_id, &row.id)).await?;
             let before = patiently(|| self.store.last_watched_output(row, &call.id)).await?;
             call.changes = before.map(|before| changes("", &before, ending.output.as_ref().unwrap_or(&Value::Null)));
         }

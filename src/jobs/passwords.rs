@@ -13,6 +13,7 @@ use crate::types::{Action, Step};
 use crate::vault::Vaults;
 
 const MOST_PASSWORDS: usize = 20;
+const LONGEST_WORD: usize = 14;
 const LONGEST_PASSWORD: usize = 4096;
 /// Where a run, a step or an event has what a caller or the model wrote. `*` is each item of a list.
 const WRITTEN: &str = "task request/task request/instructions request/script function/inputs plan error/message \
@@ -20,7 +21,7 @@ const WRITTEN: &str = "task request/task request/instructions request/script fun
     actions/*/action actions/*/error/message";
 /// Where they have what pages showed, in which a password that is an ordinary word stays.
 const SHOWN: &str = "request/url observation final_observation actions/*/effects actions/*/target actions/*/value \
-    actions/*/learned waiting_for/targets";
+    actions/*/learned waiting_for/targets evidence/*/quote";
 
 #[derive(Default)]
 pub struct Passwords {
@@ -58,9 +59,14 @@ impl Passwords {
             known.origin = known.origin.take().or(password.origin);
         } else if (1..=LONGEST_PASSWORD).contains(&value.len()) && self.known.len() < MOST_PASSWORDS {
             self.all.add(value, PASSWORD)?;
-            if value.len() >= DISTINCTIVE_LENGTH && !value.chars().all(|sign| sign.is_lowercase() || sign == '_') {
+            let is_word = value.len() <= LONGEST_WORD && value.chars().all(|sign| sign.is_lowercase() || sign == '_');
+            if value.len() >= DISTINCTIVE_LENGTH && !is_word {
                 self.distinctive.add(value, PASSWORD)?;
-                if json!([run.request, run.function]).to_string().contains(json!(value).to_string().trim_matches('"')) {
+                if password.origin.is_none()
+                    || json!([run.request, run.function])
+                        .to_string()
+                        .contains(json!(value).to_string().trim_matches('"'))
+                {
                     self.requested.add(value, PASSWORD)?;
                 }
             }
@@ -81,9 +87,9 @@ impl Passwords {
         let typed = typed.into_iter().filter(|(value, _)| !PASSWORD.contains(value) || is_filled(value));
         let typed = typed.filter(|(value, _)| is_filled(value) || is_told(value));
         let declared = step.secrets.iter().filter(|value| !value.contains("{{") && prompt.contains(*value));
-        let found = typed
-            .map(|(value, origin)| GivenPassword { value, origin: Some(origin) })
-            .chain(declared.map(|value| GivenPassword { value: value.clone(), origin: None }));
+        let found = declared
+            .map(|value| GivenPassword { value: value.clone(), origin: None })
+            .chain(typed.map(|(value, origin)| GivenPassword { value, origin: Some(origin) }));
         found.collect::<Vec<_>>().into_iter().try_for_each(|password| self.add(password, run))
     }
 

@@ -28,22 +28,22 @@ const areDistinct=some=>new Set(some.map(({text})=>text)).size===some.length;con
 true);let[levels,records]=[0,first];for(let wider;!areDistinct(records)&&(wider=outer(first,levels+1)).length===first.length;levels++)records=wider;if(!levels)return pinned(
 first,find);return pinned(records,()=>outer(find(false),levels)).map((findRecord,at)=>()=>{const[record]=findRecord(false);const isOwn=one=>outer([one],levels)[0]?.
 handle===record?.handle;if(!record||isOwn(first[at]))return record?[first[at]]:[];const now=find(false);return[now[outer(now,levels).findIndex(({handle})=>handle===
-record.handle)]??[]].flat().filter(isOwn)})}function identityIn(records){const parts=[({url})=>url,...[0,1,2].map(at=>({texts})=>texts[at])];const part=parts.find(part2=>records.every(part2)&&new Set(records.
-map(part2)).size===records.length);return record=>part?.(record)??record.text}function areEdited(before,now){if(before.length!==now.length||now.every(({url})=>url))
-return false;const kept=now.map(({texts},at)=>texts.filter(text=>before[at].texts.includes(text)));const isAlike=now.every(({texts},at)=>kept[at].length>=texts.
-length-1);return isAlike&&new Set(kept.map(String)).size>1}async function eachRecord(driver,visit){const listFromTop=async()=>{let listing=await driver.list();for(;listing.
-scrollUp;listing=await driver.list())await listing.scrollUp();return listing};let[page,address,counted]=[await listFromTop(),driver.url(),{...driver.counts}];const[
-keyOf,seen,{is_addressable:isAddressable}]=[identityIn(page.records),new Set,page];const writesBefore=counted.writes;const keysOf=records=>{const counts=new Map;
-return records.map(keyOf).map(key=>`${key} ${counts.set(key,(counts.get(key)??0)+1).get(key)}`)};const goBack=async(mustReload=false)=>{if(driver.url()!==address||
-mustReload)await driver.goto(address);return driver.list()};const usesRow=/\brow\b/.test(String(visit));for(let isLast=false;!isLast;counted={...driver.counts}){
-const[{records,has_more:hasMore},keys]=[page,keysOf(page.records)];let[now,listedAt]=[records,driver.counts.actions];for(const[index,key]of keys.entries()){if(seen.
-has(key))continue;seen.add(key);if(usesRow&&driver.counts.actions>listedAt)[now,listedAt]=[(await goBack()).records,driver.counts.actions];const record=now[keysOf(
+record.handle)]??[]].flat().filter(isOwn)})}function identityIn({records,scrollDown}){const parts=[({url})=>url,...[0,1,2].map(at=>({texts})=>texts[at])];const part=parts.slice(0,scrollDown?1:void 0).find(
+part2=>records.every(part2)&&new Set(records.map(part2)).size===records.length);return record=>part?.(record)??record.text}function areEdited(before,now){if(before.
+length!==now.length||now.every(({url})=>url))return false;const kept=now.map(({texts},at)=>texts.filter(text=>before[at].texts.includes(text)));const isAlike=now.
+every(({texts},at)=>kept[at].length>=texts.length-1);return isAlike&&new Set(kept.map(String)).size>1}async function eachRecord(driver,visit){const listFromTop=async()=>{
+let listing=await driver.list();while(await listing.scrollUp?.())listing=await driver.list();return listing};let[page,address,counted]=[await listFromTop(),driver.
+url(),{...driver.counts}];const[keyOf,seen,{is_addressable:isAddressable}]=[identityIn(page),new Set,page];const writesBefore=counted.writes;const keysOf=records=>{
+const counts=new Map;return records.map(keyOf).map(key=>`${key} ${counts.set(key,(counts.get(key)??0)+1).get(key)}`)};const goBack=async(mustReload=false)=>{if(driver.
+url()!==address||mustReload)await driver.goto(address);return driver.list()};const usesRow=/\brow\b/.test(String(visit));for(let isLast=false;!isLast;counted={...driver.
+counts}){const[{records,has_more:hasMore},keys]=[page,keysOf(page.records)];let[now,listedAt]=[records,driver.counts.actions];for(const[index,key]of keys.entries()){
+if(seen.has(key))continue;seen.add(key);if(usesRow&&driver.counts.actions>listedAt)[now,listedAt]=[(await goBack()).records,driver.counts.actions];const record=now[keysOf(
 now).indexOf(key)]??now.find(other=>keyOf(other)===keyOf(records[index]));if(!record)throw new Error(`the list no longer has ${JSON.stringify(records[index].text.
-slice(0,80))}`);await visit(record)}const[hasWritten,hasLeft]=[driver.counts.writes>counted.writes,driver.url()!==address];if(!hasMore&&!page.turn)return;if(driver.
-counts.actions>counted.actions)page=await goBack(hasWritten&&isAddressable);const fresh=keysOf(page.records).filter(key=>!seen.has(key));if(fresh.length&&hasLeft&&
-!isAddressable)throw new Error("the list is not as it was left, and no address brings it back");if(fresh.length&&!areEdited(records,page.records))continue;fresh.
-forEach(key=>seen.add(key));if(page.scrollDown){await page.scrollDown();page=await driver.list();continue}if(page.has_more&&!page.turn)throw new Error("the list\
- has more pages; give eachRecord {next: locator}");isLast=!page.turn;if(!page.turn)continue;const left=String(keysOf(page.records));await page.turn();[page,address]=
+slice(0,80))}`);await visit(record)}const[hasWritten,hasLeft]=[driver.counts.writes>counted.writes,driver.url()!==address];if(!hasMore&&!page.turn&&!page.scrollDown)
+return;if(driver.counts.actions>counted.actions)page=await goBack(hasWritten&&isAddressable);const fresh=keysOf(page.records).filter(key=>!seen.has(key));if(fresh.
+length&&hasLeft&&!isAddressable)throw new Error("the list is not as it was left, and no address brings it back");if(fresh.length&&!areEdited(records,page.records))
+continue;fresh.forEach(key=>seen.add(key));if(await page.scrollDown?.()){page=await driver.list();continue}if(page.has_more&&!page.turn)throw new Error("the lis\
+t has more pages; give eachRecord {next: locator}");isLast=!page.turn;if(!page.turn)continue;const left=String(keysOf(page.records));await page.turn();[page,address]=
 [await listFromTop(),driver.url()];const mayRepeat=hasWritten||driver.counts.writes>writesBefore&&String(keysOf(page.records))!==left;if(page.records.length&&keysOf(
 page.records).every(key=>seen.has(key))&&!mayRepeat)throw new Error("the next page has the same records")}}var[PATIENCE_MS,WAIT_MS]=[2e3,5e3];var TYPED_ROLES=/^(textbox|searchbox|spinbutton)$/;var RECORD_ROLES=/^(row|listitem|article|dialog|alertdialog|cell|gridcell|region|group|alert|status)$/;
 var STATES=["checked","disabled","expanded","pressed","selected"];var dialogListeners=[];function act(action,handles){sendOutput(1e3);state.counts.actions++;const{
@@ -68,8 +68,8 @@ const rows=pinned(found.records,()=>host("records",{handle:this.listRoot(),is_ag
 const record={text:texts.join(" \xB7 "),texts,url:urls[0]??null,urls,mark,...Object.fromEntries(cells)};return Object.defineProperty(record,"row",{value:new Locator(
 `the record ${written(record.text.slice(0,60))}`,rows[index])})});const isEnabled=({handle})=>!host("read",{handles:[handle]})[0]?.states.includes("disabled");const target=found.
 next??next?.find(false).find(isEnabled)?.handle;const turn=target?()=>promised(()=>act({type:"click"},{target})):void 0;const scroll=direction=>{const[amount,area]=[
-found.undrawn?.[direction],found.undrawn?.area];return amount?()=>promised(()=>act({type:"scroll",direction,amount},{target:area})):void 0};return{...found,records,
-turn,scrollUp:scroll("up"),scrollDown:scroll("down")}}records=()=>promised(()=>this.listing().records);eachRecord=(visit,{next}={})=>eachRecord({list:()=>promised(
+found.undrawn?.[direction],found.undrawn?.area];return amount?()=>promised(()=>act({type:"scroll",direction,amount},{target:area}).moved>0):void 0};return{...found,
+records,turn,scrollUp:scroll("up"),scrollDown:scroll("down")}}records=()=>promised(()=>this.listing().records);eachRecord=(visit,{next}={})=>eachRecord({list:()=>promised(
 ()=>this.listing(next)),url:()=>host("url"),goto:url=>promised(()=>act({type:"goto",url})),counts:state.counts},visit)};var Locator=class _Locator extends Scope{constructor(words,find){
 super(words,within=>{const found=find(false,within);return found.some(one=>one.is_exact)?found.filter(one=>one.is_exact):found});this.find=find}filter({hasText,
 hasNotText,has,hasNot}){return new _Locator(`${this.words}.filter(${written({hasText,hasNotText,has,hasNot})})`,(withText2,within)=>{const all=this.find(withText2||

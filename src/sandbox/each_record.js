@@ -7,8 +7,8 @@
  * @property {boolean} has_more
  * @property {boolean} is_addressable Whether its address alone brings it back.
  * @property {() => Promise<unknown>} [turn] Goes to the next page.
- * @property {() => Promise<unknown>} [scrollUp] Draws the rows above, in a list that draws only those in sight.
- * @property {() => Promise<unknown>} [scrollDown]
+ * @property {() => Promise<boolean>} [scrollUp] For a list that draws only the rows in sight. It says whether that moved.
+ * @property {() => Promise<boolean>} [scrollDown]
  * @typedef {object} Driver
  * @property {() => Promise<Listing>} list
  * @property {() => string} url
@@ -16,8 +16,8 @@
  * @property {{actions: number, writes: number}} counts So far.
  */
 
-/** What tells a list's records apart, and is least likely to change with an edit. @param {Row[]} records @returns {(record: Row) => string} */
-function identityIn(records) {
+/** What tells a list's records apart, and is least likely to change with an edit. @param {Listing} page @returns {(record: Row) => string} */
+function identityIn({ records, scrollDown }) {
   /** @type {((record: Row) => string | null | undefined)[]} */
   const parts = [
     ({ url }) => url,
@@ -27,7 +27,10 @@ function identityIn(records) {
           texts[at],
     ),
   ];
-  const part = parts.find((part) => records.every(part) && new Set(records.map(part)).size === records.length);
+  // A text that tells the rows in sight apart may come again further down.
+  const part = parts
+    .slice(0, scrollDown ? 1 : undefined)
+    .find((part) => records.every(part) && new Set(records.map(part)).size === records.length);
   return (record) => part?.(record) ?? record.text;
 }
 
@@ -44,11 +47,11 @@ function areEdited(before, now) {
 export async function eachRecord(driver, visit) {
   const listFromTop = async () => {
     let listing = await driver.list();
-    for (; listing.scrollUp; listing = await driver.list()) await listing.scrollUp();
+    while (await listing.scrollUp?.()) listing = await driver.list();
     return listing;
   };
   let [page, address, counted] = [await listFromTop(), driver.url(), { ...driver.counts }];
-  const [keyOf, seen, { is_addressable: isAddressable }] = [identityIn(page.records), new Set(), page];
+  const [keyOf, seen, { is_addressable: isAddressable }] = [identityIn(page), new Set(), page];
   const writesBefore = counted.writes;
   const keysOf = (/** @type {Row[]} */ records) => {
     const counts = new Map();
@@ -73,7 +76,7 @@ export async function eachRecord(driver, visit) {
       await visit(record);
     }
     const [hasWritten, hasLeft] = [driver.counts.writes > counted.writes, driver.url() !== address];
-    if (!hasMore && !page.turn) return;
+    if (!hasMore && !page.turn && !page.scrollDown) return;
     // A record that left the list has let another move up from the next page.
     if (driver.counts.actions > counted.actions) page = await goBack(hasWritten && isAddressable);
     const fresh = keysOf(page.records).filter((key) => !seen.has(key));
@@ -81,8 +84,7 @@ export async function eachRecord(driver, visit) {
       throw new Error("the list is not as it was left, and no address brings it back");
     if (fresh.length && !areEdited(records, page.records)) continue;
     fresh.forEach((key) => seen.add(key));
-    if (page.scrollDown) {
-      await page.scrollDown();
+    if (await page.scrollDown?.()) {
       page = await driver.list();
       continue;
     }

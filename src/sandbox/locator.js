@@ -149,7 +149,9 @@ export class Scope {
     const turn = target ? () => promised(() => act({ type: "click" }, { target })) : undefined;
     const scroll = (/** @type {"up" | "down"} */ direction) => {
       const [amount, area] = [found.undrawn?.[direction], found.undrawn?.area];
-      return amount ? () => promised(() => act({ type: "scroll", direction, amount }, { target: area })) : undefined;
+      return amount
+        ? () => promised(() => act({ type: "scroll", direction, amount }, { target: area }).moved > 0)
+        : undefined;
     };
     return { ...found, records, turn, scrollUp: scroll("up"), scrollDown: scroll("down") };
   }

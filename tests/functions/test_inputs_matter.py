@@ -29,8 +29,10 @@ def names(run):
 def depots(site):
     for slug, path in [("nord", "nord"), ("süd", "s%C3%BCd")]:
         site[f"/lager/{path}"] = f"<h1>Lager</h1><a href=/lager/{path}/teile>Teile</a>"
-        site[f"/lager/{path}/teile"] = "<table><tr><th>Name<th>Lage" + "".join(
-            f"<tr><td>{name}<td>A" for name in STOCK[slug]
+        site[f"/lager/{path}/teile"] = (
+            "<table><tr><th>Name<th>Lage"
+            + "".join(f"<tr><td>{name}<td>A" for name in STOCK[slug])
+            + "</table><p>Mit <a href=/>Lagerwerk</a> seit 2006"
         )
     return site.page("<a href=/lager/nord>Nord</a> <a href=/lager/süd>Süd</a>")
 
@@ -94,3 +96,15 @@ def test_a_grid_that_draws_only_the_rows_in_sight_is_read_whole_or_not_verified(
     with errand.session(f"{url}?n=45") as page:
         page.js("area.scrollTop = 700")
         assert len(page.must("code", code=each)["value"]["output"]["rows"]) == 45
+
+
+@pytest.mark.parametrize("style", ["padding-bottom: 200px", "display: flex; flex-direction: column-reverse"])
+def test_a_whole_list_in_a_scrolling_area_is_not_taken_for_a_part(errand, model, site, style):
+    rows = "".join(f"<tr><td>Teil {n}<td>Regal" for n in range(20))
+    url = site.page(
+        f"<main style='height: 300px; overflow: auto; {style}'><table style='margin-bottom: 40px'><tr><th>Name<th>Lage{rows}</table></main>"
+    )
+    for source in [READ, "const rows = []; await page.eachRecord((r) => rows.push({name: r.Name})); output({rows})"]:
+        model.play(code(source), FROM_CODE)
+        run = errand.succeed(url=url, response_format=NAMES)
+        assert len(names(run)) == 20 and run["verified"]

@@ -71,3 +71,13 @@ def test_a_password_that_is_a_word_changes_no_result_and_breaks_no_function(erra
     assert (run["task"], run["answer"]) == ("The password is {{vault.password}}", "It is the admin panel")
     assert call(errand, errand.post("/v1/functions", run_id=run["id"], name="in"))["verified"]
     assert site.hits("/in")[-1].form["secret"] == "admin"
+
+
+def test_a_link_to_a_run_that_never_reached_the_password_does_not_show_it(errand, model, site, login):
+    model.play(reply(*FILLS), WELCOME)
+    recorded = errand.succeed(f"Sign in with {PASSWORD}", url=login)
+    function = errand.post("/v1/functions", run_id=recorded["id"], name="in", parameters={"word": PASSWORD})
+    site["/"] = Response("Wartung", 503)
+    model.play(Response({"error": {"message": "wrong key"}}, 401))
+    for run in [call(errand, function, word=PASSWORD), errand.run(f"Sign in with {PASSWORD}", url=login)]:
+        assert run["status"] == "failed" and "Tr0ub4dor" not in shown(errand, run, link(run))

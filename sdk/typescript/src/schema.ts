@@ -3077,6 +3077,8 @@ export interface components {
             consequential?: boolean;
             /** @description Whether it sent a write when it was recorded. */
             sends?: boolean;
+            /** @description Whether it opens its target, and so is skipped if that is open already. */
+            expands?: boolean;
             /** @description The lists that its code goes through, that its box ticks, or that a model reads. */
             lists?: components["schemas"]["KnownList"][];
             /** @description Whether it ticks all of a page, so that it and the steps after it are done for each page of the list. */

@@ -22,7 +22,7 @@ use crate::api::extract::{Body, LARGEST_JSON, LARGEST_UPLOAD, List, Paging, Path
 use crate::api::links::Rights;
 use crate::api::services::App;
 use crate::api::spool::too_large;
-use crate::error::{Error, Result, check_range};
+use crate::error::{Error, ErrorCode, Result, check_range};
 use crate::functions::{rows_of, write_csv};
 use crate::ids::RunId;
 use crate::jobs::{Origin, Run, RunRequest};
@@ -46,17 +46,22 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(list_deliveries))
 }
 
-/// A link shows a run, but not its script or where its webhook goes. It shows the task only once a password in it
-/// would be known for one: when the model has read it, or all has been typed.
+/// Whether a password in its task or inputs may not yet be known for one. The model declares it, or it is typed.
+fn may_hold_password(run: &Run) -> bool {
+    let code = run.conclusion.error.as_ref().map(|error| error.code);
+    let is_unread = run.usage.model_calls <= run.plan.is_some().into()
+        || matches!(code, Some(ErrorCode::ModelError | ErrorCode::ModelRefused));
+    run.status != RunStatus::Succeeded && run.function.as_ref().map_or(is_unread, |call| !call.inputs.is_empty())
+}
+
+/// A link shows a run, but not its script or where its webhook goes.
 fn for_link(mut run: Run) -> Run {
-    let is_unread = run.function.is_none()
-        && run.status != RunStatus::Succeeded
-        && run.usage.model_calls <= run.plan.is_some().into();
+    if may_hold_password(&run) {
+        (run.request["task"], run.task) = ("".into(), String::new());
+        run.function.iter_mut().for_each(|call| call.inputs.clear());
+    }
     if let Some(request) = run.request.as_object_mut() {
         request.retain(|name, _| !matches!(&**name, "webhook_url" | "script" | "instructions"));
-        if is_unread {
-            (request["task"], run.task) = ("".into(), String::new());
-        }
     }
     run
 }
@@ -189,6 +194,9 @@ async fn list_steps(
     // In a caller's session, a prompt tells of earlier runs, actions and files, which this run's link does not open.
     if !run.own_session && guest.scope.as_ref().is_some_and(|scope| scope.resource == id.as_str()) {
         steps.iter_mut().for_each(|step| step.prompt = None);
+    }
+    if guest.scope.is_some() && may_hold_password(&Run::try_from(&run)?) {
+        steps.iter_mut().for_each(|step| (step.prompt, step.reply) = (None, None));
     }
     Ok(paging.page(steps, |step| step.number))
 }

@@ -187,7 +187,12 @@ impl<'a> Parameters<'a> {
         let base = from.split(['?', '#']).next()?.trim_end_matches('/');
         let rest = to.strip_prefix(base).filter(|rest| rest.starts_with(['/', '?']))?;
         let is_in_base = |name: &&str| parts_of(base).iter().any(|part| is_same_name(part, &self.values[*name]));
-        let has_id = rest.split('?').next()?.contains(|c: char| c.is_ascii_digit());
+        // One more segment names a section, and a single digit in the query is a switch. More may name a record.
+        let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
+        let has_id = path.trim_matches('/').contains(|c: char| c == '/' || c.is_ascii_digit())
+            || query
+                .split('&')
+                .any(|pair| pair.rsplit('=').next().is_some_and(|value| value.matches(char::is_numeric).count() > 1));
         (self.any_given() && self.given.iter().all(is_in_base) && !has_id && !self.colours(rest)).then(|| rest.into())
     }
 }

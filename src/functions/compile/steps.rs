@@ -149,7 +149,8 @@ impl<'a> Converter<'a> {
             && let Some(rest) = self.parameters.below(made.url_before(), url)
         {
             let code = format!("await page.goto(new URL(page.url()).pathname.replace(/\\/$/, '') + {})", json!(rest));
-            return Ok(ProgramStep { action: Some(ActionTemplate::code(&code)), ..ProgramStep::default() });
+            let (action, consequential) = (Some(ActionTemplate::code(&code)), made.may_be_what_was_flagged());
+            return Ok(ProgramStep { action, consequential, sends: made.has_sent(), ..ProgramStep::default() });
         }
         let setting = outcome.setting.clone().unwrap_or_default();
         // A caller's selector may name what no observation lists, such as a hidden file input.

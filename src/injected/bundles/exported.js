@@ -633,21 +633,22 @@ node,lines:[squeeze(node.data)]});if(!(node instanceof Element)||node.matches("t
 node);if(lines.length||controlsIn({node,lines}).length)blocks.push({node,lines})}}return blocks}function controlsIn({node}){if(!(node instanceof Element))return[];
 return node.matches(CONTROLS2)&&isShown(node)?[node]:shownIn(node,CONTROLS2)}function changeBeside(rows,known,pager){const isOwn=({node})=>!pager||!(node.contains(
 pager)||pager.contains(node));const[before,after]=["previousSibling","nextSibling"].map(side=>blocksBeside(rows,side).filter(isOwn));const[shapes,words]=[new Set(
-known?.map(shapeOf2)),` ${known?.map(shapeOf2).join(" ")} `];const isNew=control2=>!isDisabled(control2)&&!words.includes(shapeOf2(shownText(control2)));const near=(known?
-after:after.slice(0,1)).filter(({lines})=>lines.length<=LONGEST_MESSAGE);const control=near.flatMap(controlsIn).find(isNew);const isSure=known!==void 0&&known.length<
-MOST_SURROUNDINGS;if(control){const why2=`${JSON.stringify(shownText(control))} stands below the list, which may go on over more pages`;return isSure?{stop:why2}:
-{doubt:why2}}const isSingular=line2=>rows.length===1&&line2.replace(/\D/g,"")==="1";const[line]=[before[0]?.lines.at(-1),after[0]?.lines[0]].filter(line2=>known&&
-line2&&!isSingular(line2)&&!shapes.has(shapeOf2(line2))&&!words.includes(shapeOf2(line2)));if(!line)return{};const now=new Set(surroundingsOf(rows).map(shapeOf2));
-const why=`the page now says ${JSON.stringify(line.slice(0,200))} beside the list`;return isSure&&[...shapes].every(shape=>now.has(shape))?{stop:why}:{doubt:why}}
-function emptiness({surroundings,empty=[]},hasContainer,mayBeRow){const[known,shapes]=[new Set(surroundings),new Set(surroundings.map(shapeOf2))];const changed=shownLines(
-document.body).filter(line=>!known.has(line));const words=[...shapes].map(shape=>` ${shape} `);const fresh=changed.filter(line=>!words.some(own=>own.includes(` ${shapeOf2(
-line)} `)));const said=fresh.find(line=>empty.some(text=>shapeOf2(line)===shapeOf2(text)));if(said)return{proof:said};const isElsewhere=document.querySelector("\
-[aria-busy=true]")||shownIn(document,"iframe, canvas").some(box=>box.clientHeight>100);const remains=surroundings.filter(line=>shownText(document.body).includes(
-line)).length;const isOtherPage=remains*3<surroundings.length&&surroundings.length>3;if(isElsewhere||isOtherPage||fresh.length>LONGEST_MESSAGE||fresh.some(mayBeRow))
-return{stop:"the list was not found, and the page does not show that it is empty"};const counts=changed.filter(line=>!fresh.includes(line));const hasZero=line=>/(^|[\s(])0\b(?![.,:]\d)/.
-test(line);const hadZero=new Set(surroundings.filter(hasZero).map(shapeOf2));const zero=counts.find(line=>hasZero(line)&&!(hadZero.has(shapeOf2(line))&&/[1-9]/.
-test(line)));if(zero)return{proof:zero};if(!fresh.length&&hasContainer&&!counts.some(line=>/[1-9]/.test(line)))return{};const account=fresh.length?`says ${JSON.
-stringify(fresh.join(" ").slice(0,200))}`:"does not say why";return{doubt:`the list is gone, and the page ${account}`}}var numberIn=element=>Number(/^\d{1,5}$/.exec(squeeze(element.textContent))?.[0]);var partsOf2=({pathname,search:search2})=>new Map([...pathname.split("/").map(
+known?.map(shapeOf2)),` ${known?.map(shapeOf2).join(" ")} `];const isNew=control2=>!isDisabled(control2)&&!words.includes(shapeOf2(shownText(control2)))&&!known?.
+some(line2=>line2.includes(shownText(control2)));const near=(known?after:after.slice(0,1)).filter(({lines})=>lines.length<=LONGEST_MESSAGE);const control=near.flatMap(
+controlsIn).find(isNew);const isSure=known!==void 0&&known.length<MOST_SURROUNDINGS;if(control){const why2=`${JSON.stringify(shownText(control))} stands below t\
+he list, which may go on over more pages`;return isSure?{stop:why2}:{doubt:why2}}const isSingular=line2=>rows.length===1&&line2.replace(/\D/g,"")==="1";const[line]=[
+before[0]?.lines.at(-1),after[0]?.lines[0]].filter(line2=>known&&line2&&!isSingular(line2)&&!shapes.has(shapeOf2(line2))&&!words.includes(shapeOf2(line2)));if(!line)
+return{};const now=new Set(surroundingsOf(rows).map(shapeOf2));const why=`the page now says ${JSON.stringify(line.slice(0,200))} beside the list`;return isSure&&
+[...shapes].every(shape=>now.has(shape))?{stop:why}:{doubt:why}}function emptiness({surroundings,empty=[]},hasContainer,mayBeRow){const[known,shapes]=[new Set(surroundings),
+new Set(surroundings.map(shapeOf2))];const changed=shownLines(document.body).filter(line=>!known.has(line));const words=[...shapes].map(shape=>` ${shape} `);const fresh=changed.
+filter(line=>!words.some(own=>own.includes(` ${shapeOf2(line)} `)));const said=fresh.find(line=>empty.some(text=>shapeOf2(line)===shapeOf2(text)));if(said)return{
+proof:said};const isElsewhere=document.querySelector("[aria-busy=true]")||shownIn(document,"iframe, canvas").some(box=>box.clientHeight>100);const remains=surroundings.
+filter(line=>shownText(document.body).includes(line)).length;const isOtherPage=remains*3<surroundings.length&&surroundings.length>3;if(isElsewhere||isOtherPage||
+fresh.length>LONGEST_MESSAGE||fresh.some(mayBeRow))return{stop:"the list was not found, and the page does not show that it is empty"};const counts=changed.filter(
+line=>!fresh.includes(line));const hasZero=line=>/(^|[\s(])0\b(?![.,:]\d)/.test(line);const hadZero=new Set(surroundings.filter(hasZero).map(shapeOf2));const zero=counts.
+find(line=>hasZero(line)&&!(hadZero.has(shapeOf2(line))&&/[1-9]/.test(line)));if(zero)return{proof:zero};if(!fresh.length&&hasContainer&&!counts.some(line=>/[1-9]/.
+test(line)))return{};const account=fresh.length?`says ${JSON.stringify(fresh.join(" ").slice(0,200))}`:"does not say why";return{doubt:`the list is gone, and th\
+e page ${account}`}}var numberIn=element=>Number(/^\d{1,5}$/.exec(squeeze(element.textContent))?.[0]);var partsOf2=({pathname,search:search2})=>new Map([...pathname.split("/").map(
 (segment,index)=>[`/${index}`,segment]),...new URLSearchParams(search2)].filter(([,value])=>value!==""));var isHere=control=>control instanceof HTMLAnchorElement&&
 !control.getAttribute("href")?.startsWith("#")&&control.search.length>0===location.search.length>0&&control.pathname===location.pathname&&[...partsOf2(control)].
 every(([name,value])=>partsOf2(location).get(name)===value);function currentOf(marks){const controls=marks.map(mark=>mark.closest(CONTROLS2));const classes=marks.
@@ -710,12 +711,13 @@ slice(0,5).map(selectorsOf);const below=(parent??[]).flatMap(own=>shared2.map(ro
 find(selector=>shownIn(document,selector).length===rows.length)}function showsAnything(area,isThere){const leaves=[...area.querySelectorAll("*")].filter(part=>part.matches("img, svg, canvas, iframe, video")||!part.firstElementChild&&
 part.textContent.trim());return leaves.map(part=>part.getBoundingClientRect()).some(box=>box.height>0&&isThere(box))}function undrawnRows(rows){const scrolls2=outer=>outer.
 scrollHeight>outer.clientHeight+2&&/auto|scroll/.test(styleOf(outer).overflowY);const area=rows.length>1&&ancestorsOf(rows[0]).find(scrolls2);if(!area||area===document.
-scrollingElement)return void 0;const[boxes,frame]=[rows.map(rectOf),rectOf(area)];const top2=boxes.reduce((least,box)=>Math.min(least,box.top),Infinity);const bottom=boxes.
-reduce((most,box)=>Math.max(most,box.bottom),-Infinity);const[row,start]=[(bottom-top2)/rows.length,frame.top+area.clientTop-area.scrollTop];if(bottom-top2<area.
-clientHeight/2)return void 0;const isEmpty=(from,to)=>to-from>row/2&&!showsAnything(area,box=>box.top>=from-1&&box.bottom<=to+1);const up=isEmpty(start,Math.min(
-top2,frame.top))?area.scrollTop:0;const isCut=isEmpty(Math.max(bottom,frame.top+area.clientTop+area.clientHeight),start+area.scrollHeight);const down=isCut?Math.
-max(row,Math.min(area.clientHeight,bottom-top2)-row*2):0;return up||down?{area,up:Math.ceil(up),down:Math.ceil(down)}:void 0}function paging(pager,rows){const undrawn=undrawnRows(rows);return{has_pager:pager!==void 0,has_more:Boolean(pager?.hasMore||undrawn?.down),next:pager?.next&&handleOf(
-pager.next),undrawn:undrawn&&{...undrawn,area:handleOf(undrawn.area)}}}function surveyOf(records,known){const rows=records.map(({element})=>element);const pager=pagerOf(
+scrollingElement||styleOf(area).flexDirection.endsWith("reverse"))return void 0;const[boxes,height]=[rows.map(rectOf),area.clientHeight];const top2=boxes.reduce(
+(least,box)=>Math.min(least,box.top),Infinity);const bottom=boxes.reduce((most,box)=>Math.max(most,box.bottom),-Infinity);const[row,edge]=[(bottom-top2)/rows.length,
+rectOf(area).top+area.clientTop];if(bottom-top2<height/2||bottom>edge+height*4)return void 0;const room=(from,to)=>to-from>row/2&&!showsAnything(area,box=>box.top>=
+from-1&&box.bottom<=to+1)?to-from:0;const start=edge-area.scrollTop;const end=start+area.scrollHeight-parseFloat(styleOf(area).paddingBottom);const[above,below]=[
+room(start,Math.min(top2,edge)),room(Math.max(bottom,edge+height),end)];const down=below&&Math.ceil(Math.max(row,Math.min(height,bottom-top2)-row*2));const is_sure=below>
+Math.max(row*3,150);return above||below?{area,up:above&&Math.ceil(area.scrollTop),down,is_sure}:void 0}function paging(pager,rows){const undrawn=undrawnRows(rows);return{has_pager:pager!==void 0,has_more:Boolean(pager?.hasMore||undrawn?.is_sure),next:pager?.next&&
+handleOf(pager.next),undrawn:undrawn&&{...undrawn,area:handleOf(undrawn.area)}}}function surveyOf(records,known){const rows=records.map(({element})=>element);const pager=pagerOf(
 rows);const hasContainer=Boolean(known?.container&&shownIn(document,known.container).length);const finding=rows.length?changeBeside(rows,known?.surroundings,pager?.
 root):known&&emptiness(known,hasContainer,line=>/[1-9]/.test(line));const items=known?.items??(rows.length?itemsOf(rows):void 0);const near=["previousSibling","\
 nextSibling"].flatMap(side=>blocksBeside(rows,side).slice(0,1));return{records:records.map(({element,...record})=>({...record,handle:handleOf(element),text:textOf(

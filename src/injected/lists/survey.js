@@ -34,7 +34,7 @@ function paging(pager, rows) {
   const undrawn = undrawnRows(rows);
   return {
     has_pager: pager !== undefined,
-    has_more: Boolean(pager?.hasMore || undrawn?.down),
+    has_more: Boolean(pager?.hasMore || undrawn?.is_sure),
     next: pager?.next && handleOf(pager.next),
     undrawn: undrawn && { ...undrawn, area: handleOf(undrawn.area) },
   };

@@ -63,8 +63,11 @@ export function changeBeside(rows, known, pager) {
     blocksBeside(rows, side).filter(isOwn),
   );
   const [shapes, words] = [new Set(known?.map(shapeOf)), ` ${known?.map(shapeOf).join(" ")} `];
+  // A line with a number has its words shortened, and a link in it need not have the number.
   const isNew = (/** @type {Element} */ control) =>
-    !isDisabled(control) && !words.includes(shapeOf(shownText(control)));
+    !isDisabled(control) &&
+    !words.includes(shapeOf(shownText(control))) &&
+    !known?.some((line) => line.includes(shownText(control)));
   const near = (known ? after : after.slice(0, 1)).filter(({ lines }) => lines.length <= LONGEST_MESSAGE);
   const control = near.flatMap(controlsIn).find(isNew);
   const isSure = known !== undefined && known.length < MOST_SURROUNDINGS;

@@ -12,22 +12,29 @@ function showsAnything(area, isThere) {
   return leaves.map((part) => part.getBoundingClientRect()).some((box) => box.height > 0 && isThere(box));
 }
 
-/** The area that must be scrolled for the rest of these rows, and by how many pixels. @param {Element[]} rows @returns {{area: Element, up: number, down: number} | undefined} */
+/**
+ * The area that may have to be scrolled for the rest of these rows, and by how many pixels. A little empty room can be
+ * a margin, so it `is_sure` only of more.
+ * @param {Element[]} rows @returns {{area: Element, up: number, down: number, is_sure: boolean} | undefined}
+ */
 export function undrawnRows(rows) {
   const scrolls = (/** @type {Element} */ outer) =>
     outer.scrollHeight > outer.clientHeight + 2 && /auto|scroll/.test(styleOf(outer).overflowY);
   const area = rows.length > 1 && ancestorsOf(rows[0]).find(scrolls);
-  if (!area || area === document.scrollingElement) return undefined;
-  const [boxes, frame] = [rows.map(rectOf), rectOf(area)];
+  if (!area || area === document.scrollingElement || styleOf(area).flexDirection.endsWith("reverse")) return undefined;
+  const [boxes, height] = [rows.map(rectOf), area.clientHeight];
   const top = boxes.reduce((least, box) => Math.min(least, box.top), Infinity);
   const bottom = boxes.reduce((most, box) => Math.max(most, box.bottom), -Infinity);
-  const [row, start] = [(bottom - top) / rows.length, frame.top + area.clientTop - area.scrollTop];
-  // Such a list fills its area. A sticky header may lie in that, so only what is out of sight counts.
-  if (bottom - top < area.clientHeight / 2) return undefined;
-  const isEmpty = (/** @type {number} */ from, /** @type {number} */ to) =>
-    to - from > row / 2 && !showsAnything(area, (box) => box.top >= from - 1 && box.bottom <= to + 1);
-  const up = isEmpty(start, Math.min(top, frame.top)) ? area.scrollTop : 0;
-  const isCut = isEmpty(Math.max(bottom, frame.top + area.clientTop + area.clientHeight), start + area.scrollHeight);
-  const down = isCut ? Math.max(row, Math.min(area.clientHeight, bottom - top) - row * 2) : 0;
-  return up || down ? { area, up: Math.ceil(up), down: Math.ceil(down) } : undefined;
+  const [row, edge] = [(bottom - top) / rows.length, rectOf(area).top + area.clientTop];
+  // Such a list fills its area, and does not reach far beyond it.
+  if (bottom - top < height / 2 || bottom > edge + height * 4) return undefined;
+  const room = (/** @type {number} */ from, /** @type {number} */ to) =>
+    to - from > row / 2 && !showsAnything(area, (box) => box.top >= from - 1 && box.bottom <= to + 1) ? to - from : 0;
+  // A sticky header may lie in the area, so only what is out of sight counts.
+  const start = edge - area.scrollTop;
+  const end = start + area.scrollHeight - parseFloat(styleOf(area).paddingBottom);
+  const [above, below] = [room(start, Math.min(top, edge)), room(Math.max(bottom, edge + height), end)];
+  const down = below && Math.ceil(Math.max(row, Math.min(height, bottom - top) - row * 2));
+  const is_sure = below > Math.max(row * 3, 150);
+  return above || below ? { area, up: above && Math.ceil(area.scrollTop), down, is_sure } : undefined;
 }

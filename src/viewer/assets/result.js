@@ -73,15 +73,12 @@ function outputOf({ output, unverified }) {
   const doubted = new Set(unverified);
   const tables = asTables(output, "", doubted);
   const isAllLists = Array.isArray(output) || Object.values(Object(output)).every(Array.isArray);
-  return [
-    tables,
-    h(
-      "details",
-      { open: !tables.length || !isAllLists },
-      h("summary", {}, "Output as JSON"),
-      code(asJson(output, "", doubted)),
-    ),
-  ];
+  const json = h("details", { open: !tables.length || !isAllLists }, h("summary", {}, "Output as JSON"));
+  // A long output has an element for each value, so it is drawn only once it is opened.
+  const draw = () => json.append(code(asJson(output, "", doubted)));
+  if (json.hasAttribute("open")) draw();
+  else json.addEventListener("toggle", draw, { once: true });
+  return [tables, json];
 }
 
 /** Where a value was shown, with its text marked in its record. @param {Schemas["ValueSource"] | null} source */

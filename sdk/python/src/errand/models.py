@@ -606,6 +606,10 @@ class ProgramStep(BaseModel):
         ),
     ] = None
     sends: Annotated[bool | None, Field(description="Whether it sent a write when it was recorded.")] = None
+    expands: Annotated[
+        bool | None,
+        Field(description="Whether it opens its target, and so is skipped if that is open already."),
+    ] = None
     lists: Annotated[
         list[KnownList] | None,
         Field(description="The lists that its code goes through, that its box ticks, or that a model reads."),

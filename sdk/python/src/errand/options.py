@@ -311,6 +311,7 @@ class ProgramStep(TypedDict):
     to: NotRequired[Description | None]
     consequential: NotRequired[bool]
     sends: NotRequired[bool]
+    expands: NotRequired[bool]
     lists: NotRequired[list[KnownList]]
     each_page: NotRequired[bool]
     checkpoint: NotRequired[Checkpoint | None]
