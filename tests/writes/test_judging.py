@@ -45,7 +45,8 @@ def test_an_autosave_that_a_repeating_timer_makes_is_waited_for(errand, model, s
     eventually(lambda: site.hits("/tick"))
     model.play(act("fill", "Notiz", value="Neu"), done(evidence=["Automatisch gespeichert"]))
     run = errand.succeed(session_id=page.id)
-    assert (run["verified"], outcomes(run)) == (False, [("/auto", "refused")])
+    # The timer may also fire between two keys.
+    assert (run["verified"], set(outcomes(run))) == (False, {("/auto", "refused")})
 
 
 def test_a_refused_form_is_not_lost_among_broken_pictures(errand, model, site):

@@ -65,7 +65,7 @@ pub struct RequestLog {
     open: BTreeSet<Order>,
     rooms: Rooms,
     /// The failed writes that a later one may still put right.
-    failed: VecDeque<Order>,
+    pub(super) failed: VecDeque<Order>,
     pub(super) unreported: Unreported,
     /// The run's writes that have changed since it last took them.
     pub(super) unjournaled: BTreeSet<Order>,

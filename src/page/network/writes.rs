@@ -67,10 +67,24 @@ impl RequestLog {
         })
     }
 
-    /// A write that failed after the last action's result, and whether a person rejected it. It is told only once.
+    /// Whether the page has only tried again what is already known to have failed in the same way.
+    fn repeats_told_failure(&self, write: &Request) -> bool {
+        let told = self.failed.iter().filter(|order| !self.unreported.failed.contains(order));
+        told.filter_map(|order| self.get(*order)).any(|told| {
+            told.impact() == Some(Impact::RefusedWrite)
+                && !told.is_put_right
+                && (told.led.inputs, told.digest, told.endpoint()) == (write.led.inputs, write.digest, write.endpoint())
+                && (told.passage, told.status) == (write.passage, write.status)
+        })
+    }
+
+    /// A write that failed after the last action's result, and whether a person rejected it. It is told only once,
+    /// however often the page sends it again.
     pub fn take_late_failure(&mut self, mark: Order) -> Option<(FailedRequest, bool)> {
         let mut untold = self.unreported.failed.range(mark..).filter_map(|order| self.get(*order));
-        let write = untold.find(|write| write.impact() == Some(Impact::RefusedWrite) && !write.is_put_right)?;
+        let write = untold.find(|write| {
+            write.impact() == Some(Impact::RefusedWrite) && !write.is_put_right && !self.repeats_told_failure(write)
+        })?;
         let failure = (write.failure()?, write.passage == Passage::Stopped(Stop::Rejected));
         self.unreported.failed.clear();
         Some(failure)
@@ -216,6 +230,20 @@ mod tests {
         [503, 503, 503, 200].into_iter().for_each(|status| send(&mut log, "POST /order", "one", status));
         assert_eq!(log.take_report().sent, ["POST http://a.test/order"]);
         assert!(!log.has_failed_write(0));
+    }
+
+    #[test]
+    fn a_failure_is_told_once_however_often_the_page_tries_again() {
+        let mut log = RequestLog::default();
+        input(&mut log, "", "");
+        send(&mut log, "POST /order", "id=1", 503);
+        assert!(log.take_late_failure(0).is_some());
+        send(&mut log, "POST /order", "id=1", 503);
+        assert!(log.take_late_failure(0).is_none() && log.has_failed_write(0));
+        for (body, status) in [("id=1", 422), ("id=2", 503)] {
+            send(&mut log, "POST /order", body, status);
+            assert_eq!(log.take_late_failure(0).unwrap().0.status, Some(status));
+        }
     }
 
     #[test]
