@@ -51,6 +51,7 @@ impl Writer {
             "tbl" => self.tables.push(Vec::new()),
             "tr" => self.tables.last_mut().into_iter().for_each(|rows| rows.push(Vec::new())),
             "tc" => self.row().into_iter().for_each(|cells| cells.push(String::new())),
+            "vMerge" if value() != "restart" => self.repeat_cell_above(),
             "gridSpan" => self.spanned = number().saturating_sub(1),
             _ => {}
         }
@@ -58,6 +59,13 @@ impl Writer {
 
     fn row(&mut self) -> Option<&mut Vec<String>> {
         self.tables.last_mut()?.last_mut()
+    }
+
+    /// A cell that spans rows belongs to each of them, as on a page.
+    fn repeat_cell_above(&mut self) {
+        let Some([.., above, row]) = self.tables.last_mut().map(Vec::as_mut_slice) else { return };
+        let text = row.len().checked_sub(1).and_then(|at| above.get(at));
+        row.last_mut().into_iter().zip(text).for_each(|(cell, text)| cell.clone_from(text));
     }
 
     fn add(&mut self, block: &str) {

@@ -1,12 +1,9 @@
 //! The text of a PDF, a spreadsheet, a Word document or a text file. This runs in the limited child process.
 
-use std::io::Cursor;
-
-use calamine::{Data, Reader};
 use serde::{Deserialize, Serialize};
 
-use super::docx;
 use super::tables::table;
+use super::{docx, workbook};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct FileText {
@@ -22,33 +19,6 @@ fn of_pdf(bytes: &[u8]) -> Result<FileText, String> {
         text.missing.extend(
             page.needs_ocr.then(|| format!("page {} is a scan, or has no text that can be read", page.page + 1)),
         );
-    }
-    Ok(text)
-}
-
-fn of_workbook(bytes: &[u8]) -> Result<FileText, String> {
-    let unreadable = |why: calamine::Error| format!("is an archive, and no spreadsheet or Word document: {why}");
-    let (mut book, mut text) =
-        (calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?, FileText::default());
-    let cell = |data: &Data| match data {
-        Data::DateTime(moment) if let Some(moment) = moment.as_datetime().filter(|_| !moment.is_duration()) => {
-            moment.to_string().trim_end_matches(" 00:00:00").to_owned()
-        }
-        // A spreadsheet shows 15 digits, beyond which sums of fractions have noise.
-        Data::Float(number) => format!("{number:.14e}").parse::<f64>().unwrap_or(*number).to_string(),
-        other => other.to_string(),
-    };
-    for sheet in book.sheets_metadata().to_vec() {
-        match book.worksheet_range(&sheet.name) {
-            _ if sheet.visible != calamine::SheetVisible::Visible => {
-                text.missing.push(format!("the sheet {:?} is hidden", sheet.name))
-            }
-            Ok(range) => {
-                let rows: Vec<Vec<String>> = range.rows().map(|row| row.iter().map(cell).collect()).collect();
-                text.markdown += &format!("## {}\n\n{}\n", sheet.name, table(&rows));
-            }
-            Err(why) => text.missing.push(format!("the sheet {:?} cannot be read: {why}", sheet.name)),
-        }
     }
     Ok(text)
 }
@@ -78,7 +48,9 @@ pub fn text_of(bytes: &[u8], name: &str, content_type: &str) -> Result<FileText,
         [b'P', b'K', 3, 4, ..] if let Some(document) = docx::read(bytes) => {
             document.map(|(markdown, missing)| FileText { markdown, missing })
         }
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => of_workbook(bytes),
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+            workbook::read(bytes).map(|(markdown, missing)| FileText { markdown, missing })
+        }
         _ => of_text(bytes, name, content_type),
     }
 }

@@ -8,6 +8,7 @@ mod main_content;
 mod markdown;
 pub mod reader;
 mod tables;
+mod workbook;
 
 pub use document::Document;
 pub use main_content::{FEATURES_SUBCOMMAND, print_features};

@@ -1,8 +1,20 @@
 //! Rows of cells as a table in Markdown.
 
-/// The first row is the header. Blank rows are left out.
+use itertools::Itertools;
+
+fn filled(row: &[String]) -> impl Iterator<Item = (usize, &str)> {
+    row.iter().map(|cell| cell.trim()).enumerate().filter(|(_, cell)| !cell.is_empty())
+}
+
+/// Blank rows are left out. Lone cells above the header, and below a blank row at the end, are titles and notes.
 pub fn table(rows: &[Vec<String>]) -> String {
     let width = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let margin = rows.iter().filter_map(|row| Some(filled(row).next()?.0)).min();
+    let is_wide = |row: &Vec<String>| filled(row).any(|(at, _)| Some(at) > margin);
+    let is_blank = |row: &Vec<String>| filled(row).next().is_none();
+    let start = rows.iter().position(is_wide).unwrap_or(0);
+    let last = rows.iter().rposition(is_wide).unwrap_or(rows.len());
+    let end = rows[last..].iter().position(is_blank).map_or(rows.len(), |blank| last + blank);
     let line = |cells: &[String]| {
         let cell = |at: usize| {
             cells
@@ -11,7 +23,11 @@ pub fn table(rows: &[Vec<String>]) -> String {
         };
         format!("| {} |\n", (0..width).map(cell).collect::<Vec<_>>().join(" | "))
     };
-    let mut rows = rows.iter().filter(|row| row.iter().any(|cell| !cell.trim().is_empty()));
-    let Some(head) = rows.next() else { return String::new() };
-    [line(head), line(&vec!["---".into(); width])].into_iter().chain(rows.map(|row| line(row))).collect()
+    let mut lines = rows[start..end].iter().filter(|row| !is_blank(row)).map(|row| line(row));
+    let Some(head) = lines.next() else { return String::new() };
+    let body = [head, line(&vec!["---".into(); width])].into_iter().chain(lines).collect();
+    let paragraphs = |rows: &[Vec<String>]| {
+        rows.iter().flat_map(|row| filled(row)).map(|(_, text)| format!("{text}\n")).dedup().collect::<Vec<_>>()
+    };
+    [paragraphs(&rows[..start]), vec![body], paragraphs(&rows[end..])].concat().join("\n")
 }

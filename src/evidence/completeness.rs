@@ -9,6 +9,7 @@ use super::findings::Findings;
 use super::index::{Cell, Index, digest};
 use super::output::{Leaf, Table};
 use super::records::{Home, Layout, Record};
+use super::totals::{is_footer, is_sum};
 use crate::numbers::{in_ascii_digits, readings};
 use crate::types::CheckName::Completeness;
 use crate::words::canonical;
@@ -158,19 +159,15 @@ impl Source<'_> {
         beside.iter().filter_map(last).max()
     }
 
-    /// Whether a record only heads the list or sums it up, in markup that does not say so.
+    /// Whether a record only heads the list or sums it up, whether or not its markup says so.
     fn is_no_item(&self, record: &Record, peers: &[Record], table: &Table) -> bool {
         let (index, cells) = (self.index, || record.cells(self.index).filter(|cell| !cell.text.is_empty()));
         let has_number = |record: &Record| record.cells(index).any(|cell| cell.text.contains(char::is_numeric));
         let names_fields =
             || cells().filter(|cell| table.labels.iter().any(|label| label.words == canonical(&cell.text)));
-        let is_sum = |field: usize| {
-            let leaves = table.rows.iter().flat_map(|row| &row.leaves).filter(|leaf| leaf.field == field);
-            let parts: Vec<f64> = leaves.filter_map(|leaf| leaf.value.as_f64()).filter(|part| *part != 0.0).collect();
-            let sum: f64 = parts.iter().sum();
-            // Small counts add up to another by chance.
-            let is_telling = parts.len() > 2 && sum.abs() >= 100.0;
-            is_telling && cells().flat_map(|cell| readings(&cell.text)).any(|shown| (shown.value - sum).abs() < 0.005)
+        let is_total = || {
+            let mut numbers = cells().flat_map(|cell| readings(&cell.text));
+            numbers.any(|shown| (0..table.fields.len()).any(|field| is_sum(shown.value, &table.rows, field)))
         };
         let is_header = || {
             let lacks_figures = peers.len() > 3 && !has_number(record) && peers[1..].iter().all(has_number);
@@ -185,8 +182,9 @@ impl Source<'_> {
             _ => false,
         };
         is_part()
+            || is_footer(index, record)
             || peers.first() == Some(record) && is_header()
-            || peers.last() == Some(record) && (0..table.fields.len()).any(is_sum)
+            || peers.last() == Some(record) && is_total()
     }
 
     /// A row's own list of values, such as its tags, must have all the items of the page's.

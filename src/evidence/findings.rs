@@ -24,6 +24,8 @@ pub struct Findings {
     all: Vec<Finding>,
     /// Whether a boolean needs only not to be contradicted.
     pub(super) trusts_booleans: bool,
+    /// Whether a list has what may be its own total as a row.
+    pub has_total: bool,
 }
 
 fn named(leaf: &Leaf) -> String {

@@ -61,6 +61,7 @@ pub struct Unit {
     pub lines: Range<usize>,
     pub list: usize,
     pub parent: Option<usize>,
+    pub is_footer: bool,
 }
 
 #[derive(Default)]

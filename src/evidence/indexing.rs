@@ -156,6 +156,7 @@ impl Builder {
         let (unit, first) = (self.open_unit(list, within.record), self.index.lines.len());
         self.add_nodes(&record.nodes, Within { record: Some(unit), ..within });
         self.index.units[unit].lines.end = self.index.lines.len();
+        self.index.units[unit].is_footer = record.is_footer;
         if let (Some(emphasis), Some(line)) = (&record.emphasis, self.index.lines.get(first)) {
             self.index.cells[line.cells.start].marks.push(emphasis.state.to_string());
         }
@@ -164,7 +165,7 @@ impl Builder {
     fn open_unit(&mut self, list: usize, parent: Option<usize>) -> usize {
         let Index { units, lists, lines, .. } = &mut self.index;
         lists[list].units.push(units.len());
-        units.push(Unit { lines: lines.len()..lines.len(), list, parent });
+        units.push(Unit { lines: lines.len()..lines.len(), list, parent, is_footer: false });
         units.len() - 1
     }
 

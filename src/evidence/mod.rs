@@ -16,6 +16,7 @@ mod records;
 mod rows;
 mod sheet;
 mod single;
+mod totals;
 mod verify;
 
 pub use completeness::stated_total;

@@ -15,6 +15,7 @@ use super::output::{Output, Table};
 use super::records::{Finder, Home, Record};
 use super::sheet::Sheet;
 use super::single::check_single;
+use super::totals::check_totals;
 use crate::numbers::{in_ascii_digits, readings};
 use crate::text::clip;
 use crate::types::{Check, CheckName, FieldLabel, Locale, Selection, ValueSource};
@@ -166,6 +167,7 @@ pub fn verify(sheets: Vec<Sheet>, locale: &Locale, claim: &Claim) -> Report {
         check_labels(index, layout, table, findings);
         check_booleans(index, layout, table, &homes, findings);
         check_nesting(index, table, &homes, &anchors, findings);
+        check_totals(index, table, &homes, findings);
         let source = Source { index, layout, name, homes: &homes };
         source.check_once(table, findings);
         if report.why_not_counted.is_none() {
@@ -205,7 +207,16 @@ mod tests {
             let words = value.as_str().map_or_else(|| value.to_string(), Into::into);
             TextSpan { parts: [Part::Text(words.clone())].into(), words, cell: None }
         };
-        let container = |role, nodes| Node::Container(Container { role, columns: Vec::new(), emphasis: None, nodes });
+        let container = |role, nodes| {
+            Node::Container(Container {
+                role,
+                columns: Vec::new(),
+                emphasis: None,
+                is_footer: false,
+                is_resumed: false,
+                nodes,
+            })
+        };
         let record = |row: &Value| {
             let spans = row.as_object().unwrap().values().map(span).collect();
             container(ContainerRole::Record, vec![Node::Line(Line { lead: Some(Lead::Row), spans, window: None })])

@@ -1,11 +1,12 @@
 //! Reading a table whose headers are the schema's own fields, with no model.
 
-use serde_json::{Map, Value, json};
+use itertools::Itertools;
+use serde_json::{Value, json};
 
 use super::records::Records;
 use crate::evidence::dates_in;
 use crate::numbers::{in_ascii_digits, readings};
-use crate::text::bare_name;
+use crate::text::{bare_name, clip};
 use crate::types::Locale;
 
 fn is_a(schema: &Value, kind: &str) -> bool {
@@ -41,27 +42,24 @@ fn value_of(text: &str, schema: &Value, wants_date: bool, locale: &Locale) -> Op
     Some(if number.fract() == 0.0 && number.abs() < 9e15 { json!(number as i64) } else { json!(number) })
 }
 
-/// `item` is the schema of a row.
-pub fn rows_by_headers(records: &Records, item: &Value, locale: &Locale) -> Option<Vec<Value>> {
-    let column_of = |field: &str| match records
-        .columns
-        .iter()
-        .filter(|column| bare_name(column) == bare_name(field))
-        .collect::<Vec<_>>()[..]
-    {
-        [only] => Some(only),
-        _ => None,
+/// `item` is the schema of a row. The error says why the table needs a model.
+pub fn rows_by_headers(records: &Records, item: &Value, locale: &Locale) -> Result<Vec<Value>, String> {
+    let column_of = |field: &String| {
+        let named = records.columns.iter().filter(|column| bare_name(column) == bare_name(field));
+        named.exactly_one().map_err(|_| format!("no table with rows has just one column named {field:?}"))
     };
-    let fields = item["properties"].as_object().filter(|fields| !fields.is_empty())?;
-    let columns: Vec<&String> = fields.keys().map(|field| column_of(field)).collect::<Option<_>>()?;
-    let row = |record: &Value| {
+    let fields = item["properties"].as_object().filter(|fields| !fields.is_empty()).ok_or("its rows have no fields")?;
+    let columns: Vec<&String> = fields.keys().map(column_of).try_collect()?;
+    let row = |(at, record): (usize, &Value)| {
         let cell = |((field, schema), column): ((&String, &Value), &&String)| {
-            Some((
-                field.clone(),
-                value_of(record["cells"][*column].as_str()?, schema, schema["format"] == "date", locale)?,
-            ))
+            let text = record["cells"][*column].as_str();
+            let value = text.and_then(|text| value_of(text, schema, schema["format"] == "date", locale));
+            value.map(|value| (field.clone(), value)).ok_or_else(|| {
+                let text = clip(text.unwrap_or_default(), 80);
+                format!("row {} has {text:?} under {column:?}, which is not clearly a value of its field", at + 1)
+            })
         };
-        Some(Value::Object(fields.iter().zip(&columns).map(cell).collect::<Option<Map<_, _>>>()?))
+        fields.iter().zip(&columns).map(cell).try_collect().map(Value::Object)
     };
-    records.all.iter().map(row).collect()
+    records.all.iter().enumerate().map(row).collect()
 }

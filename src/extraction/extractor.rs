@@ -174,14 +174,24 @@ impl Extractor {
         let item = schema.row_schema(&at);
         let has_only_list =
             at.is_empty() || schema.simplified["properties"].as_object().is_some_and(|fields| fields.len() == 1);
-        if self.instructions.is_none()
-            && has_only_list
-            && let Some(rows) = rows_by_headers(records, item, ledger.locale())
-            && schema.fault_of_rows(&at, &rows).is_none()
-        {
-            let mut claim = Claim::default();
-            *place_at(&mut claim.output, &at) = rows.into();
-            return self.check(ledger, claim, Vec::new()).await;
+        if self.instructions.is_none() && has_only_list {
+            let rows = rows_by_headers(records, item, ledger.locale());
+            match (rows.and_then(|rows| schema.fault_of_rows(&at, &rows).map_or(Ok(rows), Err)), &self.model) {
+                (Ok(rows), model) => {
+                    let mut claim = Claim::default();
+                    *place_at(&mut claim.output, &at) = rows.into();
+                    let extracted = self.check(ledger, claim, Vec::new()).await?;
+                    // Only a model can say whether a row that equals the sum of the others is their total.
+                    if !extracted.report.findings.has_total || model.is_err() {
+                        return Ok(extracted);
+                    }
+                }
+                (Err(why), Err(error)) => {
+                    let message = format!("code cannot read this alone ({why}), and {error}");
+                    return Err(Error { message, ..error.clone() });
+                }
+                (Err(_), Ok(_)) => {}
+            }
         }
         if let Some(function) = known
             && let Ok((extracted, _)) = self.by_code(function, Value::Null, records, ledger).await

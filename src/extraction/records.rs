@@ -58,6 +58,7 @@ fn gather(nodes: &[Node], depth: usize, heading: &mut String, kinds: &mut Kinds)
                 {
                     // A row of one cell across the columns names the rows that follow.
                     match record.lines().flat_map(|line| &line.spans).collect::<Vec<_>>()[..] {
+                        _ if record.is_footer => {}
                         [only] if list.columns.len() > 1 => group = only.words.clone(),
                         _ => own.push(record_of(record, &list.columns, &group)),
                     }

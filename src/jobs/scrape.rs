@@ -209,7 +209,9 @@ pub(super) async fn read(session: &LiveSession, request: &ScrapeRequest) -> Resu
     document.missing.extend(missing.into_iter().chain(failures));
     if request.extracts() {
         ledger.read(1, &document.url, &format!("{} {}\n{}", document.url, document.title, document.markdown));
-        ledger.capture(page, 1, None).await?;
+        let whole = Box::pin(page.observer.observe_whole()).await?;
+        ledger.capture(page, 1, Some(&whole)).await?;
+        document.missing.extend(whole.truncated.then(|| "the page's last records could not be read".into()));
     }
     Ok(Read { extras: extras_of(page, &mut document, request).await?, document, status, ledger, file })
 }

@@ -51,6 +51,12 @@ pub struct Container {
     pub columns: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub emphasis: Option<Emphasis>,
+    /// Whether it is a row of its table's footer, which sums up the records or repeats the header.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_footer: bool,
+    /// Whether it began before the cursor that this part of the page was read from.
+    #[serde(skip)]
+    pub is_resumed: bool,
     pub nodes: Vec<Node>,
 }
 
@@ -134,6 +140,21 @@ fn descendants(nodes: &[Node]) -> impl Iterator<Item = &Node> {
     })
 }
 
+/// Closes the gap that `nodes` end with, and makes one of each container that it cut in two.
+fn join(nodes: &mut Vec<Node>, next: Vec<Node>) {
+    let mut next = next.into_iter().peekable();
+    nodes.pop_if(|node| matches!(node, Node::Gap(_)));
+    if let Some(Node::Container(open)) = nodes.last_mut() {
+        let rest =
+            next.next_if(|node| matches!(node, Node::Container(rest) if rest.is_resumed && rest.role == open.role));
+        join(&mut open.nodes, if let Some(Node::Container(rest)) = rest { rest.nodes } else { Vec::new() });
+        if open.nodes.is_empty() {
+            nodes.pop();
+        }
+    }
+    nodes.extend(next);
+}
+
 fn lines_in(nodes: &[Node]) -> impl Iterator<Item = &Line> {
     descendants(nodes).filter_map(|node| if let Node::Line(line) = node { Some(line) } else { None })
 }
@@ -200,21 +221,9 @@ impl Snapshot {
         })
     }
 
-    /// Adds the part of the page that comes next, and closes the gap between the two.
-    pub fn extend(&mut self, mut next: Self) {
-        fn remove_gaps(nodes: &mut Vec<Node>, is_closed: fn(&Side) -> bool) {
-            nodes.retain_mut(|node| match node {
-                Node::Container(container) => {
-                    remove_gaps(&mut container.nodes, is_closed);
-                    true
-                }
-                Node::Gap(side) => !is_closed(side),
-                Node::Line(_) => true,
-            });
-        }
-        remove_gaps(&mut self.nodes, |_| true);
-        remove_gaps(&mut next.nodes, |side| matches!(side, Side::Above));
-        self.nodes.append(&mut next.nodes);
+    /// Adds the part of the page that comes next, as if the two had been read at once.
+    pub fn extend(&mut self, next: Self) {
+        join(&mut self.nodes, next.nodes);
     }
 
     /// The page's own words, line by line.

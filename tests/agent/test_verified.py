@@ -267,6 +267,16 @@ TEAMS = [{"team": "Nord", "members": ["Ann", "Bo"]}, {"team": "Süd", "members":
 ORDINARY_PAGES = {
     "tiles": ("<div><div><p>14<p>Open</div><div><p>7<p>Late</div></div>", {"open": 14, "late": 7}, {"open": 7}),
     "a total": (table([["A", "B"], *BILL_CELLS, ["Summe", "1.055,00"]]), BILL, BILL[:2]),
+    "a total as an item": (
+        table([["A", "B"], *BILL_CELLS, ["Summe", "1.055,00"]]),
+        BILL,
+        BILL + rows_named(["Summe", 1055]),
+    ),
+    "a footer": (
+        table([["A", "B"], *BILL_CELLS]).replace("</table>", "<tfoot><tr><td>Mittel<td>351,67</table>"),
+        BILL,
+        BILL + rows_named(["Mittel", 351.67]),
+    ),
     "a header of divs": (
         "".join(f"<div><div>{one}</div><div>{other}</div></div>" for one, other in [["A", "B"], *BILL_CELLS]),
         BILL,

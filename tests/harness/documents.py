@@ -31,8 +31,12 @@ def zipped(files):
     return buffer.getvalue()
 
 
-def xlsx_of(name, rows):
+def xlsx_of(name, rows, merged=()):
+    """A cell in bytes is XML."""
+
     def cell(place, value):
+        if isinstance(value, bytes):
+            return value.decode().replace("<c", f'<c r="{place}"')
         return (
             f'<c r="{place}" t="inlineStr"><is><t>{value}</t></is></c>'
             if isinstance(value, str)
@@ -45,6 +49,7 @@ def xlsx_of(name, rows):
         + "</row>"
         for n, row in enumerate(rows, 1)
     )
+    merges = "".join(f'<mergeCell ref="{area}"/>' for area in merged)
     kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
     link = '<Relationships><Relationship Id="a" Type="' + kinds + '/{}" Target="{}"/></Relationships>'
     return zipped(
@@ -52,16 +57,21 @@ def xlsx_of(name, rows):
             "_rels/.rels": link.format("officeDocument", "xl/workbook.xml"),
             "xl/workbook.xml": f'<workbook xmlns:r="{kinds}"><sheets><sheet name="{name}" sheetId="1" r:id="a"/></sheets></workbook>',
             "xl/_rels/workbook.xml.rels": link.format("worksheet", "worksheets/1.xml"),
-            "xl/worksheets/1.xml": f"<worksheet><sheetData>{lines}</sheetData></worksheet>",
+            "xl/worksheets/1.xml": f"<worksheet><sheetData>{lines}</sheetData><mergeCells>{merges}</mergeCells></worksheet>",
         }
     )
 
 
 def docx_of(heading, text, rows):
+    """A cell of None is merged with the one above it."""
+
     def paragraph(words, style=""):
         return f"<w:p>{style}<w:r><w:t>{words}</w:t></w:r></w:p>"
 
-    table = "".join("<w:tr>" + "".join(f"<w:tc>{paragraph(cell)}</w:tc>" for cell in row) + "</w:tr>" for row in rows)
+    def cell(words):
+        return f"<w:tc>{'<w:tcPr><w:vMerge/></w:tcPr><w:p/>' if words is None else paragraph(words)}</w:tc>"
+
+    table = "".join("<w:tr>" + "".join(map(cell, row)) + "</w:tr>" for row in rows)
     body = paragraph(heading, '<w:pPr><w:outlineLvl w:val="0"/></w:pPr>') + paragraph(text) + f"<w:tbl>{table}</w:tbl>"
     space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
     return zipped({"word/document.xml": f'<w:document xmlns:w="{space}"><w:body>{body}</w:body></w:document>'})

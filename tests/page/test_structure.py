@@ -89,6 +89,16 @@ def test_the_marks_of_records_count_against_the_budget(show, budget):
     assert numbers == list(range(60)) and len(page.observe(max_chars=budget)["snapshot"]) <= budget
 
 
+def test_a_row_or_a_heading_at_a_cursor_is_written_as_anywhere_else(show):
+    page = show("".join(f"<h2>Teil {n}</h2><table><tr><td>Nr {n}<td>a<tr><td>b<td>c</table>" for n in range(40)))
+    lines, part = [], {"next_cursor": None}
+    while part["next_cursor"] or not lines:
+        part = page.observe(scope="page", max_chars=200 + len(lines) % 30, cursor=part["next_cursor"])
+        lines += part["snapshot"].splitlines()
+    whole = page.observe(scope="page")["snapshot"].splitlines()
+    assert [line for line in lines if line[0] in "#|-"] == [line for line in whole if line[0] in "#|-"]
+
+
 def test_a_list_keeps_its_ref_when_its_start_is_out_of_sight(show):
     page = show(f"<ul aria-label=Gäste>{''.join(f'<li>Gast {n}' for n in range(3000))}</ul>")
     ref = page.ref("Gäste")

@@ -89,6 +89,39 @@ def test_a_workbook_is_extracted_by_its_headers(read):
     assert "Stock" in scraped["markdown"] and scraped["usage"]["model_calls"] == 0
 
 
+STOCK = [["Lager", "Ware", "Zahl"], ["Nord", "Bolzen", "12"], [None, "Muttern", "7"], ["Süd", "Nieten", "30"]]
+
+
+@pytest.mark.parametrize(
+    "name,body",
+    [
+        ("a.xlsx", xlsx_of("Blatt", [["Bestand"], [], *STOCK, [], ["Stand: März"]], merged=["A1:C1", "A4:A5"])),
+        ("a.docx", docx_of("Bericht", "Stand: März", [["Bestand"], *STOCK])),
+        (
+            "a.csv",
+            "Bestand\n\nLager;Ware;Zahl\nNord;Bolzen;12\nNord;Muttern;7\nSüd;Nieten;30\n;;\nStand: März".encode(),
+        ),
+    ],
+    ids=["xlsx", "docx", "csv"],
+)
+def test_titles_notes_and_merged_cells_leave_a_table_as_it_is_meant(read, name, body):
+    schema = list_of("rows", lager="string", ware="string", zahl="integer")
+    scraped = read(body, "application/octet-stream", name, response_format=schema)
+    rows = [list(row.values()) for row in scraped["output"]["rows"]]
+    assert rows == [["Nord", "Bolzen", 12], ["Nord", "Muttern", 7], ["Süd", "Nieten", 30]]
+    assert scraped["verified"] and scraped["usage"]["model_calls"] == 0
+    assert {"Bestand", "Stand: März"} <= set(scraped["markdown"].splitlines())
+
+
+def test_a_formula_that_was_never_calculated_is_named(read):
+    formulas = [b"<c><f>A2*2</f><v/></c>", b"<c><f>A3*2</f><v>4</v></c>", b'<c t="str"><f>""</f><v></v></c>']
+    book = xlsx_of("Sums", [["One", "Two"], *enumerate(formulas, 1)])
+    scraped = read(book, "application/octet-stream", "a.xlsx")
+    assert ["2", "4"] in cells(scraped["markdown"]) and scraped["missing"][0].startswith(
+        '1 formulas of the sheet "Sums"'
+    )
+
+
 @pytest.mark.parametrize(
     ("kind", "name", "encoding"),
     [

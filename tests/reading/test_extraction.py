@@ -57,6 +57,47 @@ def test_headers_that_fit_the_schema_need_no_model(errand, site):
     assert scraped["output"]["rows"] == WANTED and scraped["verified"] and scraped["usage"]["model_calls"] == 0
 
 
+PRICES = list_of("rows", name="string", price="number")
+BILL = "<table><tr><th>Name<th>Price<tr><td>Satz<td>850<tr><td>Druck<td>180<tr><td>Porto<td>25"
+ITEMS = [{"name": "Satz", "price": 850}, {"name": "Druck", "price": 180}, {"name": "Porto", "price": 25}]
+
+
+@pytest.mark.parametrize("footer", ["<td>Im Mittel<td>351.67", "<th>Name<th>Price"])
+def test_a_tables_footer_is_no_item(errand, site, footer):
+    scraped = errand.post("/v1/scrape", url=site.page(f"{BILL}<tfoot><tr>{footer}</table>"), response_format=PRICES)
+    assert scraped["output"]["rows"] == ITEMS and scraped["verified"] and scraped["usage"]["model_calls"] == 0
+
+
+def test_a_row_that_may_be_a_total_is_left_to_the_model_or_not_verified(errand, launch, site, model):
+    request = {"url": site.page(f"{BILL}<tr><td>Zusammen<td>1055</table>"), "response_format": PRICES}
+    model.play({"output": {"rows": ITEMS}})
+    scraped = errand.post("/v1/scrape", **request)
+    assert scraped["output"]["rows"] == ITEMS and scraped["verified"]
+    alone = launch(ERRAND_MODEL="")
+    scraped = alone.post("/v1/scrape", **request)
+    assert len(scraped["output"]["rows"]) == 4 and not scraped["verified"] and scraped["unverified"] == ["/rows/3"]
+    _, _, detail = alone.refused("POST", "/v1/scrape", request | {"url": site.page(f"{BILL}<tr><td>Rest<td>offen")})
+    assert 'row 4 has "offen" under "Price"' in detail and "no model is configured" in detail
+
+
+@pytest.mark.parametrize(
+    "start,record",
+    [
+        ("<table><tr><th>Name<th>Price", "<tr><td>{name}<td>{price}"),
+        ("<ul>", "<li><h3>{name}</h3><p>{price}</p>\n</li>\n"),
+        ("<main>", "<div class=card><p>{name}</p><p>{price}</p></div>"),
+    ],
+    ids=["table", "list", "cards"],
+)
+def test_a_page_that_is_read_in_portions_gives_each_record_whole(errand, site, model, start, record):
+    rows = [{"name": f"Ware {n} " + "größer" * (30 + n % 17), "price": n * 7} for n in range(2000)]
+    model.play({"row": "({texts: [name, price]}) => ({name, price: +price})"})
+    url = site.page(start + "".join(record.format(**row) for row in rows))
+    scraped = errand.post("/v1/scrape", url=url, response_format=PRICES)
+    assert scraped["output"]["rows"] == rows and scraped["verified"]
+    assert scraped["usage"]["model_calls"] == (0 if "table" in start else 1)
+
+
 def test_each_piece_has_its_heading_and_header_and_no_row_is_dropped(errand, site, model):
     def extract(prompt):
         rows = [int(row) for row in re.findall(r"^\| (\d+) \|", prompt, re.M)]

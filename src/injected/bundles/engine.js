@@ -1003,8 +1003,9 @@ holdsData(element);return isData?{element,role,readable:nameOf(element,role),pla
 "table")return void 0;const[columns,middle]=[columnsOf(table.element),rect.x+rect.width/2];const isAbove=header=>header.rect.left<=middle&&middle<header.rect.right&&
 rect.width<header.rect.width+2;const index=columns.findIndex(isAbove);return index>=0&&index===columns.findLastIndex(isAbove)?index:void 0}function numberOf(container,numbered2){
 if(!container?.parent)return void 0;if(!numbered2.has(container)){numberOf(container.parent,numbered2);numbered2.set(container,numbered2.size)}return numbered2.
-get(container)}var exportContainers=numbered2=>[...numbered2.keys()].map(({role,element,parent,emphasis})=>({role,emphasis,parent:numberOf(parent,numbered2),columns:role===
-"table"?columnsOf(element).map(({label})=>label):void 0}));var APART="\u2029";var isControl2=part=>typeof part!=="string"&&"element"in part;var controlsOf=line=>line.spans.flatMap(span=>span.parts.filter(isControl2));var wordsOf=line=>line.
+get(container)}var exportContainers=(numbered2,isResumed)=>[...numbered2.keys()].map(({role,element,parent,emphasis})=>({role,emphasis,is_footer:role==="record"&&
+element.parentElement?.localName==="tfoot"||void 0,is_resumed:isResumed(element)||void 0,parent:numberOf(parent,numbered2),columns:role==="table"?columnsOf(element).
+map(({label})=>label):void 0}));var APART="\u2029";var isControl2=part=>typeof part!=="string"&&"element"in part;var controlsOf=line=>line.spans.flatMap(span=>span.parts.filter(isControl2));var wordsOf=line=>line.
 spans.map(span=>span.words).join(APART);function exportControl(control,ref){const described=describeAs(control,ref);const repeats=control.isNamedByParts&&!givenName(
 control.element)&&control.readable===nameOf(control.element,control.role)&&control.readable!==control.element.getAttribute("title");described.name=repeats&&control.
 element.textContent.trim()?"":clip(described.name,control.isOpen&&!control.title?60:SHOWN_NAME);return described}function exportSpan({parts,words,cell},nextRef){
@@ -1016,22 +1017,23 @@ numbered2)];if(line.gap)return{distance,mark,container,gap:true};if(line.frame)r
 container,lead:line.lead,spans:line.spans.map(span=>exportSpan(span,nextRef))}})}var LINE_SIZE=400;function addressSize(link){const written2=link.getAttribute("href")??"#";return/^(#$|javascript:)/.test(written2)?0:5+Math.min(100,written2.replace(
 /^(https?:)?\/\/[^/]*|^[./]+/,"").length)}function sizeOf(part){if(typeof part==="string")return part.length;if("note"in part)return part.note.length;if(!isControl2(
 part))return"image"in part?part.image.length+10:16;return part.role.length+Math.min(part.readable.length,120)+14+(part.role==="link"?addressSize(part.element):0)}
-var LineWriter=class{constructor(band,limit){this.band=band;this.room=limit;this.screen=innerHeight;this.lines=[];this.line=null;this.lead=void 0;this.container=
-{role:"page",element:document.documentElement};this.joined=0;this.penalty=0;this.stopped=false}distanceOf(rect){return rect.bottom<0?rect.bottom-this.penalty:Math.
-max(0,rect.top-this.screen)+this.penalty}open(mark,rect){const distance=this.distanceOf(rect);if(!this.line){this.openContainers(this.container,mark,distance);this.
-line={spans:[{parts:[],words:""}],lead:this.lead,container:this.container,size:this.lead?3:1,distance,mark};this.lead=void 0}else if(Math.abs(distance)<Math.abs(
-this.line.distance))this.line.distance=distance;return this.line}openContainers(container,mark,distance){if(container.parent)this.openContainers(container.parent,
-mark,distance);const{head,headLine}=container;if(headLine&&Math.abs(distance)<Math.abs(headLine.distance))headLine.distance=distance;if(!head||headLine)return;container.
-headLine={spans:[{parts:[head],words:""}],container,size:sizeOf(head),distance,mark};this.lines.push(container.headLine)}setLead(lead,mark,rect){if(typeof this.
-lead==="string"&&this.lead.endsWith("dialog")){this.open(mark,rect);this.endLine()}this.lead=lead}spanOf({spans}){if(spans[spans.length-1].cell)spans.push({parts:[],
-words:""});return spans[spans.length-1]}add(part,words,mark,rect){if(this.line&&this.line.size>LINE_SIZE*(this.joined?3:1)&&/[\s|]$/.test(this.spanOf(this.line).
-words||" "))this.endLine();if(this.line&&this.line.size>LINE_SIZE*4)this.endLine();const line=this.open(mark,rect);const span=this.spanOf(line);span.parts.push(
-part);span.words+=words;line.size+=sizeOf(part)}space(words=" "){const span=this.line?.spans[this.line.spans.length-1];if(!span||span.cell)return;span.parts.push(
-" ");span.words+=words}isCellEmpty(){const span=this.line?.spans.at(-1);return!span||Boolean(span.cell)||span.parts.every(part=>part===" ")}endCell(mark,rect){const line=this.
-open(mark,rect);this.spanOf(line).cell={column:columnAt(rect,this.container)};line.size+=3}endLine(){if(!this.line)return;this.lines.push(this.line);if(this.line.
-distance>=0||this.band.top===-Infinity)this.room-=this.line.size;this.line=null}endBlock(){if(this.joined)this.space(APART);else this.endLine()}leaveOut(mark,distance){
-this.endLine();if(!this.lines.at(-1)?.gap)this.lines.push({spans:[],container:this.container,size:0,distance,mark,gap:true})}outOfRoom(node,offset=0){if(this.room<
-0&&!this.stopped&&!this.line){this.leaveOut({node,offset},1);this.stopped=true}return this.stopped}};var STRIDE=32;var DEEPEST=400;var BEHIND_DIALOG=1e7;function leadOf(element,role){if(role==="heading")return{heading:Math.max(1,Math.min(levelOf(element)||2,6))|
+var LineWriter=class{constructor(band,limit){this.band=band;this.room=limit;this.screen=innerHeight;this.lines=[];this.line=null;this.lead=void 0;this.leadMark=
+void 0;this.container={role:"page",element:document.documentElement};this.joined=0;this.penalty=0;this.stopped=false}distanceOf(rect){return rect.bottom<0?rect.
+bottom-this.penalty:Math.max(0,rect.top-this.screen)+this.penalty}open(mark,rect){const distance=this.distanceOf(rect);if(!this.line){if(this.lead)mark=this.leadMark??
+mark;this.openContainers(this.container,mark,distance);this.line={spans:[{parts:[],words:""}],lead:this.lead,container:this.container,size:this.lead?3:1,distance,
+mark};this.lead=void 0}else if(Math.abs(distance)<Math.abs(this.line.distance))this.line.distance=distance;return this.line}openContainers(container,mark,distance){
+if(container.parent)this.openContainers(container.parent,mark,distance);const{head,headLine}=container;if(headLine&&Math.abs(distance)<Math.abs(headLine.distance))
+headLine.distance=distance;if(!head||headLine)return;container.headLine={spans:[{parts:[head],words:""}],container,size:sizeOf(head),distance,mark};this.lines.push(
+container.headLine)}setLead(lead,mark,rect){if(typeof this.lead==="string"&&this.lead.endsWith("dialog")){this.open(mark,rect);this.endLine()}[this.lead,this.leadMark]=
+[lead,this.line?void 0:mark]}spanOf({spans}){if(spans[spans.length-1].cell)spans.push({parts:[],words:""});return spans[spans.length-1]}add(part,words,mark,rect){
+if(this.line&&this.line.size>LINE_SIZE*(this.joined?3:1)&&/[\s|]$/.test(this.spanOf(this.line).words||" "))this.endLine();if(this.line&&this.line.size>LINE_SIZE*
+4)this.endLine();const line=this.open(mark,rect);const span=this.spanOf(line);span.parts.push(part);span.words+=words;line.size+=sizeOf(part)}space(words=" "){const span=this.
+line?.spans[this.line.spans.length-1];if(!span||span.cell)return;span.parts.push(" ");span.words+=words}isCellEmpty(){const span=this.line?.spans.at(-1);return!span||
+Boolean(span.cell)||span.parts.every(part=>part===" ")}endCell(mark,rect){const line=this.open(mark,rect);this.spanOf(line).cell={column:columnAt(rect,this.container)};
+line.size+=3}endLine(){if(!this.line)return;this.lines.push(this.line);if(this.line.distance>=0||this.band.top===-Infinity)this.room-=this.line.size;this.line=null}endBlock(){
+if(this.joined)this.space(APART);else this.endLine()}leaveOut(mark,distance){this.endLine();if(!this.lines.at(-1)?.gap)this.lines.push({spans:[],container:this.
+container,size:0,distance,mark,gap:true})}outOfRoom(node,offset=0){if(this.room<0&&!this.stopped&&!this.line){this.leaveOut({node,offset},1);this.stopped=true}return this.
+stopped}};var STRIDE=32;var DEEPEST=400;var BEHIND_DIALOG=1e7;function leadOf(element,role){if(role==="heading")return{heading:Math.max(1,Math.min(levelOf(element)||2,6))|
 0};if(role==="row")return!element.querySelector("table, iframe")&&rectOf(element).height<innerHeight?role:void 0;return role==="alert"||role==="dialog"||role===
 "alertdialog"?role:void 0}var keepsBreaks=memoized(element=>styleOf(element).whiteSpaceCollapse!=="collapse");var ownGenerated=memoized(element=>generatedAround(
 element)??null);var Walk=class extends LineWriter{constructor({top:top2,bottom,limit,pinned,from}){super({top:top2,bottom},limit);this.pinned=pinned;this.from=from;
@@ -1059,38 +1061,37 @@ element);for(const control of hidden)this.offer(control,control.rect??rect);if(h
 element,rect,depth);Object.assign(this,{isBehind:false,penalty:0});this.drawn(element,rect,depth);Object.assign(this,{isBehind:true,penalty:BEHIND_DIALOG})}drawn(element,rect,depth){
 const[display,mark]=[displayOf(element),{node:element,offset:0}];if(tagOf(element)==="br")return this.endBlock();const digit=display==="inline-block"&&digitOfCounter(
 element);if(digit)return this.add(this.muted?"":digit,digit,mark,rect);const role=element===this.dialog?.element&&!roleOf(element).endsWith("dialog")?"dialog":roleOf(
-element);if(role==="row"&&continuesRow(element))return;const block=display!=="inline"&&!/^(inline|contents|ruby|table-cell)/.test(display);const resumed=this.path.
-size>0&&this.path.has(element)&&this.from?.node!==element;if(block)this.endBlock();if(isFrame(element))return this.frame(element,rect);const[lead,outer]=[role?leadOf(
-element,role):void 0,this.container];const isRow=lead==="row";const isCell=this.joined>0&&/^(cell|gridcell|columnheader|rowheader)$/.test(role);if(lead&&!this.joined&&
-!resumed)this.setLead(lead,mark,rect);const listed=isPainted(element)?listingOf(element,role):void 0;const control=resumed&&!(listed?.title&&this.isAhead(listed.
-title.node))?void 0:listed;if((block||isRow)&&!this.joined)this.enter(containerFor(element,role,outer,listed),resumed,control);const joins=Number(isRow||role===
-"heading");this.joined+=joins;if(this.begin(element,role,rect,control))this.contents(element,rect,depth,resumed);if(control?.title&&this.titled.delete(control.title.
-node)&&!this.lines.at(-1)?.gap)this.offer(control,rect);const tick=isCell&&tickOf(element);if(tick)this.add(tick," ",mark,rect);const child=isCell&&!this.stopped&&
-this.isCellEmpty()&&element.firstElementChild;const icon=child&&isDrawn(child)&&isPainted(child)&&pictureName(element);if(icon)this.add({image:clip(icon,SHOWN_NAME)},
-" ",mark,rect);if(isCell&&!this.stopped)this.endCell(mark,rect);this.joined-=joins;if(lead)this.lead=void 0;if(block||isRow)this.endBlock();else if(display!=="i\
-nline"&&display!=="contents")this.space(APART);this.container=outer}enter(container,resumed,control){if(container===this.container)return;this.endLine();for(const opened of[
-container,container.parent]){if(opened&&opened.head===void 0)opened.head=resumed||this.isBehind?null:headOf(opened)}if(container.role==="record"&&!control&&container.
-element.childElementCount!==1)container.emphasis=emphasisOfItem(container.element);this.container=container}begin(element,role,rect,control){if(control?.title)this.
-titled.set(control.title.node,control);else if(control)this.offer(control,rect);if(control&&control.role!=="scrollable")return control.isOpen;if(role==="image"&&
-rect.width>1&&isPainted(element)){const name=clip(nameOf(element,role),SHOWN_NAME);if(name)this.add({image:name},` ${name} `,{node:element,offset:0},rect);for(const area of areaControls(
-element))this.offer(area,rect)}else if(role==="progressbar"&&isPainted(element)){const value=element.ariaValueNow??element.getAttribute("value");this.add({progress:clip(
-value??"",10)}," ",{node:element,offset:0},rect)}return!isOpaque(element)}contents(element,rect,depth,resumed){const[tag,mark]=[tagOf(element),{node:element,offset:0}];
-const mutes=Number(tag==="label"&&!this.isCovered(rect)&&isNameOfControl(element));if((!childrenOf(element).length&&rect.height>0||tag.includes("-"))&&!shadowOf(
-element))this.emptyBoxes.push(element);this.muted+=mutes;const isWritten=!resumed&&!this.muted;const[opening,closing]=isWritten&&displayOf(element)==="inline"?marksAround(
-element,styleOf(element)):[];if(opening)this.add(opening,closing?" ":opening,mark,rect);const[before,after]=isWritten&&ownGenerated(element)||[];if(before)this.
-add(before,before,mark,rect);this.children(element,rect,depth);if(after&&!this.stopped)this.add(after,after,mark,rect);if(closing&&!this.stopped)this.add(closing,
-" ",mark,rect);this.muted-=mutes}isAhead(node){const{from}=this;return from?.node===node?from.offset===0:Boolean(from&&from.node.compareDocumentPosition(node)&Node.
-DOCUMENT_POSITION_FOLLOWING)}isCovered(rect){return this.isBehind&&this.dialog!==null&&(this.dialog.isModal||encloses(rectOf(this.dialog.element),rect)&&styleOf(
-this.dialog.element).pointerEvents!=="none")}leaveToName(label){this.label=label;const parts=this.lastText?.node===label?this.lastText.span?.parts??[]:[];if(parts.
-includes(label.data))parts[parts.lastIndexOf(label.data)]=""}offer(control,rect,mark={node:control.element,offset:0}){if(!this.isCovered(rect)){if(control.label)
-this.leaveToName(control.label);this.add(control,control.plain,mark,rect)}else if(control.plain.trim())this.add(` ${control.plain} `,control.plain,mark,rect);for(const part of control.
-role==="textbox"?editorChrome(control.element):[])this.skipped.add(part)}frame(element,rect){if(!isPainted(element)||rect.width<4||rect.height<4||this.isCovered(
-rect))return;this.endLine();this.open({node:element,offset:0},rect).frame=element;this.endLine()}};function walkPage(options,dialog){const walk=new Walk(options);
-walk.dialog=dialog;if(dialog&&(!options.from||isWithin(options.from.node,dialog.element))){const band=walk.band;walk.band={top:-Infinity,bottom:Infinity};walk.element(
-dialog.element,0);walk.endLine();const start={node:document.documentElement,offset:0};if(!walk.stopped)walk.add({note:"(the page behind the dialog:)"},"",start,
-new DOMRect);walk.endLine();Object.assign(walk,{band,from:void 0,path:new Set,penalty:BEHIND_DIALOG})}if(dialog)walk.skipped.add(dialog.element);walk.isBehind=dialog!==
-null;if(document.documentElement&&!walk.stopped)walk.element(document.documentElement,0);walk.endLine();return walk}var everyLine=()=>walkPage({top:-Infinity,bottom:Infinity,
-limit:Infinity,pinned:new Set},null).lines;var scrolling={area:document.documentElement,start:0,sideways:false};var scrollOffset=()=>scrolling.sideways?scrolling.area.scrollLeft:scrolling.area.scrollTop;
+element);if(role==="row"&&continuesRow(element))return;const block=display!=="inline"&&!/^(inline|contents|ruby|table-cell)/.test(display);const resumed=this.isResumed(
+element);if(block)this.endBlock();if(isFrame(element))return this.frame(element,rect);const[lead,outer]=[role?leadOf(element,role):void 0,this.container];const isRow=lead===
+"row";const isCell=this.joined>0&&/^(cell|gridcell|columnheader|rowheader)$/.test(role);if(lead&&!this.joined&&!resumed)this.setLead(lead,mark,rect);const listed=isPainted(
+element)?listingOf(element,role):void 0;const control=resumed&&!(listed?.title&&this.isAhead(listed.title.node))?void 0:listed;if((block||isRow)&&!this.joined)this.
+enter(containerFor(element,role,outer,listed),resumed,control);const joins=Number(isRow||role==="heading");this.joined+=joins;if(this.begin(element,role,rect,control))
+this.contents(element,rect,depth,resumed);if(control?.title&&this.titled.delete(control.title.node)&&!this.lines.at(-1)?.gap)this.offer(control,rect);const tick=isCell&&
+tickOf(element);if(tick)this.add(tick," ",mark,rect);const child=isCell&&!this.stopped&&this.isCellEmpty()&&element.firstElementChild;const icon=child&&isDrawn(
+child)&&isPainted(child)&&pictureName(element);if(icon)this.add({image:clip(icon,SHOWN_NAME)}," ",mark,rect);if(isCell&&!this.stopped)this.endCell(mark,rect);this.
+joined-=joins;if(lead)this.lead=void 0;if(block||isRow)this.endBlock();else if(display!=="inline"&&display!=="contents")this.space(APART);this.container=outer}enter(container,resumed,control){
+if(container===this.container)return;this.endLine();for(const opened of[container,container.parent]){if(opened&&opened.head===void 0)opened.head=resumed||this.isBehind?
+null:headOf(opened)}if(container.role==="record"&&!control&&container.element.childElementCount!==1)container.emphasis=emphasisOfItem(container.element);this.container=
+container}begin(element,role,rect,control){if(control?.title)this.titled.set(control.title.node,control);else if(control)this.offer(control,rect);if(control&&control.
+role!=="scrollable")return control.isOpen;if(role==="image"&&rect.width>1&&isPainted(element)){const name=clip(nameOf(element,role),SHOWN_NAME);if(name)this.add(
+{image:name},` ${name} `,{node:element,offset:0},rect);for(const area of areaControls(element))this.offer(area,rect)}else if(role==="progressbar"&&isPainted(element)){
+const value=element.ariaValueNow??element.getAttribute("value");this.add({progress:clip(value??"",10)}," ",{node:element,offset:0},rect)}return!isOpaque(element)}contents(element,rect,depth,resumed){
+const[tag,mark]=[tagOf(element),{node:element,offset:0}];const mutes=Number(tag==="label"&&!this.isCovered(rect)&&isNameOfControl(element));if((!childrenOf(element).
+length&&rect.height>0||tag.includes("-"))&&!shadowOf(element))this.emptyBoxes.push(element);this.muted+=mutes;const isWritten=!resumed&&!this.muted;const[opening,
+closing]=isWritten&&displayOf(element)==="inline"?marksAround(element,styleOf(element)):[];if(opening)this.add(opening,closing?" ":opening,mark,rect);const[before,
+after]=isWritten&&ownGenerated(element)||[];if(before)this.add(before,before,mark,rect);this.children(element,rect,depth);if(after&&!this.stopped)this.add(after,
+after,mark,rect);if(closing&&!this.stopped)this.add(closing," ",mark,rect);this.muted-=mutes}isResumed(element){return this.path.size>0&&this.path.has(element)&&
+this.from?.node!==element}isAhead(node){const{from}=this;return from?.node===node?from.offset===0:Boolean(from&&from.node.compareDocumentPosition(node)&Node.DOCUMENT_POSITION_FOLLOWING)}isCovered(rect){
+return this.isBehind&&this.dialog!==null&&(this.dialog.isModal||encloses(rectOf(this.dialog.element),rect)&&styleOf(this.dialog.element).pointerEvents!=="none")}leaveToName(label){
+this.label=label;const parts=this.lastText?.node===label?this.lastText.span?.parts??[]:[];if(parts.includes(label.data))parts[parts.lastIndexOf(label.data)]=""}offer(control,rect,mark={
+node:control.element,offset:0}){if(!this.isCovered(rect)){if(control.label)this.leaveToName(control.label);this.add(control,control.plain,mark,rect)}else if(control.
+plain.trim())this.add(` ${control.plain} `,control.plain,mark,rect);for(const part of control.role==="textbox"?editorChrome(control.element):[])this.skipped.add(
+part)}frame(element,rect){if(!isPainted(element)||rect.width<4||rect.height<4||this.isCovered(rect))return;this.endLine();this.open({node:element,offset:0},rect).
+frame=element;this.endLine()}};function walkPage(options,dialog){const walk=new Walk(options);walk.dialog=dialog;if(dialog&&(!options.from||isWithin(options.from.
+node,dialog.element))){const band=walk.band;walk.band={top:-Infinity,bottom:Infinity};walk.element(dialog.element,0);walk.endLine();const start={node:document.documentElement,
+offset:0};if(!walk.stopped)walk.add({note:"(the page behind the dialog:)"},"",start,new DOMRect);walk.endLine();Object.assign(walk,{band,from:void 0,path:new Set,
+penalty:BEHIND_DIALOG})}if(dialog)walk.skipped.add(dialog.element);walk.isBehind=dialog!==null;if(document.documentElement&&!walk.stopped)walk.element(document.
+documentElement,0);walk.endLine();return walk}var everyLine=()=>walkPage({top:-Infinity,bottom:Infinity,limit:Infinity,pinned:new Set},null).lines;var scrolling={area:document.documentElement,start:0,sideways:false};var scrollOffset=()=>scrolling.sideways?scrolling.area.scrollLeft:scrolling.area.scrollTop;
 var scrollerAround=(element,sideways)=>element&&[element,...ancestorsOf(element)].find(area=>overflows(area,sideways)&&scrolls(area,styleOf(area)));function mainScroller(sideways){
 const page=document.scrollingElement??document.documentElement;if(overflows(page,sideways)&&!frontDialog())return page;const areas=[.5,.15,.85].flatMap(x=>[.5,.15,
 .85].flatMap(y=>scrollerAround(elementAt(x*innerWidth,y*innerHeight),sideways)??[]));return areas.sort((one,other)=>other.clientWidth*other.clientHeight-one.clientWidth*
@@ -1503,7 +1504,8 @@ he page changed where this cursor points; observe again without it")}const deadl
 walkPage({top:-Infinity,bottom:Infinity,limit:budget,pinned:new Set,from:start},dialog):walkOutward(budget,dialog,deadline);const lines=whole?walk.lines:dropFarthest(
 walk.lines,budget);marksByObservation.set(id,lines.map(line=>line.mark));for(const old of[...marksByObservation.keys()].slice(0,-16))marksByObservation.delete(old);
 const numbered2=new Map;return{url:location.href,title:clip(squeeze(document.title),300),lines:exportLines(lines,numbered2,dialog?.isModal?"dialog":"page"),containers:exportContainers(
-numbered2),hosts:possibleHosts(walk.emptyBoxes)}}var visibleFrames=()=>queryDeep(FRAMES).filter(isFrame).filter(isVisible).map(describeFrame);var LEARNING_MS=1500;var ISO_DAY=/^\d{4}-\d\d-\d\d$/;var LARGEST_LEARNED_PAGE=3e4;var learningDeadline=0;var bareName=name=>name.toLowerCase().replace(/[^\p{L}\p{N}]/gu,
+numbered2,element=>walk.isResumed(element)),hosts:possibleHosts(walk.emptyBoxes)}}var visibleFrames=()=>queryDeep(FRAMES).filter(isFrame).filter(isVisible).map(
+describeFrame);var LEARNING_MS=1500;var ISO_DAY=/^\d{4}-\d\d-\d\d$/;var LARGEST_LEARNED_PAGE=3e4;var learningDeadline=0;var bareName=name=>name.toLowerCase().replace(/[^\p{L}\p{N}]/gu,
 "");function reproduces(read3,wanted){if(performance.now()>learningDeadline)return false;const sorted=(_,value)=>value?.constructor===Object?Object.entries(value).
 sort():value;try{return JSON.stringify(read3(),sorted)===JSON.stringify(wanted,sorted)}catch{return false}}function readingsOf(element,value){return["text","hre\
 f","src","alt"].flatMap(from=>{const raw=from==="text"?element.textContent.length<2e3+String(value).length?shownText(element):"":rawFrom(element,from);const around=(at,length)=>({

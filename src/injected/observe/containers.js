@@ -126,11 +126,13 @@ export function numberOf(container, numbered) {
   return numbered.get(container);
 }
 
-/** @param {Map<Container, number>} numbered */
-export const exportContainers = (numbered) =>
+/** @param {Map<Container, number>} numbered @param {(element: Element) => boolean} isResumed */
+export const exportContainers = (numbered, isResumed) =>
   [...numbered.keys()].map(({ role, element, parent, emphasis }) => ({
     role,
     emphasis,
+    is_footer: (role === "record" && element.parentElement?.localName === "tfoot") || undefined,
+    is_resumed: isResumed(element) || undefined,
     parent: numberOf(parent, numbered),
     columns: role === "table" ? columnsOf(element).map(({ label }) => label) : undefined,
   }));

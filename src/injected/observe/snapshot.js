@@ -108,7 +108,7 @@ export function snapshot({ id, budget, whole, from }) {
     url: location.href,
     title: clip(squeeze(document.title), 300),
     lines: exportLines(lines, numbered, dialog?.isModal ? "dialog" : "page"),
-    containers: exportContainers(numbered),
+    containers: exportContainers(numbered, (element) => walk.isResumed(element)),
     hosts: possibleHosts(walk.emptyBoxes),
   };
 }

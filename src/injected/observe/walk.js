@@ -189,7 +189,7 @@ export class Walk extends LineWriter {
     const role = element === this.dialog?.element && !roleOf(element).endsWith("dialog") ? "dialog" : roleOf(element);
     if (role === "row" && continuesRow(element)) return;
     const block = display !== "inline" && !/^(inline|contents|ruby|table-cell)/.test(display);
-    const resumed = this.path.size > 0 && this.path.has(element) && this.from?.node !== element;
+    const resumed = this.isResumed(element);
     if (block) this.endBlock();
     if (isFrame(element)) return this.frame(element, rect);
     const [lead, outer] = [role ? leadOf(element, role) : undefined, this.container];
@@ -267,6 +267,11 @@ export class Walk extends LineWriter {
     if (after && !this.stopped) this.add(after, after, mark, rect);
     if (closing && !this.stopped) this.add(closing, " ", mark, rect);
     this.muted -= mutes;
+  }
+
+  /** Whether the element began before the cursor. @param {Element} element */
+  isResumed(element) {
+    return this.path.size > 0 && this.path.has(element) && this.from?.node !== element;
   }
 
   /** @param {Node} node */

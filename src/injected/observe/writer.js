@@ -40,6 +40,8 @@ export class LineWriter {
     this.line = null;
     /** For the next line. @type {Lead | undefined} */
     this.lead = undefined;
+    /** Where that lead's element begins, so that a cursor at its line finds the lead again. @type {Mark | undefined} */
+    this.leadMark = undefined;
     /** @type {Container} */
     this.container = { role: "page", element: document.documentElement };
     /** Inside a row or a heading, blocks do not start new lines. */
@@ -58,6 +60,7 @@ export class LineWriter {
   open(mark, rect) {
     const distance = this.distanceOf(rect);
     if (!this.line) {
+      if (this.lead) mark = this.leadMark ?? mark;
       this.openContainers(this.container, mark, distance);
       this.line = {
         spans: [{ parts: [], words: "" }],
@@ -88,7 +91,7 @@ export class LineWriter {
       this.open(mark, rect);
       this.endLine();
     }
-    this.lead = lead;
+    [this.lead, this.leadMark] = [lead, this.line ? undefined : mark];
   }
 
   /** The span that the next part of a line goes in. @param {Line} line */

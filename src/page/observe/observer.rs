@@ -21,8 +21,9 @@ use crate::text::clip;
 use crate::types::{Element, Line, Locator, Node, Observation, ObserveOptions, Scope, Snapshot};
 
 const OBSERVE_TIMEOUT: Duration = Duration::from_secs(10);
-const LONGEST_SNAPSHOT: usize = 2_000_000;
-const MOST_PORTIONS: usize = 8;
+/// In characters. A slow machine reads this much well within `OBSERVE_TIMEOUT`.
+const PORTION: usize = 400_000;
+const MOST_PORTIONS: usize = 40;
 
 pub struct Observer {
     engine: Arc<Engine>,
@@ -40,8 +41,7 @@ impl Observer {
         let (budget, cursor) = (options.budget()?, options.cursor.as_deref().map(Cursor::parse).transpose()?);
         let in_order = cursor.is_some() || options.scope == Some(Scope::Page);
         let (tabs, cursor) = (&self.engine.tabs, cursor.unwrap_or_default());
-        let reading = self.read_steadily(Portion { budget, in_order, cursor: &cursor });
-        let mut observation = match tabs.in_time(OBSERVE_TIMEOUT, Box::pin(reading)).await {
+        let mut observation = match self.read_in_time(Portion { budget, in_order, cursor: &cursor }).await {
             Err(error) if !ends_observation(&error) => self.without_content(&error, budget),
             read => read?,
         };
@@ -60,17 +60,22 @@ impl Observer {
         Ok(observation)
     }
 
-    /// All of the page, up to `MOST_PORTIONS` of the largest observation.
+    /// All of the page. If it is too long or stops answering, the result is `truncated` and its tree ends in a gap.
     pub async fn observe_whole(&self) -> Result<Observation> {
-        let mut options =
-            ObserveOptions { scope: Some(Scope::Page), max_chars: Some(LONGEST_SNAPSHOT), ..ObserveOptions::default() };
+        let options =
+            ObserveOptions { scope: Some(Scope::Page), max_chars: Some(PORTION), ..ObserveOptions::default() };
         let mut whole = self.observe(&options).await?;
         for _ in 1..MOST_PORTIONS {
-            let Some(cursor) = whole.next_cursor.take() else { break };
-            options.cursor = Some(cursor);
-            let next = self.observe(&options).await?;
+            let Some(cursor) = whole.next_cursor.as_deref().map(Cursor::parse).transpose()? else { break };
+            let next = match self.read_in_time(Portion { budget: PORTION, in_order: true, cursor: &cursor }).await {
+                Err(error) if error.ends_browser() => return Err(error),
+                Err(_) => break,
+                Ok(next) => next,
+            };
             Arc::make_mut(&mut whole.tree).extend(Arc::unwrap_or_clone(next.tree));
-            whole.next_cursor = next.next_cursor;
+            whole.snapshot += &next.snapshot;
+            whole.missing.extend(next.missing);
+            (whole.truncated, whole.next_cursor) = (next.truncated, next.next_cursor);
         }
         Ok(whole)
     }
@@ -126,6 +131,10 @@ impl Observer {
         line.spans[0].words = self.engine.tabs.dialog().map(|dialog| dialog.message).unwrap_or_default();
         let tree = Snapshot { url: String::new(), nodes: vec![Node::Line(line)] };
         Observation { missing: vec![format!("snapshot: {why}")], ..Observation::of(tree) }
+    }
+
+    async fn read_in_time(&self, wanted: Portion<'_>) -> Result<Observation> {
+        self.engine.tabs.in_time(OBSERVE_TIMEOUT, Box::pin(self.read_steadily(wanted))).await
     }
 
     /// Reads the page, again if it navigates under us.

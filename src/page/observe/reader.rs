@@ -177,7 +177,8 @@ impl<'a> Reader<'a> {
         from: &[(u64, usize)],
     ) -> Result<()> {
         let name = format!("frame {}", quoted(&self.engine.redactor().text(&element.name)));
-        let own = RawContainer::plain(ContainerRole::Frame, place.container);
+        let own =
+            RawContainer { is_resumed: !from.is_empty(), ..RawContainer::plain(ContainerRole::Frame, place.container) };
         let (start, container) = (self.page.lines.len(), self.page.containers.add(own));
         if from.is_empty() {
             self.add(PlacedLine { container, ..place.clone() }, Line::note(format!("{name}:")));

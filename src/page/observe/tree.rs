@@ -16,11 +16,15 @@ pub struct RawContainer {
     #[serde(default)]
     pub columns: Vec<String>,
     pub emphasis: Option<Emphasis>,
+    #[serde(default)]
+    pub is_footer: bool,
+    #[serde(default)]
+    pub is_resumed: bool,
 }
 
 impl RawContainer {
     pub fn plain(role: ContainerRole, parent: Option<usize>) -> Self {
-        Self { role, parent, columns: Vec::new(), emphasis: None }
+        Self { role, parent, columns: Vec::new(), emphasis: None, is_footer: false, is_resumed: false }
     }
 }
 
@@ -62,9 +66,16 @@ impl Containers {
             let mut nodes = &mut top;
             for (depth, number) in path.iter().enumerate() {
                 if depth >= shared {
-                    let RawContainer { role, columns, emphasis, .. } = &self.0[*number];
+                    let RawContainer { role, ref columns, ref emphasis, is_footer, is_resumed, .. } = self.0[*number];
                     let (columns, emphasis) = (columns.clone(), emphasis.clone());
-                    nodes.push(Node::Container(Container { role: *role, columns, emphasis, nodes: Vec::new() }));
+                    nodes.push(Node::Container(Container {
+                        role,
+                        columns,
+                        emphasis,
+                        is_footer,
+                        is_resumed,
+                        nodes: Vec::new(),
+                    }));
                 }
                 let Some(Node::Container(inner)) = nodes.last_mut() else {
                     unreachable!("an open container comes last")
