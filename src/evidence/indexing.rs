@@ -283,8 +283,7 @@ impl Builder {
     fn add_readings(&mut self, cell: &Cell, scope: Scope) {
         let text = in_ascii_digits(&cell.text);
         let numbers = readings(&text).into_iter().map(|found| {
-            let notation =
-                found.decimal.map(|mark| if mark == ',' { Notation::DecimalComma } else { Notation::DecimalPoint });
+            let notation = found.decimal.map(Notation::of_decimal_mark);
             // With nothing to go by, a comma before three digits groups them. A dot may do either.
             let is_default = notation == Some(Notation::DecimalPoint) && text[found.bytes.clone()].contains(',');
             (found.bytes, Key::number(found.value), notation, found.is_ambiguous.then_some(is_default))

@@ -129,6 +129,13 @@ impl Ledger {
         self.add_text(step, url, text, Content::Excerpt);
     }
 
+    /// For a file alone, whose language is not known.
+    pub async fn of_file(page: &Page, url: &str, markdown: &str) -> Result<Self> {
+        let mut ledger = Self { locale: page.rules.locale_of("").await?, ..Self::default() };
+        ledger.read_document(1, url, &markdown.replace(" | ", "\t"));
+        Ok(ledger)
+    }
+
     /// A file or a message.
     pub fn read_document(&mut self, step: u32, url: &str, text: &str) {
         self.add_text(step, url, text, Content::Document);

@@ -23,6 +23,6 @@ pub use completeness::stated_total;
 pub use effect::Deed;
 pub use expect::Expect;
 pub use ledger::{Ledger, wording_of};
-pub use notation::dates_in;
+pub use notation::{Notation, Scope, Usage, dates_in};
 pub use rows::Rows;
 pub use verify::{Claim, Report};

@@ -17,6 +17,10 @@ pub enum Notation {
 }
 
 impl Notation {
+    pub fn of_decimal_mark(mark: char) -> Self {
+        if mark == ',' { Self::DecimalComma } else { Self::DecimalPoint }
+    }
+
     fn opposite(self) -> Self {
         match self {
             Self::DecimalPoint => Self::DecimalComma,

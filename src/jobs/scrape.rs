@@ -192,7 +192,7 @@ pub(super) async fn read(session: &LiveSession, request: &ScrapeRequest) -> Resu
     if let Some(id) = &file {
         let document = Document::of_file(page, id).await?;
         if request.extracts() {
-            ledger.read_document(1, &document.url, &document.markdown.replace(" | ", "\t"));
+            ledger = Ledger::of_file(page, &document.url, &document.markdown).await?;
         }
         return Ok(Read { document, status, ledger, extras: Extras::default(), file });
     }

@@ -134,3 +134,22 @@ def test_a_formula_that_was_never_calculated_is_named(read):
 def test_text_is_read_in_its_encoding(read, kind, name, encoding):
     markdown = read("Größe;Preis\r\nM;12,50 €\r\n".encode(encoding), kind, name)["markdown"]
     assert "Größe" in markdown and "12,50 €" in markdown and (name == "a.txt" or ["M", "12,50 €"] in cells(markdown))
+
+
+@pytest.mark.parametrize(
+    "lines,wanted",
+    [
+        (["14/03/2026;1.249,50", "02/11/2026;1.500"], [("2026-03-14", 1249.5), ("2026-11-02", 1500)]),
+        (["03/14/2026;0.25", "02/11/2026;1.500"], [("2026-03-14", 0.25), ("2026-02-11", 1.5)]),
+        (["14 Mar 2026;3", "2. Mai 2026;4"], [("2026-03-14", 3), ("2026-05-02", 4)]),
+        (["03/04/2026;3", "02/11/2026;4"], None),
+        (["2026-03-14;3", "2026-03-15;1.500"], None),
+    ],
+)
+def test_a_value_with_two_readings_follows_its_column_or_goes_to_the_model(read, model, lines, wanted):
+    schema = list_of("rows", due="string", sum="number")
+    schema["properties"]["rows"]["items"]["properties"]["due"]["format"] = "date"
+    model.play({"output": {"rows": []}})
+    scraped = read("\n".join(["Due;Sum", *lines]).encode(), "text/csv", "a.csv", response_format=schema)
+    assert [tuple(row.values()) for row in scraped["output"]["rows"]] == (wanted or [])
+    assert scraped["verified"] == (scraped["usage"]["model_calls"] == 0) == bool(wanted)

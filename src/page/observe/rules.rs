@@ -47,18 +47,24 @@ impl RuleReader {
         Ok(serde_json::from_value(found)?)
     }
 
-    /// How the page's language writes values, and whether the page offers more rows. One that is stuck says neither.
-    pub async fn conventions(&self) -> Result<(Option<Arc<Locale>>, bool)> {
+    /// With no language, it has only the months' names in the common ones.
+    pub async fn locale_of(&self, language: &str) -> Result<Arc<Locale>> {
         // Loading each language's months takes the browser longer than a whole step does.
         static KNOWN: LazyLock<Mutex<HashMap<String, Arc<Locale>>>> = LazyLock::new(Mutex::default);
+        if let Some(locale) = KNOWN.lock().await.get(language) {
+            return Ok(locale.clone());
+        }
+        let asking = self.0.call_main("localeOf", json!({"language": language}));
+        let locale: Arc<Locale> = self.0.tabs.in_time(WHOLE_PAGE, asking).await?;
+        KNOWN.lock().await.insert(language.into(), locale.clone());
+        Ok(locale)
+    }
+
+    /// How the page's language writes values, and whether the page offers more rows. One that is stuck says neither.
+    pub async fn conventions(&self) -> Result<(Option<Arc<Locale>>, bool)> {
         let asking = self.0.tabs.in_time(WHOLE_PAGE, async {
             let (language, has_next): (String, bool) = self.0.call_main("conventions", ()).await?;
-            if let Some(locale) = KNOWN.lock().await.get(&language) {
-                return Ok((Some(locale.clone()), has_next));
-            }
-            let locale: Arc<Locale> = self.0.call_main("localeOf", json!({"language": language})).await?;
-            KNOWN.lock().await.insert(language, locale.clone());
-            Ok((Some(locale), has_next))
+            Ok((Some(self.locale_of(&language).await?), has_next))
         });
         asking.await.or_else(|error| if error.ends_browser() { Err(error) } else { Ok((None, false)) })
     }
