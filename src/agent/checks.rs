@@ -24,9 +24,9 @@ pub async fn examine(task: &Task, executor: &Executor<'_>, claim: Claim, step: u
         let message = format!("the task is not done: {}", unmet.join(", and "));
         return Err(Error::conflict(ErrorCode::UnverifiedClaim, message));
     }
-    let (ledger, output, answer) = (&executor.ledger, claim.output.clone(), claim.answer.clone());
-    let (mut quotes, was_read_by_rules) = (claim.quotes.clone(), claim.is_by_rules && !output.is_null());
-    let mut report = ledger.verify(claim, None).await?;
+    let (ledger, answer) = (&executor.ledger, claim.answer.clone());
+    let (mut quotes, was_read_by_rules) = (claim.quotes.clone(), claim.is_by_rules && !claim.output.is_null());
+    let (mut report, output) = ledger.verify(claim, None).await?;
     report.sources.iter_mut().for_each(|source| source.step = source.step.min(step));
     let Report { findings, sources, .. } = &mut report;
     for quote in quotes.iter().filter(|quote| ledger.find_quote(quote).is_none()) {

@@ -161,7 +161,7 @@ impl Judge {
     /// Refuses rows that differ from their records on the page, once.
     pub async fn check_rows(&mut self, ledger: &Ledger, rows: &[Value]) -> Result<()> {
         let claim = Claim { output: rows.into(), selection: Some(Selection::Some), ..Claim::default() };
-        let contradictions = ledger.verify(claim, Some(SHEETS_FOR_ROWS)).await?.findings.contradictions();
+        let contradictions = ledger.verify(claim, Some(SHEETS_FOR_ROWS)).await?.0.findings.contradictions();
         let was_refused = std::mem::take(&mut self.has_refused_rows);
         let Some(why) = contradictions.filter(|_| self.has_time && !was_refused) else { return Ok(()) };
         self.has_refused_rows = true;

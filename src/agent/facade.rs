@@ -87,7 +87,7 @@ impl<'a> Agent<'a> {
             .then(|| judge.rows.merged_into(given.unwrap_or_default(), executor.observation()));
         let claim =
             Claim { output: output.clone().unwrap_or_default(), selection: Some(Selection::Some), ..Claim::default() };
-        let report = executor.ledger.verify(claim, None).await?;
+        let (report, _) = executor.ledger.verify(claim, None).await?;
         let (unverified, sources) = (report.findings.pointers(), report.sources.into());
         Ok(Conclusion { partial: output.is_some(), output, unverified, sources, verified: false, ..self.conclusion()? })
     }

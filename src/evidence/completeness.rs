@@ -18,6 +18,8 @@ use crate::words::canonical;
 const NEAR: usize = 4;
 /// The words of a block that is a sentence.
 const PROSE: usize = 10;
+/// The characters beside the number of a count.
+const LONGEST_COUNT: usize = 42;
 const YEARS: std::ops::RangeInclusive<usize> = 1900..=2100;
 
 pub struct Source<'a> {
@@ -38,12 +40,16 @@ fn whole_numbers(text: &str) -> Vec<usize> {
 pub fn count_in(text: &str) -> Option<usize> {
     static COUNT: LazyLock<Regex> = LazyLock::new(|| {
         let number = r"([0-9]{1,3}(?:[.,\s][0-9]{3})+|[0-9]+)";
-        Regex::new(&format!(r"^{number} ?\p{{L}}[\p{{L}}\p{{M}} ]{{0,40}}\.?$|^[\p{{L}}\p{{M}} ]{{1,40}}\({number}\)$"))
-            .unwrap()
+        Regex::new(&format!(r"^{number} ?\p{{L}}[\p{{L}}\p{{M}} ]*\.?$|^[\p{{L}}\p{{M}} ]+\({number}\)$")).unwrap()
     });
     let text = in_ascii_digits(text.trim());
     let found = COUNT.captures(&text)?;
-    whole_numbers(found.get(1).or(found.get(2))?.as_str()).first().copied().filter(|count| !YEARS.contains(count))
+    let number = found.get(1).or(found.get(2))?.as_str();
+    // A bound in the pattern would cost 10 MB, since each repeat has its own copy of all letters.
+    if text.chars().count() - number.chars().count() > LONGEST_COUNT {
+        return None;
+    }
+    whole_numbers(number).first().copied().filter(|count| !YEARS.contains(count))
 }
 
 /// The total in words such as "21–40 of 58", if the range is as long as the page's list.
@@ -305,6 +311,7 @@ mod tests {
         let counts =
             ["58 contracts", "1.200 Verträge", "Verträge (58)", "58件", "11.4. Tools", "2027 prices"].map(count_in);
         assert_eq!(counts, [Some(58), Some(1200), Some(58), Some(58), None, None]);
+        assert_eq!(count_in("3 reasons why a list of contracts is worth keeping up"), None);
         assert_eq!(total_after_range("21–40 von 58", 20), Some(58));
         assert_eq!(total_after_range("全58件中 21～40件", 20), Some(58));
         assert_eq!(total_after_range("3 to 5 days for 12 items", 20), None);

@@ -210,10 +210,10 @@ impl Ledger {
         self.offers.iter().any(|options| options.contains(&words))
     }
 
-    /// Checks a claim against all that was seen, or only the `newest` sheets.
-    pub async fn verify(&self, claim: Claim, newest: Option<usize>) -> Result<Report> {
+    /// Checks a claim against all that was seen, or only the `newest` sheets, and gives its output back.
+    pub async fn verify(&self, claim: Claim, newest: Option<usize>) -> Result<(Report, Value)> {
         let older = newest.map_or(0, |newest| self.sheets.len().saturating_sub(newest));
         let (sheets, locale) = (self.sheets.values().skip(older).cloned().collect(), self.locale.clone());
-        Ok(tokio::task::spawn_blocking(move || verify(sheets, &locale, &claim)).await?)
+        Ok(tokio::task::spawn_blocking(move || (verify(sheets, &locale, &claim), claim.output)).await?)
     }
 }

@@ -115,9 +115,10 @@ impl<'a> Output<'a> {
                 list.or_default();
                 for (at, item) in items.iter().enumerate() {
                     let pointer = format!("{pointer}/{at}");
+                    let width = self.lists[number].rows.last().map_or(0, |row| row.leaves.len());
                     self.lists[number].rows.push(Row {
                         pointer: pointer.clone(),
-                        leaves: Vec::new(),
+                        leaves: Vec::with_capacity(width),
                         parent: parent.clone(),
                     });
                     self.add(item, Place { list: Some(number), pointer: &pointer, field: "", is_repeated: false });

@@ -1,6 +1,7 @@
 //! Choosing the cheapest way to extract, and checking what it gives against the page.
 
 use serde_json::{Value, json};
+use tokio::task::block_in_place;
 
 use super::by_headers::rows_by_headers;
 use super::pieces::{checked, in_pieces, is_one_piece, task_in_words, without_bad_rows};
@@ -56,13 +57,13 @@ impl Extractor {
 
     pub async fn check(&self, ledger: &Ledger, claim: Claim, mut missing: Vec<String>) -> Result<Extracted> {
         let (output, faults) = match &self.schema {
-            Some(schema) => without_bad_rows(schema, claim.output),
+            Some(schema) => block_in_place(|| without_bad_rows(schema, claim.output)),
             None => (claim.output, Vec::new()),
         };
         missing.extend(faults);
         let output = checked(self.schema.as_ref(), output)?;
         let selection = claim.selection;
-        let report = ledger.verify(Claim { output: output.clone(), ..claim }, None).await?;
+        let (report, output) = ledger.verify(Claim { output, ..claim }, None).await?;
         Ok(Extracted { output, report, missing, selection, function: None })
     }
 
@@ -170,13 +171,17 @@ impl Extractor {
         let Some((schema, at)) = self.only_list().filter(|_| !self.is_narrowed) else {
             return self.by_model(document, ledger, trace, usage).await;
         };
-        let records = &ledger.newest_page().map_or_else(|| Records::of_file(&document.markdown), Records::of_page);
+        // They are several times the size of the output, so they are not kept while a table is checked.
+        let records = || ledger.newest_page().map_or_else(|| Records::of_file(&document.markdown), Records::of_page);
         let item = schema.row_schema(&at);
         let has_only_list =
             at.is_empty() || schema.simplified["properties"].as_object().is_some_and(|fields| fields.len() == 1);
         if self.instructions.is_none() && has_only_list {
-            let rows = rows_by_headers(records, item, ledger.locale());
-            match (rows.and_then(|rows| schema.fault_of_rows(&at, &rows).map_or(Ok(rows), Err)), &self.model) {
+            let rows = block_in_place(|| {
+                let rows = rows_by_headers(&records(), item, ledger.locale())?;
+                schema.fault_of_rows(&at, &rows).map_or(Ok(rows), Err)
+            });
+            match (rows, &self.model) {
                 (Ok(rows), model) => {
                     let mut claim = Claim::default();
                     *place_at(&mut claim.output, &at) = rows.into();
@@ -193,6 +198,7 @@ impl Extractor {
                 (Err(_), Ok(_)) => {}
             }
         }
+        let records = &block_in_place(records);
         if let Some(function) = known
             && let Ok((extracted, _)) = self.by_code(function, Value::Null, records, ledger).await
             && extracted.is_verified()

@@ -68,13 +68,14 @@ impl Containers {
                 if depth >= shared {
                     let RawContainer { role, ref columns, ref emphasis, is_footer, is_resumed, .. } = self.0[*number];
                     let (columns, emphasis) = (columns.clone(), emphasis.clone());
+                    // Most records are one line.
                     nodes.push(Node::Container(Container {
                         role,
                         columns,
                         emphasis,
                         is_footer,
                         is_resumed,
-                        nodes: Vec::new(),
+                        nodes: Vec::with_capacity(1),
                     }));
                 }
                 let Some(Node::Container(inner)) = nodes.last_mut() else {
