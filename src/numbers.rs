@@ -84,6 +84,10 @@ pub fn readings(text: &str) -> Vec<Reading> {
         let accounting = number.name("open").is_some() && number.name("close").is_some();
         // Ledgers write a negative amount in brackets, or with its sign behind it.
         let is_negative = stands_alone && has_mark && (accounting || after.starts_with(['-', '−']));
+        // A dash that stands apart may be a sign, a bullet, or the cents of "30,-".
+        let dashes = ['-', '−', '–'];
+        let has_dash = stands_alone && (before.contains(dashes) || after.starts_with(dashes));
+        let may_be_negative = (accounting || has_dash) && !is_negative && number.name("minus").is_none();
         let units = number.name("units").and_then(|units| units.as_str().parse::<f64>().ok());
         for (value, written, decimal) in values {
             let value = units.map_or(value, |units| value * 10_000.0 + units);
@@ -99,7 +103,7 @@ pub fn readings(text: &str) -> Vec<Reading> {
             let spellings = [Some(cents), exponent.map(|exponent| format!("e{exponent}"))].into_iter().flatten();
             let values = spellings.filter_map(|ending| format!("{sign}{value}{ending}").parse().ok());
             let reading = |value| Reading { value, digits, bytes: bytes.clone(), decimal, is_ambiguous };
-            found.extend(values.chain((accounting && !is_negative).then_some(-value)).map(reading));
+            found.extend(values.chain(may_be_negative.then_some(-value)).map(reading));
         }
     }
     found
@@ -122,6 +126,9 @@ mod tests {
             ("CHF 1'249.50", 1249.5),
             ("₹1,24,950", 124_950.0),
             ("-$5", -5.0),
+            ("- $30.00", -30.0),
+            ("$–30", -30.0),
+            ("30-", -30.0),
             ("($5.00)", -5.0),
             ("3-5 days", 5.0),
             ("sizes 1,2,3", 2.0),

@@ -60,17 +60,17 @@ pub fn csv_reader(text: &str, has_headers: bool) -> csv::Reader<&[u8]> {
     let declared = text.strip_prefix("sep=").and_then(|rest| rest.split_at_checked(1));
     let text = declared.map_or(text, |(_, rest)| rest).trim_start_matches(['\r', '\n']);
     // Where the first line need not be the header, it may be a title, and the next few count too.
-    let lines = text.split(['\r', '\n']).filter(|line| !line.is_empty()).take(if has_headers { 1 } else { 20 });
-    let lines: Vec<String> = lines.map(|line| line.split('"').step_by(2).collect()).collect();
-    let commonest = [b'\t', b';', b','].into_iter().max_by_key(|mark| {
-        let counts = lines.iter().map(|line| line.matches(char::from(*mark)).count()).filter(|count| *count > 0);
-        counts
-            .counts()
-            .into_iter()
-            .map(|(count, alike)| (alike, count))
-            .max()
-            .filter(|(alike, _)| alike * 2 > lines.len() || lines[0].contains(char::from(*mark)))
-    });
+    let unquoted: String = text[..text.floor_char_boundary(1 << 16)].split('"').step_by(2).collect();
+    let lines = unquoted.split(['\r', '\n']).filter(|line| !line.is_empty());
+    let lines: Vec<&str> = lines.take(if has_headers { 1 } else { 20 }).collect();
+    let share = |mark: u8| {
+        let counts = lines.iter().map(|line| line.matches(char::from(mark)).count()).filter(|count| *count > 0);
+        let (alike, count) = counts.counts().into_iter().map(|(count, alike)| (alike, count)).max()?;
+        (alike * 2 > lines.len() || lines[0].contains(char::from(mark))).then_some(((alike, count), mark))
+    };
+    // A comma loses a tie, since it is also common inside values.
+    let commonest =
+        [b',', b';', b'\t'].into_iter().filter_map(share).max_by_key(|(share, _)| *share).map(|(_, mark)| mark);
     let separator = declared.map(|(mark, _)| mark.as_bytes()[0]).or(commonest);
     let mut reader = csv::ReaderBuilder::new();
     reader.delimiter(separator.unwrap_or(b',')).flexible(true).has_headers(has_headers).from_reader(text.as_bytes())

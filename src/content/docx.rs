@@ -7,6 +7,9 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::tables::table;
 
+/// Marks a cell that continues the one above it. XML cannot hold this character.
+const CONTINUED: char = '\0';
+
 #[derive(Default)]
 struct Writer {
     markdown: String,
@@ -21,6 +24,8 @@ struct Writer {
     style: String,
     is_in_text: bool,
     is_hidden: bool,
+    is_struck: bool,
+    is_raised: bool,
     pictures: usize,
 }
 
@@ -32,6 +37,7 @@ fn attribute(tag: &BytesStart<'_>, name: &str) -> String {
 impl Writer {
     fn open(&mut self, tag: &BytesStart<'_>) {
         let value = || attribute(tag, "val");
+        let is_on = || !matches!(&*value(), "0" | "false");
         let number = || value().parse::<usize>().unwrap_or(0).min(60);
         match tag.local_name().as_ref() {
             "style" => self.style = attribute(tag, "styleId"),
@@ -41,9 +47,14 @@ impl Writer {
             "outlineLvl" if number() < 6 => self.lead = "#".repeat(number() + 1) + " ",
             "pStyle" if let Some(level) = self.levels.get(&value()) => self.lead = "#".repeat(*level) + " ",
             "ilvl" if self.lead.is_empty() => self.lead = "  ".repeat(number()) + "- ",
-            "r" => self.is_hidden = false,
-            "vanish" => self.is_hidden = !matches!(&*value(), "0" | "false"),
-            "t" => self.is_in_text = true,
+            "r" => (self.is_hidden, self.is_struck, self.is_raised) = Default::default(),
+            "vanish" => self.is_hidden = is_on(),
+            "strike" | "dstrike" => self.is_struck |= is_on(),
+            "vertAlign" => self.is_raised = value() == "superscript",
+            "t" => {
+                self.is_in_text = true;
+                self.text += self.marks().0;
+            }
             "tab" if value().is_empty() => self.text.push('\t'),
             "br" => self.text.push('\n'),
             "noBreakHyphen" => self.text.push('-'),
@@ -51,9 +62,22 @@ impl Writer {
             "tbl" => self.tables.push(Vec::new()),
             "tr" => self.tables.last_mut().into_iter().for_each(|rows| rows.push(Vec::new())),
             "tc" => self.row().into_iter().for_each(|cells| cells.push(String::new())),
-            "vMerge" if value() != "restart" => self.repeat_cell_above(),
+            "gridBefore" => self.row().into_iter().for_each(|cells| cells.resize(number(), String::new())),
+            "vMerge" if value() != "restart" => {
+                self.row().and_then(|cells| cells.last_mut()).into_iter().for_each(|cell| cell.push(CONTINUED))
+            }
             "gridSpan" => self.spanned = number().saturating_sub(1),
             _ => {}
+        }
+    }
+
+    /// What goes around a run's text, so that an old price or a footnote's number is no part of the number beside it.
+    fn marks(&self) -> (&'static str, &'static str) {
+        match self {
+            Self { is_hidden: true, .. } => ("", ""),
+            Self { is_struck: true, .. } => ("~~", "~~"),
+            Self { is_raised: true, .. } if self.text.ends_with(char::is_numeric) => ("^", ""),
+            _ => ("", ""),
         }
     }
 
@@ -61,11 +85,16 @@ impl Writer {
         self.tables.last_mut()?.last_mut()
     }
 
-    /// A cell that spans rows belongs to each of them, as on a page.
-    fn repeat_cell_above(&mut self) {
-        let Some([.., above, row]) = self.tables.last_mut().map(Vec::as_mut_slice) else { return };
-        let text = row.len().checked_sub(1).and_then(|at| above.get(at));
-        row.last_mut().into_iter().zip(text).for_each(|(cell, text)| cell.clone_from(text));
+    /// A cell that spans rows belongs to each of them, as on a page. A row with no text of its own is none.
+    fn end_row(&mut self) {
+        let Some(rows) = self.tables.last_mut() else { return };
+        let mut row = rows.pop().unwrap_or_default();
+        if row.iter().any(|cell| !cell.trim_start_matches(CONTINUED).trim().is_empty()) {
+            for (at, cell) in row.iter_mut().enumerate().filter(|(_, cell)| cell.starts_with(CONTINUED)) {
+                *cell = rows.last().and_then(|above| above.get(at)).cloned().unwrap_or_default();
+            }
+            rows.push(row);
+        }
     }
 
     fn add(&mut self, block: &str) {
@@ -78,16 +107,20 @@ impl Writer {
 
     fn close(&mut self, name: &str) {
         match name {
-            "t" => self.is_in_text = false,
+            "t" => {
+                self.is_in_text = false;
+                self.text += self.marks().1;
+            }
             "style" => (self.style, self.lead) = Default::default(),
             "p" => {
-                let (lead, text) = (std::mem::take(&mut self.lead), std::mem::take(&mut self.text));
+                let (lead, text) = (std::mem::take(&mut self.lead), std::mem::take(&mut self.text).replace("~~~~", ""));
                 self.add(&if text.trim().is_empty() { text } else { lead + &text });
             }
             "tc" => {
                 let spanned = std::mem::take(&mut self.spanned);
                 self.row().into_iter().for_each(|cells| cells.resize(cells.len() + spanned, String::new()));
             }
+            "tr" => self.end_row(),
             "tbl" => {
                 let rows = self.tables.pop().unwrap_or_default();
                 let inline =

@@ -14,7 +14,13 @@ pub fn table(rows: &[Vec<String>]) -> String {
     let is_blank = |row: &Vec<String>| filled(row).next().is_none();
     let start = rows.iter().position(is_wide).unwrap_or(0);
     let last = rows.iter().rposition(is_wide).unwrap_or(rows.len());
-    let end = rows[last..].iter().position(is_blank).map_or(rows.len(), |blank| last + blank);
+    let lengths = |rows: &[Vec<String>]| {
+        let first_cells = rows.iter().filter_map(|row| filled(row).next().filter(|(at, _)| Some(*at) == margin));
+        first_cells.map(|(_, text)| text.chars().count()).collect::<Vec<_>>()
+    };
+    // A lone cell that is no longer than those of its column may as well be a row with only a name.
+    let are_notes = |blank: &usize| lengths(&rows[*blank..]).iter().min() > lengths(&rows[start..*blank]).iter().max();
+    let end = rows[last..].iter().position(is_blank).map(|blank| last + blank).filter(are_notes).unwrap_or(rows.len());
     let line = |cells: &[String]| {
         let cell = |at: usize| {
             cells

@@ -1,24 +1,31 @@
 //! A spreadsheet as Markdown: a table for each visible sheet.
 
+use std::collections::BTreeSet;
 use std::io::Cursor;
 
 use calamine::{Data, Dimensions, Range, Reader, SheetVisible, Sheets};
 
 use super::tables::table;
+use crate::numbers::readings;
 
 type Book<'a> = Sheets<Cursor<&'a [u8]>>;
 
 fn text_of(data: &Data) -> String {
     match data {
-        Data::DateTime(moment) if let Some(moment) = moment.as_datetime().filter(|_| !moment.is_duration()) => {
-            moment.to_string().trim_end_matches(" 00:00:00").to_owned()
+        Data::DateTime(days) if let Some(moment) = days.as_datetime().filter(|_| !days.is_duration()) => {
+            let text = if days.as_f64() < 1.0 { moment.time().to_string() } else { moment.to_string() };
+            text.trim_end_matches(" 00:00:00").to_owned()
         }
         Data::DateTime(length) if let Some(length) = length.as_duration() => {
             let (sign, seconds) = (if length.num_seconds() < 0 { "-" } else { "" }, length.num_seconds().abs());
             format!("{sign}{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
         }
         // A spreadsheet shows 15 digits, beyond which sums of fractions have noise.
-        Data::Float(number) => format!("{number:.14e}").parse::<f64>().unwrap_or(*number).to_string(),
+        Data::Float(number) => {
+            let text = format!("{number:.14e}").parse::<f64>().unwrap_or(*number).to_string();
+            // 1.125 could be read as over a thousand, and 1.1250 cannot.
+            if readings(&text).iter().any(|reading| reading.is_ambiguous) { text + "0" } else { text }
+        }
         other => other.to_string(),
     }
 }
@@ -44,11 +51,13 @@ fn cells_of(book: &mut Book, sheet: &str) -> Result<(Range<Data>, usize), calami
     let results =
         formulas.used_cells().map(|(row, column, _)| cells.get_value((top + row as u32, left + column as u32)));
     let uncalculated = results.filter(|result| result.is_none_or(|result| *result == Data::Empty)).count();
-    // A cell that spans rows belongs to each of them, as on a page.
-    let last_row = cells.end().map_or(0, |(row, _)| row);
+    // A cell that spans rows belongs to each of them, as on a page. A row with no cell of its own is none.
+    let top = cells.start().map_or(0, |(row, _)| row);
+    let rows = (top..).zip(cells.rows()).filter(|(_, row)| row.iter().any(|cell| *cell != Data::Empty));
+    let rows: BTreeSet<u32> = rows.map(|(row, _)| row).collect();
     for Dimensions { start, end } in merged_cells(book, sheet)? {
         let Some(value) = cells.get_value(start).cloned() else { continue };
-        (start.0 + 1..=end.0.min(last_row)).for_each(|row| cells.set_value((row, start.1), value.clone()));
+        rows.range(start.0..=end.0.max(start.0)).for_each(|row| cells.set_value((*row, start.1), value.clone()));
     }
     Ok((cells, uncalculated))
 }

@@ -9,7 +9,7 @@ use super::findings::Findings;
 use super::index::{Cell, Index, digest};
 use super::output::{Leaf, Table};
 use super::records::{Home, Layout, Record};
-use super::totals::{is_footer, is_sum};
+use super::totals::{CLOSING_ROWS, Sum, is_footer};
 use crate::numbers::{in_ascii_digits, readings};
 use crate::types::CheckName::Completeness;
 use crate::words::canonical;
@@ -171,13 +171,23 @@ impl Source<'_> {
         let has_number = |record: &Record| record.cells(index).any(|cell| cell.text.contains(char::is_numeric));
         let names_fields =
             || cells().filter(|cell| table.labels.iter().any(|label| label.words == canonical(&cell.text)));
-        let is_total = || {
-            let mut numbers = cells().flat_map(|cell| readings(&cell.text));
-            numbers.any(|shown| (0..table.fields.len()).any(|field| is_sum(shown.value, &table.rows, field)))
+        // The sum of all the rows, or one of the few records after it.
+        let is_closing = || {
+            let closing = &peers[peers.len().saturating_sub(CLOSING_ROWS)..];
+            let Some(place) = closing.iter().position(|other| other == record) else { return false };
+            let sums: Vec<Sum> = (0..table.fields.len()).map(|field| Sum::of(&table.rows, field)).collect();
+            let is_left_out = |other: &&Record| self.homes.iter().flatten().all(|home| home.record != **other);
+            let cells = closing[..=place].iter().rev().take_while(is_left_out).flat_map(|other| other.cells(index));
+            cells.flat_map(|cell| readings(&cell.text)).any(|shown| sums.iter().any(|sum| sum.is(shown.value, true)))
         };
+        let repeats_header = record.list.is_some_and(|list| {
+            let columns = &index.lists[list].columns;
+            !columns.is_empty() && record.cells(index).map(|cell| &cell.text).eq(columns)
+        });
         let is_header = || {
             let lacks_figures = peers.len() > 3 && !has_number(record) && peers[1..].iter().all(has_number);
-            names_fields().count() > 1 || lacks_figures && cells().all(|cell| cell.links.is_empty())
+            names_fields().count() >= cells().count().clamp(1, 2)
+                || lacks_figures && cells().all(|cell| cell.links.is_empty())
         };
         // The parts of a card that stands alone look like a list of their own.
         let is_part = || match (&table.rows[..], self.homes) {
@@ -190,7 +200,8 @@ impl Source<'_> {
         is_part()
             || is_footer(index, record)
             || peers.first() == Some(record) && is_header()
-            || peers.last() == Some(record) && is_total()
+            || repeats_header
+            || is_closing()
     }
 
     /// A row's own list of values, such as its tags, must have all the items of the page's.

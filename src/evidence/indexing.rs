@@ -104,7 +104,10 @@ impl Builder {
                 let links = LINK.captures_iter(block).map(|found| found[1].replace('\\', "")).collect();
                 self.add_cell(Cell { text: LINK.replace_all(block, "]").into(), links, ..Cell::default() }, None);
             }
-            let shape = digest(line.contains(|letter: char| letter.is_ascii_digit()));
+            let shape = digest((
+                line.contains(|letter: char| letter.is_ascii_digit()),
+                line.starts_with(['|', '#']).then(|| &line[..1]),
+            ));
             self.end_line(start, Line { is_loose, shape, ..Line::default() });
         }
     }

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::effect::{Deed, Effects, Moment, Showing};
 use super::index::digest;
+use super::row_spans::with_whole_rows;
 use super::sheet::{Content, Sheet};
 use super::verify::{Claim, Report, verify};
 use crate::error::Result;
@@ -84,7 +85,8 @@ impl Ledger {
 
     fn add_page(&mut self, step: u32, Observation { url, title, tree, snapshot, .. }: &Observation, has_next: bool) {
         let typed = tree.controls().filter(|field| self.holds_own_text(field)).map(|field| field.r#ref.clone());
-        let content = Content::Page { tree: tree.clone(), title: title.clone(), typed: typed.collect() };
+        let content =
+            Content::Page { tree: with_whole_rows(tree.clone()), title: title.clone(), typed: typed.collect() };
         self.add_sheet(snapshot, Sheet { step, url: url.clone(), content, has_next });
     }
 
@@ -136,9 +138,10 @@ impl Ledger {
         Ok(ledger)
     }
 
-    /// A file or a message.
+    /// A file or a message, without the markup of its tables.
     pub fn read_document(&mut self, step: u32, url: &str, text: &str) {
-        self.add_text(step, url, text, Content::Document);
+        static RULE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^\|(?:[ \t]?-{3,}[ \t]?\|?)+\n").unwrap());
+        self.add_text(step, url, &RULE.replace_all(text, "").replace("<br>", " "), Content::Document);
     }
 
     fn add_text(&mut self, step: u32, url: &str, text: &str, kind: fn(String) -> Content) {

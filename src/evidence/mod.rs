@@ -13,6 +13,7 @@ mod ledger;
 mod notation;
 mod output;
 mod records;
+mod row_spans;
 mod rows;
 mod sheet;
 mod single;

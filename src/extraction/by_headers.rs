@@ -1,13 +1,22 @@
 //! Reading a table whose headers are the schema's own fields, with no model.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
-use serde_json::{Value, json};
+use regex::Regex;
+use serde_json::{Map, Value, json};
 
 use super::records::Records;
 use crate::evidence::{Notation, Scope, Usage, dates_in};
 use crate::numbers::{in_ascii_digits, readings};
 use crate::text::{bare_name, clip};
 use crate::types::Locale;
+
+/// Longer numbers are rounded on their way through JSON.
+const EXACT_DIGITS: usize = 15;
+
+static UNIT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\p{Sc}%]").unwrap());
+static OTHER_SIGN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[^\d\s\p{Sc}%.,'’，．٬٫+()\-−–]").unwrap());
 
 fn is_a(schema: &Value, kind: &str) -> bool {
     let is_own =
@@ -37,16 +46,13 @@ fn readings_of(text: &str, schema: &Value, locale: &Locale) -> Vec<Reading> {
                 .collect()
         }
         _ if is_a(schema, "string") => plain(text.into()),
-        // A word beside a number may be its scale, as in "3 Mio.".
-        _ if text.contains(char::is_alphabetic) || !is_a(schema, "number") && !is_a(schema, "integer") => Vec::new(),
+        // Anything else beside a number may change what it means, as in "3 Mio." and "<0.5".
+        _ if OTHER_SIGN.is_match(text) || !is_a(schema, "number") && !is_a(schema, "integer") => Vec::new(),
         _ => readings(text)
             .into_iter()
+            .filter(|one| one.digits <= EXACT_DIGITS)
             .map(|one| Reading {
-                value: if one.value.fract() == 0.0 && one.value.abs() < 9e15 {
-                    json!(one.value as i64)
-                } else {
-                    json!(one.value)
-                },
+                value: if one.value.fract() == 0.0 { json!(one.value as i64) } else { json!(one.value) },
                 notation: one.decimal.map(Notation::of_decimal_mark),
                 is_ambiguous: one.is_ambiguous,
             })
@@ -54,16 +60,30 @@ fn readings_of(text: &str, schema: &Value, locale: &Locale) -> Vec<Reading> {
     }
 }
 
-/// `item` is the schema of a row. The error says why the table needs a model.
-///
-/// A value that can be read in two ways takes the notation that the other values show, or else the page's language.
-pub fn rows_by_headers<'a>(records: &'a Records, item: &'a Value, locale: &Locale) -> Result<Vec<Value>, String> {
+/// The table's column for each field.
+fn columns_for<'a>(table: &'a Records, fields: &Map<String, Value>) -> Result<Vec<&'a String>, String> {
     let column_of = |field: &String| {
-        let named = records.columns.iter().filter(|column| bare_name(column) == bare_name(field));
-        named.exactly_one().map_err(|_| format!("no table with rows has just one column named {field:?}"))
+        let named = table.columns.iter().filter(|column| bare_name(column) == bare_name(field));
+        named.exactly_one().map_err(|_| format!("its main table does not have just one column named {field:?}"))
     };
+    fields.keys().map(column_of).collect()
+}
+
+/// The rows of the main table, and of each other that has the same fields. `item` is the schema of a row. The error says
+/// why a model is needed.
+pub fn rows_by_headers(main: &Records, item: &Value, locale: &Locale) -> Result<Vec<Value>, String> {
     let fields = item["properties"].as_object().filter(|fields| !fields.is_empty()).ok_or("its rows have no fields")?;
-    let columns: Vec<&String> = fields.keys().map(column_of).try_collect()?;
+    let others = |is_first: bool| {
+        let beside = main.others.iter().filter(move |other| other.0 == is_first).map(|other| &other.1);
+        beside.filter(|other| columns_for(other, fields).is_ok())
+    };
+    let tables = others(true).chain([main]).chain(others(false));
+    tables.map(|table| rows_of(table, fields, locale)).flatten_ok().collect()
+}
+
+/// A value that can be read in two ways takes the notation that the other values show, or else the page's language.
+fn rows_of<'a>(records: &'a Records, fields: &'a Map<String, Value>, locale: &Locale) -> Result<Vec<Value>, String> {
+    let columns = columns_for(records, fields)?;
     let text_of = |record: &'a Value, column: usize| record["cells"][columns[column]].as_str();
     let read =
         |record, column, schema| text_of(record, column).map_or(Vec::new(), |text| readings_of(text, schema, locale));
@@ -72,6 +92,12 @@ pub fn rows_by_headers<'a>(records: &'a Records, item: &'a Value, locale: &Local
     for (record, (column, schema)) in records.all.iter().cartesian_product(fields.values().enumerate()) {
         let clear = read(record, column, schema).into_iter().filter(|one| !one.is_ambiguous);
         clear.filter_map(|one| one.notation).for_each(|notation| usage.count(scope(column), notation));
+    }
+    for (column, _) in fields.values().enumerate().filter(|(_, schema)| !is_a(schema, "string")) {
+        let texts = records.all.iter().filter_map(|record| text_of(record, column));
+        if !texts.flat_map(|text| UNIT.find(text)).map(|unit| unit.as_str()).all_equal() {
+            return Err(format!("the numbers under {:?} have different units", columns[column]));
+        }
     }
     let row = |(at, record): (usize, &'a Value)| {
         let cell = |(column, (field, schema)): (usize, (&String, &'a Value))| {

@@ -1,6 +1,7 @@
 //! The records of a page's main list or a file's main table, each with the heading that it stands under.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use crate::types::{Container, ContainerRole, Lead, Node, Part, Snapshot, TextSpan};
@@ -10,6 +11,8 @@ pub struct Records {
     pub columns: Vec<String>,
     /// Each has `texts`, `urls`, `heading` and, in a table, `cells` by column.
     pub all: Vec<Value>,
+    /// The page's or the file's tables that have other headers, each with whether it comes first.
+    pub others: Vec<(bool, Records)>,
 }
 
 /// With the names of its pictures and the states of its boxes.
@@ -59,7 +62,9 @@ fn gather(nodes: &[Node], depth: usize, heading: &mut String, kinds: &mut Kinds)
                     // A row of one cell across the columns names the rows that follow.
                     match record.lines().flat_map(|line| &line.spans).collect::<Vec<_>>()[..] {
                         _ if record.is_footer => {}
-                        [only] if list.columns.len() > 1 => group = only.words.clone(),
+                        [only] if list.columns.len() > 1 && only.cell.is_none_or(|cell| cell.column.is_none()) => {
+                            group = only.words.clone()
+                        }
                         _ => own.push(record_of(record, &list.columns, &group)),
                     }
                 }
@@ -75,14 +80,20 @@ fn gather(nodes: &[Node], depth: usize, heading: &mut String, kinds: &mut Kinds)
 }
 
 fn largest(kinds: Kinds) -> Records {
-    let size = |records: &Vec<Value>| {
-        records.iter().map(|record| record["texts"].as_array().map_or(0, Vec::len).clamp(1, 3).pow(2)).sum::<usize>()
+    let size = |records: &Records| {
+        let widths = records.all.iter().map(|record| record["texts"].as_array().map_or(0, Vec::len));
+        widths.map(|width| width.clamp(1, 3).pow(2)).sum::<usize>()
     };
-    kinds
-        .into_iter()
-        .max_by_key(|(_, records)| size(records))
-        .map(|((columns, _), all)| Records { columns, all })
-        .unwrap_or_default()
+    let without_headers = |((columns, _), mut all): ((Vec<String>, usize), Vec<Value>)| {
+        // A long table may repeat its header.
+        all.retain(|record| columns.is_empty() || !columns.iter().all(|column| record["cells"][column] == **column));
+        Records { columns, all, others: Vec::new() }
+    };
+    let mut kinds: Vec<Records> = kinds.into_iter().map(without_headers).collect();
+    let Some(main) = kinds.iter().map(size).position_max() else { return Records::default() };
+    let records = kinds.remove(main);
+    let others = kinds.into_iter().enumerate().filter(|(_, other)| !other.columns.is_empty());
+    Records { others: others.map(|(at, other)| (at < main, other)).collect(), ..records }
 }
 
 impl Records {

@@ -35,7 +35,7 @@ import { bringTo } from "./dom/geometry.js";
 import { nextFrame } from "./dom/timing.js";
 import { focusedElement } from "./dom/tree.js";
 import { hasNextPage, surveyAround, surveyList, surveyPick, surveyRead, surveyTicked } from "./lists/survey.js";
-import { aboutPage, pageState } from "./observe/about.js";
+import { aboutPage, pageState, unfoldTables } from "./observe/about.js";
 import { findText, showsWords } from "./observe/find.js";
 import { readPage } from "./observe/html.js";
 import { describeTarget, findByLocator } from "./observe/locators.js";
@@ -101,6 +101,7 @@ const calls = {
   readPage,
   aboutPage,
   pageState,
+  unfoldTables,
   showsWords,
   textBoxes,
   describeTarget,

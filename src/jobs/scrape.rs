@@ -209,6 +209,9 @@ pub(super) async fn read(session: &LiveSession, request: &ScrapeRequest) -> Resu
     document.missing.extend(missing.into_iter().chain(failures));
     if request.extracts() {
         ledger.read(1, &document.url, &format!("{} {}\n{}", document.url, document.title, document.markdown));
+        // A page that the caller is working in is left as it is.
+        let is_folded = page.observer.unfold_tables(request.url.is_some()).await?;
+        document.missing.extend(is_folded.then(|| "the rows of a table in a closed section may be left out".into()));
         let whole = Box::pin(page.observer.observe_whole()).await?;
         ledger.capture(page, 1, Some(&whole)).await?;
         document.missing.extend(whole.truncated.then(|| "the page's last records could not be read".into()));

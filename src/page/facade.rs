@@ -212,6 +212,10 @@ impl Page {
         !self.engine.cdp().is_closed()
     }
 
+    pub fn is_out_of_memory(&self) -> bool {
+        Error::from(self.engine.cdp().why_closed()).code == ErrorCode::OutOfMemory
+    }
+
     /// Resolves when the browser has ended, for any reason.
     pub async fn ended(&self) -> Error {
         self.engine.cdp().closed().await;

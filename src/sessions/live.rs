@@ -11,7 +11,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::demonstration::Demonstration;
 use super::options::SessionSettings;
-use crate::error::ErrorCode;
 use crate::ids::{FileId, ProjectId, SessionId};
 use crate::page::{Page, StorageState};
 use crate::store::sessions::SessionRow;
@@ -155,9 +154,9 @@ impl LiveSession {
         self.is_discarded.load(Relaxed)
     }
 
-    /// Starts closing. The first reason given stays.
+    /// Starts closing. The first reason given stays, unless the browser had run out of memory by then.
     pub fn end(&self, reason: &'static str) {
-        let _ = self.reason.set(reason);
+        let _ = self.reason.set(if self.page.is_out_of_memory() { "out_of_memory" } else { reason });
         self.closing.cancel();
     }
 
@@ -197,7 +196,7 @@ impl LiveSession {
     pub(super) async fn time_to_end(&self) -> &'static str {
         self.end(tokio::select! {
             reason = self.closing() => reason,
-            why = self.page.ended() => if why.code == ErrorCode::OutOfMemory { "out_of_memory" } else { "browser_crashed" },
+            _ = self.page.ended() => "browser_crashed",
             () = self.idle() => "idle_timeout",
             () = tokio::time::sleep(Duration::from_secs(self.settings.max_duration_seconds.into())) => "max_duration",
         });

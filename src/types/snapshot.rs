@@ -107,6 +107,9 @@ pub struct Cell {
     /// Which of its table's columns it lies under, if under just one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub column: Option<usize>,
+    /// How many more rows it spans.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rows_below: Option<u16>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -272,6 +272,16 @@ ORDINARY_PAGES = {
         BILL,
         BILL + rows_named(["Summe", 1055]),
     ),
+    "a bill's closing rows": (
+        table([["A", "B"], *BILL_CELLS, ["Netto", "1.055,00"], ["Steuer", "200,45"], ["Brutto", "1.255,45"]]),
+        BILL,
+        BILL + rows_named(["Netto", 1055], ["Steuer", 200.45], ["Brutto", 1255.45]),
+    ),
+    "a cell over rows": (
+        "<table><tr><th>A<th>B<tr><td rowspan=2>Nord<td>Ann<tr><td>Bo<tr><td rowspan=2>Süd<td>Cy<tr><td>Di</table>",
+        rows_named(["Nord", "Ann"], ["Nord", "Bo"], ["Süd", "Cy"], ["Süd", "Di"]),
+        rows_named(["Nord", "Ann"], ["Süd", "Cy"]),
+    ),
     "a footer": (
         table([["A", "B"], *BILL_CELLS]).replace("</table>", "<tfoot><tr><td>Mittel<td>351,67</table>"),
         BILL,

@@ -63,12 +63,14 @@ def xlsx_of(name, rows, merged=()):
 
 
 def docx_of(heading, text, rows):
-    """A cell of None is merged with the one above it."""
+    """A cell of None is merged with the one above it, and one in bytes is XML."""
 
     def paragraph(words, style=""):
         return f"<w:p>{style}<w:r><w:t>{words}</w:t></w:r></w:p>"
 
     def cell(words):
+        if isinstance(words, bytes):
+            return f"<w:tc><w:p>{words.decode()}</w:p></w:tc>"
         return f"<w:tc>{'<w:tcPr><w:vMerge/></w:tcPr><w:p/>' if words is None else paragraph(words)}</w:tc>"
 
     table = "".join("<w:tr>" + "".join(map(cell, row)) + "</w:tr>" for row in rows)

@@ -113,6 +113,42 @@ def test_titles_notes_and_merged_cells_leave_a_table_as_it_is_meant(read, name, 
     assert {"Bestand", "Stand: März"} <= set(scraped["markdown"].splitlines())
 
 
+@pytest.mark.parametrize(
+    "name,body,wanted",
+    [
+        ("a.xlsx", xlsx_of("A", [["Ware", "Zahl"], ["Öl", 1.125], ["Salz", "1,5"]]), [["Öl", 1.125], ["Salz", 1.5]]),
+        (
+            "a.xlsx",
+            xlsx_of("A", [["Ware", "Zahl"], ["Öl", 2], [], ["Salz", 3]], ["A2:A3", "B2:B3"]),
+            [["Öl", 2], ["Salz", 3]],
+        ),
+        (
+            "a.docx",
+            docx_of("A", "B", [["Ware", "Zahl"], ["Öl", "2"], [None, None], [None, "3"]]),
+            [["Öl", 2], ["Öl", 3]],
+        ),
+        ("a.csv", b"Ware;Zahl;Preis, EUR\nOel;2;1,50\nSalz;3;2,50", [["Oel", 2], ["Salz", 3]]),
+        ("a.csv", b'Ware,Zahl\n"a\nb; c\nd; e\nf; g",2\nSalz,3', [["a\nb; c\nd; e\nf; g", 2], ["Salz", 3]]),
+        ("a.csv", b"Ware,Zahl\nPfeffer,\nMehl,x\n,\nSalz,", [["Pfeffer", ""], ["Mehl", "x"], ["Salz", ""]]),
+    ],
+    ids=["true numbers", "a tall row", "a tall row in Word", "commas in values", "lines in a value", "no digits"],
+)
+def test_a_files_rows_are_read_once_and_as_they_are(read, name, body, wanted):
+    schema = list_of("rows", ware="string", zahl="string" if isinstance(wanted[0][1], str) else "number")
+    scraped = read(body, "application/octet-stream", name, response_format=schema)
+    assert [list(row.values()) for row in scraped["output"]["rows"]] == wanted and scraped["verified"]
+
+
+def test_a_struck_or_raised_number_in_a_document_is_set_apart(read):
+    def run(text, look=b""):
+        return b"<w:r><w:rPr>%s</w:rPr><w:t>%s</w:t></w:r>" % (look, text)
+
+    struck = run(b"1", b"<w:strike/>") + run(b"2", b"<w:strike/>") + run(b"15")
+    raised = run(b"12") + run(b"1", b'<w:vertAlign w:val="superscript"/>')
+    markdown = read(docx_of("A", "B", [["C", "D"], [struck, raised]]), "application/octet-stream", "a.docx")["markdown"]
+    assert ["~~12~~15", "12^1"] in cells(markdown)
+
+
 def test_a_formula_that_was_never_calculated_is_named(read):
     formulas = [b"<c><f>A2*2</f><v/></c>", b"<c><f>A3*2</f><v>4</v></c>", b'<c t="str"><f>""</f><v></v></c>']
     book = xlsx_of("Sums", [["One", "Two"], *enumerate(formulas, 1)])

@@ -68,6 +68,49 @@ def test_a_tables_footer_is_no_item(errand, site, footer):
     assert scraped["output"]["rows"] == ITEMS and scraped["verified"] and scraped["usage"]["model_calls"] == 0
 
 
+HEAD = "<table><tr><th>Name<th>Price"
+
+
+@pytest.mark.parametrize(
+    "html,rows",
+    [
+        (f"{HEAD}<tr><td rowspan=3>Satz<td>8<tr><td>9<tbody><tr><td>Porto<td>2", "Satz 8, Satz 9, Porto 2"),
+        (f"{HEAD}<tr><td>Satz<td rowspan=0>8<tr><td>Druck<tr><td>Porto", "Satz 8, Druck 8, Porto 8"),
+        (f"{HEAD}<tr><td>Satz<td>8<tr><th>Name<th>Price<tr><td>Porto<td>2", "Satz 8, Porto 2"),
+        (
+            f"{HEAD}<tr><td>A<td>8</table><table><tr><th>NAME<th>Ort<th>PRICE<tr><td>B<td>Ulm<td>2<tr><td>C<td>Hof<td>3",
+            "A 8, B 2, C 3",
+        ),
+        (
+            f"{HEAD}<tr><td>Neu<td>8</table>"
+            + "".join(
+                f"<details name=a><summary>Mehr</summary>{HEAD}<tr><td>{name}<td>2</table></details>" for name in "XY"
+            ),
+            "Neu 8, X 2, Y 2",
+        ),
+        (f"{HEAD}<tr><td>S<td>100<tr><td>M<td>200<tr><td>L<td>300", "S 100, M 200, L 300"),
+    ],
+    ids=["a cell over rows", "over all rows", "a header again", "two tables", "closed sections", "steps are no sum"],
+)
+def test_every_row_of_an_irregular_table_is_read(errand, site, html, rows):
+    scraped = errand.post("/v1/scrape", url=site.page(html), response_format=PRICES)
+    assert ", ".join("{name} {price}".format(**row) for row in scraped["output"]["rows"]) == rows
+    assert scraped["verified"] and scraped["usage"]["model_calls"] == 0
+
+
+def test_a_page_in_use_keeps_its_closed_sections_and_they_are_named(show):
+    page = show(f"{BILL}</table><details><summary>Mehr</summary>{HEAD}<tr><td>Alt<td>1</table></details>")
+    scraped = page.scrape(response_format=PRICES)
+    assert "closed section" in scraped["missing"][0] and not scraped["verified"] and "Alt" not in page.text
+
+
+@pytest.mark.parametrize("cell", ["<td>- $30.00", "<td>$30-", "<td>99¢", "<td>&lt;$5", "<td>$9007199254740993", ""])
+def test_a_cell_that_is_not_plainly_a_number_is_left_to_the_model(errand, site, model, cell):
+    model.play({"output": {"rows": []}})
+    url = site.page(f"{HEAD}<tr><td>Satz<td>$8.50<tr><td>Druck{cell}<tr><td>Porto<td>$2.00")
+    assert errand.post("/v1/scrape", url=url, response_format=PRICES)["usage"]["model_calls"] > 0
+
+
 def test_a_row_that_may_be_a_total_is_left_to_the_model_or_not_verified(errand, launch, site, model):
     request = {"url": site.page(f"{BILL}<tr><td>Zusammen<td>1055</table>"), "response_format": PRICES}
     model.play({"output": {"rows": ITEMS}})

@@ -1019,9 +1019,9 @@ container,lead:line.lead,spans:line.spans.map(span=>exportSpan(span,nextRef))}})
 part))return"image"in part?part.image.length+10:16;return part.role.length+Math.min(part.readable.length,120)+14+(part.role==="link"?addressSize(part.element):0)}
 var LineWriter=class{constructor(band,limit){this.band=band;this.room=limit;this.screen=innerHeight;this.lines=[];this.line=null;this.lead=void 0;this.leadMark=
 void 0;this.container={role:"page",element:document.documentElement};this.joined=0;this.penalty=0;this.stopped=false}distanceOf(rect){return rect.bottom<0?rect.
-bottom-this.penalty:Math.max(0,rect.top-this.screen)+this.penalty}open(mark,rect){const distance=this.distanceOf(rect);if(!this.line){if(this.lead)mark=this.leadMark??
-mark;this.openContainers(this.container,mark,distance);this.line={spans:[{parts:[],words:""}],lead:this.lead,container:this.container,size:this.lead?3:1,distance,
-mark};this.lead=void 0}else if(Math.abs(distance)<Math.abs(this.line.distance))this.line.distance=distance;return this.line}openContainers(container,mark,distance){
+bottom-this.penalty:Math.max(0,rect.top-this.screen)+this.penalty}open(mark,rect){const distance=this.distanceOf(rect);if(!this.line){const leadMark=this.lead&&
+this.leadMark;this.openContainers(this.container,leadMark??mark,distance);this.line={spans:[{parts:[],words:""}],lead:this.lead,container:this.container,size:this.
+lead?3:1,distance,mark,leadMark};this.lead=void 0}else if(Math.abs(distance)<Math.abs(this.line.distance))this.line.distance=distance;return this.line}openContainers(container,mark,distance){
 if(container.parent)this.openContainers(container.parent,mark,distance);const{head,headLine}=container;if(headLine&&Math.abs(distance)<Math.abs(headLine.distance))
 headLine.distance=distance;if(!head||headLine)return;container.headLine={spans:[{parts:[head],words:""}],container,size:sizeOf(head),distance,mark};this.lines.push(
 container.headLine)}setLead(lead,mark,rect){if(typeof this.lead==="string"&&this.lead.endsWith("dialog")){this.open(mark,rect);this.endLine()}[this.lead,this.leadMark]=
@@ -1029,11 +1029,11 @@ container.headLine)}setLead(lead,mark,rect){if(typeof this.lead==="string"&&this
 if(this.line&&this.line.size>LINE_SIZE*(this.joined?3:1)&&/[\s|]$/.test(this.spanOf(this.line).words||" "))this.endLine();if(this.line&&this.line.size>LINE_SIZE*
 4)this.endLine();const line=this.open(mark,rect);const span=this.spanOf(line);span.parts.push(part);span.words+=words;line.size+=sizeOf(part)}space(words=" "){const span=this.
 line?.spans[this.line.spans.length-1];if(!span||span.cell)return;span.parts.push(" ");span.words+=words}isCellEmpty(){const span=this.line?.spans.at(-1);return!span||
-Boolean(span.cell)||span.parts.every(part=>part===" ")}endCell(mark,rect){const line=this.open(mark,rect);this.spanOf(line).cell={column:columnAt(rect,this.container)};
-line.size+=3}endLine(){if(!this.line)return;this.lines.push(this.line);if(this.line.distance>=0||this.band.top===-Infinity)this.room-=this.line.size;this.line=null}endBlock(){
-if(this.joined)this.space(APART);else this.endLine()}leaveOut(mark,distance){this.endLine();if(!this.lines.at(-1)?.gap)this.lines.push({spans:[],container:this.
-container,size:0,distance,mark,gap:true})}outOfRoom(node,offset=0){if(this.room<0&&!this.stopped&&!this.line){this.leaveOut({node,offset},1);this.stopped=true}return this.
-stopped}};var STRIDE=32;var DEEPEST=400;var BEHIND_DIALOG=1e7;function leadOf(element,role){if(role==="heading")return{heading:Math.max(1,Math.min(levelOf(element)||2,6))|
+Boolean(span.cell)||span.parts.every(part=>part===" ")}endCell(mark,rect,rows){const line=this.open(mark,rect);this.spanOf(line).cell={column:columnAt(rect,this.
+container),rows_below:rows===1?void 0:(rows||65535)-1};line.size+=3}endLine(){if(!this.line)return;this.lines.push(this.line);if(this.line.distance>=0||this.band.
+top===-Infinity)this.room-=this.line.size;this.line=null}endBlock(){if(this.joined)this.space(APART);else this.endLine()}leaveOut(mark,distance){this.endLine();
+if(!this.lines.at(-1)?.gap)this.lines.push({spans:[],container:this.container,size:0,distance,mark,gap:true})}outOfRoom(node,offset=0){if(this.room<0&&!this.stopped&&
+!this.line){this.leaveOut({node,offset},1);this.stopped=true}return this.stopped}};var STRIDE=32;var DEEPEST=400;var BEHIND_DIALOG=1e7;function leadOf(element,role){if(role==="heading")return{heading:Math.max(1,Math.min(levelOf(element)||2,6))|
 0};if(role==="row")return!element.querySelector("table, iframe")&&rectOf(element).height<innerHeight?role:void 0;return role==="alert"||role==="dialog"||role===
 "alertdialog"?role:void 0}var keepsBreaks=memoized(element=>styleOf(element).whiteSpaceCollapse!=="collapse");var ownGenerated=memoized(element=>generatedAround(
 element)??null);var Walk=class extends LineWriter{constructor({top:top2,bottom,limit,pinned,from}){super({top:top2,bottom},limit);this.pinned=pinned;this.from=from;
@@ -1068,22 +1068,23 @@ element)?listingOf(element,role):void 0;const control=resumed&&!(listed?.title&&
 enter(containerFor(element,role,outer,listed),resumed,control);const joins=Number(isRow||role==="heading");this.joined+=joins;if(this.begin(element,role,rect,control))
 this.contents(element,rect,depth,resumed);if(control?.title&&this.titled.delete(control.title.node)&&!this.lines.at(-1)?.gap)this.offer(control,rect);const tick=isCell&&
 tickOf(element);if(tick)this.add(tick," ",mark,rect);const child=isCell&&!this.stopped&&this.isCellEmpty()&&element.firstElementChild;const icon=child&&isDrawn(
-child)&&isPainted(child)&&pictureName(element);if(icon)this.add({image:clip(icon,SHOWN_NAME)}," ",mark,rect);if(isCell&&!this.stopped)this.endCell(mark,rect);this.
-joined-=joins;if(lead)this.lead=void 0;if(block||isRow)this.endBlock();else if(display!=="inline"&&display!=="contents")this.space(APART);this.container=outer}enter(container,resumed,control){
-if(container===this.container)return;this.endLine();for(const opened of[container,container.parent]){if(opened&&opened.head===void 0)opened.head=resumed||this.isBehind?
-null:headOf(opened)}if(container.role==="record"&&!control&&container.element.childElementCount!==1)container.emphasis=emphasisOfItem(container.element);this.container=
-container}begin(element,role,rect,control){if(control?.title)this.titled.set(control.title.node,control);else if(control)this.offer(control,rect);if(control&&control.
-role!=="scrollable")return control.isOpen;if(role==="image"&&rect.width>1&&isPainted(element)){const name=clip(nameOf(element,role),SHOWN_NAME);if(name)this.add(
-{image:name},` ${name} `,{node:element,offset:0},rect);for(const area of areaControls(element))this.offer(area,rect)}else if(role==="progressbar"&&isPainted(element)){
-const value=element.ariaValueNow??element.getAttribute("value");this.add({progress:clip(value??"",10)}," ",{node:element,offset:0},rect)}return!isOpaque(element)}contents(element,rect,depth,resumed){
-const[tag,mark]=[tagOf(element),{node:element,offset:0}];const mutes=Number(tag==="label"&&!this.isCovered(rect)&&isNameOfControl(element));if((!childrenOf(element).
-length&&rect.height>0||tag.includes("-"))&&!shadowOf(element))this.emptyBoxes.push(element);this.muted+=mutes;const isWritten=!resumed&&!this.muted;const[opening,
-closing]=isWritten&&displayOf(element)==="inline"?marksAround(element,styleOf(element)):[];if(opening)this.add(opening,closing?" ":opening,mark,rect);const[before,
-after]=isWritten&&ownGenerated(element)||[];if(before)this.add(before,before,mark,rect);this.children(element,rect,depth);if(after&&!this.stopped)this.add(after,
-after,mark,rect);if(closing&&!this.stopped)this.add(closing," ",mark,rect);this.muted-=mutes}isResumed(element){return this.path.size>0&&this.path.has(element)&&
-this.from?.node!==element}isAhead(node){const{from}=this;return from?.node===node?from.offset===0:Boolean(from&&from.node.compareDocumentPosition(node)&Node.DOCUMENT_POSITION_FOLLOWING)}isCovered(rect){
-return this.isBehind&&this.dialog!==null&&(this.dialog.isModal||encloses(rectOf(this.dialog.element),rect)&&styleOf(this.dialog.element).pointerEvents!=="none")}leaveToName(label){
-this.label=label;const parts=this.lastText?.node===label?this.lastText.span?.parts??[]:[];if(parts.includes(label.data))parts[parts.lastIndexOf(label.data)]=""}offer(control,rect,mark={
+child)&&isPainted(child)&&pictureName(element);if(icon)this.add({image:clip(icon,SHOWN_NAME)}," ",mark,rect);if(isCell&&!this.stopped)this.endCell(mark,rect,element instanceof
+HTMLTableCellElement?element.rowSpan:1);this.joined-=joins;if(lead)this.lead=void 0;if(block||isRow)this.endBlock();else if(display!=="inline"&&display!=="conte\
+nts")this.space(APART);this.container=outer}enter(container,resumed,control){if(container===this.container)return;this.endLine();for(const opened of[container,container.
+parent]){if(opened&&opened.head===void 0)opened.head=resumed||this.isBehind?null:headOf(opened)}if(container.role==="record"&&!control&&container.element.childElementCount!==
+1)container.emphasis=emphasisOfItem(container.element);this.container=container}begin(element,role,rect,control){if(control?.title)this.titled.set(control.title.
+node,control);else if(control)this.offer(control,rect);if(control&&control.role!=="scrollable")return control.isOpen;if(role==="image"&&rect.width>1&&isPainted(
+element)){const name=clip(nameOf(element,role),SHOWN_NAME);if(name)this.add({image:name},` ${name} `,{node:element,offset:0},rect);for(const area of areaControls(
+element))this.offer(area,rect)}else if(role==="progressbar"&&isPainted(element)){const value=element.ariaValueNow??element.getAttribute("value");this.add({progress:clip(
+value??"",10)}," ",{node:element,offset:0},rect)}return!isOpaque(element)}contents(element,rect,depth,resumed){const[tag,mark]=[tagOf(element),{node:element,offset:0}];
+const mutes=Number(tag==="label"&&!this.isCovered(rect)&&isNameOfControl(element));if((!childrenOf(element).length&&rect.height>0||tag.includes("-"))&&!shadowOf(
+element))this.emptyBoxes.push(element);this.muted+=mutes;const isWritten=!resumed&&!this.muted;const[opening,closing]=isWritten&&displayOf(element)==="inline"?marksAround(
+element,styleOf(element)):[];if(opening)this.add(opening,closing?" ":opening,mark,rect);const[before,after]=isWritten&&ownGenerated(element)||[];if(before)this.
+add(before,before,mark,rect);this.children(element,rect,depth);if(after&&!this.stopped)this.add(after,after,mark,rect);if(closing&&!this.stopped)this.add(closing,
+" ",mark,rect);this.muted-=mutes}isResumed(element){return this.path.size>0&&this.path.has(element)&&this.from?.node!==element}isAhead(node){const{from}=this;return from?.
+node===node?from.offset===0:Boolean(from&&from.node.compareDocumentPosition(node)&Node.DOCUMENT_POSITION_FOLLOWING)}isCovered(rect){return this.isBehind&&this.dialog!==
+null&&(this.dialog.isModal||encloses(rectOf(this.dialog.element),rect)&&styleOf(this.dialog.element).pointerEvents!=="none")}leaveToName(label){this.label=label;
+const parts=this.lastText?.node===label?this.lastText.span?.parts??[]:[];if(parts.includes(label.data))parts[parts.lastIndexOf(label.data)]=""}offer(control,rect,mark={
 node:control.element,offset:0}){if(!this.isCovered(rect)){if(control.label)this.leaveToName(control.label);this.add(control,control.plain,mark,rect)}else if(control.
 plain.trim())this.add(` ${control.plain} `,control.plain,mark,rect);for(const part of control.role==="textbox"?editorChrome(control.element):[])this.skipped.add(
 part)}frame(element,rect){if(!isPainted(element)||rect.width<4||rect.height<4||this.isCovered(rect))return;this.endLine();this.open({node:element,offset:0},rect).
@@ -1402,14 +1403,16 @@ name,value])=>name&&value)),json_ld:all('script[type="application/ld+json"]').fl
 slice(0,200)})),images:images.filter(({url})=>url)}}function isVirtual(area){if(area.scrollHeight<area.clientHeight*3||area.clientHeight<100)return false;const walker=document.
 createTreeWalker(area,NodeFilter.SHOW_TEXT,text=>text.nodeValue?.trim()?1:3);const[first,last]=[walker.firstChild(),(walker.currentNode=area,walker.lastChild())];
 if(!first?.parentElement||!last?.parentElement||area.querySelectorAll("img, canvas, video").length>3)return false;const drawn=last.parentElement.getBoundingClientRect().
-bottom-first.parentElement.getBoundingClientRect().top;return area!==document.scrollingElement&&first!==last&&Math.abs(drawn)<area.scrollHeight/3}function pageState(){
-const refresh=/^\s*(\d+)[^;,]*[;,]\s*\S/.exec(all("meta[http-equiv=refresh i]")[0]?.getAttribute("content")??"");const areas=all("body *").filter(area=>area.scrollHeight>
-600&&/auto|scroll/.test(getComputedStyle(area).overflowY));const counted=shownIn(document,"[aria-rowcount]").some(table=>Number(table.ariaRowCount)>table.querySelectorAll(
-"tr, [role=row]").length);const files=all("embed[src], object[data]").filter(isVisible).map(one=>one.getAttribute("src")??one.getAttribute("data")??"");return{refresh_seconds:refresh&&
-Number(refresh[1]),is_busy:shownIn(document,"[aria-busy=true], progress:not([value]), [role=progressbar]:not([aria-valuenow])").length>0||performance.now()<bridge.
-loadDue&&(document.body?.innerText.length??0)<500,has_virtual_rows:counted||areas.some(isVirtual),scrolls:areas.length>0||document.documentElement.scrollHeight>
-innerHeight+2,has_scripts:document.scripts.length>0,embedded:files.map(file=>URL.parse(file,document.baseURI)?.href??file),has_canvas:shownIn(document,"canvas").
-some(canvas=>canvas.clientWidth*canvas.clientHeight>1e5)}}function placeIn(line,wanted){const controls2=controlsOf(line);const tiers=matchTiers(controls2,control=>control.readable,wanted);const named2=tiers.flat()[0]??
+bottom-first.parentElement.getBoundingClientRect().top;return area!==document.scrollingElement&&first!==last&&Math.abs(drawn)<area.scrollHeight/3}function unfoldTables({
+may}){const folded=all("details:not([open]):has(table)").filter(section=>!section.closest("nav, aside, [hidden]"));for(const section of may?folded:[]){section.removeAttribute(
+"name");section.setAttribute("open","")}return!may&&folded.length>0}function pageState(){const refresh=/^\s*(\d+)[^;,]*[;,]\s*\S/.exec(all("meta[http-equiv=refr\
+esh i]")[0]?.getAttribute("content")??"");const areas=all("body *").filter(area=>area.scrollHeight>600&&/auto|scroll/.test(getComputedStyle(area).overflowY));const counted=shownIn(
+document,"[aria-rowcount]").some(table=>Number(table.ariaRowCount)>table.querySelectorAll("tr, [role=row]").length);const files=all("embed[src], object[data]").
+filter(isVisible).map(one=>one.getAttribute("src")??one.getAttribute("data")??"");return{refresh_seconds:refresh&&Number(refresh[1]),is_busy:shownIn(document,"[\
+aria-busy=true], progress:not([value]), [role=progressbar]:not([aria-valuenow])").length>0||performance.now()<bridge.loadDue&&(document.body?.innerText.length??
+0)<500,has_virtual_rows:counted||areas.some(isVirtual),scrolls:areas.length>0||document.documentElement.scrollHeight>innerHeight+2,has_scripts:document.scripts.
+length>0,embedded:files.map(file=>URL.parse(file,document.baseURI)?.href??file),has_canvas:shownIn(document,"canvas").some(canvas=>canvas.clientWidth*canvas.clientHeight>
+1e5)}}function placeIn(line,wanted){const controls2=controlsOf(line);const tiers=matchTiers(controls2,control=>control.readable,wanted);const named2=tiers.flat()[0]??
 controls2.find(control=>containsText(control.plain,wanted));if(named2)return named2.element;const start=line.mark.node instanceof Element?line.mark.node:parentOf(
 line.mark.node);const block=(line.lead==="row"?line.container?.element:void 0)??start;const text=block&&[...descendants(block,isDrawn)].find(node=>node instanceof
 Text&&containsText(node.data,wanted));return text&&parentOf(text)||(controls2[0]?.element??start)}function findText({text}){const wanted=fold(text);const lines=everyLine();
@@ -1502,10 +1505,10 @@ has(element)).slice(0,200);for(const element of fresh)askedAboutShadow.add(eleme
 id,budget,whole,from}){const start=from?marksByObservation.get(from[0])?.[from[1]]:void 0;if(from&&!start?.node.isConnected){throw new Refusal("stale_cursor","t\
 he page changed where this cursor points; observe again without it")}const deadline=performance.now()+HIT_TEST_MILLIS;const dialog=frontDialog();const walk=whole?
 walkPage({top:-Infinity,bottom:Infinity,limit:budget,pinned:new Set,from:start},dialog):walkOutward(budget,dialog,deadline);const lines=whole?walk.lines:dropFarthest(
-walk.lines,budget);marksByObservation.set(id,lines.map(line=>line.mark));for(const old of[...marksByObservation.keys()].slice(0,-16))marksByObservation.delete(old);
-const numbered2=new Map;return{url:location.href,title:clip(squeeze(document.title),300),lines:exportLines(lines,numbered2,dialog?.isModal?"dialog":"page"),containers:exportContainers(
-numbered2,element=>walk.isResumed(element)),hosts:possibleHosts(walk.emptyBoxes)}}var visibleFrames=()=>queryDeep(FRAMES).filter(isFrame).filter(isVisible).map(
-describeFrame);var LEARNING_MS=1500;var ISO_DAY=/^\d{4}-\d\d-\d\d$/;var LARGEST_LEARNED_PAGE=3e4;var learningDeadline=0;var bareName=name=>name.toLowerCase().replace(/[^\p{L}\p{N}]/gu,
+walk.lines,budget);marksByObservation.set(id,lines.map(line=>line.leadMark??line.mark));for(const old of[...marksByObservation.keys()].slice(0,-16))marksByObservation.
+delete(old);const numbered2=new Map;return{url:location.href,title:clip(squeeze(document.title),300),lines:exportLines(lines,numbered2,dialog?.isModal?"dialog":
+"page"),containers:exportContainers(numbered2,element=>walk.isResumed(element)),hosts:possibleHosts(walk.emptyBoxes)}}var visibleFrames=()=>queryDeep(FRAMES).filter(
+isFrame).filter(isVisible).map(describeFrame);var LEARNING_MS=1500;var ISO_DAY=/^\d{4}-\d\d-\d\d$/;var LARGEST_LEARNED_PAGE=3e4;var learningDeadline=0;var bareName=name=>name.toLowerCase().replace(/[^\p{L}\p{N}]/gu,
 "");function reproduces(read3,wanted){if(performance.now()>learningDeadline)return false;const sorted=(_,value)=>value?.constructor===Object?Object.entries(value).
 sort():value;try{return JSON.stringify(read3(),sorted)===JSON.stringify(wanted,sorted)}catch{return false}}function readingsOf(element,value){return["text","hre\
 f","src","alt"].flatMap(from=>{const raw=from==="text"?element.textContent.length<2e3+String(value).length?shownText(element):"":rawFrom(element,from);const around=(at,length)=>({
@@ -1562,16 +1565,16 @@ document.body.innerHTML=`<h1>A</h1><p>B <b>1</b> <a href="https://example.com/">
 {id:0,budget:16e3,whole:false});document.body.replaceChildren()}function conventions(){const[tag=[]]=[/^[a-z]{2,3}([-_][a-z]{2}\b)?/i.exec(document.documentElement.
 lang)?.[0].replace("_","-")];return[Intl.DateTimeFormat.supportedLocalesOf(tag)[0]??"",hasNextPage()]}var calls={snapshot,conventions,localeOf,findText,visibleFrames,
 locate,query,documentVersion,readElements,surveyList,surveyAround,surveyPick,surveyTicked,surveyRead,controlAt,focusedControl,hoveredPicker,selectedText,refOfHandle,
-readPage,aboutPage,pageState,showsWords,textBoxes,describeTarget,findByLocator,learnRules,hoverPoint,aim,throughFrame,guardPointer,guardKeys,liftGuard,formValues,
-watchDrag,wayToDestination,dropPoint,beforeRelease,endDrag,inspectField,beginFill,focusBox,setValue,typeSecret,filledValue,resumeFill,pasteText,copiedText,holdsOldText,
-beginDate,dateWay,stepToDay,dateHeld,blurOthers,hasOtherDates,isCalendarOpen,takeFocus,sliderValue,beginSelect,selectNative,isListOpen,alreadyChosen,selectFilter,
-findOption,unwantedOptions,focusFilter,focusList,blankSpot,isListInTheWay,looksOfTag,isMarked,tagToRemove,showsChoice,lacksChoice,markedLabels,beginCheck,isChecked,
-fileInput,onlyTakesDrops,watchDrop,dropWelcome,beginScroll,scrollRoom,afterWheel,rowsInSight,watch,quiet,putOffFor,blurFocused:()=>focusedElement()?.blur(),readByRules:({
-rules})=>followingRules(()=>applyRules(rules)),scrollForRows:options=>followingRules(()=>scrollForRows(options)),rehearse,expectsMore:()=>bridge.laterTimers>0,hasControl:()=>currentControl()!==
-void 0,origin:()=>self.origin,textOfPage:()=>`${document.images.length} ${document.body.innerText.slice(0,1e5)}`,chosenControl:()=>describe(currentControl()??choosing.
-control).ref,stillFilling,bringIntoView:({ref})=>bringTo(operable(ref,false).surface,"center"),drawn:()=>nextFrame().then(nextFrame),frameTitle:({handle})=>describeFrame(
-handles[handle].deref()??document.body).name,extent:()=>({x:scrollX,y:scrollY,width:innerWidth,height:Math.max(innerHeight,document.scrollingElement?.scrollHeight??
-0)})};followChanges(document);var engine_default={async call(name,options,firstRef){refNumbers.next=Math.max(refNumbers.next,firstRef);takeChanges();try{const value=await calls[name](
-options)??null;return JSON.stringify({value,nextRef:refNumbers.next})}catch(error){const{code,message,mayPass}=error instanceof Refusal?error:new Refusal("scrip\
-t_error",`the page could not be read: ${error}`);return JSON.stringify({refusal:{code,message,mayPass},nextRef:refNumbers.next})}},element:handle=>handles[handle]?.
-deref(),adopt:root=>void bridge.roots.set(root.host,root)};return __toCommonJS(engine_exports);})();
+readPage,aboutPage,pageState,unfoldTables,showsWords,textBoxes,describeTarget,findByLocator,learnRules,hoverPoint,aim,throughFrame,guardPointer,guardKeys,liftGuard,
+formValues,watchDrag,wayToDestination,dropPoint,beforeRelease,endDrag,inspectField,beginFill,focusBox,setValue,typeSecret,filledValue,resumeFill,pasteText,copiedText,
+holdsOldText,beginDate,dateWay,stepToDay,dateHeld,blurOthers,hasOtherDates,isCalendarOpen,takeFocus,sliderValue,beginSelect,selectNative,isListOpen,alreadyChosen,
+selectFilter,findOption,unwantedOptions,focusFilter,focusList,blankSpot,isListInTheWay,looksOfTag,isMarked,tagToRemove,showsChoice,lacksChoice,markedLabels,beginCheck,
+isChecked,fileInput,onlyTakesDrops,watchDrop,dropWelcome,beginScroll,scrollRoom,afterWheel,rowsInSight,watch,quiet,putOffFor,blurFocused:()=>focusedElement()?.blur(),
+readByRules:({rules})=>followingRules(()=>applyRules(rules)),scrollForRows:options=>followingRules(()=>scrollForRows(options)),rehearse,expectsMore:()=>bridge.laterTimers>
+0,hasControl:()=>currentControl()!==void 0,origin:()=>self.origin,textOfPage:()=>`${document.images.length} ${document.body.innerText.slice(0,1e5)}`,chosenControl:()=>describe(
+currentControl()??choosing.control).ref,stillFilling,bringIntoView:({ref})=>bringTo(operable(ref,false).surface,"center"),drawn:()=>nextFrame().then(nextFrame),
+frameTitle:({handle})=>describeFrame(handles[handle].deref()??document.body).name,extent:()=>({x:scrollX,y:scrollY,width:innerWidth,height:Math.max(innerHeight,
+document.scrollingElement?.scrollHeight??0)})};followChanges(document);var engine_default={async call(name,options,firstRef){refNumbers.next=Math.max(refNumbers.
+next,firstRef);takeChanges();try{const value=await calls[name](options)??null;return JSON.stringify({value,nextRef:refNumbers.next})}catch(error){const{code,message,
+mayPass}=error instanceof Refusal?error:new Refusal("script_error",`the page could not be read: ${error}`);return JSON.stringify({refusal:{code,message,mayPass},
+nextRef:refNumbers.next})}},element:handle=>handles[handle]?.deref(),adopt:root=>void bridge.roots.set(root.host,root)};return __toCommonJS(engine_exports);})();

@@ -525,9 +525,9 @@ element)}var LINE_SIZE=400;function addressSize(link){const written2=link.getAtt
 part))return"image"in part?part.image.length+10:16;return part.role.length+Math.min(part.readable.length,120)+14+(part.role==="link"?addressSize(part.element):0)}
 var LineWriter=class{constructor(band,limit){this.band=band;this.room=limit;this.screen=innerHeight;this.lines=[];this.line=null;this.lead=void 0;this.leadMark=
 void 0;this.container={role:"page",element:document.documentElement};this.joined=0;this.penalty=0;this.stopped=false}distanceOf(rect){return rect.bottom<0?rect.
-bottom-this.penalty:Math.max(0,rect.top-this.screen)+this.penalty}open(mark,rect){const distance=this.distanceOf(rect);if(!this.line){if(this.lead)mark=this.leadMark??
-mark;this.openContainers(this.container,mark,distance);this.line={spans:[{parts:[],words:""}],lead:this.lead,container:this.container,size:this.lead?3:1,distance,
-mark};this.lead=void 0}else if(Math.abs(distance)<Math.abs(this.line.distance))this.line.distance=distance;return this.line}openContainers(container,mark,distance){
+bottom-this.penalty:Math.max(0,rect.top-this.screen)+this.penalty}open(mark,rect){const distance=this.distanceOf(rect);if(!this.line){const leadMark=this.lead&&
+this.leadMark;this.openContainers(this.container,leadMark??mark,distance);this.line={spans:[{parts:[],words:""}],lead:this.lead,container:this.container,size:this.
+lead?3:1,distance,mark,leadMark};this.lead=void 0}else if(Math.abs(distance)<Math.abs(this.line.distance))this.line.distance=distance;return this.line}openContainers(container,mark,distance){
 if(container.parent)this.openContainers(container.parent,mark,distance);const{head,headLine}=container;if(headLine&&Math.abs(distance)<Math.abs(headLine.distance))
 headLine.distance=distance;if(!head||headLine)return;container.headLine={spans:[{parts:[head],words:""}],container,size:sizeOf(head),distance,mark};this.lines.push(
 container.headLine)}setLead(lead,mark,rect){if(typeof this.lead==="string"&&this.lead.endsWith("dialog")){this.open(mark,rect);this.endLine()}[this.lead,this.leadMark]=
@@ -535,11 +535,11 @@ container.headLine)}setLead(lead,mark,rect){if(typeof this.lead==="string"&&this
 if(this.line&&this.line.size>LINE_SIZE*(this.joined?3:1)&&/[\s|]$/.test(this.spanOf(this.line).words||" "))this.endLine();if(this.line&&this.line.size>LINE_SIZE*
 4)this.endLine();const line=this.open(mark,rect);const span=this.spanOf(line);span.parts.push(part);span.words+=words;line.size+=sizeOf(part)}space(words=" "){const span=this.
 line?.spans[this.line.spans.length-1];if(!span||span.cell)return;span.parts.push(" ");span.words+=words}isCellEmpty(){const span=this.line?.spans.at(-1);return!span||
-Boolean(span.cell)||span.parts.every(part=>part===" ")}endCell(mark,rect){const line=this.open(mark,rect);this.spanOf(line).cell={column:columnAt(rect,this.container)};
-line.size+=3}endLine(){if(!this.line)return;this.lines.push(this.line);if(this.line.distance>=0||this.band.top===-Infinity)this.room-=this.line.size;this.line=null}endBlock(){
-if(this.joined)this.space(APART);else this.endLine()}leaveOut(mark,distance){this.endLine();if(!this.lines.at(-1)?.gap)this.lines.push({spans:[],container:this.
-container,size:0,distance,mark,gap:true})}outOfRoom(node,offset=0){if(this.room<0&&!this.stopped&&!this.line){this.leaveOut({node,offset},1);this.stopped=true}return this.
-stopped}};var STRIDE=32;var DEEPEST=400;var BEHIND_DIALOG=1e7;function leadOf(element,role){if(role==="heading")return{heading:Math.max(1,Math.min(levelOf(element)||2,6))|
+Boolean(span.cell)||span.parts.every(part=>part===" ")}endCell(mark,rect,rows){const line=this.open(mark,rect);this.spanOf(line).cell={column:columnAt(rect,this.
+container),rows_below:rows===1?void 0:(rows||65535)-1};line.size+=3}endLine(){if(!this.line)return;this.lines.push(this.line);if(this.line.distance>=0||this.band.
+top===-Infinity)this.room-=this.line.size;this.line=null}endBlock(){if(this.joined)this.space(APART);else this.endLine()}leaveOut(mark,distance){this.endLine();
+if(!this.lines.at(-1)?.gap)this.lines.push({spans:[],container:this.container,size:0,distance,mark,gap:true})}outOfRoom(node,offset=0){if(this.room<0&&!this.stopped&&
+!this.line){this.leaveOut({node,offset},1);this.stopped=true}return this.stopped}};var STRIDE=32;var DEEPEST=400;var BEHIND_DIALOG=1e7;function leadOf(element,role){if(role==="heading")return{heading:Math.max(1,Math.min(levelOf(element)||2,6))|
 0};if(role==="row")return!element.querySelector("table, iframe")&&rectOf(element).height<innerHeight?role:void 0;return role==="alert"||role==="dialog"||role===
 "alertdialog"?role:void 0}var keepsBreaks=memoized(element=>styleOf(element).whiteSpaceCollapse!=="collapse");var ownGenerated=memoized(element=>generatedAround(
 element)??null);var Walk=class extends LineWriter{constructor({top:top2,bottom,limit,pinned,from}){super({top:top2,bottom},limit);this.pinned=pinned;this.from=from;
@@ -574,22 +574,23 @@ element)?listingOf(element,role):void 0;const control=resumed&&!(listed?.title&&
 enter(containerFor(element,role,outer,listed),resumed,control);const joins=Number(isRow||role==="heading");this.joined+=joins;if(this.begin(element,role,rect,control))
 this.contents(element,rect,depth,resumed);if(control?.title&&this.titled.delete(control.title.node)&&!this.lines.at(-1)?.gap)this.offer(control,rect);const tick=isCell&&
 tickOf(element);if(tick)this.add(tick," ",mark,rect);const child=isCell&&!this.stopped&&this.isCellEmpty()&&element.firstElementChild;const icon=child&&isDrawn(
-child)&&isPainted(child)&&pictureName(element);if(icon)this.add({image:clip(icon,SHOWN_NAME)}," ",mark,rect);if(isCell&&!this.stopped)this.endCell(mark,rect);this.
-joined-=joins;if(lead)this.lead=void 0;if(block||isRow)this.endBlock();else if(display!=="inline"&&display!=="contents")this.space(APART);this.container=outer}enter(container,resumed,control){
-if(container===this.container)return;this.endLine();for(const opened of[container,container.parent]){if(opened&&opened.head===void 0)opened.head=resumed||this.isBehind?
-null:headOf(opened)}if(container.role==="record"&&!control&&container.element.childElementCount!==1)container.emphasis=emphasisOfItem(container.element);this.container=
-container}begin(element,role,rect,control){if(control?.title)this.titled.set(control.title.node,control);else if(control)this.offer(control,rect);if(control&&control.
-role!=="scrollable")return control.isOpen;if(role==="image"&&rect.width>1&&isPainted(element)){const name=clip(nameOf(element,role),SHOWN_NAME);if(name)this.add(
-{image:name},` ${name} `,{node:element,offset:0},rect);for(const area of areaControls(element))this.offer(area,rect)}else if(role==="progressbar"&&isPainted(element)){
-const value=element.ariaValueNow??element.getAttribute("value");this.add({progress:clip(value??"",10)}," ",{node:element,offset:0},rect)}return!isOpaque(element)}contents(element,rect,depth,resumed){
-const[tag,mark]=[tagOf(element),{node:element,offset:0}];const mutes=Number(tag==="label"&&!this.isCovered(rect)&&isNameOfControl(element));if((!childrenOf(element).
-length&&rect.height>0||tag.includes("-"))&&!shadowOf(element))this.emptyBoxes.push(element);this.muted+=mutes;const isWritten=!resumed&&!this.muted;const[opening,
-closing]=isWritten&&displayOf(element)==="inline"?marksAround(element,styleOf(element)):[];if(opening)this.add(opening,closing?" ":opening,mark,rect);const[before,
-after]=isWritten&&ownGenerated(element)||[];if(before)this.add(before,before,mark,rect);this.children(element,rect,depth);if(after&&!this.stopped)this.add(after,
-after,mark,rect);if(closing&&!this.stopped)this.add(closing," ",mark,rect);this.muted-=mutes}isResumed(element){return this.path.size>0&&this.path.has(element)&&
-this.from?.node!==element}isAhead(node){const{from}=this;return from?.node===node?from.offset===0:Boolean(from&&from.node.compareDocumentPosition(node)&Node.DOCUMENT_POSITION_FOLLOWING)}isCovered(rect){
-return this.isBehind&&this.dialog!==null&&(this.dialog.isModal||encloses(rectOf(this.dialog.element),rect)&&styleOf(this.dialog.element).pointerEvents!=="none")}leaveToName(label){
-this.label=label;const parts=this.lastText?.node===label?this.lastText.span?.parts??[]:[];if(parts.includes(label.data))parts[parts.lastIndexOf(label.data)]=""}offer(control,rect,mark={
+child)&&isPainted(child)&&pictureName(element);if(icon)this.add({image:clip(icon,SHOWN_NAME)}," ",mark,rect);if(isCell&&!this.stopped)this.endCell(mark,rect,element instanceof
+HTMLTableCellElement?element.rowSpan:1);this.joined-=joins;if(lead)this.lead=void 0;if(block||isRow)this.endBlock();else if(display!=="inline"&&display!=="conte\
+nts")this.space(APART);this.container=outer}enter(container,resumed,control){if(container===this.container)return;this.endLine();for(const opened of[container,container.
+parent]){if(opened&&opened.head===void 0)opened.head=resumed||this.isBehind?null:headOf(opened)}if(container.role==="record"&&!control&&container.element.childElementCount!==
+1)container.emphasis=emphasisOfItem(container.element);this.container=container}begin(element,role,rect,control){if(control?.title)this.titled.set(control.title.
+node,control);else if(control)this.offer(control,rect);if(control&&control.role!=="scrollable")return control.isOpen;if(role==="image"&&rect.width>1&&isPainted(
+element)){const name=clip(nameOf(element,role),SHOWN_NAME);if(name)this.add({image:name},` ${name} `,{node:element,offset:0},rect);for(const area of areaControls(
+element))this.offer(area,rect)}else if(role==="progressbar"&&isPainted(element)){const value=element.ariaValueNow??element.getAttribute("value");this.add({progress:clip(
+value??"",10)}," ",{node:element,offset:0},rect)}return!isOpaque(element)}contents(element,rect,depth,resumed){const[tag,mark]=[tagOf(element),{node:element,offset:0}];
+const mutes=Number(tag==="label"&&!this.isCovered(rect)&&isNameOfControl(element));if((!childrenOf(element).length&&rect.height>0||tag.includes("-"))&&!shadowOf(
+element))this.emptyBoxes.push(element);this.muted+=mutes;const isWritten=!resumed&&!this.muted;const[opening,closing]=isWritten&&displayOf(element)==="inline"?marksAround(
+element,styleOf(element)):[];if(opening)this.add(opening,closing?" ":opening,mark,rect);const[before,after]=isWritten&&ownGenerated(element)||[];if(before)this.
+add(before,before,mark,rect);this.children(element,rect,depth);if(after&&!this.stopped)this.add(after,after,mark,rect);if(closing&&!this.stopped)this.add(closing,
+" ",mark,rect);this.muted-=mutes}isResumed(element){return this.path.size>0&&this.path.has(element)&&this.from?.node!==element}isAhead(node){const{from}=this;return from?.
+node===node?from.offset===0:Boolean(from&&from.node.compareDocumentPosition(node)&Node.DOCUMENT_POSITION_FOLLOWING)}isCovered(rect){return this.isBehind&&this.dialog!==
+null&&(this.dialog.isModal||encloses(rectOf(this.dialog.element),rect)&&styleOf(this.dialog.element).pointerEvents!=="none")}leaveToName(label){this.label=label;
+const parts=this.lastText?.node===label?this.lastText.span?.parts??[]:[];if(parts.includes(label.data))parts[parts.lastIndexOf(label.data)]=""}offer(control,rect,mark={
 node:control.element,offset:0}){if(!this.isCovered(rect)){if(control.label)this.leaveToName(control.label);this.add(control,control.plain,mark,rect)}else if(control.
 plain.trim())this.add(` ${control.plain} `,control.plain,mark,rect);for(const part of control.role==="textbox"?editorChrome(control.element):[])this.skipped.add(
 part)}frame(element,rect){if(!isPainted(element)||rect.width<4||rect.height<4||this.isCovered(rect))return;this.endLine();this.open({node:element,offset:0},rect).

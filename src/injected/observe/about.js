@@ -48,6 +48,17 @@ function isVirtual(area) {
   return area !== document.scrollingElement && first !== last && Math.abs(drawn) < area.scrollHeight / 3;
 }
 
+/** Opens the closed sections that hold a table, if it may, and says whether any is still closed. @param {{may: boolean}} options */
+export function unfoldTables({ may }) {
+  const folded = all("details:not([open]):has(table)").filter((section) => !section.closest("nav, aside, [hidden]"));
+  for (const section of may ? folded : []) {
+    // Of the sections that share a name, only one can be open.
+    section.removeAttribute("name");
+    section.setAttribute("open", "");
+  }
+  return !may && folded.length > 0;
+}
+
 export function pageState() {
   const refresh = /^\s*(\d+)[^;,]*[;,]\s*\S/.exec(all("meta[http-equiv=refresh i]")[0]?.getAttribute("content") ?? "");
   const areas = all("body *").filter(

@@ -36,7 +36,7 @@ import { numberOf } from "./containers.js";
  * @typedef {object} Span A cell of a row, or all of any other line.
  * @property {Part[]} parts
  * @property {string} words Its visible text alone.
- * @property {{column?: number}} [cell] Set once the cell has ended.
+ * @property {{column?: number, rows_below?: number}} [cell] Set once the cell has ended.
  */
 
 /**
@@ -47,6 +47,7 @@ import { numberOf } from "./containers.js";
  * @property {number} size About how many characters it will take.
  * @property {number} distance Pixels from the viewport; negative above it.
  * @property {Mark} mark
+ * @property {Mark} [leadMark] Where a walk resumes instead, to find the lead again.
  * @property {Element} [frame] The frame whose content goes here.
  * @property {boolean} [gap] Whether it stands for content that was left out.
  */

@@ -100,7 +100,7 @@ export function snapshot({ id, budget, whole, from }) {
   const lines = whole ? walk.lines : dropFarthest(walk.lines, budget);
   marksByObservation.set(
     id,
-    lines.map((line) => line.mark),
+    lines.map((line) => line.leadMark ?? line.mark),
   );
   for (const old of [...marksByObservation.keys()].slice(0, -16)) marksByObservation.delete(old);
   const numbered = new Map();

@@ -211,7 +211,8 @@ export class Walk extends LineWriter {
     const child = isCell && !this.stopped && this.isCellEmpty() && element.firstElementChild;
     const icon = child && isDrawn(child) && isPainted(child) && pictureName(element);
     if (icon) this.add({ image: clip(icon, SHOWN_NAME) }, " ", mark, rect);
-    if (isCell && !this.stopped) this.endCell(mark, rect);
+    if (isCell && !this.stopped)
+      this.endCell(mark, rect, element instanceof HTMLTableCellElement ? element.rowSpan : 1);
     this.joined -= joins;
     if (lead) this.lead = undefined;
     if (block || isRow) this.endBlock();

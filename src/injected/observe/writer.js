@@ -40,7 +40,7 @@ export class LineWriter {
     this.line = null;
     /** For the next line. @type {Lead | undefined} */
     this.lead = undefined;
-    /** Where that lead's element begins, so that a cursor at its line finds the lead again. @type {Mark | undefined} */
+    /** Where that lead's element begins. @type {Mark | undefined} */
     this.leadMark = undefined;
     /** @type {Container} */
     this.container = { role: "page", element: document.documentElement };
@@ -60,8 +60,8 @@ export class LineWriter {
   open(mark, rect) {
     const distance = this.distanceOf(rect);
     if (!this.line) {
-      if (this.lead) mark = this.leadMark ?? mark;
-      this.openContainers(this.container, mark, distance);
+      const leadMark = this.lead && this.leadMark;
+      this.openContainers(this.container, leadMark ?? mark, distance);
       this.line = {
         spans: [{ parts: [], words: "" }],
         lead: this.lead,
@@ -69,6 +69,7 @@ export class LineWriter {
         size: this.lead ? 3 : 1,
         distance,
         mark,
+        leadMark,
       };
       this.lead = undefined;
     } else if (Math.abs(distance) < Math.abs(this.line.distance)) this.line.distance = distance;
@@ -128,10 +129,13 @@ export class LineWriter {
     return !span || Boolean(span.cell) || span.parts.every((part) => part === " ");
   }
 
-  /** @param {Mark} mark @param {Box} rect */
-  endCell(mark, rect) {
+  /** @param {Mark} mark @param {Box} rect @param {number} rows How many it spans, or 0 for all that follow. */
+  endCell(mark, rect, rows) {
     const line = this.open(mark, rect);
-    this.spanOf(line).cell = { column: columnAt(rect, this.container) };
+    this.spanOf(line).cell = {
+      column: columnAt(rect, this.container),
+      rows_below: rows === 1 ? undefined : (rows || 65_535) - 1,
+    };
     line.size += 3;
   }
 

@@ -102,6 +102,14 @@ impl Observer {
         self.engine.tabs.in_time(WHOLE_PAGE, self.engine.call_main("pageState", ())).await
     }
 
+    /// Returns whether a closed section still holds a table.
+    pub async fn unfold_tables(&self, may: bool) -> Result<bool> {
+        self.engine
+            .tabs
+            .in_time(WHOLE_PAGE, self.engine.call_main("unfoldTables", serde_json::json!({"may": may})))
+            .await
+    }
+
     /// The page's `metadata`, `json_ld`, `links` and `images`.
     pub async fn about(&self) -> Result<serde_json::Value> {
         let mut about = self.engine.tabs.in_time(WHOLE_PAGE, self.engine.call_main("aboutPage", ())).await?;
