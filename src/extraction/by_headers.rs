@@ -64,20 +64,19 @@ fn readings_of(text: &str, schema: &Value, locale: &Locale) -> Vec<Reading> {
 fn columns_for<'a>(table: &'a Records, fields: &Map<String, Value>) -> Result<Vec<&'a String>, String> {
     let column_of = |field: &String| {
         let named = table.columns.iter().filter(|column| bare_name(column) == bare_name(field));
-        named.exactly_one().map_err(|_| format!("its main table does not have just one column named {field:?}"))
+        named.exactly_one().map_err(|_| format!("its main list does not have just one column named {field:?}"))
     };
     fields.keys().map(column_of).collect()
 }
 
 /// The rows of the main table, and of each other that has the same fields. `item` is the schema of a row. The error says
 /// why a model is needed.
-pub fn rows_by_headers(main: &Records, item: &Value, locale: &Locale) -> Result<Vec<Value>, String> {
+pub fn rows_by_headers(lists: &[Records], item: &Value, locale: &Locale) -> Result<Vec<Value>, String> {
     let fields = item["properties"].as_object().filter(|fields| !fields.is_empty()).ok_or("its rows have no fields")?;
-    let others = |is_first: bool| {
-        let beside = main.others.iter().filter(move |other| other.0 == is_first).map(|other| &other.1);
-        beside.filter(|other| columns_for(other, fields).is_ok())
-    };
-    let tables = others(true).chain([main]).chain(others(false));
+    // A small table beside a larger list of things may not be what is meant.
+    let rivals = lists.iter().filter(|list| fields.len() < 2 || list.has_fields());
+    columns_for(rivals.max_by_key(|list| list.weight()).ok_or("it has no table")?, fields)?;
+    let tables = lists.iter().filter(|list| columns_for(list, fields).is_ok());
     tables.map(|table| rows_of(table, fields, locale)).flatten_ok().collect()
 }
 

@@ -172,13 +172,13 @@ impl Extractor {
             return self.by_model(document, ledger, trace, usage).await;
         };
         // They are several times the size of the output, so they are not kept while a table is checked.
-        let records = || ledger.newest_page().map_or_else(|| Records::of_file(&document.markdown), Records::of_page);
+        let lists = || ledger.newest_page().map_or_else(|| Records::of_file(&document.markdown), Records::of_page);
         let item = schema.row_schema(&at);
         let has_only_list =
             at.is_empty() || schema.simplified["properties"].as_object().is_some_and(|fields| fields.len() == 1);
         if self.instructions.is_none() && has_only_list {
             let rows = block_in_place(|| {
-                let rows = rows_by_headers(&records(), item, ledger.locale())?;
+                let rows = rows_by_headers(&lists(), item, ledger.locale())?;
                 schema.fault_of_rows(&at, &rows).map_or(Ok(rows), Err)
             });
             match (rows, &self.model) {
@@ -198,7 +198,7 @@ impl Extractor {
                 (Err(_), Ok(_)) => {}
             }
         }
-        let records = &block_in_place(records);
+        let records = &block_in_place(|| lists().into_iter().max_by_key(Records::weight).unwrap_or_default());
         if let Some(function) = known
             && let Ok((extracted, _)) = self.by_code(function, Value::Null, records, ledger).await
             && extracted.is_verified()

@@ -1,4 +1,4 @@
-//! The records of a page's main list or a file's main table, each with the heading that it stands under.
+//! The records of a page's lists or a file's tables, each with the heading that it stands under.
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -11,8 +11,6 @@ pub struct Records {
     pub columns: Vec<String>,
     /// Each has `texts`, `urls`, `heading` and, in a table, `cells` by column.
     pub all: Vec<Value>,
-    /// The page's or the file's tables that have other headers, each with whether it comes first.
-    pub others: Vec<(bool, Records)>,
 }
 
 /// With the names of its pictures and the states of its boxes.
@@ -79,32 +77,40 @@ fn gather(nodes: &[Node], depth: usize, heading: &mut String, kinds: &mut Kinds)
     }
 }
 
-fn largest(kinds: Kinds) -> Records {
-    let size = |records: &Records| {
-        let widths = records.all.iter().map(|record| record["texts"].as_array().map_or(0, Vec::len));
-        widths.map(|width| width.clamp(1, 3).pow(2)).sum::<usize>()
-    };
+fn lists_of(kinds: Kinds) -> Vec<Records> {
     let without_headers = |((columns, _), mut all): ((Vec<String>, usize), Vec<Value>)| {
         // A long table may repeat its header.
         all.retain(|record| columns.is_empty() || !columns.iter().all(|column| record["cells"][column] == **column));
-        Records { columns, all, others: Vec::new() }
+        Records { columns, all }
     };
-    let mut kinds: Vec<Records> = kinds.into_iter().map(without_headers).collect();
-    let Some(main) = kinds.iter().map(size).position_max() else { return Records::default() };
-    let records = kinds.remove(main);
-    let others = kinds.into_iter().enumerate().filter(|(_, other)| !other.columns.is_empty());
-    Records { others: others.map(|(at, other)| (at < main, other)).collect(), ..records }
+    kinds.into_iter().map(without_headers).collect()
 }
 
 impl Records {
-    pub fn of_page(page: &Snapshot) -> Self {
+    fn widths(&self) -> impl Iterator<Item = usize> {
+        self.all.iter().map(|record| record["texts"].as_array().map_or(0, Vec::len))
+    }
+
+    /// The main list is the one with the most of this.
+    pub fn weight(&self) -> usize {
+        self.widths().map(|width| width.clamp(1, 3).pow(2)).sum()
+    }
+
+    /// Whether most of its records have about as many texts, and more than one. Those of a menu or of prose do not.
+    pub fn has_fields(&self) -> bool {
+        let widths: Vec<usize> = self.widths().sorted().collect();
+        let quartile = |which: usize| widths.get(widths.len() * which / 4).copied().unwrap_or(0);
+        !self.columns.is_empty() || quartile(1) > 1 && quartile(3) < quartile(1) * 2
+    }
+
+    pub fn of_page(page: &Snapshot) -> Vec<Self> {
         let mut kinds = Kinds::new();
         gather(&page.nodes, 0, &mut String::new(), &mut kinds);
-        largest(kinds)
+        lists_of(kinds)
     }
 
     /// A file has no tree, only the tables of its Markdown.
-    pub fn of_file(markdown: &str) -> Self {
+    pub fn of_file(markdown: &str) -> Vec<Self> {
         let (mut kinds, mut heading, mut columns) = (Kinds::new(), "", None::<Vec<String>>);
         let mut is_rule = false;
         for line in markdown.lines() {
@@ -131,6 +137,6 @@ impl Records {
                 .or_default()
                 .push(json!({"heading": heading, "cells": cells, "texts": texts, "urls": []}));
         }
-        largest(kinds)
+        lists_of(kinds)
     }
 }

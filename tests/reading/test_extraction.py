@@ -98,6 +98,14 @@ def test_every_row_of_an_irregular_table_is_read(errand, site, html, rows):
     assert scraped["verified"] and scraped["usage"]["model_calls"] == 0
 
 
+@pytest.mark.parametrize("item,calls", [("<li><a href=/{0}>Seite {0}</a>", 0), ("<li><h3>Ware {0}</h3><p>{0}9 €", 1)])
+def test_a_small_table_is_taken_beside_a_menu_but_not_beside_a_list_of_things(errand, site, model, item, calls):
+    model.play({"row": "({texts: [name, price]}) => ({name, price: parseInt(price)})"})
+    url = site.page(f"<ul>{''.join(map(item.format, range(100, 160)))}</ul>{BILL}</table>")
+    scraped = errand.post("/v1/scrape", url=url, response_format=PRICES)
+    assert (scraped["usage"]["model_calls"], len(scraped["output"]["rows"])) == (calls, 60 if calls else 3)
+
+
 def test_a_page_in_use_keeps_its_closed_sections_and_they_are_named(show):
     page = show(f"{BILL}</table><details><summary>Mehr</summary>{HEAD}<tr><td>Alt<td>1</table></details>")
     scraped = page.scrape(response_format=PRICES)
