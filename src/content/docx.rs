@@ -26,6 +26,7 @@ struct Writer {
     is_hidden: bool,
     is_struck: bool,
     is_raised: bool,
+    was_raised: bool,
     pictures: usize,
 }
 
@@ -76,7 +77,7 @@ impl Writer {
         match self {
             Self { is_hidden: true, .. } => ("", ""),
             Self { is_struck: true, .. } => ("~~", "~~"),
-            Self { is_raised: true, .. } if self.text.ends_with(char::is_numeric) => ("^", ""),
+            Self { is_raised: true, was_raised: false, .. } if self.text.ends_with(char::is_numeric) => ("^", ""),
             _ => ("", ""),
         }
     }
@@ -110,6 +111,7 @@ impl Writer {
             "t" => {
                 self.is_in_text = false;
                 self.text += self.marks().1;
+                self.was_raised = self.is_raised;
             }
             "style" => (self.style, self.lead) = Default::default(),
             "p" => {

@@ -18,8 +18,11 @@ pub fn table(rows: &[Vec<String>]) -> String {
         let first_cells = rows.iter().filter_map(|row| filled(row).next().filter(|(at, _)| Some(*at) == margin));
         first_cells.map(|(_, text)| text.chars().count()).collect::<Vec<_>>()
     };
-    // A lone cell that is no longer than those of its column may as well be a row with only a name.
-    let are_notes = |blank: &usize| lengths(&rows[*blank..]).iter().min() > lengths(&rows[start..*blank]).iter().max();
+    // Where rows have gaps or only a name, a lone cell that is no longer than those of its column may be one more.
+    let are_notes = |blank: &usize| {
+        let body = &rows[start..*blank];
+        body.iter().all(is_wide) || lengths(&rows[*blank..]).iter().min() > lengths(body).iter().max()
+    };
     let end = rows[last..].iter().position(is_blank).map(|blank| last + blank).filter(are_notes).unwrap_or(rows.len());
     let line = |cells: &[String]| {
         let cell = |at: usize| {

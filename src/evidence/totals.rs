@@ -13,10 +13,10 @@ use crate::types::CheckName;
 /// A bill ends with up to this many rows: the sum of its items, then what is added to that.
 pub const CLOSING_ROWS: usize = 5;
 
-/// Also from a text that is an amount, as in "1,200.50 €".
+/// Also from a text that is an amount, as in "1,200.50 €". One of digits alone is more likely a code.
 fn amount_in(row: &Row, field: usize) -> Option<f64> {
     match row.leaves.iter().find(|leaf| leaf.field == field)?.value {
-        Value::String(text) if !text.contains(char::is_alphabetic) => {
+        Value::String(text) if !text.contains(char::is_alphabetic) && !text.chars().all(char::is_numeric) => {
             readings(text).into_iter().exactly_one().ok().map(|reading| reading.value)
         }
         other => other.as_f64(),

@@ -12,11 +12,11 @@ use crate::numbers::{in_ascii_digits, readings};
 use crate::text::{bare_name, clip};
 use crate::types::Locale;
 
-/// Longer numbers are rounded on their way through JSON.
-const EXACT_DIGITS: usize = 15;
+/// From here on, whole numbers may be rounded on their way through JSON.
+const INEXACT: f64 = 1e15;
 
 static UNIT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\p{Sc}%]").unwrap());
-static OTHER_SIGN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[^\d\s\p{Sc}%.,'’，．٬٫+()\-−–]").unwrap());
+static OTHER_SIGN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[^\d\s\p{Sc}%.,'’，．٬٫+()\-−–]|\d\s*\+").unwrap());
 
 fn is_a(schema: &Value, kind: &str) -> bool {
     let is_own =
@@ -50,7 +50,7 @@ fn readings_of(text: &str, schema: &Value, locale: &Locale) -> Vec<Reading> {
         _ if OTHER_SIGN.is_match(text) || !is_a(schema, "number") && !is_a(schema, "integer") => Vec::new(),
         _ => readings(text)
             .into_iter()
-            .filter(|one| one.digits <= EXACT_DIGITS)
+            .filter(|one| one.value.abs() < INEXACT)
             .map(|one| Reading {
                 value: if one.value.fract() == 0.0 { json!(one.value as i64) } else { json!(one.value) },
                 notation: one.decimal.map(Notation::of_decimal_mark),
@@ -76,8 +76,17 @@ pub fn rows_by_headers(lists: &[Records], item: &Value, locale: &Locale) -> Resu
     // A small table beside a larger list of things may not be what is meant.
     let rivals = lists.iter().filter(|list| fields.len() < 2 || list.has_fields());
     columns_for(rivals.max_by_key(|list| list.weight()).ok_or("it has no table")?, fields)?;
-    let tables = lists.iter().filter(|list| columns_for(list, fields).is_ok());
-    tables.map(|table| rows_of(table, fields, locale)).flatten_ok().collect()
+    let tables: Vec<_> = lists.iter().filter_map(|list| Some((list, columns_for(list, fields).ok()?))).collect();
+    for (at, (field, _)) in fields.iter().enumerate().filter(|(_, (_, schema))| !is_a(schema, "string")) {
+        let texts = tables.iter().flat_map(|(table, columns)| {
+            let cells = table.all.iter().filter_map(move |record| record["cells"][columns[at]].as_str());
+            cells.chain([columns[at].as_str()])
+        });
+        if !texts.flat_map(|text| UNIT.find(text)).map(|unit| unit.as_str()).all_equal() {
+            return Err(format!("the numbers of {field:?} have different units"));
+        }
+    }
+    tables.iter().map(|(table, _)| rows_of(table, fields, locale)).flatten_ok().collect()
 }
 
 /// A value that can be read in two ways takes the notation that the other values show, or else the page's language.
@@ -91,12 +100,6 @@ fn rows_of<'a>(records: &'a Records, fields: &'a Map<String, Value>, locale: &Lo
     for (record, (column, schema)) in records.all.iter().cartesian_product(fields.values().enumerate()) {
         let clear = read(record, column, schema).into_iter().filter(|one| !one.is_ambiguous);
         clear.filter_map(|one| one.notation).for_each(|notation| usage.count(scope(column), notation));
-    }
-    for (column, _) in fields.values().enumerate().filter(|(_, schema)| !is_a(schema, "string")) {
-        let texts = records.all.iter().filter_map(|record| text_of(record, column));
-        if !texts.flat_map(|text| UNIT.find(text)).map(|unit| unit.as_str()).all_equal() {
-            return Err(format!("the numbers under {:?} have different units", columns[column]));
-        }
     }
     let row = |(at, record): (usize, &'a Value)| {
         let cell = |(column, (field, schema)): (usize, (&String, &'a Value))| {

@@ -130,8 +130,25 @@ def test_titles_notes_and_merged_cells_leave_a_table_as_it_is_meant(read, name, 
         ("a.csv", b"Ware;Zahl;Preis, EUR\nOel;2;1,50\nSalz;3;2,50", [["Oel", 2], ["Salz", 3]]),
         ("a.csv", b'Ware,Zahl\n"a\nb; c\nd; e\nf; g",2\nSalz,3', [["a\nb; c\nd; e\nf; g", 2], ["Salz", 3]]),
         ("a.csv", b"Ware,Zahl\nPfeffer,\nMehl,x\n,\nSalz,", [["Pfeffer", ""], ["Mehl", "x"], ["Salz", ""]]),
+        ("a.csv", b"Ware,Zahl\nSchwarzer Pfeffer,2\nSalz,3\n,\nQuelle: Amt,", [["Schwarzer Pfeffer", 2], ["Salz", 3]]),
+        (
+            "a.xlsx",
+            xlsx_of("A", [["Ware", "Zahl"], ["Öl", 1 / 3], ["Salz", 2]]),
+            [["Öl", 0.333333333333333], ["Salz", 2]],
+        ),
+        ("a.csv", b"Ware,Zahl\nOel,100\nMehl,101\nSalz,201", [["Oel", "100"], ["Mehl", "101"], ["Salz", "201"]]),
     ],
-    ids=["true numbers", "a tall row", "a tall row in Word", "commas in values", "lines in a value", "no digits"],
+    ids=[
+        "true numbers",
+        "a tall row",
+        "a tall row in Word",
+        "commas in values",
+        "lines in a value",
+        "no digits",
+        "a short note",
+        "a third",
+        "codes",
+    ],
 )
 def test_a_files_rows_are_read_once_and_as_they_are(read, name, body, wanted):
     schema = list_of("rows", ware="string", zahl="string" if isinstance(wanted[0][1], str) else "number")
@@ -144,9 +161,9 @@ def test_a_struck_or_raised_number_in_a_document_is_set_apart(read):
         return b"<w:r><w:rPr>%s</w:rPr><w:t>%s</w:t></w:r>" % (look, text)
 
     struck = run(b"1", b"<w:strike/>") + run(b"2", b"<w:strike/>") + run(b"15")
-    raised = run(b"12") + run(b"1", b'<w:vertAlign w:val="superscript"/>')
+    raised = run(b"12") + run(b"1", b'<w:vertAlign w:val="superscript"/>') * 2
     markdown = read(docx_of("A", "B", [["C", "D"], [struck, raised]]), "application/octet-stream", "a.docx")["markdown"]
-    assert ["~~12~~15", "12^1"] in cells(markdown)
+    assert ["~~12~~15", "12^11"] in cells(markdown)
 
 
 def test_a_formula_that_was_never_calculated_is_named(read):
@@ -180,6 +197,7 @@ def test_text_is_read_in_its_encoding(read, kind, name, encoding):
         (["14 Mar 2026;3", "2. Mai 2026;4"], [("2026-03-14", 3), ("2026-05-02", 4)]),
         (["03/04/2026;3", "02/11/2026;4"], None),
         (["2026-03-14;3", "2026-03-15;1.500"], None),
+        (["2026-03-14;3", "2026-03-15;100+"], None),
     ],
 )
 def test_a_value_with_two_readings_follows_its_column_or_goes_to_the_model(read, model, lines, wanted):
