@@ -3,6 +3,7 @@
 mod options;
 mod scope;
 mod site;
+mod sitemap;
 
 pub use options::CrawlOptions;
 pub use scope::{Scope, page_address};

@@ -1,5 +1,6 @@
 //! Whether a link is to a page of the site that is being crawled.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use regex::RegexSet;
@@ -30,6 +31,11 @@ fn site_of(url: &Url) -> (String, Option<u16>) {
     (url.host_str().unwrap_or_default().trim_start_matches("www.").into(), url.port())
 }
 
+/// What the patterns are matched against.
+fn place_of(url: &Url) -> Cow<'_, str> {
+    percent_encoding::percent_decode_str(&url[Position::BeforePath..]).decode_utf8_lossy()
+}
+
 fn patterns(written: &[String]) -> Result<RegexSet> {
     check_range("the number of patterns", Some(written.len()), 0..=200)?;
     let pattern = |text: &String| {
@@ -52,6 +58,14 @@ impl Scope {
         Ok(Self { sites, include: patterns(include)?, exclude: patterns(exclude)? })
     }
 
+    pub fn add_site(&mut self, url: &Url) {
+        self.sites.insert(site_of(url));
+    }
+
+    pub fn excludes(&self, url: &Url) -> bool {
+        self.exclude.is_match(&place_of(url))
+    }
+
     pub fn is_on_site(&self, url: &Url) -> bool {
         matches!(url.scheme(), "http" | "https") && self.sites.contains(&site_of(url))
     }
@@ -59,12 +73,9 @@ impl Scope {
     /// The page that a link leads to, if the crawl takes it.
     pub fn take(&self, link: &str) -> Option<String> {
         let url = Url::parse(link).ok().filter(|url| self.is_on_site(url) && link.len() <= LONGEST_URL)?;
-        let address = page_address(url);
-        let place = percent_encoding::percent_decode_str(&address[address[8..].find('/')? + 8..])
-            .decode_utf8_lossy()
-            .into_owned();
-        let is_wanted = (self.include.is_empty() || self.include.is_match(&place)) && !self.exclude.is_match(&place);
-        is_wanted.then_some(address)
+        let url = Url::parse(&page_address(url)).ok()?;
+        let is_wanted = (self.include.is_empty() || self.include.is_match(&place_of(&url))) && !self.excludes(&url);
+        is_wanted.then(|| url.into())
     }
 }
 

@@ -1,25 +1,25 @@
 //! A site's robots.txt and sitemaps, fetched through a browser's own proxy so that its rules hold for them too.
 
-use std::collections::{HashMap, HashSet, VecDeque};
-use std::io::Read;
+use std::collections::{HashMap, HashSet};
 use std::net::SocketAddr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indexmap::IndexSet;
 use mime_guess::Mime;
-use quick_xml::events::Event;
 use texting_robots::Robot;
 use url::Url;
 
 use super::scope::Scope;
+use super::sitemap::{LARGEST_SITEMAP, Sitemap};
 use crate::error::{Error, ErrorCode, Result};
 use crate::text::with_causes;
 
-/// The limits that the two standards set.
+/// The limit that its standard sets.
 const LARGEST_ROBOTS: usize = 500 << 10;
-const LARGEST_SITEMAP: usize = 50 << 20;
-const MOST_SITEMAPS: usize = 100;
-const MOST_KINDS: usize = 100;
+const MOST_SITEMAPS: usize = 2000;
+const MOST_FAILED_SITEMAPS: usize = 10;
+const TIME_FOR_SITEMAPS: Duration = Duration::from_secs(120);
+const MOST_NON_PAGES: usize = 100;
 const LONGEST_DELAY: f32 = 300.0;
 
 pub struct SiteFiles {
@@ -29,33 +29,14 @@ pub struct SiteFiles {
     follows_robots: bool,
     /// Whether the addresses with one folder and ending are pages.
     kinds: HashMap<(String, Mime), bool>,
+    /// For each ending, how often the site was asked and gave no page.
+    non_pages: HashMap<Mime, usize>,
 }
 
 /// Pictures, media, programs and archives are no pages.
 fn is_asset(kind: &Mime) -> bool {
     matches!(kind.type_().as_str(), "image" | "audio" | "video" | "font")
         || ["zip", "gzip", "x-tar", "css", "javascript", "octet-stream"].contains(&kind.subtype().as_str())
-}
-
-/// The addresses in a sitemap, and whether they are those of other sitemaps.
-fn locations(bytes: &[u8]) -> (Vec<String>, bool) {
-    let mut unpacked = Vec::new();
-    let _ = flate2::read::GzDecoder::new(bytes).take(LARGEST_SITEMAP as u64).read_to_end(&mut unpacked);
-    let text = String::from_utf8_lossy(if unpacked.is_empty() { bytes } else { &unpacked });
-    let (mut reader, mut found, mut is_index) = (quick_xml::Reader::from_str(&text), Vec::new(), false);
-    while let Ok(event) = reader.read_event() {
-        match event {
-            Event::Start(tag) if tag.name().as_ref() == "loc" => {
-                let written = reader.read_text(tag.name()).map(|text| text.to_string()).unwrap_or_default();
-                let bare = written.trim().trim_start_matches("<![CDATA[").trim_end_matches("]]>");
-                found.push(quick_xml::escape::unescape(bare).map_or(bare.into(), Into::into));
-            }
-            Event::Start(tag) => is_index |= tag.name().as_ref() == "sitemapindex",
-            Event::Eof => break,
-            _ => {}
-        }
-    }
-    (found, is_index)
 }
 
 impl SiteFiles {
@@ -65,7 +46,7 @@ impl SiteFiles {
             reqwest::Client::builder().tls_backend_preconfigured(tls).proxy(proxy).timeout(Duration::from_secs(30));
         let client =
             client.user_agent(concat!("Errand/", env!("CARGO_PKG_VERSION"))).build().map_err(Error::internal)?;
-        Ok(Self { client, robots: HashMap::new(), follows_robots, kinds: HashMap::new() })
+        Ok(Self { client, robots: HashMap::new(), follows_robots, kinds: HashMap::new(), non_pages: HashMap::new() })
     }
 
     /// Up to about `largest` bytes, or nothing if the site has no such file.
@@ -115,13 +96,17 @@ impl SiteFiles {
     /// An ending only suggests an asset, as that of /wiki/Node.js does. The site is asked once for each folder and kind.
     async fn is_page(&mut self, url: &Url) -> bool {
         let Some(kind) = mime_guess::from_path(url.path()).first().filter(is_asset) else { return true };
+        let non_pages = self.non_pages.entry(kind.clone()).or_default();
         let key = (url.join(".").map(String::from).unwrap_or_default(), kind);
-        if !self.kinds.contains_key(&key) && self.kinds.len() < MOST_KINDS {
+        if !self.kinds.contains_key(&key) && *non_pages < MOST_NON_PAGES {
             let answer = self.client.head(url.clone()).timeout(Duration::from_secs(5)).send().await;
             let served = answer.ok().filter(|answer| answer.status().is_success()).and_then(|answer| {
                 answer.headers().get(reqwest::header::CONTENT_TYPE)?.to_str().ok()?.parse::<Mime>().ok()
             });
-            self.kinds.insert(key.clone(), served.is_some_and(|served| served.subtype() == "html"));
+            let is_page = served.map(|served| served.subtype() == "html");
+            *non_pages += usize::from(is_page != Some(true));
+            // A dead link says nothing of the others.
+            self.kinds.extend(is_page.map(|is_page| (key.clone(), is_page)));
         }
         self.kinds.get(&key) == Some(&true)
     }
@@ -143,26 +128,31 @@ impl SiteFiles {
         kept
     }
 
-    /// The pages in the site's sitemaps, until there are more than `limit`.
-    pub async fn sitemap_pages(&mut self, start: &Url, scope: &Scope, limit: usize) -> Vec<String> {
+    /// The pages in the site's sitemaps, until there are more than `limit`, and what could not be read of them.
+    pub async fn sitemap_pages(&mut self, start: &Url, scope: &Scope, limit: usize) -> (Vec<String>, Vec<String>) {
         let named = self.robots_of(start).await.ok().flatten().map(|robot| robot.sitemaps.clone()).unwrap_or_default();
-        let usual = named.is_empty().then(|| "/sitemap.xml".to_owned());
-        let mut waiting: VecDeque<Url> =
-            named.into_iter().chain(usual).filter_map(|url| start.join(&url).ok()).collect();
-        let (mut seen, mut pages) = (HashSet::new(), Vec::new());
-        while let Some(url) = waiting.pop_front().filter(|_| pages.len() <= limit && seen.len() < MOST_SITEMAPS) {
-            if scope.is_on_site(&url)
-                && seen.insert(url.clone())
-                && let Ok(Some(bytes)) = self.fetch(url.as_str(), LARGEST_SITEMAP).await
-            {
-                match locations(&bytes) {
-                    (found, true) => {
-                        waiting.extend(found.iter().take(MOST_SITEMAPS).filter_map(|other| url.join(other).ok()))
-                    }
-                    (found, false) => pages.extend(self.allowed(found, scope).await),
-                }
+        let is_guess = named.is_empty();
+        let first = named.into_iter().chain(is_guess.then(|| "/sitemap.xml".to_owned()));
+        let mut sitemaps: IndexSet<Url> = first.filter_map(|url| start.join(&url).ok()).collect();
+        let (mut pages, mut missing, mut at, began) = (IndexSet::new(), Vec::new(), 0, Instant::now());
+        while let Some(url) = sitemaps.get_index(at).filter(|_| pages.len() <= limit).cloned() {
+            if at == MOST_SITEMAPS || began.elapsed() > TIME_FOR_SITEMAPS || missing.len() == MOST_FAILED_SITEMAPS {
+                missing.push(format!("the sitemaps from {url} on were not read"));
+                break;
             }
+            let is_promised = at > 0 || !is_guess;
+            match self.fetch(url.as_str(), LARGEST_SITEMAP).await.map(|bytes| bytes.map(|bytes| Sitemap::read(&bytes)))
+            {
+                Ok(Some(Sitemap { addresses, is_index: true })) => {
+                    sitemaps.extend(addresses.iter().filter_map(|other| url.join(other).ok()))
+                }
+                Ok(Some(Sitemap { addresses, .. })) => pages.extend(self.allowed(addresses, scope).await),
+                Ok(None) => missing.extend(is_promised.then(|| format!("the sitemap {url} is not there"))),
+                Err(why) => missing.push(format!("the sitemap {}", why.message)),
+            }
+            sitemaps.truncate(MOST_SITEMAPS + 1);
+            at += 1;
         }
-        pages
+        (pages.into_iter().collect(), missing)
     }
 }

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use url::Url;
+use tokio::time::Instant;
+use url::{Position, Url};
 
 use super::crawl_extraction::CrawlExtractor;
 use super::crawls::{CrawlRequest, CrawledPage, site_files};
-use super::scrape::{Format, OneShot, ScrapeRequest, Scraped, read};
+use super::page_reading::Opened;
+use super::scrape::{Format, OneShot, Read, ScrapeRequest, Scraped, read_opened};
 use super::service::Runs;
 use crate::clock::retry_after;
 use crate::crawl::{Scope, SiteFiles, page_address};
@@ -15,7 +17,7 @@ use crate::ids::CrawlId;
 use crate::sessions::{LiveSession, Slot};
 use crate::store::crawls::{Crawl, Lease};
 use crate::store::runs::RunStatus;
-use crate::types::{Usage, web_url};
+use crate::types::{Action, Usage, web_url};
 
 /// After these a browser is replaced, which keeps its memory flat and lets waiting work have its room.
 const PAGES_PER_BROWSER: usize = 200;
@@ -23,12 +25,17 @@ const LONGEST_PAGE: Duration = Duration::from_secs(600);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
 const MOST_ATTEMPTS: i32 = 4;
 
+#[derive(Default)]
+struct Visited {
+    scraped: Scraped,
+    error: Option<Error>,
+    links: Vec<String>,
+    /// The other address that it redirected to.
+    redirect: Option<String>,
+}
+
 enum Visit {
-    Done {
-        scraped: Box<Scraped>,
-        error: Option<Error>,
-        links: Vec<String>,
-    },
+    Done(Box<Visited>),
     /// It is to be tried again.
     Later,
     /// The host is not to be asked for a while yet, which is no attempt.
@@ -57,19 +64,67 @@ impl Crawler<'_> {
         Ok(true)
     }
 
+    /// A page that lacks what the request names, as an index does, comes with that error and is read for its links.
+    async fn read(&self, url: &Url) -> Result<(Read, Option<Error>)> {
+        let (session, own, since, mut opened) = (self.session, &self.request.scrape, Instant::now(), Opened::default());
+        opened.after(session, &Action::Goto { url: url.to_string() }).await?;
+        // Only the route has changed, so the page before it may still be showing.
+        if url.fragment().is_some() && opened.status.is_none() && opened.file.is_none() {
+            opened.after(session, &Action::Reload {}).await?;
+        }
+        opened.settle(session, since).await?;
+        let needed = [Format::Links, Format::Metadata];
+        let formats = own.formats.iter().flatten().copied().chain(needed).collect();
+        let request = ScrapeRequest { url: Some(url.to_string()), formats: Some(formats), ..own.clone() };
+        let is_narrowed = own.selector.is_some() || own.wait_for.is_some() || own.actions.is_some();
+        match Box::pin(read_opened(session, &request, opened.clone(), since)).await {
+            Err(error) if is_narrowed && !error.ends_browser() && !error.is_outage() => {
+                let plain = ScrapeRequest { formats: Some(needed.into()), ..ScrapeRequest::default() };
+                let mut page = Box::pin(read_opened(session, &plain, opened, since)).await?;
+                page.document.markdown.clear();
+                Ok((page, Some(error)))
+            }
+            page => Ok((page?, None)),
+        }
+    }
+
+    /// Where the page's document came from, if not from `url`. A script that only changes the address is no redirect.
+    async fn redirect_of(&self, url: &Url, page: &Read) -> Result<Option<Url>> {
+        let other = |address: &str| {
+            Url::parse(address).ok().filter(|other| other[..Position::AfterQuery] != url[..Position::AfterQuery])
+        };
+        match other(&page.document.url) {
+            Some(_) if page.file.is_none() => {
+                let loaded_from = self.session.page.observer.state().await?.loaded_from;
+                Ok(other(&self.session.page.redactor.text(&loaded_from)))
+            }
+            shown => Ok(shown),
+        }
+    }
+
+    /// The site is the one that a start leads to. The rules hold for where any other page leads.
+    async fn admit(&mut self, redirect: &Url, lease: &Lease) -> Result<()> {
+        if lease.depth == 0 {
+            self.scope.add_site(redirect);
+        } else if !self.scope.is_on_site(redirect) {
+            return Err(Error::conflict(ErrorCode::NotAllowed, format!("it leads off the site, to {redirect}")));
+        } else if self.scope.excludes(redirect) {
+            return Err(Error::conflict(ErrorCode::NotAllowed, format!("it leads to {redirect}, which is excluded")));
+        }
+        self.site.permit(redirect).await.map(drop)
+    }
+
     async fn visit(&mut self, lease: &Lease) -> Result<Visit> {
         let (url, options, session) = (web_url(&lease.url)?, self.request.crawl.clone(), self.session);
-        let host = &url[url::Position::BeforeHost..url::Position::AfterPort];
+        let host = &url[Position::BeforeHost..Position::AfterPort];
         let asked =
             self.site.permit(&url).await.map_err(|why| session.page.proxy().failure(&lease.url).unwrap_or(why))?;
         if !self.take_turn(host, options.gap().max(asked)).await? {
             return Ok(Visit::NotNow);
         }
-        let own = &self.request.scrape;
-        let formats = own.formats.iter().flatten().copied().chain([Format::Links, Format::Metadata]).collect();
-        let mut page =
-            read(session, &ScrapeRequest { url: Some(lease.url.clone()), formats: Some(formats), ..own.clone() })
-                .await?;
+        // Another browser may have found where the start leads.
+        self.scope.add_site(&url);
+        let (mut page, lack) = self.read(&url).await?;
         if matches!(page.status, Some(429 | 502..=504)) && lease.attempts < MOST_ATTEMPTS {
             let asked = session.page.network.log().header_from(&page.document.url, "retry-after");
             let pause =
@@ -84,9 +139,9 @@ impl Crawler<'_> {
         if page.file.is_some() {
             self.runs.store.delete_files(&session.id).await?;
         }
-        let reached = Url::parse(&page.document.url).unwrap_or(url.clone());
-        if !self.scope.is_on_site(&reached) && lease.depth > 0 {
-            return Err(Error::conflict(ErrorCode::NotAllowed, format!("it leads off the site, to {reached}")));
+        let redirect = self.redirect_of(&url, &page).await?;
+        if let Some(redirect) = &redirect {
+            self.admit(redirect, lease).await?;
         }
         let metadata = page.extras.metadata.iter().flatten().filter(|(name, _)| name.eq_ignore_ascii_case("robots"));
         let mut rules = metadata.flat_map(|(_, rules)| rules.split([',', ' ']));
@@ -95,33 +150,32 @@ impl Crawler<'_> {
         let follows =
             options.max_depth() > 0 && page.status < Some(400) && !(forbids_links && options.robots != Some(false));
         let mut links = self.site.allowed(links.filter(|_| follows).collect::<Vec<_>>(), &self.scope).await;
+        let mut unread_sitemaps = Vec::new();
         if lease.depth == 0 && options.max_depth() > 0 && options.sitemaps != Some(false) && options.urls.is_none() {
-            links.extend(self.site.sitemap_pages(&reached, &self.scope, options.limit() as usize).await);
+            let start = redirect.as_ref().unwrap_or(&url);
+            let (mapped, unread) = self.site.sitemap_pages(start, &self.scope, options.limit() as usize).await;
+            links.extend(mapped);
+            unread_sitemaps = unread;
         }
-        page.extras.links.take_if(|_| !own.wants(Format::Links));
-        page.extras.metadata.take_if(|_| !own.wants(Format::Metadata));
+        page.extras.links.take_if(|_| !self.request.scrape.wants(Format::Links));
+        page.extras.metadata.take_if(|_| !self.request.scrape.wants(Format::Metadata));
         let mut usage = Usage::default();
-        let extracted = match (page.refuse_error_page(), &mut self.extractor) {
+        let extracted = match (page.refuse_error_page().and(lack.map_or(Ok(()), Err)), &mut self.extractor) {
             (Ok(()), Some(extractor)) => {
                 extractor.extract(&page, self.crawl.recipe.clone(), &mut usage).await.map(Some)
             }
             (refusal, _) => refusal.map(|()| None),
         };
         let error = extracted.as_ref().err().cloned();
-        Ok(Visit::Done { scraped: page.with(extracted.ok().flatten(), usage).into(), error, links })
+        let mut scraped = page.with(extracted.ok().flatten(), usage);
+        scraped.missing.extend(unread_sitemaps);
+        Ok(Visit::Done(Visited { scraped, error, links, redirect: redirect.map(page_address) }.into()))
     }
 
     /// Stores a page, and takes the next if `goes_on`.
-    async fn store(
-        &mut self,
-        lease: &Lease,
-        mut scraped: Scraped,
-        error: Option<Error>,
-        links: &[String],
-        goes_on: bool,
-    ) -> Result<Option<Lease>> {
+    async fn store(&mut self, lease: &Lease, visited: Visited, goes_on: bool) -> Result<Option<Lease>> {
+        let Visited { mut scraped, error, links, redirect } = visited;
         let (options, has_failed, calls) = (&self.request.crawl, error.is_some(), scraped.usage.model_calls);
-        let reached = Url::parse(&scraped.url).map_or(lease.url.clone(), page_address);
         if scraped.url.is_empty() {
             scraped.url = lease.url.clone();
         }
@@ -131,10 +185,14 @@ impl Crawler<'_> {
         if locked.row.status.is_final() {
             return Ok(None);
         }
-        let is_first = reached == lease.url || locked.claim_address(&reached).await?;
+        // A page is given once, however many addresses lead to it. Each that failed or was asked for by name is told.
+        let is_first = match redirect {
+            Some(reached) => locked.claim_address(&reached).await? || has_failed || lease.depth == 0,
+            None => true,
+        };
         if locked.put_page(&lease.url, Some(&*result).filter(|_| is_first), has_failed).await? && !links.is_empty() {
             locked
-                .add_pages(links, lease.depth + 1, if lease.depth < options.max_depth() { options.limit() } else { 0 })
+                .add_pages(&links, lease.depth + 1, if lease.depth < options.max_depth() { options.limit() } else { 0 })
                 .await?;
         }
         let row = &mut locked.row;
@@ -188,11 +246,9 @@ impl Crawler<'_> {
                 Err(error) if error.is_outage() || self.runs.is_draining() => {
                     return Err(error);
                 }
-                Ok(Visit::Done { scraped, error, links }) => {
-                    self.store(lease, *scraped, error, &links, goes_on).await?
-                }
+                Ok(Visit::Done(visited)) => self.store(lease, *visited, goes_on).await?,
                 Err(error) if !may_pass(&error) => {
-                    self.store(lease, Scraped::default(), Some(error), &[], goes_on).await?
+                    self.store(lease, Visited { error: Some(error), ..Visited::default() }, goes_on).await?
                 }
                 other => {
                     store.release_page(&id, &lease.url, !matches!(other, Ok(Visit::NotNow))).await?;

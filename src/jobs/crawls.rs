@@ -58,6 +58,8 @@ pub struct SiteMap {
     pub urls: Vec<String>,
     /// Whether there were more than `limit`.
     pub truncated: bool,
+    /// The sitemaps that could not be read, and why.
+    pub missing: Vec<String>,
 }
 
 pub(super) fn site_files(session: &LiveSession, options: &CrawlOptions) -> Result<SiteFiles> {
@@ -176,8 +178,8 @@ impl Runs {
         starts.push(page.document.url.clone());
         let scope = options.scope(&starts)?;
         let links = page.extras.links.into_iter().flatten().map(|link| link.url);
-        let mapped = site.sitemap_pages(&web_url(&page.document.url)?, &scope, limit).await;
+        let (mapped, missing) = site.sitemap_pages(&web_url(&page.document.url)?, &scope, limit).await;
         let urls = site.allowed([page.document.url].into_iter().chain(links).chain(mapped), &scope).await;
-        Ok(SiteMap { truncated: urls.len() > limit, urls: urls.into_iter().take(limit).collect() })
+        Ok(SiteMap { truncated: urls.len() > limit, urls: urls.into_iter().take(limit).collect(), missing })
     }
 }

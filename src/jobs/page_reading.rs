@@ -17,7 +17,7 @@ const SLOWEST_REFRESH_SECONDS: u64 = 10;
 const MOST_SCROLLS: usize = 30;
 
 /// What an address led to.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Opened {
     pub status: Option<u16>,
     pub file: Option<FileId>,

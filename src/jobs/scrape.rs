@@ -177,15 +177,25 @@ async fn extras_of(page: &Page, document: &mut Document, request: &ScrapeRequest
 
 /// For whoever has the turn, if the request acts. The ledger has the page's records if they will be needed.
 pub(super) async fn read(session: &LiveSession, request: &ScrapeRequest) -> Result<Read> {
-    let (page, since, steps) = (&session.page, Instant::now(), request.steps()?);
-    let mut opened = Opened { file: request.file_id.clone(), ..Opened::default() };
+    let (mut opened, since) = (Opened { file: request.file_id.clone(), ..Opened::default() }, Instant::now());
     if let Some(url) = request.url.clone() {
         opened.after(session, &Action::Goto { url }).await?;
         opened.settle(session, since).await?;
-    } else if opened.file.is_none() && steps.is_empty() {
+    } else if opened.file.is_none() && request.steps()?.is_empty() {
         opened.file = session.file_just_opened();
     }
-    for action in &steps {
+    read_opened(session, request, opened, since).await
+}
+
+/// `since` is when the page was asked for.
+pub(super) async fn read_opened(
+    session: &LiveSession,
+    request: &ScrapeRequest,
+    mut opened: Opened,
+    since: Instant,
+) -> Result<Read> {
+    let page = &session.page;
+    for action in &request.steps()? {
         opened.after(session, action).await?;
     }
     let (Opened { status, file, failures }, mut ledger) = (opened, Ledger::default());

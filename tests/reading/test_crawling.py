@@ -24,6 +24,13 @@ def pages_of(errand, path):
     return crawl, {re.sub(r"^http://[^/]+", "", page["url"]): page for page in pages}
 
 
+def results_of(errand, path):
+    """The pages by the paths that were asked for."""
+    errand.get(f"{path}?wait=100")
+    pages = map(json.loads, errand.call("GET", f"{path}/pages?format=jsonl").text.splitlines())
+    return {re.sub(r"^http://[^/]+", "", page["requested_url"]): page for page in pages}
+
+
 def links(*paths):
     return "".join(f"<a href='{path}'>link</a> " for path in paths)
 
@@ -47,7 +54,11 @@ def test_by_default_a_crawl_keeps_to_the_site_and_its_rules_and_writes_nothing(e
     )
     assert site.writes == site.hits("/private/x") == site.hits("/a.png") == other_site.requests == []
     mapped = errand.post("/v1/map", url=url, exclude=["/a"])
-    assert mapped == {"urls": [site.url + path for path in ["/", "/old", "/gone", "/orphan"]], "truncated": False}
+    assert mapped == {
+        "urls": [site.url + path for path in ["/", "/old", "/gone", "/orphan"]],
+        "truncated": False,
+        "missing": [],
+    }
 
 
 def test_limits_stop_a_site_with_endless_links(errand, site):
@@ -137,6 +148,83 @@ def test_the_command_line(errand, site):
 def test_a_page_is_known_by_what_it_is_served_as_and_its_robots_rule_in_any_case(errand, site):
     site["/wiki/Node.js"] = "<META NAME=ROBOTS CONTENT=NONE>" + links("/beyond")
     site["/img/a.png"] = site["/img/b.png"] = Response(b"", headers={"content-type": "image/png"})
-    _, pages = pages_of(errand, start(errand, site.page(links("/wiki/Node.js", "/img/a.png", "/img/b.png"))))
+    _, pages = pages_of(
+        errand, start(errand, site.page(links("/wiki/Gone.js", "/wiki/Node.js", "/img/a.png", "/img/b.png")))
+    )
     assert set(pages) == {"/", "/wiki/Node.js"}
     assert {request.method for request in site.requests if request.path.startswith("/img")} == {"HEAD"}
+
+
+def test_the_site_is_the_one_that_the_start_leads_to(errand, site, other_site):
+    site["/"] = Response.redirect(other_site.page(links("/a", "/b", "/c")))
+    other_site["*"] = lambda request: links(request.path + "/deep") if len(request.path) == 2 else "End"
+    assert set(pages_of(errand, start(errand, site.url))[1]) == {"/", "/a", "/b", "/c", "/a/deep", "/b/deep", "/c/deep"}
+
+
+def test_links_in_frames_shadow_roots_and_drawings_are_followed(errand, site):
+    site["*"], site["/menu/frame"] = "Seite", links("inner")
+    url = site.page(
+        f"<iframe src=/menu/frame></iframe><div><template shadowrootmode=open>{links('/shadow')}</template></div>"
+        "<svg><a href=/svg><text y=20>A</text></a><a xlink:href=/xlink><text y=50>B</text></a></svg>"
+    )
+    assert set(pages_of(errand, start(errand, url))[1]) == {"/", "/menu/inner", "/shadow", "/svg", "/xlink"}
+
+
+def test_pages_that_end_at_one_address_are_not_lost(errand, site):
+    for name in "ab":
+        site[f"/{name}"] = f"Text {name}<script>history.replaceState(null, '', '/app')</script>"
+        site[f"/old-{name}"], site[f"/mine-{name}"] = Response.redirect("/gone"), Response.redirect("/login")
+    site["/login"] = "Anmelden"
+    pages = results_of(errand, start(errand, site.page(links("/a", "/b", "/old-a", "/old-b"))))
+    assert [pages[path]["markdown"] for path in ["/a", "/b"]] == ["Text a", "Text b"]
+    assert [pages[path]["status"] for path in ["/old-a", "/old-b"]] == [404, 404]
+    pages = results_of(errand, start(errand, urls=[f"{site.url}/mine-{name}" for name in "ab"]))
+    assert {path: page["url"] for path, page in pages.items()} == dict.fromkeys(
+        ["/mine-a", "/mine-b"], f"{site.url}/login"
+    )
+
+
+def test_a_redirect_does_not_get_round_the_rules(errand, site):
+    site["/robots.txt"] = Response("User-agent: *\nDisallow: /private", headers=TEXT)
+    site["/private"] = site["/drafts"] = "Geheim"
+    site["/a"], site["/b"] = Response.redirect("/private"), Response.redirect("/drafts")
+    pages = results_of(errand, start(errand, site.page(links("/a", "/b")), exclude=["/drafts"]))
+    assert [pages[path]["error"]["code"] for path in ["/a", "/b"]] == ["blocked_by_robots", "not_allowed"]
+    assert "Geheim" not in json.dumps(pages)
+
+
+def test_each_route_is_loaded_anew(errand, site):
+    url = site.page(
+        links("#/a", "#/b") + "<h1></h1><script>document.querySelector('h1').append(location.hash)</script>"
+    )
+    _, pages = pages_of(errand, start(errand, url, concurrency=1))
+    assert [
+        (route in pages[f"/#{route}"]["markdown"].splitlines()[-1], pages[f"/#{route}"]["status"])
+        for route in ["/a", "/b"]
+    ] == [(True, 200)] * 2
+    assert pages["/#/b"]["markdown"].splitlines()[-1].startswith("# ")
+
+
+def test_a_page_without_the_selector_fails_and_still_leads_on(errand, site):
+    site["/a"] = "Menu <article>Text</article>"
+    crawl, pages = pages_of(errand, start(errand, site.page(links("/a")), selector="article"))
+    assert (pages["/"]["error"]["code"], pages["/"]["markdown"], pages["/a"]["markdown"]) == (
+        "invalid_selector",
+        "",
+        "Text",
+    )
+    assert (crawl["status"], crawl["pages_failed"]) == ("succeeded", 1)
+
+
+def test_all_sitemaps_are_read_or_named(errand, site, other_site):
+    site["/robots.txt"] = Response(f"Sitemap: {other_site.url}/index.xml", headers=TEXT)
+    children = "".join(f"<sitemap><loc>/{name}</loc></sitemap>" for name in ["busy", *range(150)])
+    other_site["/index.xml"], other_site["/busy"] = f"<sitemapindex>{children}</sitemapindex>", Response("", 503)
+    other_site["*"] = lambda request: Response(
+        f"{site.url}/{'last' if request.path == '/149' else 'same'}", headers=TEXT
+    )
+    site["*"] = "Page"
+    mapped = errand.post("/v1/map", url=site.url, limit=5)
+    assert mapped["urls"] == [site.url + path for path in ["/", "/same", "/last"]]
+    assert mapped["missing"] == [f"the sitemap {other_site.url}/busy could not be read: it answered 503"]
+    assert pages_of(errand, start(errand, site.url))[1]["/"]["missing"] == mapped["missing"]

@@ -3505,6 +3505,8 @@ export interface components {
             urls: string[];
             /** @description Whether there were more than `limit`. */
             truncated: boolean;
+            /** @description The sitemaps that could not be read, and why. */
+            missing: string[];
         };
         /** @enum {string} */
         Source: "model" | "script" | "function";

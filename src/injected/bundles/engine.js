@@ -1395,24 +1395,26 @@ labelOf2(link):void 0)}function iconIn(cell){const icon=[...cell.querySelectorAl
 icon?.querySelector("use")?.getAttribute("href");const name=/^(?!data:).*?([^/#?]+)(\?.*)?$/.exec(file??"")?.[1]??icon?.getAttribute("class");return name?`(icon\
 : ${squeeze(name).slice(0,60)})`:""}function sourceOf(image){const shown=image.currentSrc||image.src;const addresses=[...image.attributes].filter(({name,value})=>/^data-.*(src|original)$/.
 test(name)&&value);const waiting=addresses.sort((one,other)=>one.name.length-other.name.length)[0];const isPlaceholder=!/^https?:/.test(shown)||image.naturalWidth<=
-2||image.hasAttribute("data-src");const url=URL.parse(isPlaceholder&&waiting?waiting.value:shown,image.baseURI)?.href??"";return/^https?:/.test(url)?url:""}var all=selector=>[...document.querySelectorAll(selector)];function parsed(script){try{return[JSON.parse(script.textContent)]}catch{return[]}}function aboutPage(){
-const named2=all("meta[content]").map(meta=>[meta.getAttribute("name")??meta.getAttribute("property"),meta.getAttribute("content")]);const canonical=all("link[r\
-el~=canonical]")[0]?.href;const links=[...document.links].filter(({href})=>/^https?:/.test(href));const images=[...document.images].filter(isVisible).map(image=>({
-url:sourceOf(image),text:image.alt}));return{metadata:Object.fromEntries([["language",document.documentElement.lang],["canonical",canonical],...named2].filter(([
-name,value])=>name&&value)),json_ld:all('script[type="application/ld+json"]').flatMap(parsed),links:links.map(link=>({url:link.href,text:squeeze(link.textContent).
-slice(0,200)})),images:images.filter(({url})=>url)}}function isVirtual(area){if(area.scrollHeight<area.clientHeight*3||area.clientHeight<100)return false;const walker=document.
-createTreeWalker(area,NodeFilter.SHOW_TEXT,text=>text.nodeValue?.trim()?1:3);const[first,last]=[walker.firstChild(),(walker.currentNode=area,walker.lastChild())];
-if(!first?.parentElement||!last?.parentElement||area.querySelectorAll("img, canvas, video").length>3)return false;const drawn=last.parentElement.getBoundingClientRect().
-bottom-first.parentElement.getBoundingClientRect().top;return area!==document.scrollingElement&&first!==last&&Math.abs(drawn)<area.scrollHeight/3}function unfoldTables({
-may}){const folded=all("details:not([open]):has(table)").filter(section=>!section.closest("nav, aside, [hidden]"));for(const section of may?folded:[]){section.removeAttribute(
-"name");section.setAttribute("open","")}return!may&&folded.length>0}function pageState(){const refresh=/^\s*(\d+)[^;,]*[;,]\s*\S/.exec(all("meta[http-equiv=refr\
-esh i]")[0]?.getAttribute("content")??"");const areas=all("body *").filter(area=>area.scrollHeight>600&&/auto|scroll/.test(getComputedStyle(area).overflowY));const counted=shownIn(
-document,"[aria-rowcount]").some(table=>Number(table.ariaRowCount)>table.querySelectorAll("tr, [role=row]").length);const files=all("embed[src], object[data]").
-filter(isVisible).map(one=>one.getAttribute("src")??one.getAttribute("data")??"");return{refresh_seconds:refresh&&Number(refresh[1]),is_busy:shownIn(document,"[\
-aria-busy=true], progress:not([value]), [role=progressbar]:not([aria-valuenow])").length>0||performance.now()<bridge.loadDue&&(document.body?.innerText.length??
-0)<500,has_virtual_rows:counted||areas.some(isVirtual),scrolls:areas.length>0||document.documentElement.scrollHeight>innerHeight+2,has_scripts:document.scripts.
-length>0,embedded:files.map(file=>URL.parse(file,document.baseURI)?.href??file),has_canvas:shownIn(document,"canvas").some(canvas=>canvas.clientWidth*canvas.clientHeight>
-1e5)}}function placeIn(line,wanted){const controls2=controlsOf(line);const tiers=matchTiers(controls2,control=>control.readable,wanted);const named2=tiers.flat()[0]??
+2||image.hasAttribute("data-src");const url=URL.parse(isPlaceholder&&waiting?waiting.value:shown,image.baseURI)?.href??"";return/^https?:/.test(url)?url:""}var all=selector=>[...document.querySelectorAll(selector)];function parsed(script){try{return[JSON.parse(script.textContent)]}catch{return[]}}var linksIn=page=>queryDeep(
+"a[*|href], area[href], iframe, frame",page).flatMap(element=>{const{href,contentDocument}=element;if(href===void 0)return contentDocument?linksIn(contentDocument):
+[];const url=href.baseVal===void 0?href:URL.parse(href.baseVal,element.baseURI)?.href;return/^https?:/.test(url)?[{url,text:squeeze(element.textContent).slice(0,
+200)}]:[]});function aboutPage(){const named2=all("meta[content]").map(meta=>[meta.getAttribute("name")??meta.getAttribute("property"),meta.getAttribute("conten\
+t")]);const canonical=all("link[rel~=canonical]")[0]?.href;const images=[...document.images].filter(isVisible).map(image=>({url:sourceOf(image),text:image.alt}));
+return{metadata:Object.fromEntries([["language",document.documentElement.lang],["canonical",canonical],...named2].filter(([name,value])=>name&&value)),json_ld:all(
+'script[type="application/ld+json"]').flatMap(parsed),links:linksIn(document),images:images.filter(({url})=>url)}}function isVirtual(area){if(area.scrollHeight<
+area.clientHeight*3||area.clientHeight<100)return false;const walker=document.createTreeWalker(area,NodeFilter.SHOW_TEXT,text=>text.nodeValue?.trim()?1:3);const[
+first,last]=[walker.firstChild(),(walker.currentNode=area,walker.lastChild())];if(!first?.parentElement||!last?.parentElement||area.querySelectorAll("img, canva\
+s, video").length>3)return false;const drawn=last.parentElement.getBoundingClientRect().bottom-first.parentElement.getBoundingClientRect().top;return area!==document.
+scrollingElement&&first!==last&&Math.abs(drawn)<area.scrollHeight/3}function unfoldTables({may}){const folded=all("details:not([open]):has(table)").filter(section=>!section.
+closest("nav, aside, [hidden]"));for(const section of may?folded:[]){section.removeAttribute("name");section.setAttribute("open","")}return!may&&folded.length>0}
+function pageState(){const refresh=/^\s*(\d+)[^;,]*[;,]\s*\S/.exec(all("meta[http-equiv=refresh i]")[0]?.getAttribute("content")??"");const areas=all("body *").
+filter(area=>area.scrollHeight>600&&/auto|scroll/.test(getComputedStyle(area).overflowY));const counted=shownIn(document,"[aria-rowcount]").some(table=>Number(table.
+ariaRowCount)>table.querySelectorAll("tr, [role=row]").length);const files=all("embed[src], object[data]").filter(isVisible).map(one=>one.getAttribute("src")??one.
+getAttribute("data")??"");return{refresh_seconds:refresh&&Number(refresh[1]),is_busy:shownIn(document,"[aria-busy=true], progress:not([value]), [role=progressba\
+r]:not([aria-valuenow])").length>0||performance.now()<bridge.loadDue&&(document.body?.innerText.length??0)<500,has_virtual_rows:counted||areas.some(isVirtual),scrolls:areas.
+length>0||document.documentElement.scrollHeight>innerHeight+2,loaded_from:performance.getEntriesByType("navigation")[0]?.name??location.href,has_scripts:document.
+scripts.length>0,embedded:files.map(file=>URL.parse(file,document.baseURI)?.href??file),has_canvas:shownIn(document,"canvas").some(canvas=>canvas.clientWidth*canvas.
+clientHeight>1e5)}}function placeIn(line,wanted){const controls2=controlsOf(line);const tiers=matchTiers(controls2,control=>control.readable,wanted);const named2=tiers.flat()[0]??
 controls2.find(control=>containsText(control.plain,wanted));if(named2)return named2.element;const start=line.mark.node instanceof Element?line.mark.node:parentOf(
 line.mark.node);const block=(line.lead==="row"?line.container?.element:void 0)??start;const text=block&&[...descendants(block,isDrawn)].find(node=>node instanceof
 Text&&containsText(node.data,wanted));return text&&parentOf(text)||(controls2[0]?.element??start)}function findText({text}){const wanted=fold(text);const lines=everyLine();

@@ -1,6 +1,7 @@
 // What a page says about itself, and what it is known not to show.
 
 import { bridge } from "../dom/bridge.js";
+import { queryDeep } from "../dom/tree.js";
 import { squeeze } from "../pure/text.js";
 import { isVisible, shownIn } from "../semantics/visibility.js";
 import { sourceOf } from "./notation.js";
@@ -17,13 +18,21 @@ function parsed(script) {
   }
 }
 
+/** Also those in shadow roots, drawings and frames of the same origin. @param {Document} page @returns {{url: string, text: string}[]} */
+const linksIn = (page) =>
+  queryDeep("a[*|href], area[href], iframe, frame", page).flatMap((element) => {
+    const { href, contentDocument } = /** @type {any} */ (element);
+    if (href === undefined) return contentDocument ? linksIn(contentDocument) : [];
+    const url = href.baseVal === undefined ? href : URL.parse(href.baseVal, element.baseURI)?.href;
+    return /^https?:/.test(url) ? [{ url, text: squeeze(element.textContent).slice(0, 200) }] : [];
+  });
+
 export function aboutPage() {
   const named = all("meta[content]").map((meta) => [
     meta.getAttribute("name") ?? meta.getAttribute("property"),
     meta.getAttribute("content"),
   ]);
   const canonical = /** @type {HTMLLinkElement | undefined} */ (all("link[rel~=canonical]")[0])?.href;
-  const links = [...document.links].filter(({ href }) => /^https?:/.test(href));
   const images = [...document.images].filter(isVisible).map((image) => ({ url: sourceOf(image), text: image.alt }));
   return {
     metadata: Object.fromEntries(
@@ -32,7 +41,7 @@ export function aboutPage() {
       ),
     ),
     json_ld: all('script[type="application/ld+json"]').flatMap(parsed),
-    links: links.map((link) => ({ url: link.href, text: squeeze(link.textContent).slice(0, 200) })),
+    links: linksIn(document),
     images: images.filter(({ url }) => url),
   };
 }
@@ -79,6 +88,7 @@ export function pageState() {
       (performance.now() < bridge.loadDue && (document.body?.innerText.length ?? 0) < 500),
     has_virtual_rows: counted || areas.some(isVirtual),
     scrolls: areas.length > 0 || document.documentElement.scrollHeight > innerHeight + 2,
+    loaded_from: performance.getEntriesByType("navigation")[0]?.name ?? location.href,
     has_scripts: document.scripts.length > 0,
     embedded: files.map((file) => URL.parse(file, document.baseURI)?.href ?? file),
     has_canvas: shownIn(document, "canvas").some((canvas) => canvas.clientWidth * canvas.clientHeight > 100_000),

@@ -44,6 +44,8 @@ pub struct PageState {
     /// The addresses of the files that it shows in itself.
     pub embedded: Vec<String>,
     pub has_canvas: bool,
+    /// Where the document came from, whatever address its scripts have shown since.
+    pub loaded_from: String,
 }
 
 #[derive(Deserialize)]

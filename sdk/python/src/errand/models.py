@@ -750,6 +750,7 @@ class SiteMap(BaseModel):
         Field(description="The page itself, those that it links to, and those of the site's sitemaps."),
     ]
     truncated: Annotated[bool, Field(description="Whether there were more than `limit`.")]
+    missing: Annotated[list[str], Field(description="The sitemaps that could not be read, and why.")]
 
 
 class StepObservation(BaseModel):
