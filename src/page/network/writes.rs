@@ -30,6 +30,10 @@ impl Request {
     }
 }
 
+fn stays_refused(write: &Request) -> bool {
+    write.impact() == Some(Impact::RefusedWrite) && !write.is_put_right
+}
+
 impl RequestLog {
     /// Whether a write left after an input, and the site has not said what became of it.
     fn is_in_doubt(&self, write: &Request) -> bool {
@@ -62,17 +66,14 @@ impl RequestLog {
     /// Whether, since `mark`, a write that followed an input was refused, stopped or left unanswered, and no later one
     /// has put that right.
     pub fn has_failed_write(&self, mark: Order) -> bool {
-        self.since(mark).any(|(_, write)| {
-            (write.impact() == Some(Impact::RefusedWrite) || self.is_in_doubt(write)) && !write.is_put_right
-        })
+        self.since(mark).any(|(_, write)| stays_refused(write) || self.is_in_doubt(write) && !write.is_put_right)
     }
 
     /// Whether the page has only tried again what is already known to have failed in the same way.
     fn repeats_told_failure(&self, write: &Request) -> bool {
         let told = self.failed.iter().filter(|order| !self.unreported.failed.contains(order));
         told.filter_map(|order| self.get(*order)).any(|told| {
-            told.impact() == Some(Impact::RefusedWrite)
-                && !told.is_put_right
+            stays_refused(told)
                 && (told.led.inputs, told.digest, told.endpoint()) == (write.led.inputs, write.digest, write.endpoint())
                 && (told.passage, told.status) == (write.passage, write.status)
         })
@@ -82,9 +83,7 @@ impl RequestLog {
     /// however often the page sends it again.
     pub fn take_late_failure(&mut self, mark: Order) -> Option<(FailedRequest, bool)> {
         let mut untold = self.unreported.failed.range(mark..).filter_map(|order| self.get(*order));
-        let write = untold.find(|write| {
-            write.impact() == Some(Impact::RefusedWrite) && !write.is_put_right && !self.repeats_told_failure(write)
-        })?;
+        let write = untold.find(|write| stays_refused(write) && !self.repeats_told_failure(write))?;
         let failure = (write.failure()?, write.passage == Passage::Stopped(Stop::Rejected));
         self.unreported.failed.clear();
         Some(failure)
