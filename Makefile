@@ -6,7 +6,7 @@ NOTTE := .cache/notte-1.9.7/installed .cache/notte-1.10.0/installed
 JAVASCRIPT := '**/*.{js,jsx,mjs,ts,mts}'
 RELEASE := target/release/errand
 
-.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-bulk bench-content train-content bench-crawl bench-functions bench-tasks bench-verified bench-writes bench-faults bench-abuses bench-storage bench-scale bench-shell bench-features bench-interfaces bench-breakdown release debug tools
+.PHONY: bench-fuzz check-chart demo serve test lint generate test-live bench bench-miniwob bench-operable bench-bulk bench-content bench-pdf train-content bench-crawl bench-functions bench-tasks bench-verified bench-writes bench-faults bench-abuses bench-storage bench-scale bench-shell bench-features bench-interfaces bench-breakdown release debug tools
 
 demo: release
 	python3 scripts/demo.py $(RELEASE)
@@ -58,6 +58,9 @@ bench-verified: release tools .cache/gitea/installed .cache/wagtail/installed .c
 
 bench-content: release tools .cache/content/installed
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests:.cache/content $(TOOLS)/python benches/content.py $(ARGS)
+
+bench-pdf: release tools .cache/readers/installed
+	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests:.cache/readers $(TOOLS)/python benches/pdf_tables.py $(ARGS)
 
 train-content: release tools .cache/content/installed
 	ERRAND_BIN=$(RELEASE) PYTHONPATH=tests:.cache/content $(TOOLS)/python benches/content_training.py $(ARGS)
@@ -139,7 +142,7 @@ node_modules/installed: package-lock.json
 	$(TOOLS)/$(PIP) --target $(@D) trafilatura lightgbm && touch $@
 
 .cache/readers/installed: | .cache/venv/installed
-	$(TOOLS)/$(PIP) --target $(@D) openpyxl python-docx pypdf && touch $@
+	$(TOOLS)/$(PIP) --target $(@D) openpyxl python-docx pypdf pdfplumber && touch $@
 
 .cache/crawl4ai/installed:
 	python3 -m venv $(@D) && $(@D)/bin/$(PIP) crawl4ai && touch $@

@@ -3,24 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::tables::table;
-use super::{docx, workbook};
+use super::{docx, pdf, workbook};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct FileText {
     pub markdown: String,
     pub missing: Vec<String>,
-}
-
-fn of_pdf(bytes: &[u8]) -> Result<FileText, String> {
-    let damaged = |_| "is a PDF that is damaged or needs a password".to_owned();
-    let mut text = FileText::default();
-    for page in pdf_inspector::extract_pages_markdown_mem(bytes, None).map_err(damaged)?.pages {
-        text.markdown += &format!("{}\n\n", page.markdown.trim());
-        text.missing.extend(
-            page.needs_ocr.then(|| format!("page {} is a scan, or has no text that can be read", page.page + 1)),
-        );
-    }
-    Ok(text)
 }
 
 fn of_text(bytes: &[u8], name: &str, content_type: &str) -> Result<FileText, String> {
@@ -44,7 +32,7 @@ fn of_text(bytes: &[u8], name: &str, content_type: &str) -> Result<FileText, Str
 /// The error is words that follow the file's name.
 pub fn text_of(bytes: &[u8], name: &str, content_type: &str) -> Result<FileText, String> {
     match bytes {
-        [b'%', b'P', b'D', b'F', ..] => of_pdf(bytes),
+        [b'%', b'P', b'D', b'F', ..] => pdf::read(bytes).map(|(markdown, missing)| FileText { markdown, missing }),
         [b'P', b'K', 3, 4, ..] if let Some(document) = docx::read(bytes) => {
             document.map(|(markdown, missing)| FileText { markdown, missing })
         }

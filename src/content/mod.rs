@@ -6,6 +6,7 @@ mod docx;
 mod files;
 mod main_content;
 mod markdown;
+mod pdf;
 pub mod reader;
 mod tables;
 mod workbook;

@@ -6,6 +6,18 @@ fn filled(row: &[String]) -> impl Iterator<Item = (usize, &str)> {
     row.iter().map(|cell| cell.trim()).enumerate().filter(|(_, cell)| !cell.is_empty())
 }
 
+pub fn with_header<'a>(header: &[String], rows: impl Iterator<Item = &'a Vec<String>>, width: usize) -> String {
+    let line = |cells: &[String]| {
+        let cell = |at: usize| {
+            cells
+                .get(at)
+                .map_or(String::new(), |cell| cell.trim().replace('|', "\\|").replace('\r', "").replace('\n', "<br>"))
+        };
+        format!("| {} |\n", (0..width).map(cell).collect::<Vec<_>>().join(" | "))
+    };
+    [line(header), line(&vec!["---".into(); width])].into_iter().chain(rows.map(|row| line(row))).collect()
+}
+
 /// Blank rows are left out. Lone cells above the header, and below a blank row at the end, are titles and notes.
 pub fn table(rows: &[Vec<String>]) -> String {
     let width = rows.iter().map(Vec::len).max().unwrap_or(0);
@@ -24,17 +36,9 @@ pub fn table(rows: &[Vec<String>]) -> String {
         body.iter().all(is_wide) || lengths(&rows[*blank..]).iter().min() > lengths(body).iter().max()
     };
     let end = rows[last..].iter().position(is_blank).map(|blank| last + blank).filter(are_notes).unwrap_or(rows.len());
-    let line = |cells: &[String]| {
-        let cell = |at: usize| {
-            cells
-                .get(at)
-                .map_or(String::new(), |cell| cell.trim().replace('|', "\\|").replace('\r', "").replace('\n', "<br>"))
-        };
-        format!("| {} |\n", (0..width).map(cell).collect::<Vec<_>>().join(" | "))
-    };
-    let mut lines = rows[start..end].iter().filter(|row| !is_blank(row)).map(|row| line(row));
-    let Some(head) = lines.next() else { return String::new() };
-    let body = [head, line(&vec!["---".into(); width])].into_iter().chain(lines).collect();
+    let mut own = rows[start..end].iter().filter(|row| !is_blank(row));
+    let Some(header) = own.next() else { return String::new() };
+    let body = with_header(header, own, width);
     let paragraphs = |rows: &[Vec<String>]| {
         rows.iter().flat_map(|row| filled(row)).map(|(_, text)| format!("{text}\n")).dedup().collect::<Vec<_>>()
     };
