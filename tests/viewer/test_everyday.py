@@ -136,3 +136,15 @@ def test_editing_a_login_and_a_persona_and_reading_mail_and_a_profile(viewer, er
     viewer.goto(f"{errand.url}/#/profiles/{profile['id']}")
     expect(viewer.get_by_role("listitem")).to_have_text("shop.test")
     audit("profile")
+
+
+def test_a_long_table_is_drawn_to_its_end_as_it_is_scrolled(viewer, errand, model, site):
+    model.play(done(output=[{"name": f"Ware {number}"} for number in range(700)]))
+    run = errand.run("List all", url=site.page("<p>Lager"), response_format={"type": "array"})
+    viewer.goto(f"{errand.url}/#/runs/{run['id']}")
+    rows = viewer.locator(".output tbody tr")
+    expect(rows.first).to_have_text("Ware 0")
+    while (count := rows.count()) < 700:
+        rows.last.scroll_into_view_if_needed()
+        expect(rows).not_to_have_count(count)
+    expect(rows.last).to_have_text("Ware 699")

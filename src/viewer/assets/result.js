@@ -6,7 +6,8 @@ import { checkList } from "./run_details.js";
 import { verdict } from "./runs.js";
 import { failureInWords } from "./writes.js";
 
-const TABLE_ROWS = 500;
+/** A table draws this many rows at first, and more as it is scrolled. */
+const ROWS_AT_ONCE = 40;
 
 /** @param {string} pointer @param {string | number} key */
 const below = (pointer, key) => `${pointer}/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
@@ -34,21 +35,22 @@ function asTables(value, pointer, unverified) {
   if (!value || typeof value !== "object") return [];
   if (!Array.isArray(value))
     return Object.entries(value).flatMap(([key, item]) => asTables(item, below(pointer, key), unverified));
-  const rows = value.slice(0, TABLE_ROWS);
-  const keys = rows.every((row) => row?.constructor === Object) ? [...new Set(rows.flatMap(Object.keys))] : null;
+  const keys = value.every((row) => row?.constructor === Object) ? [...new Set(value.flatMap(Object.keys))] : null;
   const cell = (/** @type {unknown} */ item, /** @type {string} */ at) =>
     h(
       "td",
       {},
       typeof item === "string" ? marked(item, at, unverified) : item !== undefined && asJson(item, at, unverified),
     );
-  const body = rows.map((row, index) =>
-    h(
-      "tr",
-      {},
-      keys?.map((key) => cell(row[key], below(below(pointer, index), key))) ?? cell(row, below(pointer, index)),
-    ),
-  );
+  const line = (/** @type {any} */ row, /** @type {string} */ at) =>
+    h("tr", {}, keys?.map((key) => cell(row[key], below(at, key))) ?? cell(row, at));
+  const body = h("tbody");
+  const drawMore = () => {
+    const start = body.rows.length;
+    const rows = value.slice(start, start + Math.max(ROWS_AT_ONCE, Math.min(start, 1000)));
+    body.append(...rows.map((row, index) => line(row, below(pointer, start + index))));
+  };
+  drawMore();
   const table = h(
     "table",
     {},
@@ -61,10 +63,13 @@ function asTables(value, pointer, unverified) {
         (keys ?? ["value"]).map((key) => h("th", {}, key)),
       ),
     ),
-    h("tbody", {}, body),
+    body,
   );
-  const title = `${pointer.slice(1) || "Output"}: ${value.length > rows.length ? `the first ${rows.length} of ` : ""}${value.length} ${value.length === 1 ? "row" : "rows"}`;
-  return [h("h3", {}, title), ...(rows.length ? [h("div", { class: "scroller output", tabindex: 0 }, table)] : [])];
+  const title = `${pointer.slice(1) || "Output"}: ${value.length} ${value.length === 1 ? "row" : "rows"}`;
+  const onscroll = () => scroller.scrollTop + scroller.clientHeight * 2 > scroller.scrollHeight && drawMore();
+  /** @type {HTMLElement} */
+  const scroller = h("div", { class: "scroller output", tabindex: 0, onscroll }, table);
+  return [h("h3", {}, title), ...(value.length ? [scroller] : [])];
 }
 
 /** @param {Run} run @returns {Content} */

@@ -88,8 +88,10 @@ class RunView {
     signal.addEventListener("abort", () => [this.staged, this.following].forEach((part) => part.abort()));
   }
 
-  refresh = async () => {
-    const run = await get(`/runs/${this.run.id}`);
+  refresh = async () => this.update(await get(`/runs/${this.run.id}`));
+
+  /** @param {Run} run */
+  async update(run) {
     // The last step may have been in flight when it was fetched.
     for (let cursor = this.steps.at(-2)?.number ?? 0; cursor !== null;) {
       const page = await get(`/runs/${run.id}/steps?cursor=${cursor}`);
@@ -99,7 +101,7 @@ class RunView {
     if (!this.run.finished_at) this.run = run;
     if (run.finished_at) this.following.abort();
     this.draw();
-  };
+  }
 
   /** @param {number | "live" | "replay"} view */
   choose = (view) => {
@@ -214,7 +216,7 @@ class RunView {
 /** @param {Visit} visit */
 export async function runPage({ id, signal }) {
   const view = new RunView(await get(`/runs/${id}`), signal);
-  await view.refresh();
+  await view.update(view.run);
   if (!view.run.finished_at && !signal.aborted) follow(view);
   const { head, notice, waiting, views, source, stage, details, result, writes, plan, timeline } = view.parts;
   const column = (/** @type {{element: Element}[]} */ ...parts) =>
