@@ -3,6 +3,7 @@
 use chrono::Utc;
 
 use super::function::{Function, FunctionCall, FunctionChange};
+use super::passwords::refuse_scheduled_password;
 use super::program::{Inputs, Program};
 use super::reading::Reading;
 use super::replay::Replay;
@@ -81,6 +82,7 @@ impl Functions {
             if !in_use.needs_session.is_empty() {
                 return Err(Error::invalid("a schedule cannot call a function that `needs_session`"));
             }
+            refuse_scheduled_password(&in_use, &schedule.inputs)?;
             let fitted = in_use.accept(schedule.inputs);
             fitted.map_err(|error| Error::invalid(format!("the schedule does not fit the program: {error}")))?;
         }

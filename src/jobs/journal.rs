@@ -156,6 +156,7 @@ impl<'a> RunJournal<'a> {
         let step = if let Entry::Step(step, ..) = entry { Some(step) } else { None };
         if let Some((step, session)) = step.zip(self.session.get()) {
             passwords.learn(step, session.page.network.typed_passwords(), self.claimed)?;
+            passwords.only_declared().for_each(|secret| session.page.network.conceal(secret));
         }
         let known = &*passwords;
         let row = patiently(|| async move {

@@ -93,6 +93,12 @@ impl Passwords {
         found.collect::<Vec<_>>().into_iter().try_for_each(|password| self.add(password, run))
     }
 
+    /// Those that no field for passwords has shown to be one, and that are no ordinary word.
+    pub fn only_declared(&self) -> impl Iterator<Item = &str> {
+        let declared = self.known.iter().filter(|known| known.origin.is_none()).map(|known| known.value.trim());
+        declared.filter(|value| self.distinctive.finds(value))
+    }
+
     fn conceal(&self, document: &mut Value) {
         for (redactor, paths) in [(&self.all, WRITTEN), (&self.distinctive, SHOWN), (&self.requested, "answer")] {
             for path in paths.split(' ') {

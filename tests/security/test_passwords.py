@@ -47,6 +47,12 @@ def test_it_is_kept_only_in_encrypted_form_and_its_functions_still_sign_in(launc
     with_input = errand.post("/v1/functions", run_id=run["id"], name="any", parameters={"word": PASSWORD})
     called = call(errand, with_input, word="An0ther one")
     assert site.hits("/in")[-1].form["secret"] == "An0ther one" and "An0ther" not in shown(errand, called)
+    schedule = {"schedule": {"cron": "0 9 1 1 *", "inputs": {"word": "An0ther one"}}}
+    assert "is a password" in errand.refused("PATCH", f"/v1/functions/{with_input['id']}", schedule)[2]
+    model.play(reply(FILLS[1], secrets=[PASSWORD]), FILLS[2], WELCOME)
+    in_plain_field = errand.succeed(f"Enter the token {PASSWORD}", url=site.page(LOGIN.replace("type=password", "")))
+    function = errand.post("/v1/functions", run_id=in_plain_field["id"], name="token")
+    assert call(errand, function)["status"] == "succeeded" and site.hits("/in")[-1].form["secret"] == PASSWORD
     assert [word for word in ["tr0ub4dor", "an0ther"] if word in postgres.dump().lower()] == []
 
 

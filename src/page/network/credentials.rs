@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use regex::{Regex, RegexBuilder};
 
@@ -36,6 +36,8 @@ pub struct Credentials {
     tokens: IndexMap<String, VecDeque<String>>,
     /// Each with the origin that it was typed in.
     passwords: VecDeque<(String, String)>,
+    /// What a model has called secret. These count as tokens, since a page can steer a model.
+    declared: IndexSet<String>,
     scrubber: Option<Arc<Scrubber>>,
 }
 
@@ -86,6 +88,12 @@ impl Credentials {
         }
     }
 
+    pub fn note_declared(&mut self, secret: &str) {
+        if self.declared.len() < MOST_PASSWORDS && self.declared.insert(secret.into()) {
+            self.scrubber = None;
+        }
+    }
+
     pub fn typed_passwords(&self) -> Vec<(String, String)> {
         self.passwords.clone().into()
     }
@@ -98,7 +106,8 @@ impl Credentials {
                 let in_url = utf8_percent_encode(&plain, NON_ALPHANUMERIC).to_string();
                 [token.clone(), plain.replace('/', "\\/"), in_form, in_url, plain]
             };
-            let mut all: Vec<String> = self.tokens.values().flatten().flat_map(spellings).collect();
+            let mut all: Vec<String> =
+                self.tokens.values().flatten().chain(&self.declared).flat_map(spellings).collect();
             all.sort_by(|one, other| other.len().cmp(&one.len()).then(one.cmp(other)));
             all.dedup();
             let pattern = all.iter().map(|token| regex::escape(token)).collect::<Vec<_>>().join("|");

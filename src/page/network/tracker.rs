@@ -61,6 +61,11 @@ impl Network {
         self.credentials.lock().unwrap().note_password(typed, origin);
     }
 
+    /// Keeps a secret out of the log, whatever field it goes into.
+    pub fn conceal(&self, secret: &str) {
+        self.credentials.lock().unwrap().note_declared(secret);
+    }
+
     /// What has gone into fields for passwords, each with its origin.
     pub fn typed_passwords(&self) -> Vec<(String, String)> {
         self.credentials.lock().unwrap().typed_passwords()
