@@ -45,13 +45,24 @@ pub fn repair_json(text: &str) -> Cow<'_, str> {
 }
 
 /// A spreadsheet would run a text that begins like a formula.
-pub fn csv_cell(value: &Value) -> String {
+fn csv_cell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
         Value::String(text) => text.clone(),
         other => other.to_string(),
     }
+}
+
+pub fn csv_line<'a>(values: impl IntoIterator<Item = &'a Value>) -> std::io::Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(values.into_iter().map(csv_cell))?;
+    writer.into_inner().map_err(|failure| failure.into_error())
+}
+
+/// Excel reads UTF-8 only behind its byte order mark.
+pub fn csv_header<'a>(names: impl IntoIterator<Item = &'a str>) -> std::io::Result<Vec<u8>> {
+    Ok(["\u{feff}".into(), csv_line(&names.into_iter().map(Value::from).collect::<Vec<_>>())?].concat())
 }
 
 /// Reads CSV as spreadsheets save it, with commas, semicolons or tabs.

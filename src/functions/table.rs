@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::inputs::GivenInputs;
 use super::program::Program;
 use crate::error::{Error, Result};
-use crate::text::bare_name;
+use crate::text::{bare_name, csv_header, csv_line};
 
 fn input_named<'a>(header: &str, program: &'a Program) -> Option<&'a String> {
     let mut names = program.parameters.keys();
@@ -94,15 +94,9 @@ pub fn write_csv(rows: &[Value]) -> Result<Vec<u8>> {
     };
     let rows: Vec<GivenInputs> = rows.iter().map(flat).collect();
     let columns: IndexSet<&String> = rows.iter().flat_map(|row| row.keys()).collect();
-    // Excel reads UTF-8 only behind its byte order mark.
-    let mut writer = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
-    writer
-        .write_record(columns.iter().map(|name| crate::text::csv_cell(&name.as_str().into())))
-        .map_err(Error::internal)?;
+    let mut file = csv_header(columns.iter().map(|name| name.as_str()))?;
     for row in &rows {
-        writer
-            .write_record(columns.iter().map(|column| row.get(*column).map(crate::text::csv_cell).unwrap_or_default()))
-            .map_err(Error::internal)?;
+        file.extend(csv_line(columns.iter().map(|column| row.get(*column).unwrap_or(&Value::Null)))?);
     }
-    writer.into_inner().map_err(Error::internal)
+    Ok(file)
 }

@@ -26,7 +26,7 @@ use crate::error::{Error, ErrorCode, Result, check_range};
 use crate::ids::CrawlId;
 use crate::jobs::{CrawlRequest, CrawledPage, MapRequest, Origin, SiteMap};
 use crate::store::crawls::Crawl;
-use crate::text::csv_cell;
+use crate::text::{csv_header, csv_line};
 
 const COLUMNS: [&str; 9] = ["url", "title", "status", "depth", "verified", "error", "missing", "output", "markdown"];
 
@@ -111,10 +111,9 @@ struct Export {
     format: Option<Download>,
 }
 
-fn csv_line(page: &str) -> Result<Vec<u8>> {
-    let (page, mut writer) = (serde_json::from_str::<Value>(page)?, csv::Writer::from_writer(Vec::new()));
-    writer.write_record(COLUMNS.map(|column| csv_cell(&page[column]))).map_err(Error::internal)?;
-    writer.into_inner().map_err(Error::internal)
+fn as_csv(page: &str) -> Result<Vec<u8>> {
+    let page: Value = serde_json::from_str(page)?;
+    Ok(csv_line(COLUMNS.map(|column| &page[column]))?)
 }
 
 /// List a crawl's pages, in the order in which they were done
@@ -135,13 +134,13 @@ async fn list_crawled_pages(
         return Ok(Json(List { items, next_cursor }).into_response());
     };
     let (kind, ending, head) = match format {
-        Download::Jsonl => ("application/x-ndjson", "jsonl", String::new()),
-        Download::Csv => ("text/csv; charset=utf-8", "csv", format!("\u{feff}{}\n", COLUMNS.join(","))),
+        Download::Jsonl => ("application/x-ndjson", "jsonl", Vec::new()),
+        Download::Csv => ("text/csv; charset=utf-8", "csv", csv_header(COLUMNS)?),
     };
     let line = move |(_, page): (i32, String)| async move {
-        if format == Download::Csv { csv_line(&page) } else { Ok((page + "\n").into()) }
+        if format == Download::Csv { as_csv(&page) } else { Ok((page + "\n").into()) }
     };
-    let lines = stream::iter([Ok(head.into())])
+    let lines = stream::iter([Ok(head)])
         .chain(app.runs.clone().crawled(crawl.project_id, crawl.id, after, false).and_then(line));
     let headers = [(CONTENT_TYPE, kind.into()), (CONTENT_DISPOSITION, format!("attachment; filename={id}.{ending}"))];
     Ok((headers, axum::body::Body::from_stream(lines)).into_response())
