@@ -241,11 +241,16 @@ impl<'a> Runner<'a> {
             .ok_or_else(|| Error::invalid(format!("there are only {} parts", parts.len())))?;
         if file.is_some() {
             self.executor.ledger.read_document(self.recorder.steps, &self.executor.page.url(), text);
+            if let Some(why) = document.missing.first() {
+                self.executor.ledger.file_doubt = Some(format!("in {:?}, {why}", document.title));
+            }
         } else {
             self.executor.note_reading(self.recorder.steps, text);
             self.executor.capture(self.recorder.steps, true).await?;
         }
-        self.context.results.push(format!("Part {} of {}\n{}", part.max(1), parts.len(), inert(text)));
+        let notation = if document.has_decimal_points { " (its decimal mark is a point)" } else { "" };
+        let lacks: String = document.missing.iter().take(5).map(|why| format!("\nNote: {}", inert(why))).collect();
+        self.context.results.push(format!("Part {} of {}{notation}{lacks}\n{}", part.max(1), parts.len(), inert(text)));
         Ok(ActionValue::json(text.as_str()))
     }
 

@@ -17,6 +17,8 @@ pub struct Document {
     pub had_secret: bool,
     /// Parts that could not be read, and why.
     pub missing: Vec<String>,
+    /// Whether a point is known to be the decimal mark.
+    pub has_decimal_points: bool,
 }
 
 impl Document {
@@ -25,7 +27,15 @@ impl Document {
         let (markdown, html) = reader::read_page(markup, options.main.then(|| title.clone())).await?;
         let had_secret = page.redactor.finds(&markdown);
         let [url, title, markdown] = [url, title, markdown].map(|text| page.redactor.text(&text).into_owned());
-        Ok(Self { url, title, markdown, html, had_secret, missing: page.redactor.scrub(missing)? })
+        Ok(Self {
+            url,
+            title,
+            markdown,
+            html,
+            had_secret,
+            missing: page.redactor.scrub(missing)?,
+            has_decimal_points: false,
+        })
     }
 
     /// For a file that the browser downloaded instead of showing, or that its session was given.
@@ -34,11 +44,12 @@ impl Document {
         let unreadable = |why: &str| Error::new(Kind::Invalid, ErrorCode::UnreadableFile, format!("{name} {why}"));
         let url = page.downloads.source_of(id).unwrap_or_default();
         let content_type = page.network.log().header_from(&url, "content-type").unwrap_or_default();
-        let FileText { markdown, missing } = reader::read(file, &name, &content_type, unreadable).await?;
+        let FileText { markdown, missing, has_decimal_points } =
+            reader::read(file, &name, &content_type, unreadable).await?;
         if markdown.trim().is_empty() && missing.is_empty() {
             return Err(unreadable("holds no text"));
         }
         let markdown = page.redactor.text(&markdown.trim().replace('\0', "")).into_owned();
-        Ok(Self { url, markdown, title: name, missing, ..Self::default() })
+        Ok(Self { url, markdown, title: name, missing, has_decimal_points, ..Self::default() })
     }
 }

@@ -9,6 +9,8 @@ use super::{docx, pdf, workbook};
 pub struct FileText {
     pub markdown: String,
     pub missing: Vec<String>,
+    /// Whether a point is known to be the decimal mark, as in a spreadsheet's own numbers.
+    pub has_decimal_points: bool,
 }
 
 fn of_text(bytes: &[u8], name: &str, content_type: &str) -> Result<FileText, String> {
@@ -31,14 +33,11 @@ fn of_text(bytes: &[u8], name: &str, content_type: &str) -> Result<FileText, Str
 
 /// The error is words that follow the file's name.
 pub fn text_of(bytes: &[u8], name: &str, content_type: &str) -> Result<FileText, String> {
+    let plain = |(markdown, missing)| FileText { markdown, missing, ..FileText::default() };
     match bytes {
-        [b'%', b'P', b'D', b'F', ..] => pdf::read(bytes).map(|(markdown, missing)| FileText { markdown, missing }),
-        [b'P', b'K', 3, 4, ..] if let Some(document) = docx::read(bytes) => {
-            document.map(|(markdown, missing)| FileText { markdown, missing })
-        }
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-            workbook::read(bytes).map(|(markdown, missing)| FileText { markdown, missing })
-        }
+        [b'%', b'P', b'D', b'F', ..] => pdf::read(bytes).map(plain),
+        [b'P', b'K', 3, 4, ..] if let Some(document) = docx::read(bytes) => document.map(plain),
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => workbook::read(bytes),
         _ => of_text(bytes, name, content_type),
     }
 }

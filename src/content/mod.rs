@@ -1,6 +1,7 @@
 //! Turning pages and files into text.
 
 mod blocks;
+mod cells;
 mod document;
 mod docx;
 mod files;

@@ -3,32 +3,13 @@
 use std::collections::BTreeSet;
 use std::io::Cursor;
 
-use calamine::{Data, Dimensions, Range, Reader, SheetVisible, Sheets};
+use calamine::{Data, Dimensions, Range, Reader, Sheet, SheetVisible, Sheets, StyleRange};
 
+use super::cells::{needs_its_notation, text_of};
+use super::files::FileText;
 use super::tables::table;
-use crate::numbers::readings;
 
 type Book<'a> = Sheets<Cursor<&'a [u8]>>;
-
-fn text_of(data: &Data) -> String {
-    match data {
-        Data::DateTime(days) if let Some(moment) = days.as_datetime().filter(|_| !days.is_duration()) => {
-            let text = if days.as_f64() < 1.0 { moment.time().to_string() } else { moment.to_string() };
-            text.trim_end_matches(" 00:00:00").to_owned()
-        }
-        Data::DateTime(length) if let Some(length) = length.as_duration() => {
-            let (sign, seconds) = (if length.num_seconds() < 0 { "-" } else { "" }, length.num_seconds().abs());
-            format!("{sign}{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
-        }
-        // A spreadsheet shows 15 digits, beyond which sums of fractions have noise.
-        Data::Float(number) => {
-            let text = format!("{number:.14e}").parse::<f64>().unwrap_or(*number).to_string();
-            // 1.125 could be read as over a thousand, and 1.1250 cannot.
-            if readings(&text).iter().any(|reading| reading.is_ambiguous) { text + "0" } else { text }
-        }
-        other => other.to_string(),
-    }
-}
 
 fn merged_cells(book: &mut Book, sheet: &str) -> Result<Vec<Dimensions>, calamine::Error> {
     Ok(match book {
@@ -62,27 +43,45 @@ fn cells_of(book: &mut Book, sheet: &str) -> Result<(Range<Data>, usize), calami
     Ok((cells, uncalculated))
 }
 
-/// The Markdown and what is missing from it.
-pub fn read(bytes: &[u8]) -> Result<(String, Vec<String>), String> {
+/// Only XLSX gives its formats.
+fn styles_of(book: &mut Book, sheet: &str) -> Result<StyleRange, calamine::Error> {
+    Ok(if let Sheets::Xlsx(book) = book { book.worksheet_style(sheet)? } else { StyleRange::empty() })
+}
+
+fn rows_of(cells: &Range<Data>, styles: &StyleRange, must_be_unambiguous: bool) -> Vec<Vec<String>> {
+    let (top, left) = cells.start().unwrap_or_default();
+    let text = |row: u32, column: u32, cell: &Data| {
+        let format = styles.get((row, column)).and_then(|style| style.number_format.as_ref());
+        text_of(cell, format.map(|format| &*format.format_code), must_be_unambiguous)
+    };
+    let texts =
+        |(row, cells): (u32, &[Data])| (left..).zip(cells).map(|(column, cell)| text(row, column, cell)).collect();
+    (top..).zip(cells.rows()).map(texts).collect()
+}
+
+pub fn read(bytes: &[u8]) -> Result<FileText, String> {
     let unreadable = |why: calamine::Error| format!("is an archive, and no spreadsheet or Word document: {why}");
     let mut book = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
-    let (mut markdown, mut missing) = (String::new(), Vec::new());
-    for sheet in book.sheets_metadata().to_vec() {
-        let name = &sheet.name;
-        if sheet.visible != SheetVisible::Visible {
+    let (mut sheets, mut missing) = (Vec::new(), Vec::new());
+    for Sheet { name, visible, .. } in book.sheets_metadata().to_vec() {
+        if visible != SheetVisible::Visible {
             missing.push(format!("the sheet {name:?} is hidden"));
             continue;
         }
-        match cells_of(&mut book, name) {
-            Ok((cells, uncalculated)) => {
-                let rows: Vec<Vec<String>> = cells.rows().map(|row| row.iter().map(text_of).collect()).collect();
-                markdown += &format!("## {name}\n\n{}\n", table(&rows));
+        match cells_of(&mut book, &name).and_then(|cells| Ok((cells, styles_of(&mut book, &name)?))) {
+            Ok(((cells, uncalculated), styles)) => {
                 missing.extend((uncalculated > 0).then(|| {
                     format!("{uncalculated} formulas of the sheet {name:?} have no saved result; save it in a spreadsheet program")
                 }));
+                sheets.push((name, cells, styles));
             }
             Err(why) => missing.push(format!("the sheet {name:?} cannot be read: {why}")),
         }
     }
-    Ok((markdown, missing))
+    let mut all = sheets.iter().flat_map(|(_, cells, _)| cells.used_cells());
+    let has_decimal_points = !all.any(|(.., cell)| matches!(cell, Data::String(text) if needs_its_notation(text)));
+    let markdown = sheets
+        .iter()
+        .map(|(name, cells, styles)| format!("## {name}\n\n{}\n", table(&rows_of(cells, styles, !has_decimal_points))));
+    Ok(FileText { markdown: markdown.collect(), missing, has_decimal_points })
 }

@@ -14,7 +14,7 @@ use super::sheet::{Content, Sheet};
 use super::verify::{Claim, Report, verify};
 use crate::error::Result;
 use crate::page::Page;
-use crate::types::{Action, ActionValue, Detail, Element, Evidence, Locale, Observation, Snapshot};
+use crate::types::{Action, ActionValue, CheckName, Detail, Element, Evidence, Locale, Observation, Snapshot};
 use crate::words::canonical;
 
 /// Something that may be quoted.
@@ -39,6 +39,8 @@ pub struct Ledger {
     link_of_ref: HashMap<String, String>,
     typed: HashSet<String>,
     pub downloads: Vec<String>,
+    /// Why the text of a file that was read may not be what that file shows.
+    pub file_doubt: Option<String>,
     pub effects: Effects,
 }
 
@@ -132,8 +134,11 @@ impl Ledger {
     }
 
     /// For a file alone, whose language is not known.
-    pub async fn of_file(page: &Page, url: &str, markdown: &str) -> Result<Self> {
+    pub async fn of_file(page: &Page, url: &str, markdown: &str, has_decimal_points: bool) -> Result<Self> {
         let mut ledger = Self { locale: page.rules.locale_of("").await?, ..Self::default() };
+        if has_decimal_points {
+            Arc::make_mut(&mut ledger.locale).decimal_comma = Some(false);
+        }
         ledger.read_document(1, url, &markdown.replace(" | ", "\t"));
         Ok(ledger)
     }
@@ -217,6 +222,11 @@ impl Ledger {
     pub async fn verify(&self, claim: Claim, newest: Option<usize>) -> Result<(Report, Value)> {
         let older = newest.map_or(0, |newest| self.sheets.len().saturating_sub(newest));
         let (sheets, locale) = (self.sheets.values().skip(older).cloned().collect(), self.locale.clone());
-        Ok(tokio::task::spawn_blocking(move || (verify(sheets, &locale, &claim), claim.output)).await?)
+        let (mut report, output) =
+            tokio::task::spawn_blocking(move || (verify(sheets, &locale, &claim), claim.output)).await?;
+        if let Some(why) = self.file_doubt.clone().filter(|_| !output.is_null()) {
+            report.findings.doubt(CheckName::Values, None, why);
+        }
+        Ok((report, output))
     }
 }

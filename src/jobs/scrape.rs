@@ -202,7 +202,7 @@ pub(super) async fn read_opened(
     if let Some(id) = &file {
         let document = Document::of_file(page, id).await?;
         if request.extracts() {
-            ledger = Ledger::of_file(page, &document.url, &document.markdown).await?;
+            ledger = Ledger::of_file(page, &document.url, &document.markdown, document.has_decimal_points).await?;
         }
         return Ok(Read { document, status, ledger, extras: Extras::default(), file });
     }

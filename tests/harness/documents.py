@@ -31,8 +31,8 @@ def zipped(files):
     return buffer.getvalue()
 
 
-def xlsx_of(name, rows, merged=()):
-    """A cell in bytes is XML."""
+def xlsx_of(name, rows, merged=(), formats=()):
+    """A cell in bytes is XML, where `s="1"` chooses the first of the `formats`."""
 
     def cell(place, value):
         if isinstance(value, bytes):
@@ -50,6 +50,8 @@ def xlsx_of(name, rows, merged=()):
         for n, row in enumerate(rows, 1)
     )
     merges = "".join(f'<mergeCell ref="{area}"/>' for area in merged)
+    codes = "".join(f'<numFmt numFmtId="{at}" formatCode="{code}"/>' for at, code in enumerate(formats, 164))
+    looks = "".join(f'<xf numFmtId="{at}"/>' for at in [0, *range(164, 164 + len(formats))])
     kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
     link = '<Relationships><Relationship Id="a" Type="' + kinds + '/{}" Target="{}"/></Relationships>'
     return zipped(
@@ -57,6 +59,7 @@ def xlsx_of(name, rows, merged=()):
             "_rels/.rels": link.format("officeDocument", "xl/workbook.xml"),
             "xl/workbook.xml": f'<workbook xmlns:r="{kinds}"><sheets><sheet name="{name}" sheetId="1" r:id="a"/></sheets></workbook>',
             "xl/_rels/workbook.xml.rels": link.format("worksheet", "worksheets/1.xml"),
+            "xl/styles.xml": f"<styleSheet><numFmts>{codes}</numFmts><cellXfs>{looks}</cellXfs></styleSheet>",
             "xl/worksheets/1.xml": f"<worksheet><sheetData>{lines}</sheetData><mergeCells>{merges}</mergeCells></worksheet>",
         }
     )

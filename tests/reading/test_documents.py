@@ -156,6 +156,15 @@ def test_a_files_rows_are_read_once_and_as_they_are(read, name, body, wanted):
     assert [list(row.values()) for row in scraped["output"]["rows"]] == wanted and scraped["verified"]
 
 
+def test_a_workbooks_numbers_keep_their_digits_and_what_their_formats_add(read):
+    town, rate = b'<c s="1"><v>1067</v></c>', b'<c s="2"><v>0.075</v></c>'
+    book = xlsx_of("A", [["Konto", "PLZ", "Satz", "Kilo"], [101.101, town, rate, 1.125]], formats=["00000", "0%"])
+    schema = list_of("rows", konto="string", plz="string", satz="number", kilo="number")
+    scraped = read(book, "application/octet-stream", "a.xlsx", response_format=schema)
+    assert scraped["output"]["rows"] == [{"konto": "101.101", "plz": "01067", "satz": 7.5, "kilo": 1.125}]
+    assert scraped["verified"] and scraped["usage"]["model_calls"] == 0
+
+
 def test_a_struck_or_raised_number_in_a_document_is_set_apart(read):
     def run(text, look=b""):
         return b"<w:r><w:rPr>%s</w:rPr><w:t>%s</w:t></w:r>" % (look, text)

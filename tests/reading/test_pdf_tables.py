@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from harness import act, done
 from harness.documents import pdf_of
 from harness.pages import list_of
 
@@ -91,10 +92,15 @@ def test_a_line_with_no_gap_above_it_is_the_rest_of_a_cell_that_was_full(drawn):
     assert rows_in(scraped) == [["Schwarzer Pfeffer, ganz, aus Kerala", "2", "4.20"], SALT, OIL] and scraped["verified"]
 
 
-def test_a_line_that_may_belong_to_either_row_is_not_verified(drawn):
-    lines = [HEADER, ["Schwarzer Pfeffer, ganz", "2", "4.20"], SALT, ["fein"], OIL]
-    scraped = drawn(texts(*lines), response_format=GOODS)
+def test_a_line_that_may_belong_to_either_row_is_not_verified(drawn, errand, model):
+    content = texts(HEADER, ["Schwarzer Pfeffer, ganz", "2", "4.20"], SALT, ["fein"], OIL)
+    scraped = drawn(content, response_format=GOODS)
     assert scraped["missing"][0].endswith("on page 1") and not scraped["verified"]
+    session = errand.session()
+    file = errand.ok("POST", f"{session.path}/files", files={"file": ("a.pdf", pdf_of(content))})
+    model.play(act("read", file_id=file["id"]), done(output=scraped["output"], evidence=["Salz"]))
+    run = errand.succeed(session_id=session.id, response_format=GOODS)
+    assert not run["verified"] and "on page 1" in run["checks"][0]["reason"] and "on page 1" in model.prompts[1]
 
 
 def test_columns_that_are_made_by_spaces_or_by_letter_spacing_are_kept(drawn):
