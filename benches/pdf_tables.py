@@ -47,8 +47,24 @@ def labelled(path: Path) -> Iterator[tuple[str, Grid]]:
         yield region.attrib["page"], [[cells.get((row, column), "") for column in columns] for row in rows]
 
 
+def rejoined(markdown: str) -> str:
+    """A heading among a table's rows becomes a row again."""
+    parts, header, held = [], None, list[str]()
+    for block in markdown.split("\n\n"):
+        if block.startswith("### "):
+            held.append(f"| {block[4:]} |")
+            continue
+        lines = block.splitlines()
+        if block.startswith("|") and len(lines) > 1:
+            goes_on = held and lines[0] == header
+            block = "\n".join(([parts.pop()] if goes_on else lines[:2]) + held + lines[2:])
+        parts.append(block)
+        header, held = lines[0] if block.startswith("|") else None, []
+    return "\n\n".join(parts)
+
+
 def grids_in(markdown: str) -> Iterator[Grid]:
-    for table in re.findall(r"(?:^\|.*\n){2,}", markdown + "\n", re.M):
+    for table in re.findall(r"(?:^\|.*\n){2,}", rejoined(markdown) + "\n", re.M):
         header, _, *rows = (re.split(r"(?<!\\)\|", line)[1:-1] for line in table.splitlines())
         levels = [name.split(" / ") for name in header]
         yield [[own[min(at, len(own) - 1)] for own in levels] for at in range(max(map(len, levels)))] + rows

@@ -1,6 +1,6 @@
 //! The rendered page as Markdown, and a downloaded file as its text.
 
-use super::files::FileText;
+use super::file_text::FileText;
 use super::reader;
 use crate::error::{Error, ErrorCode, Kind, Result};
 use crate::ids::FileId;

@@ -1,17 +1,8 @@
 //! The text of a PDF, a spreadsheet, a Word document or a text file. This runs in the limited child process.
 
-use serde::{Deserialize, Serialize};
-
+use super::file_text::FileText;
 use super::tables::table;
 use super::{docx, pdf, workbook};
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct FileText {
-    pub markdown: String,
-    pub missing: Vec<String>,
-    /// Whether a point is known to be the decimal mark, as in a spreadsheet's own numbers.
-    pub has_decimal_points: bool,
-}
 
 fn of_text(bytes: &[u8], name: &str, content_type: &str) -> Result<FileText, String> {
     let kind = content_type.parse::<mime_guess::Mime>().ok();

@@ -4,6 +4,7 @@ mod blocks;
 mod cells;
 mod document;
 mod docx;
+mod file_text;
 mod files;
 mod main_content;
 mod markdown;

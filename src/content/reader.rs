@@ -12,7 +12,8 @@ use serde_json::json;
 use tokio::sync::Semaphore;
 use tokio::task::block_in_place;
 
-use super::files::{FileText, text_of};
+use super::file_text::FileText;
+use super::files::text_of;
 use super::main_content::main_content;
 use super::markdown::{mail_to_text, to_markdown};
 use crate::error::{Error, ErrorCode, Kind, Result};

@@ -6,7 +6,7 @@ use std::io::Cursor;
 use calamine::{Data, Dimensions, Range, Reader, Sheet, SheetVisible, Sheets, StyleRange};
 
 use super::cells::{needs_its_notation, text_of};
-use super::files::FileText;
+use super::file_text::FileText;
 use super::tables::table;
 
 type Book<'a> = Sheets<Cursor<&'a [u8]>>;

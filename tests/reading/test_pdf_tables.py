@@ -110,6 +110,36 @@ def test_columns_that_are_made_by_spaces_or_by_letter_spacing_are_kept(drawn):
     assert rows_in(scraped) == [["Mehl", "5", "0.90"], SALT, OIL] and scraped["verified"]
 
 
+def test_a_number_that_nearly_touches_the_next_cell_stays_in_its_own(drawn):
+    rows = [["Mehl", "5", "lose"], ["Salz", "3", "fein"], ["Reis", "7", "rund"]]
+    numbers = b"".join(
+        b"BT/F 10 Tf 342 %d Td(%s)Tj ET " % (688 - 12 * at, row[1].encode()) for at, row in enumerate(rows)
+    )
+    scraped = drawn(texts(HEADER, *([name, "", note] for name, _, note in rows)) + numbers, response_format=GOODS)
+    assert rows_in(scraped) == rows and scraped["verified"]
+
+
+def test_a_heading_among_the_rows_is_no_row_and_a_cells_second_paragraph_is_none(printed):
+    def group(name, *rows):
+        return f"<tr><th>{name}" + "".join("<tr><td>{}<td>{}<td>{}".format(*row) for row in rows)
+
+    body = group("Gewürze", ["1", "Salz<p>fein", "1.50"], ["2", "Zimt", "2.00"]) + group("Fette", ["3", "Öl", "8.00"])
+    css = "td,th{padding:4px;text-align:left;vertical-align:top}p{margin:8px 0 0}"
+    scraped = printed(css, f"<table><tr><th>Zahl<th>Ware<th>Preis{body}</table>", response_format=GOODS)
+    assert rows_in(scraped) == [["Salz fein", "1", "1.50"], ["Zimt", "2", "2.00"], ["Öl", "3", "8.00"]]
+    assert scraped["verified"] and "### Fette\n" in scraped["markdown"]
+
+
+def test_each_clause_keeps_its_number(printed):
+    dice = random.Random(2)
+    clauses = [
+        (f"{at // 4 + 1}.{at % 4 + 1}", " ".join(dice.choices(WORDS, k=dice.randint(8, 50)))) for at in range(16)
+    ]
+    html = "".join("<p style=display:flex><span style='flex:0 0 48px'>{}</span>{}".format(*one) for one in clauses)
+    scraped = printed("", html)
+    assert scraped["markdown"].split() == " ".join(map(" ".join, clauses)).split() and scraped["missing"] == []
+
+
 def test_a_list_and_two_columns_of_prose_are_no_tables(printed):
     prose = " ".join(random.Random(1).choices(WORDS, k=300))
     steps = "".join(f"<li>{word} {number}0" for number, word in enumerate(WORDS, 1))

@@ -115,9 +115,11 @@ impl Frame {
         let placed = lines.iter().map(|line| line.iter().map(|phrase| (reach(phrase).start, phrase)).collect_vec());
         let placed = placed.collect_vec();
         let side_by_side = placed.iter().filter(|line| {
-            line.iter().tuple_windows().any(|(one, next)| one.0 == next.0 && one.1.is_apart_from(next.1))
+            line.iter().tuple_windows().any(|(one, next)| {
+                one.0 == next.0 && (one.1.is_apart_from(next.1) || reach(one.1).len() > 1 && one.1.has_words())
+            })
         });
-        if starts.len() < 2 || side_by_side.count() * 4 > lines.len() {
+        if starts.len() < 2 || side_by_side.count() * 6 > lines.len() {
             return None;
         }
         let room = |start: &usize| Span(self.borders[*start], self.borders[(start + 1).min(self.borders.len() - 1)]);

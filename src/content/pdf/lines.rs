@@ -7,7 +7,7 @@ use pdf_inspector::TextItem;
 use regex::Regex;
 
 /// In ems. A word space is about 0.3.
-const WORD_GAP: f32 = 0.45;
+pub const WORD_GAP: f32 = 0.45;
 
 /// From left to right or from the bottom up, in points.
 #[derive(Debug, Clone, Copy)]
@@ -130,29 +130,6 @@ impl Phrase {
 
 pub fn span_of(item: &TextItem) -> Span {
     Span(item.x, item.x + item.width.max(0.1))
-}
-
-/// A text without the spaces that pad it, in parts where they stand for a gap. The library gives no letter's place, so
-/// that of a part is estimated.
-pub fn unpadded(item: &TextItem) -> Vec<TextItem> {
-    static PART: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\S+(?:\s\S+)*").unwrap());
-    let count = |text: &str| {
-        [true, false].map(|is_space| text.chars().filter(|sign| sign.is_whitespace() == is_space).count() as f32)
-    };
-    let [spaces, letters] = count(&item.text);
-    let mean = item.width / (spaces + letters);
-    let space = if item.fixed_pitch == Some(true) { mean } else { mean.min(item.font_size * 0.26) };
-    let width = |text: &str| {
-        let [own_spaces, own_letters] = count(text);
-        own_spaces * space + own_letters * (item.width - spaces * space) / letters
-    };
-    let part = |found: regex::Match| TextItem {
-        x: item.x + width(&item.text[..found.start()]),
-        width: width(found.as_str()),
-        text: found.as_str().into(),
-        ..item.clone()
-    };
-    PART.find_iter(&item.text).map(part).collect()
 }
 
 fn phrases_of(mut items: Vec<TextItem>, are_apart: impl Fn(&TextItem, &TextItem) -> bool) -> Line {

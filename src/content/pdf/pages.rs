@@ -7,11 +7,13 @@ use pdf_inspector::TextItem;
 use pdf_inspector::types::ItemType;
 
 use super::columns::runs_of;
-use super::drawing::Drawing;
+use super::drawing::{Drawing, Rule};
 use super::frames::frames_of;
-use super::lines::{Line, lines_of, unpadded};
+use super::lines::{Line, lines_of, span_of};
+use super::pieces::pieces_of;
+use super::prose::{has_loose_numbers, prose_of};
 use super::rows::median;
-use super::source::{SourcePage, markdown_of, pages_of};
+use super::source::{SourcePage, pages_of};
 use super::table::Table;
 use super::unframed::{has_stray_line, table_in};
 
@@ -67,34 +69,46 @@ impl Found {
     }
 
     fn add_unframed(&mut self, texts: &[TextItem], drawing: &Drawing, earlier: Option<&Table>, is_expected: bool) {
-        let (lines, mut has_own) = (lines_of(self.left_of(texts, TextItem::is_upright), |_, _| false), false);
+        let (lines, mut bottom) = (lines_of(self.left_of(texts, TextItem::is_upright), |_, _| false), None::<f32>);
         for run in runs_of(&lines) {
-            let last = self.tables.last().map_or(earlier, |last| has_own.then_some(last));
+            // On one page, a table goes on only below a heading.
+            let between =
+                lines.iter().filter(|line| line[0].baseline > run[0][0].baseline && Some(line[0].baseline) < bottom);
+            let is_near =
+                bottom.is_some_and(|bottom| bottom - run[0][0].baseline < run[0][0].size * 8.0) && between.count() < 3;
+            let last = self.tables.last().map_or(earlier, |last| is_near.then_some(last));
             let Some((own, mut table)) = table_in(run, drawing, last, is_expected) else { continue };
             table.is_sure &= !has_stray_line(&table, own, &lines);
-            has_own = true;
+            bottom = own.last().map(|line| line[0].baseline);
             self.add(own, table);
         }
     }
 }
 
+/// A report in a typewriter's font draws its rules with dashes.
+fn is_rule(item: &TextItem) -> bool {
+    item.text.len() > 7 && item.text.chars().all(|sign| matches!(sign, '-' | '=' | '_' | '─' | ' '))
+}
+
 impl Page {
-    /// Nothing if it has no table. `earlier` is the last one of the page before.
-    fn with_tables(
-        items: Vec<TextItem>,
-        drawing: &Drawing,
-        earlier: Option<&Table>,
-        is_expected: bool,
-    ) -> Option<Self> {
+    /// `earlier` is the table of the page before that may go on.
+    fn of(SourcePage { markdown, items, mut drawing, .. }: SourcePage, earlier: Option<&Table>) -> Self {
         let (texts, others): (Vec<_>, Vec<_>) =
             items.into_iter().partition(|item| matches!(item.item_type, ItemType::Text));
-        let (texts, mut found) = (texts.iter().flat_map(unpadded).collect_vec(), Found::default());
-        found.add_framed(&texts, drawing, earlier);
-        found.add_unframed(&texts, drawing, earlier, is_expected);
-        let font_size = median(texts.iter().map(|item| item.font_size)).filter(|_| !found.tables.is_empty())?;
-        // The library puts the prose in its order, with a plain word standing in for each table.
+        let (rules, texts): (Vec<_>, Vec<_>) = pieces_of(texts, &drawing.starts).into_iter().partition(is_rule);
+        drawing.edges.extend(rules.iter().map(|item| Rule { at: item.y + item.font_size * 0.3, span: span_of(item) }));
+        let (mut found, is_expected) = (Found::default(), has_guessed_table(&markdown));
+        found.add_framed(&texts, &drawing, earlier);
+        found.add_unframed(&texts, &drawing, earlier, is_expected);
+        if found.tables.is_empty() && !has_loose_numbers(&markdown, &texts) {
+            return Self { prose: markdown, tables: Vec::new() };
+        }
+        let font_size = median(texts.iter().map(|item| item.font_size)).unwrap_or(10.0);
+        // A plain word stands in for each table.
         let marks = found.starts.iter().enumerate().map(|(number, start)| TextItem {
             text: mark(number),
+            font: String::new(),
+            fixed_pitch: None,
             font_size,
             height: font_size,
             is_bold: false,
@@ -103,9 +117,16 @@ impl Page {
             is_strikeout: false,
             ..start.clone()
         });
-        let rest = found.left_of(&texts, |_| true).into_iter().chain(marks).chain(others);
-        let rest = rest.sorted_by(|one, other| other.line_y().total_cmp(&one.line_y()).then(one.x.total_cmp(&other.x)));
-        Some(Self { prose: markdown_of(rest.collect(), Some(font_size)), tables: found.tables })
+        let level = found.left_of(&texts, TextItem::is_upright).into_iter().chain(marks).collect();
+        let others = [others, found.left_of(&texts, |item| !item.is_upright())].concat();
+        Self { prose: prose_of(level, others, font_size), tables: found.tables }
+    }
+
+    /// A few lines below a table, such as its totals or a footer, may look like one more.
+    fn last_table(&mut self) -> Option<&mut Table> {
+        let long = self.tables.iter().rposition(|table| table.rows.len() > 3);
+        let at = long.unwrap_or(self.tables.len().saturating_sub(1));
+        self.tables.get_mut(at)
     }
 
     fn is_sure(&self) -> bool {
@@ -128,11 +149,10 @@ impl Page {
 pub fn read(bytes: &[u8]) -> Result<(String, Vec<String>), String> {
     let sources = pages_of(bytes).map_err(|_| "is a PDF that is damaged or needs a password")?;
     let (mut pages, mut missing, mut doubtful) = (Vec::<Page>::new(), Vec::new(), Vec::new());
-    for (number, SourcePage { markdown: prose, is_partial, items, drawing }) in (1..).zip(sources) {
-        missing.extend(is_partial.then(|| format!("page {number} is a scan, or has text that cannot be read")));
-        let earlier = pages.last_mut().and_then(|page| page.tables.last_mut());
-        let page = Page::with_tables(items, &drawing, earlier.as_deref(), has_guessed_table(&prose));
-        let mut page = page.unwrap_or(Page { prose, tables: Vec::new() });
+    for (number, source) in (1..).zip(sources) {
+        missing.extend(source.is_partial.then(|| format!("page {number} is a scan, or has text that cannot be read")));
+        let earlier = pages.last_mut().and_then(Page::last_table);
+        let mut page = Page::of(source, earlier.as_deref());
         if let (Some(earlier), Some(next)) = (earlier, page.tables.first_mut().filter(|next| next.is_continued)) {
             earlier.take_rest(next);
         }

@@ -106,6 +106,15 @@ impl<'a> Layout<'a, '_> {
         !self.slices[at].ruled.is_empty()
     }
 
+    fn is_as_wide_as(&self, at: usize, row_gap: Option<f32>) -> bool {
+        row_gap.is_some_and(|usual| self.slices[at].gap > usual - TOLERANCE * 1.5)
+    }
+
+    /// A bold text by itself in the first column.
+    fn is_heading(&self, at: usize) -> bool {
+        at > 0 && self.slices[at].is_bold() && matches!(self.slices[at].phrases[..], [(0, _)])
+    }
+
     /// Whether each of its texts may have wrapped from the line above.
     fn may_be_wrapped(&self, at: usize) -> bool {
         let above = |column: usize| self.slices[at - 1].phrases.iter().rfind(|(own, _)| *own == column);
@@ -149,7 +158,10 @@ impl<'a> Layout<'a, '_> {
             let may_be_inside = is_ruled_by_row
                 && (slices[0].ruled.len() > 1 || at > 1)
                 && (at < last_rule || slices[at].gap < LOOSEST_LEADING);
-            self.is_ruled(at) || is_row_gap && !may_be_inside || at == 1 && slices[0].is_bold() && !slices[1].is_bold()
+            let is_below_header = at == 1 && slices[0].is_bold() && !slices[1].is_bold();
+            let is_by_heading =
+                !is_ruled_by_row && self.is_as_wide_as(at, row_gap) && (self.is_heading(at) || self.is_heading(at - 1));
+            self.is_ruled(at) || is_row_gap && !may_be_inside || is_below_header || is_by_heading
         };
         let mut cuts = (0..slices.len()).map(|at| (at == 0 || is_parted(at), true)).collect_vec();
         let unparted =
@@ -224,7 +236,28 @@ impl<'a> Grid<'a> {
             row.is_sure &= is_sure;
             slice.phrases.iter().for_each(|(column, phrase)| row.cells[*column].push(phrase));
         }
-        rows.iter_mut().skip(1).for_each(|row| row.is_sure &= !layout.is_stacked(&row.cells));
-        rows
+        // A cell's paragraphs may be as far apart as rows are.
+        let is_paragraph = |row: &Row| {
+            let is_lone = row.filled() == 1
+                && row.cells[0].is_empty()
+                && layout.figure_columns.iter().all(|column| row.cells[*column].is_empty());
+            is_lone && row.ruled.is_empty() && !layout.figure_columns.is_empty()
+        };
+        let mut joined: Vec<Row> = Vec::new();
+        for row in rows {
+            let has_body = joined.len() > 1;
+            let goes_on = |above: &&mut Row| {
+                has_body
+                    && is_paragraph(&row)
+                    && row.gap < above.gap + 0.3
+                    && above.cells.iter().zip(&row.cells).all(|(own, more)| more.is_empty() || !own.is_empty())
+            };
+            match joined.last_mut().filter(goes_on) {
+                Some(above) => above.cells.iter_mut().zip(row.cells).for_each(|(cell, more)| cell.extend(more)),
+                None => joined.push(Row { is_sure: row.is_sure && !(has_body && is_paragraph(&row)), ..row }),
+            }
+        }
+        joined.iter_mut().skip(1).for_each(|row| row.is_sure &= !layout.is_stacked(&row.cells));
+        joined
     }
 }

@@ -12,12 +12,11 @@ use pdf_inspector::{
 };
 use regex::Regex;
 
-use super::drawing::{Drawing, Shape, shapes_of};
+use super::drawing::Drawing;
+use super::paint::{Paint, paint_of};
 use super::spacing::with_explicit_gaps;
 
 const WORD_JOINER: char = '\u{2060}';
-
-type Shapes = Vec<Shape>;
 
 pub struct SourcePage {
     pub markdown: String,
@@ -27,15 +26,16 @@ pub struct SourcePage {
     pub drawing: Drawing,
 }
 
-/// The shapes of each page, and the file with its gaps made explicit.
-fn prepare(bytes: &[u8]) -> lopdf::Result<(Vec<Shapes>, Cow<'_, [u8]>)> {
-    let (mut document, mut shapes, mut is_rewritten) = (Document::load_mem(bytes)?, Vec::new(), false);
+/// What each page paints, and the file with its gaps made explicit.
+fn prepare(bytes: &[u8]) -> lopdf::Result<(Vec<Paint>, Cow<'_, [u8]>)> {
+    let (mut document, mut paints, mut is_rewritten) = (Document::load_mem(bytes)?, Vec::new(), false);
     for page in document.get_pages().into_values() {
         let operations = document.get_and_decode_page_content(page)?.operations;
-        shapes.push(shapes_of(&operations, &document, page));
         let is_composite = |font: &Dictionary| font.get(b"Subtype").is_ok_and(|kind| *kind == "Type0".into());
         let fonts = document.get_page_fonts(page)?.into_iter().filter(|(_, font)| is_composite(font));
-        if let Some(operations) = with_explicit_gaps(operations, &fonts.map(|(name, _)| name).collect()) {
+        let two_byte_fonts = fonts.map(|(name, _)| name).collect();
+        paints.push(paint_of(&operations, &two_byte_fonts, &document, page));
+        if let Some(operations) = with_explicit_gaps(operations, &two_byte_fonts) {
             document.change_page_content(page, Content { operations }.encode()?)?;
             is_rewritten = true;
         }
@@ -45,7 +45,7 @@ fn prepare(bytes: &[u8]) -> lopdf::Result<(Vec<Shapes>, Cow<'_, [u8]>)> {
         file = Vec::new().into();
         document.save_to(file.to_mut())?;
     }
-    Ok((shapes, file))
+    Ok((paints, file))
 }
 
 /// The library gives up a page for a large picture, or for a few signs that it cannot decode, such as bullets. Text in a
@@ -74,13 +74,13 @@ pub fn markdown_of(items: Vec<TextItem>, base_font_size: Option<f32>) -> String 
 
 pub fn pages_of(bytes: &[u8]) -> Result<Vec<SourcePage>, PdfError> {
     // The library mends some damaged files, which are then read without their lines.
-    let (shapes, bytes) = prepare(bytes).unwrap_or((Vec::new(), bytes.into()));
+    let (paints, bytes) = prepare(bytes).unwrap_or((Vec::new(), bytes.into()));
     let (found, placed) = std::thread::scope(|scope| {
         let placed = scope.spawn(|| pdf_inspector::extract_text_with_positions_and_rotations_mem(&bytes));
         (pdf_inspector::extract_pages_markdown_mem(&bytes, None), placed.join())
     });
     let (items, rotations) = placed.unwrap_or(Err(PdfError::InvalidStructure))?;
-    let (mut items, mut shapes) = (items.into_iter().into_group_map_by(|item| item.page), shapes.into_iter());
+    let (mut items, mut paints) = (items.into_iter().into_group_map_by(|item| item.page), paints.into_iter());
     let page = |(number, page): (u32, PageMarkdown)| {
         let items = Some(items.remove(&number).unwrap_or_default())
             .filter(|items| is_readable(&page, items))
@@ -89,7 +89,7 @@ pub fn pages_of(bytes: &[u8]) -> Result<Vec<SourcePage>, PdfError> {
             markdown: if page.needs_ocr { markdown_of(items.clone(), None) } else { page.markdown },
             is_partial: page.needs_ocr,
             drawing: Drawing::of(
-                shapes.next().unwrap_or_default(),
+                paints.next().unwrap_or_default(),
                 *rotations.get(&number).unwrap_or(&PageRotation::Upright),
             ),
             items,

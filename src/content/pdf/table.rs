@@ -12,6 +12,7 @@ use crate::content::tables::with_header;
 pub struct Table {
     pub title: String,
     pub header: Vec<String>,
+    /// One with a single text is a heading among the rows.
     pub rows: Vec<Vec<String>>,
     pub is_sure: bool,
     /// Whether it goes on from an earlier one, whose header it has.
@@ -117,7 +118,12 @@ impl Table {
         let is_sure = |row: &Row| {
             row.is_sure && !row.cells.iter().any(is_two_cells) && !row.phrases().any(|phrase| phrase.is_overprinted)
         };
-        let texts_of = |row: &Row| row.cells.iter().zip(spans).map(|(cell, column)| text_of(cell, *column)).collect();
+        let texts_of = |row: &Row| {
+            let is_heading =
+                row.filled() == 1 && !row.cells[0].is_empty() && row.phrases().all(|phrase| phrase.is_bold);
+            let texts = row.cells.iter().zip(spans).map(|(cell, column)| text_of(cell, *column));
+            texts.take(if is_heading { 1 } else { spans.len() }).collect()
+        };
         Some(Self {
             title: String::new(),
             is_sure: rows[depth..].iter().all(is_sure),
@@ -136,10 +142,12 @@ impl Table {
         };
         let is_lacking = |column: usize| {
             first[column].is_empty() != last[column].is_empty()
-                && before.iter().chain(after).all(|row| !row[column].is_empty())
+                && before.iter().chain(after).filter_map(|row| row.get(column)).all(|text| !text.is_empty())
         };
         let is_doubled = |column: &usize| !first[*column].is_empty() && !last[*column].is_empty();
         if before.len() + after.len() > 2
+            && first.len() == last.len()
+            && first.len() > 1
             && (0..first.len()).any(is_lacking)
             && !self.figure_columns.iter().any(is_doubled)
         {
@@ -149,7 +157,10 @@ impl Table {
     }
 
     pub fn markdown(&self) -> String {
-        let rows = (!self.rows.is_empty()).then(|| with_header(&self.header, self.rows.iter(), self.spans.len()));
-        format!("{}\n\n{}", self.title, rows.unwrap_or_default()).trim().into()
+        let parts = self.rows.chunk_by(|one, next| one.len() > 1 && next.len() > 1).map(|rows| match &rows[0][..] {
+            [heading] => format!("### {}\n", heading.replace('\n', " ")),
+            _ => with_header(&self.header, rows.iter(), self.spans.len()),
+        });
+        format!("{}\n\n{}", self.title, parts.format("\n")).trim().into()
     }
 }

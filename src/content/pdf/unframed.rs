@@ -69,7 +69,9 @@ fn has_prose(rows: &[Row], spans: &[Span]) -> bool {
 /// More rows of an earlier table, on the next page or below a heading.
 fn continued<'a>(run: &'a [Line], drawing: &Drawing, earlier: &Table) -> Option<(&'a [Line], Table)> {
     let mut columns = Columns::fixed(&earlier.spans);
-    if !run.iter().all(|line| columns.add(line)) || columns.spans.len() > earlier.spans.len() {
+    // Any two blocks of words side by side would fit a letter's head.
+    let is_telling = !earlier.figure_columns.is_empty() || earlier.rows.len() > 3;
+    if !is_telling || !run.iter().all(|line| columns.add(line)) || columns.spans.len() > earlier.spans.len() {
         return None;
     }
     let rows = columns.grid(run, drawing).rows();
@@ -111,7 +113,8 @@ pub fn table_in<'a>(
     let table = Table::of(&rows, &columns.spans, earlier, |_| 0..0)?;
     let is_ruled = rows.iter().filter(|row| !row.ruled.is_empty()).count() > 1;
     let has_figures = table.rows.len() > 2 && table.figure_columns.iter().any(|column| *column > 0);
-    (is_expected || table.is_sure && (is_ruled || has_figures)).then_some((lines, table))
+    let is_large = table.rows.len() > 4 && table.figure_columns.len() > 1 && !table.header.is_empty();
+    (is_expected || is_large || table.is_sure && (is_ruled || has_figures)).then_some((lines, table))
 }
 
 /// Whether a line that does not fit the columns stands as near to the table's `own` lines as its rows do to each other,
