@@ -49,7 +49,7 @@ def labelled(path: Path) -> Iterator[tuple[str, Grid]]:
 
 def rejoined(markdown: str) -> str:
     """A heading among a table's rows becomes a row again."""
-    parts, header, held = [], None, list[str]()
+    parts, header, held = list[str](), None, list[str]()
     for block in markdown.split("\n\n"):
         if block.startswith("### "):
             held.append(f"| {block[4:]} |")

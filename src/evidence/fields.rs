@@ -45,6 +45,11 @@ fn neighbours(index: &Index, hit: Hit) -> [Option<usize>; 2] {
     [(hit.at > cell.words.start || follows_label).then(|| word(hit.at - 1)), (end < cell.words.end).then(|| word(end))]
 }
 
+/// Whether a place has a text with the very same case and signs.
+fn is_verbatim(index: &Index, leaf: &Leaf, hit: Hit) -> bool {
+    leaf.value.as_str().is_some_and(|text| index.cell_at(hit.at).text.contains(text.trim()))
+}
+
 /// Where a field's values usually stand.
 #[derive(Default)]
 struct Custom {
@@ -52,6 +57,7 @@ struct Custom {
     slot: Option<Option<u64>>,
     neighbours: [Option<Option<usize>>; 2],
     is_whole: bool,
+    is_verbatim: bool,
     is_link: Option<bool>,
 }
 
@@ -196,14 +202,18 @@ impl Fields<'_> {
         };
         let side =
             |side: usize| usual(placed().map(|(_, hits)| hits.map(|hit| neighbours(index, *hit)[side]).collect()));
-        let whole = placed().filter(|(leaf, hits)| hits.clone().any(|hit| is_whole(index, leaf, *hit))).count();
         let is_several = leaves.len() > 1 && !leaves[0].0.is_repeated;
+        let is_usual = |holds: fn(&Index, &Leaf, Hit) -> bool| {
+            let count = placed().filter(|(leaf, hits)| hits.clone().any(|hit| holds(index, leaf, *hit))).count();
+            is_several && count > 1 && count * 3 >= leaves.len() * 2
+        };
         Custom {
             is_in_record,
             slot,
             neighbours: if is_several { [side(0), side(1)] } else { [None; 2] },
             is_link: usual(placed().map(|(_, hits)| hits.map(|hit| hit.len == 0).collect())),
-            is_whole: is_several && whole > 1 && whole * 3 >= leaves.len() * 2,
+            is_whole: is_usual(is_whole),
+            is_verbatim: is_usual(is_verbatim),
         }
     }
 
@@ -258,6 +268,10 @@ impl Fields<'_> {
             }
             let spanning = custom.slot.flatten().filter(|_| own.is_empty()).and_then(|slot| self.spanning(home, slot));
             hits.extend(spanning.iter().flat_map(|cell| cell.find(index, leaf)));
+            // Only their case tells a name "Dilek" from a login "dilek".
+            if custom.is_verbatim && hits.iter().any(|hit| hit.len > 0 && is_verbatim(index, leaf, *hit)) {
+                hits.retain(|hit| hit.len == 0 || is_verbatim(index, leaf, *hit));
+            }
             // A column may go by another label, or a record may be built otherwise, on another page.
             let has_slot = !own.is_empty() || spanning.is_some();
             hits.retain(|hit| !has_slot || in_slot(index.cell_at(hit.at)));

@@ -102,6 +102,21 @@ def test_only_the_right_answer_is_verified(errand, model, site, layout, lang):
     assert claim(errand, model, where=where, output=ROWS[:2], selection="some")["verified"]
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_fields_that_differ_only_in_case_are_told_apart(errand, model, site, layout):
+    people = [("Ana Ruiz", "aruiz"), ("Dilek", "dilek"), ("Jon Berg", "jb"), ("Mei Lin", "mlin")]
+    site["/"] = "<h1>Shop</h1>" + LAYOUTS[layout]([[*person, "x", "y", "z"] for person in people])
+    where, schema = {"session_id": errand.session(site.url).id}, rows_of(name="string", login="string")
+
+    def is_verified(people):
+        rows = [{"name": name, "login": login} for name, login in people]
+        return claim(errand, model, schema, where=where, output=rows)["verified"]
+
+    assert is_verified(people)
+    assert is_verified([(name.lower(), login) for name, login in people])
+    assert not is_verified([people[0], ("dilek", "Dilek"), *people[2:]])
+
+
 def test_a_difference_goes_back_to_the_model_and_each_value_has_its_source(errand, model, site):
     model.play(done(output=WRONG["two prices swapped"]), done(output=ROWS), insists=False)
     run = errand.succeed(url=shop(site), response_format=SCHEMA)
