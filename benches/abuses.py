@@ -7,6 +7,7 @@ import base64
 import json
 import os
 import random
+import subprocess
 import sys
 import threading
 import time
@@ -176,9 +177,21 @@ def measure(scale: int, only: list[str]) -> dict[str, Any]:
         names = only or [name for name in vars(Abuses) if not name.startswith("_")]
 
         def probe() -> None:
-            with httpx.Client(trust_env=False, timeout=60) as own:
-                while not over.wait(0.05):
-                    slowest[0] = max(slowest[0], own.get(f"{errand.url}/healthz").elapsed.total_seconds())
+            # Another process keeps the time, since this one's threads hold each other up while they copy large bodies.
+            command = [
+                "curl",
+                "-s",
+                "--noproxy",
+                "*",
+                "-o",
+                "/dev/null",
+                "-w",
+                "%{time_total}",
+                f"{errand.url}/healthz",
+            ]
+            while not over.wait(0.05):
+                answer = subprocess.run(command, capture_output=True)
+                slowest[0] = max(slowest[0], float("inf") if answer.returncode else float(answer.stdout))
 
         def order(number: int) -> Any:
             return errand.start_run(f"Place order {number}", url=shop.url)
