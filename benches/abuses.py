@@ -178,17 +178,7 @@ def measure(scale: int, only: list[str]) -> dict[str, Any]:
 
         def probe() -> None:
             # Another process keeps the time, since this one's threads hold each other up while they copy large bodies.
-            command = [
-                "curl",
-                "-s",
-                "--noproxy",
-                "*",
-                "-o",
-                "/dev/null",
-                "-w",
-                "%{time_total}",
-                f"{errand.url}/healthz",
-            ]
+            command = f"curl -s -m 60 --noproxy * -o /dev/null -w %{{time_total}} {errand.url}/healthz".split()
             while not over.wait(0.05):
                 answer = subprocess.run(command, capture_output=True)
                 slowest[0] = max(slowest[0], float("inf") if answer.returncode else float(answer.stdout))
